@@ -1,0 +1,86 @@
+/* What won where, in words. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/summary.h"
+#include "base/alloc.h"
+
+/* "mcs won", "ticket and spin tied", or NULL if there was no contest. */
+static char *
+outcome(const struct summary *summary, const struct slice *slice)
+{
+	struct strings leaders = {0};
+	size_t most_rounds = 0;
+
+	for (size_t i = 0; i < slice->row_count; i++) {
+		const struct row *const row = &slice->rows[i];
+
+		if (row->standing == UNRANKED)
+			continue;
+		strings_add(&leaders, "%s", summary_lock(summary, row));
+		most_rounds = row->round_count > most_rounds ? row->round_count : most_rounds;
+	}
+	if (leaders.count == 0)
+		return NULL;
+	char *const names = strings_in_prose(&leaders, "and");
+	char *const words = most_rounds < 2 ?
+	    string_copy("one round can't tell the locks apart") :
+	    string_format("%s %s", names, leaders.count == 1 ? "won" : "tied");
+
+	free(names);
+	strings_free(&leaders);
+	return words;
+}
+
+static bool
+continues(const struct summary *summary, const struct slice *slice, const char *words)
+{
+	char *const next_words = outcome(summary, slice);
+	const bool same = next_words != NULL && string_equal(next_words, words);
+
+	free(next_words);
+	return same && isnan(slice->regime_ns) && isnan(slice[-1].regime_ns);
+}
+
+static void
+add_clauses(struct text *sentence, const struct summary *summary, const struct slice *slice,
+    const struct slice *end)
+{
+	for (; slice < end; slice++) {
+		char *const words = outcome(summary, slice);
+		const uint32_t from = slice->group->threads;
+
+		if (words == NULL)
+			continue;
+		while (slice + 1 < end && continues(summary, slice + 1, words))
+			slice++;
+		text_add_item(sentence, "; ", "%s at %" PRIu32, words, from);
+		if (slice->group->threads != from)
+			text_add(sentence, "-%" PRIu32, slice->group->threads);
+		text_add(sentence, " thread%s", plural(slice->group->threads));
+		if (!isnan(slice->regime_ns))
+			text_add(sentence, " (%s regime)", regime_name(slice->regime_ns).chars);
+		free(words);
+	}
+}
+
+struct strings
+summary_conclusions(const struct summary *summary)
+{
+	struct strings sentences = {0};
+
+	for (size_t first = 0, end = 0; first < summary->slice_count; first = end) {
+		const struct scenario *const scenario = summary->slices[first].scenario;
+		char *const title = scenario_title(scenario);
+		struct text clauses = {0};
+
+		while (end < summary->slice_count && summary->slices[end].scenario == scenario)
+			end++;
+		add_clauses(&clauses, summary, &summary->slices[first], &summary->slices[end]);
+		if (clauses.length > 0)
+			strings_add(&sentences, "On %s: %s.", title, clauses.chars);
+		free(clauses.chars);
+		free(title);
+	}
+	return sentences;
+}

@@ -1,0 +1,126 @@
+#include "analysis/row.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+static void
+add_if_known(struct moments *moments, double value)
+{
+	if (!isnan(value))
+		moments_add(moments, value);
+}
+
+void
+row_add(struct row *row, const struct sample *sample)
+{
+	if (row->round_count == 0 || row->rounds[row->round_count - 1].round != sample->round)
+		append(row->rounds, row->round_count)->round = sample->round;
+	row->rounds[row->round_count - 1].ops += sample->ops;
+	row->rounds[row->round_count - 1].wall_ns += sample->wall_ns;
+	*append(row->sample_rates, row->sample_count) = sample->ops / sample->wall_ns * NS_PER_S;
+	add_if_known(&row->fairness, sample->fairness);
+	add_if_known(&row->hold_ns, sample->hold_achieved_ns);
+	add_if_known(&row->think_ns, sample->think_achieved_ns);
+	add_if_known(&row->probe_ns, sample->probes_ns[0]);
+	row->ops += sample->ops;
+	row->owner_changes += sample->owner_changes;
+	row->real_ns += sample->real_ns;
+	row->user_ns += sample->user_ns;
+	row->system_ns += sample->system_ns;
+}
+
+static double
+log_rate(const struct round_total *total)
+{
+	return log(total->ops / total->wall_ns * NS_PER_S);
+}
+
+void
+row_finish(struct row *row)
+{
+	struct moments logs = {0};
+	double wall_ns = 0;
+
+	row->ratio_to_best = NAN;
+	if (row->sample_count == 0) {
+		row->rate = row->owner_changes = row->real_ns = row->user_ns = row->system_ns = NAN;
+		row->interval = (struct interval){NAN, NAN};
+		row->description = (struct description){NAN, NAN, NAN, NAN, NAN, NAN, 0};
+		return;
+	}
+	for (size_t i = 0; i < row->round_count; i++) {
+		moments_add(&logs, log_rate(&row->rounds[i]));
+		wall_ns += row->rounds[i].wall_ns;
+	}
+	const struct interval interval = estimate_interval(estimate_mean(&logs), ALPHA_95);
+
+	/* A round without one operation has no logarithm, and leaves only the plain average. */
+	row->rate = isfinite(logs.mean) ? exp(logs.mean) : row->ops / wall_ns * NS_PER_S;
+	row->interval = (struct interval){exp(interval.low), exp(interval.high)};
+	row->description = describe(row->sample_rates, row->sample_count);
+}
+
+struct estimate
+row_log_ratio(const struct row *a, const struct row *b)
+{
+	struct moments differences = {0};
+
+	for (size_t i = 0, j = 0; i < a->round_count && j < b->round_count;) {
+		if (a->rounds[i].round < b->rounds[j].round)
+			i++;
+		else if (a->rounds[i].round > b->rounds[j].round)
+			j++;
+		else
+			moments_add(
+			    &differences, log_rate(&a->rounds[i++]) - log_rate(&b->rounds[j++]));
+	}
+	return estimate_mean(&differences);
+}
+
+/* `none` is a ceiling to compare with, and no contestant. */
+static bool
+competes(const struct row *row, const struct results *results)
+{
+	return row->sample_count > 0 &&
+	    !string_equal(results->locks.items[row->cell->lock], "none");
+}
+
+void
+rows_rank(struct row *rows, size_t count, const struct results *results)
+{
+	struct row *best = NULL;
+	size_t contestants = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!competes(&rows[i], results))
+			continue;
+		contestants++;
+		if (best == NULL || rows[i].rate > best->rate)
+			best = &rows[i];
+	}
+	if (best == NULL)
+		return;
+	/* The best was picked after the fact, so any pair might have been the one tested. */
+	const double alpha =
+	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
+
+	best->standing = contestants > 1 ? BEST : UNRANKED;
+	for (size_t i = 0; i < count; i++) {
+		const struct estimate ratio = row_log_ratio(&rows[i], best);
+
+		rows[i].ratio_to_best =
+		    isfinite(ratio.value) ? exp(ratio.value) : rows[i].rate / best->rate;
+		if (&rows[i] != best && competes(&rows[i], results) &&
+		    !(estimate_interval(ratio, alpha).high < 0))
+			rows[i].standing = best->standing = TIED;
+	}
+}
+
+void
+row_free(struct row *row)
+{
+	free(row->rounds);
+	free(row->sample_rates);
+}

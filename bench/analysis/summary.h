@@ -1,0 +1,44 @@
+/* A run's figures, by scenario, thread count and regime. Every table and plot starts here. */
+#ifndef ANALYSIS_SUMMARY_H
+#define ANALYSIS_SUMMARY_H
+
+#include "analysis/row.h"
+#include "base/units.h"
+
+/* Zeroed, it chooses each regime that holds a quarter of the blocks. */
+struct regime_choice {
+	bool all;
+	double latency_ns; /* if not 0, the regime nearest to this */
+};
+
+/* One group's blocks in one regime. */
+struct slice {
+	const struct group *group;
+	const struct scenario *scenario;
+	double regime_ns;   /* NAN unless there are several at this thread count */
+	double block_share; /* of the group's blocks in use */
+	char *unshown;      /* the group's other regimes, on its last slice; or NULL */
+	struct row *rows;   /* by lock */
+	size_t row_count;
+};
+
+struct summary {
+	const struct results *results;
+	struct slice *slices; /* by scenario, then threads, then the commonest regime first */
+	size_t slice_count;
+	size_t round_count, block_count, blocks_set_aside;
+	struct strings warnings;
+};
+
+bool summary_make(struct summary *, const struct results *, struct regime_choice, struct error *);
+void summary_free(struct summary *);
+
+/* "45ns", as --regime takes it; empty for NAN. */
+struct phrase regime_name(double latency_ns);
+const char *summary_lock(const struct summary *, const struct row *);
+/* A sentence for each scenario, on what won where. */
+struct strings summary_conclusions(const struct summary *);
+/* Adds the warnings that the run's conditions call for. */
+void summary_add_warnings(struct summary *);
+
+#endif

@@ -1,0 +1,66 @@
+/* Reasons to doubt a run's figures. */
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "analysis/summary.h"
+#include "base/alloc.h"
+
+/* A delay is off if it misses by both of these. Its loop has steps of about a nanosecond. */
+static const double DELAY_TOLERANCE = 0.1, DELAY_TOLERANCE_NS = 3;
+
+static bool
+warn_of_delay(
+    struct summary *summary, const char *name, uint64_t asked_ns, const struct moments *achieved)
+{
+	const double miss_ns = fabs(moments_mean(achieved) - (double)asked_ns);
+
+	if (!(miss_ns > DELAY_TOLERANCE_NS && miss_ns > DELAY_TOLERANCE * (double)asked_ns))
+		return false;
+	strings_add(&summary->warnings,
+	    "a %s of %s really took %.0f ns; the CPU's speed may be changing", name,
+	    format_time(asked_ns).chars, achieved->mean);
+	return true;
+}
+
+static void
+warn_of_delays(struct summary *summary)
+{
+	for (size_t i = 0; i < summary->slice_count; i++) {
+		const struct slice *const slice = &summary->slices[i];
+
+		for (size_t j = 0; j < slice->row_count; j++)
+			if (warn_of_delay(summary, "hold", slice->scenario->hold_ns,
+				&slice->rows[j].hold_ns) ||
+			    warn_of_delay(summary, "think", slice->scenario->think_ns,
+				&slice->rows[j].think_ns))
+				return;
+	}
+}
+
+void
+summary_add_warnings(struct summary *summary)
+{
+	const struct results *const results = summary->results;
+	const json_t *const machine = json_object_get(results->run, "machine");
+	const double quota = json_number_or(machine, "cpu_quota", INFINITY);
+	uint32_t most_threads = 0;
+	bool unpinned = false;
+
+	for (size_t i = 0; i < results->group_count; i++) {
+		most_threads = MAX(most_threads, results->groups[i].threads);
+		unpinned |= results->groups[i].unpinned;
+	}
+	if (!results->complete)
+		strings_add(&summary->warnings,
+		    "the results are partial: the run did not finish, or the file was cut short");
+	if (unpinned && !string_equal(json_text_or(results->run, "placement", ""), "none"))
+		strings_add(&summary->warnings,
+		    "threads could not be pinned, so the scheduler chose their CPUs");
+	if (quota < fmin(most_threads, json_number_or(machine, "cpus", INFINITY)))
+		strings_add(&summary->warnings,
+		    "a cgroup quota of %.3g CPUs throttled the runs with more threads "
+		    "than that; lift the quota, or lower --threads",
+		    quota);
+	warn_of_delays(summary);
+}

@@ -1,0 +1,82 @@
+#include "base/choice.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+enum { LONGEST_NAME = 40 };
+
+/* Edits between two names, where swapping neighbours is one edit and case is ignored. */
+static size_t
+edit_distance(const char *a, const char *b)
+{
+	const size_t rows = strlen(a), columns = strlen(b);
+	size_t edits[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+
+	if (rows > LONGEST_NAME || columns > LONGEST_NAME)
+		return SIZE_MAX;
+	for (size_t i = 0; i <= rows; i++) {
+		for (size_t j = 0; j <= columns; j++) {
+			if (i == 0 || j == 0) {
+				edits[i][j] = i + j;
+				continue;
+			}
+			const bool differ =
+			    tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+			size_t best = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
+
+			best = MIN(best, edits[i - 1][j - 1] + differ);
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = MIN(best, edits[i - 2][j - 2] + 1);
+			edits[i][j] = best;
+		}
+	}
+	return edits[rows][columns];
+}
+
+static const char *
+nearest_name(const char *typed, const char *const *names, size_t count)
+{
+	const char *nearest = NULL;
+	size_t fewest_edits = strlen(typed) / 3 + 2;
+
+	for (size_t i = 0; i < count; i++) {
+		const bool abbreviated = strlen(typed) >= 3 && string_starts_with(names[i], typed);
+		const size_t edits = abbreviated ? 1 : edit_distance(typed, names[i]);
+
+		if (edits < fewest_edits) {
+			fewest_edits = edits;
+			nearest = names[i];
+		}
+	}
+	return nearest;
+}
+
+bool
+choose(const char *noun, const char *typed, const char *const *names, size_t count, size_t *index,
+    struct error *error)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (string_equal(typed, names[i])) {
+			if (index != NULL)
+				*index = i;
+			return true;
+		}
+	}
+	const char *const nearest = nearest_name(typed, names, count);
+	if (nearest != NULL)
+		return fail_input(
+		    error, "unknown %s '%s'; did you mean '%s'?", noun, typed, nearest);
+
+	struct text all = {0};
+	for (size_t i = 0; i < count; i++)
+		text_add_item(&all, ", ", "%s", names[i]);
+	error_set(error, ERROR_INPUT, "unknown %s '%.80s'; choose from %s", noun, typed,
+	    count > 0 ? all.chars : "nothing");
+	free(all.chars);
+	return false;
+}

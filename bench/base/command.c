@@ -1,0 +1,93 @@
+#include "base/command.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+
+extern char **environ;
+
+enum { STREAM_COUNT = 3 };
+
+static bool
+spawn_and_wait(char *const *argv, const int streams[STREAM_COUNT], int *status, struct error *error)
+{
+	posix_spawn_file_actions_t actions;
+	pid_t child;
+
+	posix_spawn_file_actions_init(&actions);
+	for (int i = 0; i < STREAM_COUNT; i++)
+		posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+	const int cause = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	if (cause != 0)
+		return fail_environment(error, "cannot run %s: %s", argv[0], strerror(cause));
+	while (waitpid(child, status, 0) < 0)
+		if (errno != EINTR)
+			return fail_environment(error, "lost %s: %s", argv[0], strerror(errno));
+	return true;
+}
+
+bool
+command_run(
+    char *const *argv, const char *input, struct command_result *result, struct error *error)
+{
+	/* Files, unlike pipes, can't fill up and stall either side. */
+	int streams[STREAM_COUNT], status = 0;
+	bool ok = true;
+
+	for (int i = 0; i < STREAM_COUNT; i++)
+		ok = (streams[i] = open_scratch_file()) >= 0 && ok;
+	if (!ok || !write_all(streams[STDIN_FILENO], input, strlen(input)))
+		ok = fail_environment(
+		    error, "cannot write a file in %s: %s", temporary_directory(), strerror(errno));
+	if (ok) {
+		lseek(streams[STDIN_FILENO], 0, SEEK_SET);
+		ok = spawn_and_wait(argv, streams, &status, error);
+	}
+	if (ok) {
+		lseek(streams[STDOUT_FILENO], 0, SEEK_SET);
+		lseek(streams[STDERR_FILENO], 0, SEEK_SET);
+		result->succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+		result->output = read_all(streams[STDOUT_FILENO], &result->output_length);
+		result->messages = string_trim(read_all(streams[STDERR_FILENO], NULL));
+	}
+	for (int i = 0; i < STREAM_COUNT; i++)
+		if (streams[i] >= 0)
+			close(streams[i]);
+	return ok;
+}
+
+void
+command_result_free(struct command_result *result)
+{
+	free(result->output);
+	free(result->messages);
+}
+
+char *
+command_as_typed(char *const *argv)
+{
+	static const char plain[] =
+	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/%@";
+	struct text line = {0};
+
+	for (; *argv != NULL; argv++) {
+		const char *const word = *argv;
+
+		if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+			text_add_item(&line, " ", "%s", word);
+			continue;
+		}
+		text_add_item(&line, " ", "'");
+		for (const char *at = word; *at != '\0'; at++)
+			text_add(&line, *at == '\'' ? "%c\\''" : "%c", *at);
+		text_add(&line, "'");
+	}
+	return text_take(&line);
+}

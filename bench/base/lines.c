@@ -1,0 +1,75 @@
+#include "base/lines.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+static const char UTF8_BOM[] = "\xef\xbb\xbf";
+
+bool
+lines_open(struct lines *lines, const char *path, struct error *error)
+{
+	*lines = (struct lines){.file = fopen(path, "r"), .path = path};
+	if (lines->file == NULL)
+		return fail_input(error, "cannot read %s: %s", path, strerror(errno));
+	lines->text = new_array(char, LINE_LIMIT_BYTES + 1);
+	return true;
+}
+
+static bool
+read_line(struct lines *lines, struct error *error)
+{
+	size_t length = 0;
+	int byte;
+
+	lines->number++;
+	while ((byte = getc_unlocked(lines->file)) != EOF && byte != '\n' && byte != '\r') {
+		if (length == LINE_LIMIT_BYTES)
+			return fail_input(error, "%s:%zu: the line is over the limit of 1 MiB",
+			    lines->path, lines->number);
+		lines->text[length++] = (char)byte;
+	}
+	if (ferror(lines->file))
+		return fail_input(error, "cannot read %s: %s", lines->path, strerror(errno));
+	lines->terminated = byte != EOF;
+	if (byte == '\r' && (byte = getc_unlocked(lines->file)) != '\n')
+		ungetc(byte, lines->file);
+	lines->text[length] = '\0';
+	lines->has_nul = strlen(lines->text) != length;
+	return true;
+}
+
+static bool
+drop_byte_order_mark(struct lines *lines, struct error *error)
+{
+	if (string_starts_with(lines->text, "\xff\xfe") ||
+	    string_starts_with(lines->text, "\xfe\xff"))
+		return fail_input(
+		    error, "%s:1: the file is in UTF-16; save it as UTF-8", lines->path);
+	if (string_starts_with(lines->text, UTF8_BOM))
+		memset(lines->text, ' ', strlen(UTF8_BOM));
+	return true;
+}
+
+enum line_outcome
+lines_next(struct lines *lines, struct error *error)
+{
+	do {
+		if (!read_line(lines, error))
+			return LINE_ERROR;
+		if (lines->number == 1 && !drop_byte_order_mark(lines, error))
+			return LINE_ERROR;
+		if (string_trim(lines->text)[0] != '\0' || lines->has_nul)
+			return LINE_READ;
+	} while (lines->terminated);
+	return LINE_END;
+}
+
+void
+lines_close(struct lines *lines)
+{
+	fclose(lines->file);
+	free(lines->text);
+}

@@ -1,0 +1,30 @@
+/* The one reader of users' text files. It takes LF, CRLF or CR, a BOM, and blank lines. */
+#ifndef BASE_LINES_H
+#define BASE_LINES_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+enum { LINE_LIMIT_BYTES = 1 << 20 };
+
+struct lines {
+	FILE *file;
+	const char *path;
+	char *text;      /* the current line, trimmed */
+	size_t number;   /* counted from 1 */
+	bool terminated; /* false if the file ends in mid-line */
+	bool has_nul;    /* `text` stops short at a NUL byte */
+};
+
+enum line_outcome { LINE_READ, LINE_END, LINE_ERROR };
+
+bool lines_open(struct lines *, const char *path, struct error *);
+/* Reads the next line that isn't blank. */
+enum line_outcome lines_next(struct lines *, struct error *);
+void lines_close(struct lines *);
+
+/* Puts "path:line: " before the message, and is false. */
+#define fail_at_line(error, lines) fail_within(error, "%s:%zu", (lines)->path, (lines)->number)
+
+#endif

@@ -1,0 +1,49 @@
+/* Strings on the heap. The caller frees what these return. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* A growing string. Zeroed, it is empty and `chars` is NULL. */
+struct text {
+	char *chars;
+	size_t length, capacity;
+};
+
+struct strings {
+	char **items;
+	size_t count;
+};
+
+void text_add(struct text *, const char *format, ...) PRINTF_LIKE(2);
+/* Adds `separator` first, unless the text is empty. */
+void text_add_item(struct text *, const char *separator, const char *format, ...) PRINTF_LIKE(3);
+/* Hands over the string, never NULL, and leaves the text empty. */
+char *text_take(struct text *);
+
+char *string_copy(const char *);
+char *string_format(const char *format, ...) PRINTF_LIKE(1);
+/* A copy in valid UTF-8: each stray byte becomes '?'. */
+char *string_as_utf8(const char *);
+/* The same, with a space for each control character, so that it stays on one line. */
+char *string_printable(const char *);
+/* The number of code points. */
+size_t string_width(const char *);
+bool string_equal(const char *, const char *);
+bool string_starts_with(const char *, const char *prefix);
+bool string_ends_with(const char *, const char *suffix);
+/* Cuts white space off both ends, in place. */
+char *string_trim(char *);
+const char *plural(size_t count);
+
+void strings_add(struct strings *, const char *format, ...) PRINTF_LIKE(2);
+bool strings_contain(const struct strings *, const char *);
+/* Splits at each separator, and trims the parts. */
+struct strings strings_split(const char *, char separator);
+/* "a", "a and b", "a, b and c". */
+char *strings_in_prose(const struct strings *, const char *conjunction);
+void strings_free(struct strings *);
+
+#endif

@@ -1,0 +1,100 @@
+#include "catalogue/catalogue.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/choice.h"
+
+static struct lock_entry {
+	const struct lock_type *type;
+} * locks;
+static struct loop_entry {
+	const struct loop_type *type;
+} * loops;
+static size_t lock_count, loop_count;
+
+void
+catalogue_add_lock(const struct lock_type *lock)
+{
+	append(locks, lock_count)->type = lock;
+}
+
+void
+catalogue_add_loop(const struct loop_type *loop)
+{
+	append(loops, loop_count)->type = loop;
+}
+
+static int
+compare_names(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static struct strings
+sorted(struct strings names)
+{
+	if (names.count > 1)
+		qsort(names.items, names.count, sizeof(*names.items), compare_names);
+	return names;
+}
+
+struct strings
+catalogue_lock_names(void)
+{
+	struct strings names = {0};
+
+	for (size_t i = 0; i < lock_count; i++)
+		strings_add(&names, "%s", locks[i].type->name);
+	return sorted(names);
+}
+
+struct strings
+catalogue_workload_names(void)
+{
+	struct strings names = {0};
+
+	for (size_t i = 0; i < loop_count; i++)
+		if (!strings_contain(&names, loops[i].type->workload.name))
+			strings_add(&names, "%s", loops[i].type->workload.name);
+	return sorted(names);
+}
+
+static void
+refuse(const char *noun, const char *name, struct strings names, struct error *error)
+{
+	(void)choose(noun, name, (const char *const *)names.items, names.count, NULL, error);
+	strings_free(&names);
+}
+
+const struct lock_type *
+catalogue_lock(const char *name, struct error *error)
+{
+	for (size_t i = 0; i < lock_count; i++)
+		if (string_equal(locks[i].type->name, name))
+			return locks[i].type;
+	refuse("lock", name, catalogue_lock_names(), error);
+	return NULL;
+}
+
+const struct workload_type *
+catalogue_workload(const char *name, struct error *error)
+{
+	for (size_t i = 0; i < loop_count; i++)
+		if (string_equal(loops[i].type->workload.name, name))
+			return &loops[i].type->workload;
+	refuse("workload", name, catalogue_workload_names(), error);
+	return NULL;
+}
+
+const struct loop_type *
+catalogue_loop(const char *lock, const char *workload, struct error *error)
+{
+	for (size_t i = 0; i < loop_count; i++)
+		if (string_equal(loops[i].type->lock, lock) &&
+		    string_equal(loops[i].type->workload.name, workload))
+			return loops[i].type;
+	error_set(
+	    error, ERROR_INPUT, "this build has no workload %s with the lock %s", workload, lock);
+	return NULL;
+}

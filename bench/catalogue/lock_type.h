@@ -1,0 +1,27 @@
+/* A lock behind function pointers, for all that isn't the timed loop. */
+#ifndef CATALOGUE_LOCK_TYPE_H
+#define CATALOGUE_LOCK_TYPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "support/traits.h"
+
+/* Never defined: they stand for some struct lb_NAME and struct lb_NAME_ctx. */
+struct lock;
+struct lock_ctx;
+
+struct lock_type {
+	const char *name, *description;
+	unsigned traits;
+	size_t size, alignment, ctx_size, ctx_alignment;
+	int (*init)(struct lock *, unsigned max_threads);
+	void (*destroy)(struct lock *);
+	int (*ctx_init)(struct lock *, struct lock_ctx *, unsigned thread, unsigned node);
+	void (*ctx_destroy)(struct lock *, struct lock_ctx *);
+	void (*acquire)(struct lock *, struct lock_ctx *);
+	void (*release)(struct lock *, struct lock_ctx *);
+	bool (*try_acquire)(struct lock *, struct lock_ctx *); /* may be NULL */
+};
+
+#endif

@@ -1,0 +1,32 @@
+/* One workload compiled with one lock. */
+#ifndef CATALOGUE_LOOP_TYPE_H
+#define CATALOGUE_LOOP_TYPE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The same loop starts at each multiple of the step within a 64-byte fetch line. */
+enum { CODE_OFFSET_COUNT = 8, CODE_OFFSET_STEP = 8 };
+
+struct seat;
+struct work_setup;
+/* Never defined: they stand for a workload's struct workload and struct workload_thread. */
+struct work_shared;
+struct work_own;
+
+struct workload_type {
+	const char *name, *description;
+	bool takes_lines;
+};
+
+struct loop_type {
+	const char *lock;
+	struct workload_type workload;
+	/* NULL on failure. */
+	struct work_shared *(*new_shared)(struct work_setup *);
+	struct work_own *(*new_own)(struct work_shared *, struct work_setup *);
+	bool (*check)(const struct work_shared *, uint64_t ops);
+	void (*run[CODE_OFFSET_COUNT])(struct seat *);
+};
+
+#endif

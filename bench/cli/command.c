@@ -1,0 +1,59 @@
+#include "cli/command.h"
+
+#include <stdarg.h>
+
+#include "base/alloc.h"
+#include "base/choice.h"
+
+static bool
+parse_regime(struct regime_choice *choice, const char *name, struct error *error)
+{
+	uint64_t latency_ns = 0;
+
+	*choice = (struct regime_choice){.all = name != NULL && string_equal(name, "all")};
+	if (name == NULL || choice->all)
+		return true;
+	if (!parse_count(name, 1, NS_PER_S, &latency_ns, error) &&
+	    (!parse_time(name, NS_PER_S, &latency_ns, error) || latency_ns == 0))
+		return fail_input(
+		    error, "--regime: '%.80s' is neither 'all' nor a latency, such as 45ns", name);
+	choice->latency_ns = (double)latency_ns;
+	return true;
+}
+
+bool
+view_parse(struct view *view, const struct arguments *arguments, struct error *error)
+{
+	size_t format;
+
+	if (!choose("format", option_value(arguments, OPTION_FORMAT), FORMAT_NAMES, FORMAT_COUNT,
+		&format, error))
+		return false;
+	view->format = (enum format)format;
+	view->with_stats = option_given(arguments, OPTION_STATS);
+	return parse_regime(&view->regime, option_value(arguments, OPTION_REGIME), error);
+}
+
+void
+say(const char *format, ...)
+{
+	char line[2 * sizeof(struct error)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	char *const printable = string_printable(line);
+
+	fflush(stdout);
+	fprintf(stderr, "lockbench: %s\n", printable);
+	free(printable);
+}
+
+void
+say_warnings(const char *origin, const struct strings *warnings)
+{
+	for (size_t i = 0; i < warnings->count; i++)
+		say("warning: %s%s%s", origin != NULL ? origin : "", origin != NULL ? ": " : "",
+		    warnings->items[i]);
+}

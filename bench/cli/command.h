@@ -1,0 +1,39 @@
+/* The subcommands, and what they share. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "analysis/summary.h"
+#include "cli/options.h"
+#include "tables/table.h"
+
+enum outcome { OUTCOME_DONE, OUTCOME_FINDING, OUTCOME_ERROR };
+
+struct command {
+	const char *name, *operands, *purpose;
+	size_t least_operands, most_operands;
+	unsigned option_sets;
+	const char *details; /* the end of its help */
+	enum outcome (*run)(const struct arguments *, struct error *);
+};
+
+extern const struct command RUN_COMMAND, SHOW_COMMAND, PLOT_COMMAND, LIST_COMMAND, MACHINE_COMMAND;
+
+/* How the user wants results shown. */
+struct view {
+	enum format format;
+	struct regime_choice regime;
+	bool with_stats;
+};
+
+bool view_parse(struct view *, const struct arguments *, struct error *);
+/* Prints the table and its warnings. A failed lock is a finding. */
+enum outcome show_results(const struct results *, const struct view *, struct error *);
+/* Draws the default figure in every format, beside the results file. */
+bool plot_beside(const struct results *, const char *path, const struct view *, struct error *);
+
+/* One line on standard error, which users' text can't break. */
+void say(const char *format, ...) PRINTF_LIKE(1);
+/* `origin`, which may be NULL, names the file that they are about. */
+void say_warnings(const char *origin, const struct strings *warnings);
+
+#endif

@@ -1,0 +1,109 @@
+#include "base/alloc.h"
+#include "base/choice.h"
+#include "catalogue/catalogue.h"
+#include "cli/command.h"
+
+enum { NAME, KIND, BYTES, TRAITS, DESCRIPTION, COLUMN_COUNT };
+
+static const struct column COLUMNS[] = {
+    [NAME] = {"name", "name", NULL},
+    [KIND] = {"kind", NULL, NULL},
+    [BYTES] = {"bytes", "bytes", show_count},
+    [TRAITS] = {"traits", "traits", NULL},
+    [DESCRIPTION] = {"description", "description", NULL},
+};
+
+static struct value *
+add_entry(struct table *table, const char *kind, const char *name, const char *description)
+{
+	struct value *const values = table_add_row(table);
+
+	values[NAME].text = string_copy(name);
+	values[KIND].text = string_copy(kind);
+	values[DESCRIPTION].text = string_copy(description);
+	return values;
+}
+
+static char *
+traits_in_words(const struct lock_type *lock)
+{
+	const struct {
+		bool holds;
+		const char *word;
+	} traits[] = {
+	    {lock->traits & LB_FIFO, "fifo"},
+	    {lock->traits & LB_SLEEPS, "sleeps"},
+	    {lock->traits & LB_NUMA_AWARE, "numa"},
+	    {lock->try_acquire != NULL, "try"},
+	};
+	struct text words = {0};
+
+	for (size_t i = 0; i < COUNT_OF(traits); i++)
+		if (traits[i].holds)
+			text_add_item(&words, " ", "%s", traits[i].word);
+	return words.chars;
+}
+
+static void
+add_locks(struct table *table, struct error *error)
+{
+	struct strings names = catalogue_lock_names();
+
+	for (size_t i = 0; i < names.count; i++) {
+		const struct lock_type *const lock = catalogue_lock(names.items[i], error);
+		struct value *const values =
+		    add_entry(table, "lock", lock->name, lock->description);
+
+		values[BYTES].number = (double)lock->size;
+		values[TRAITS].text = traits_in_words(lock);
+	}
+	strings_free(&names);
+}
+
+static void
+add_workloads(struct table *table, struct error *error)
+{
+	struct strings names = catalogue_workload_names();
+
+	for (size_t i = 0; i < names.count; i++)
+		add_entry(table, "workload", names.items[i],
+		    catalogue_workload(names.items[i], error)->description);
+	strings_free(&names);
+}
+
+static enum outcome
+list(const struct arguments *arguments, struct error *error)
+{
+	static const char *const topics[] = {"locks", "workloads"};
+	static void (*const adders[])(struct table *, struct error *) = {add_locks, add_workloads};
+	const bool everything = arguments->operands.count == 0;
+	struct table table = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
+	struct view view;
+	size_t chosen = 0;
+
+	if (!view_parse(&view, arguments, error) ||
+	    (!everything &&
+		!choose("list", arguments->operands.items[0], topics, COUNT_OF(topics), &chosen,
+		    error)))
+		return OUTCOME_ERROR;
+	for (size_t i = 0; i < COUNT_OF(topics); i++) {
+		if (everything)
+			table_add_heading(&table, string_copy(topics[i]));
+		if (everything || i == chosen)
+			adders[i](&table, error);
+	}
+	table_print(&table, view.format, stdout);
+	table_free(&table);
+	return OUTCOME_DONE;
+}
+
+const struct command LIST_COMMAND = {
+    .name = "list",
+    .operands = "[locks|workloads]",
+    .purpose = "Name the locks and workloads in this build",
+    .most_operands = 1,
+    .option_sets = FOR_TABLES,
+    .details =
+	"A lock's bytes are its struct alone, without the slots or nodes that it allocates.\n",
+    .run = list,
+};

@@ -1,0 +1,143 @@
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/choice.h"
+#include "base/interrupt.h"
+#include "cli/command.h"
+#include "machine/facts.h"
+#include "worker/protocol.h"
+#include "worker/worker.h"
+
+enum { EXIT_FINDING = 1, EXIT_BAD_INPUT = 2, EXIT_ENVIRONMENT = 3, EXIT_SIGNAL_BASE = 128 };
+
+static const struct command *const COMMANDS[] = {
+    &RUN_COMMAND, &SHOW_COMMAND, &PLOT_COMMAND, &LIST_COMMAND, &MACHINE_COMMAND};
+
+static void
+print_overview(FILE *out)
+{
+	fputs("usage: lockbench COMMAND [OPTION...]\n\n"
+	      "Measures how locks scale, and says how far to trust each figure.\n\n",
+	    out);
+	for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+		fprintf(out, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
+	fputs("\n'lockbench COMMAND --help' has the options; --version names this build.\n"
+	      "Exit status: 0 done, 1 a finding, 2 bad usage or input, 3 the environment.\n",
+	    out);
+}
+
+static void
+print_help(const struct command *command)
+{
+	printf("usage: lockbench %s %s%s[OPTION...]\n\n%s.\n\n", command->name, command->operands,
+	    command->operands[0] != '\0' ? " " : "", command->purpose);
+	options_print_help(command->option_sets, stdout);
+	printf("\n%s", command->details);
+}
+
+static void
+print_version(void)
+{
+	json_t *const build = build_facts();
+
+	printf("lockbench %s (commit %s)\n%s, %s\n", LOCKBENCH_VERSION,
+	    json_text_or(build, "commit", "unknown"), json_text_or(build, "compiler", ""),
+	    json_text_or(build, "flags", ""));
+	json_decref(build);
+}
+
+static const struct command *
+find_command(const char *name, struct error *error)
+{
+	const char *names[COUNT_OF(COMMANDS)];
+	size_t index;
+
+	for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+		names[i] = COMMANDS[i]->name;
+	return choose("command", name, names, COUNT_OF(COMMANDS), &index, error) ? COMMANDS[index] :
+										   NULL;
+}
+
+static bool
+check_operands(const struct command *command, const struct strings *operands, struct error *error)
+{
+	if (operands->count < command->least_operands)
+		return fail_input(error, "%s needs %s; see 'lockbench %s --help'", command->name,
+		    command->operands, command->name);
+	if (operands->count > command->most_operands)
+		return fail_input(error, "unexpected '%s'; see 'lockbench %s --help'",
+		    operands->items[command->most_operands], command->name);
+	return true;
+}
+
+static enum outcome
+run_command(char *const *argv, struct error *error)
+{
+	const struct command *const command = find_command(argv[1], error);
+	struct arguments arguments = {0};
+	enum outcome outcome = OUTCOME_ERROR;
+
+	if (command != NULL && arguments_parse(&arguments, argv, command->option_sets, error)) {
+		if (option_given(&arguments, OPTION_HELP)) {
+			print_help(command);
+			outcome = OUTCOME_DONE;
+		} else if (check_operands(command, &arguments.operands, error)) {
+			outcome = command->run(&arguments, error);
+		}
+	}
+	strings_free(&arguments.operands);
+	return outcome;
+}
+
+static enum outcome
+dispatch(char *const *argv, struct error *error)
+{
+	const bool wants_help = string_equal(argv[1], "help") || string_equal(argv[1], "--help") ||
+	    string_equal(argv[1], "-h");
+
+	if (wants_help && argv[2] != NULL) {
+		const struct command *const command = find_command(argv[2], error);
+
+		if (command == NULL)
+			return OUTCOME_ERROR;
+		print_help(command);
+	} else if (wants_help) {
+		print_overview(stdout);
+	} else if (string_equal(argv[1], "--version")) {
+		print_version();
+	} else {
+		return run_command(argv, error);
+	}
+	return OUTCOME_DONE;
+}
+
+int
+main(int argc, char **argv)
+{
+	struct error error = {0};
+
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_BAD_INPUT;
+	}
+	if (string_equal(argv[1], WORKER_COMMAND))
+		worker_main();
+	/* A file size limit should be an error to report, like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	enum outcome outcome = dispatch(argv, &error);
+	if (outcome != OUTCOME_ERROR && (fflush(stdout) != 0 || ferror(stdout))) {
+		error_set(
+		    &error, ERROR_ENVIRONMENT, "cannot write the output: %s", strerror(errno));
+		outcome = OUTCOME_ERROR;
+	}
+	if (outcome != OUTCOME_ERROR)
+		return outcome == OUTCOME_FINDING ? EXIT_FINDING : EXIT_SUCCESS;
+	say("%s", error.message);
+	if (error.kind == ERROR_INTERRUPTED)
+		return EXIT_SIGNAL_BASE + interrupt_signal();
+	return error.kind == ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_ENVIRONMENT;
+}

@@ -1,0 +1,161 @@
+#include "cli/options.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/choice.h"
+
+static const struct option_entry {
+	unsigned sets;
+	const char *name, *short_name;
+	const char *takes; /* NULL for a flag */
+	const char *fallback;
+	const char *help;
+} OPTIONS[OPTION_COUNT] = {
+    [OPTION_LOCKS] = {FOR_SWEEPS, "--locks", NULL, "LIST", "ticket,mcs,anderson,spin,pthread-mutex",
+	"names, or all"},
+    [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
+	"what threads do; see 'lockbench list'"},
+    [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
+	"counts: 1,2,4-8, max or auto"},
+    [OPTION_HOLD] = {FOR_SWEEPS, "--hold", NULL, "LIST", "0", "time inside the lock: 0,200ns,1us"},
+    [OPTION_THINK] = {FOR_SWEEPS, "--think", NULL, "LIST", "0", "mean time between acquisitions"},
+    [OPTION_LINES] = {FOR_SWEEPS, "--lines", NULL, "LIST", "1",
+	"shared cache lines that counter writes"},
+    [OPTION_DURATION] = {FOR_SWEEPS, "--duration", NULL, "TIME", "40ms",
+	"measured time per cell and round"},
+    [OPTION_ROUNDS] = {FOR_SWEEPS, "--rounds", NULL, "N", "30", "rounds, each in a fresh process"},
+    [OPTION_PLACEMENT] = {FOR_SWEEPS, "--placement", NULL, "NAME", "cores",
+	"cores, compact, spread or none"},
+    [OPTION_CPUS] = {FOR_SWEEPS, "--cpus", NULL, "LIST", NULL,
+	"CPU numbers to fill, in order: 0,8,1-3"},
+    [OPTION_OVERSUBSCRIBE] = {FOR_SWEEPS, "--oversubscribe", NULL, NULL, NULL,
+	"allow more threads than CPUs"},
+    [OPTION_DRY_RUN] = {FOR_SWEEPS, "--dry-run", NULL, NULL, NULL,
+	"print the plan and its length; run nothing"},
+    [OPTION_TOPOLOGY] = {FOR_SWEEPS | FOR_TOPOLOGY, "--topology", NULL, "SOURCE", NULL,
+	"an hwloc XML file, or 'pack:2 core:8 pu:2'"},
+    [OPTION_LABEL] = {FOR_SWEEPS, "--label", NULL, "TEXT", NULL,
+	"a name for the run in tables and plots"},
+    [OPTION_SEED] = {FOR_SWEEPS, "--seed", NULL, "N", NULL,
+	"repeat a run's order and code offsets"},
+    [OPTION_OUTPUT] = {FOR_SWEEPS, "--output", "-o", "PATH", NULL,
+	"the results file, or a folder for a new one"},
+    [OPTION_PICTURE] = {FOR_PLOT, "--output", "-o", "FILE", NULL,
+	".svg, .png, .pdf, or .gp for the script"},
+    [OPTION_FORCE] = {FOR_SWEEPS | FOR_PLOT, "--force", NULL, NULL, NULL, "let -o replace a file"},
+    [OPTION_PLOT] = {FOR_SWEEPS, "--plot", NULL, NULL, NULL,
+	"draw SVG, PNG and PDF beside the results"},
+    [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "ops or fairness"},
+    [OPTION_FORMAT] = {FOR_TABLES, "--format", NULL, "NAME", "text", "text, markdown, csv or json"},
+    [OPTION_REGIME] = {FOR_REGIMES, "--regime", NULL, "NAME", NULL,
+	"one latency regime, such as 45ns, or all"},
+    [OPTION_STATS] = {FOR_STATS, "--stats", NULL, NULL, NULL,
+	"add the samples' spread, and CPU times"},
+    [OPTION_HELP] = {FOR_ALL, "--help", "-h", NULL, NULL, "print this help"},
+};
+
+bool
+option_given(const struct arguments *arguments, enum option option)
+{
+	return arguments->values[option] != NULL;
+}
+
+const char *
+option_value(const struct arguments *arguments, enum option option)
+{
+	return option_given(arguments, option) ? arguments->values[option] :
+						 OPTIONS[option].fallback;
+}
+
+const char *
+option_name(enum option option)
+{
+	return OPTIONS[option].name;
+}
+
+static bool
+find_option(const char *name, unsigned sets, size_t *found, struct error *error)
+{
+	const char *names[OPTION_COUNT];
+	size_t count = 0;
+
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const struct option_entry *const entry = &OPTIONS[i];
+
+		if (!(entry->sets & (sets | FOR_ALL)))
+			continue;
+		*found = i;
+		if (string_equal(name, entry->name) ||
+		    (entry->short_name != NULL && string_equal(name, entry->short_name)))
+			return true;
+		names[count++] = entry->name;
+	}
+	return choose("option", name, names, count, NULL, error);
+}
+
+/* Takes "--name", "--name=value", "--name value" or "-o value", and moves past it. */
+static bool
+parse_option(struct arguments *arguments, char *const **word, unsigned sets, struct error *error)
+{
+	const char *const equals = strchr(**word, '=');
+	char *const name = allocated(strndup(**word, strcspn(**word, "=")));
+	size_t option = 0;
+	const bool known = find_option(name, sets, &option, error);
+	const struct option_entry *const entry = &OPTIONS[option];
+
+	free(name);
+	if (!known)
+		return false;
+	if (entry->takes == NULL) {
+		arguments->values[option] = "";
+		return equals == NULL || fail_input(error, "%s takes no value", entry->name);
+	}
+	const char *const next = (*word)[1];
+	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
+		return fail_input(error, "%s needs a value (%s)", entry->name, entry->help);
+	arguments->values[option] = equals != NULL ? equals + 1 : *++*word;
+	return true;
+}
+
+bool
+arguments_parse(struct arguments *arguments, char *const *argv, unsigned sets, struct error *error)
+{
+	bool options_ended = false;
+
+	*arguments = (struct arguments){.argv = argv};
+	for (char *const *word = argv + 2; *word != NULL; word++) {
+		if (options_ended || (*word)[0] != '-' || (*word)[1] == '\0')
+			strings_add(&arguments->operands, "%s", *word);
+		else if (string_equal(*word, "--"))
+			options_ended = true;
+		else if (!parse_option(arguments, &word, sets, error))
+			return false;
+	}
+	return true;
+}
+
+void
+options_print_help(unsigned sets, FILE *out)
+{
+	enum { NAME_WIDTH = 22, PAGE_WIDTH = 79 };
+
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const struct option_entry *const entry = &OPTIONS[i];
+		struct text usage = {0};
+
+		if (!(entry->sets & (sets | FOR_ALL)))
+			continue;
+		if (entry->short_name != NULL)
+			text_add(&usage, "%s, ", entry->short_name);
+		text_add(&usage, "%s %s", entry->name, entry->takes != NULL ? entry->takes : "");
+		const int used = fprintf(out, "  %-*s%s", NAME_WIDTH, usage.chars, entry->help);
+
+		if (entry->fallback != NULL && used + (int)strlen(entry->fallback) + 3 > PAGE_WIDTH)
+			fprintf(out, "\n %*s", NAME_WIDTH, "");
+		if (entry->fallback != NULL)
+			fprintf(out, " [%s]", entry->fallback);
+		fputc('\n', out);
+		free(usage.chars);
+	}
+}

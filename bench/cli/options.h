@@ -1,0 +1,65 @@
+/* Every option of every subcommand. One table feeds parsing and help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+/* A subcommand takes some of these sets. */
+enum option_set {
+	FOR_SWEEPS = 1 << 0,
+	FOR_TABLES = 1 << 1,
+	FOR_REGIMES = 1 << 2,
+	FOR_STATS = 1 << 3,
+	FOR_TOPOLOGY = 1 << 4,
+	FOR_PLOT = 1 << 5,
+	FOR_ALL = 1 << 6,
+};
+
+enum option {
+	OPTION_LOCKS,
+	OPTION_WORKLOADS,
+	OPTION_THREADS,
+	OPTION_HOLD,
+	OPTION_THINK,
+	OPTION_LINES,
+	OPTION_DURATION,
+	OPTION_ROUNDS,
+	OPTION_PLACEMENT,
+	OPTION_CPUS,
+	OPTION_OVERSUBSCRIBE,
+	OPTION_DRY_RUN,
+	OPTION_TOPOLOGY,
+	OPTION_LABEL,
+	OPTION_SEED,
+	OPTION_OUTPUT,
+	OPTION_PICTURE,
+	OPTION_FORCE,
+	OPTION_PLOT,
+	OPTION_METRIC,
+	OPTION_FORMAT,
+	OPTION_REGIME,
+	OPTION_STATS,
+	OPTION_HELP,
+	OPTION_COUNT
+};
+
+struct arguments {
+	char *const *argv;                /* the whole command line */
+	const char *values[OPTION_COUNT]; /* NULL if not given; the last one given wins */
+	struct strings operands;
+};
+
+/* Parses the words after the subcommand. */
+bool arguments_parse(struct arguments *, char *const *argv, unsigned sets, struct error *);
+bool option_given(const struct arguments *, enum option);
+/* The value given, or else the option's default, which may be NULL. */
+const char *option_value(const struct arguments *, enum option);
+const char *option_name(enum option);
+void options_print_help(unsigned sets, FILE *);
+
+/* Puts the option's name before the message, and is false. */
+#define fail_in_option(error, option) fail_within(error, "%s", option_name(option))
+
+#endif

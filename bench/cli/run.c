@@ -1,0 +1,30 @@
+#include "cli/sweep_options.h"
+#include "cli/sweeping.h"
+
+static enum outcome
+run(const struct arguments *arguments, struct error *error)
+{
+	struct sweep sweep = {0};
+	struct view view;
+	enum outcome outcome = OUTCOME_ERROR;
+
+	if (view_parse(&view, arguments, error) && sweep_parse(&sweep, arguments, error))
+		outcome = carry_out_sweep(&sweep, arguments, &view, error);
+	sweep_free(&sweep);
+	return outcome;
+}
+
+const struct command RUN_COMMAND = {
+    .name = "run",
+    .operands = "",
+    .purpose = "Measure locks by thread count, and save the samples",
+    .option_sets = FOR_SWEEPS | FOR_TABLES | FOR_REGIMES | FOR_STATS,
+    .details = "Lists are comma-separated, and a sweep is their product. Given none of\n"
+	       "--workloads, --hold and --think, it runs counter, counter with 200ns held\n"
+	       "and 2us between, and fstat. Otherwise the workload defaults to counter.\n\n"
+	       "Examples:\n"
+	       "  lockbench run --plot\n"
+	       "  lockbench run --locks ticket,mcs --hold 300ns --think 0,1us,10us\n"
+	       "  lockbench run --dry-run --topology 'pack:2 core:48 pu:2'\n",
+    .run = run,
+};

@@ -1,0 +1,200 @@
+#include "driver/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "worker/worker.h"
+
+/* Silence is counted in waits, not by the clock, so that Ctrl-Z and fg make no hang. */
+enum { WAIT_MS = 500, EXEC_FAILED = 127 };
+static const uint64_t START_PATIENCE_NS = 60 * NS_PER_S;
+
+enum hearing { HEARD, SILENT, GONE };
+
+static _Noreturn void
+become_worker(const char *program, int channel, int lifeline)
+{
+	/* First out of the way, in case either already has the other's number. */
+	const int high_channel = fcntl(channel, F_DUPFD_CLOEXEC, LIFELINE_FD + 1);
+	const int high_lifeline = fcntl(lifeline, F_DUPFD_CLOEXEC, LIFELINE_FD + 1);
+
+	dup2(high_channel, CHANNEL_FD);
+	dup2(high_lifeline, LIFELINE_FD);
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (strchr(program, '/') != NULL)
+		execl(program, "lockbench", WORKER_COMMAND, (char *)NULL);
+	else
+		execlp(program, "lockbench", WORKER_COMMAND, (char *)NULL);
+	/* Under an emulator the kernel may not be able to run us. A forked copy will do. */
+	if (errno == ENOEXEC)
+		worker_main();
+	_exit(EXEC_FAILED);
+}
+
+static bool
+spawn(struct link *link, struct error *error)
+{
+	int channel[2], lifeline[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, channel) != 0 || pipe(lifeline) != 0)
+		return fail_environment(error, "cannot connect to a worker: %s", strerror(errno));
+	link->channel = channel[0];
+	link->lifeline = lifeline[1];
+	fcntl(link->channel, F_SETFD, FD_CLOEXEC);
+	fcntl(link->lifeline, F_SETFD, FD_CLOEXEC);
+	const pid_t pid = fork();
+	if (pid < 0)
+		return fail_environment(error, "cannot start a worker: %s", strerror(errno));
+	if (pid == 0) {
+		close(link->channel);
+		close(link->lifeline);
+		become_worker(link->program, channel[1], lifeline[0]);
+	}
+	link->pid = pid;
+	close(channel[1]);
+	close(lifeline[0]);
+	return true;
+}
+
+/* Ends the worker if it still runs, and returns its wait status. */
+static int
+reap(struct link *link)
+{
+	int status = 0;
+
+	kill(link->pid, SIGKILL);
+	while (waitpid(link->pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	close(link->channel);
+	close(link->lifeline);
+	free(text_take(&link->unread));
+	link->pid = 0;
+	return status;
+}
+
+void
+link_stop(struct link *link)
+{
+	if (link->pid != 0)
+		reap(link);
+}
+
+static enum hearing
+hear_more(struct link *link, uint64_t patience_ns)
+{
+	struct pollfd channel = {.fd = link->channel, .events = POLLIN};
+	char bytes[16384];
+
+	for (uint64_t waited_ns = 0; poll(&channel, 1, WAIT_MS) <= 0;)
+		if (interrupt_signal() != 0 || (waited_ns += WAIT_MS * NS_PER_MS) >= patience_ns)
+			return SILENT;
+	const ssize_t count = read(link->channel, bytes, sizeof(bytes));
+	if (count <= 0)
+		return GONE;
+	text_add(&link->unread, "%.*s", (int)count, bytes);
+	return HEARD;
+}
+
+static enum hearing
+hear_message(struct link *link, uint64_t patience_ns, json_t **message)
+{
+	struct text *const unread = &link->unread;
+	char *end;
+
+	while (unread->chars == NULL || (end = strchr(unread->chars, '\n')) == NULL) {
+		const enum hearing hearing = hear_more(link, patience_ns);
+
+		if (hearing != HEARD)
+			return hearing;
+	}
+	*message = json_loadb(unread->chars, (size_t)(end - unread->chars), 0, NULL);
+	unread->length -= (size_t)(end + 1 - unread->chars);
+	memmove(unread->chars, end + 1, unread->length + 1);
+	return *message != NULL ? HEARD : GONE;
+}
+
+static json_t *
+post_mortem(enum hearing hearing, int status)
+{
+	json_t *const answer = json_object();
+
+	if (hearing == SILENT)
+		json_put_text(answer, "failure", "hung");
+	else if (WIFSIGNALED(status))
+		json_put_owned_text(
+		    answer, "failure", string_format("crashed (%s)", strsignal(WTERMSIG(status))));
+	else
+		json_put_owned_text(answer, "failure",
+		    string_format("crashed (exit status %d)", WEXITSTATUS(status)));
+	return answer;
+}
+
+/* Takes over the question. */
+static json_t *
+ask(struct link *link, json_t *question, uint64_t expected_ns, uint64_t patience_ns,
+    struct error *error)
+{
+	json_t *answer = NULL;
+
+	/* If this fails, the worker's end or its last words are what we hear next. */
+	(void)json_write_line(link->channel, question);
+	json_decref(question);
+	enum hearing hearing = hear_message(link, expected_ns + patience_ns, &answer);
+	while (hearing == HEARD && json_flag(answer, "progress") && interrupt_signal() == 0) {
+		json_decref(answer);
+		hearing = hear_message(link, patience_ns, &answer);
+	}
+	if (hearing != HEARD)
+		answer = post_mortem(hearing, reap(link));
+	else if (json_flag(answer, "last"))
+		reap(link);
+	json_object_del(answer, "last");
+
+	const char *const message = json_text_or(answer, "error", NULL);
+	if (message != NULL)
+		error_set(error, json_flag(answer, "input") ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s",
+		    message);
+	if (uninterrupted(error) && message == NULL)
+		return answer;
+	json_decref(answer);
+	return NULL;
+}
+
+bool
+link_start(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
+{
+	json_t *const greeting = json_pack(
+	    "{sisiso}", "protocol", PROTOCOL_VERSION, "threads", (int)threads, "cpus", cpus);
+
+	if (!spawn(link, error)) {
+		json_decref(greeting);
+		return false;
+	}
+	json_t *const answer = ask(link, greeting, 0, START_PATIENCE_NS, error);
+	if (answer == NULL)
+		return false;
+	const bool ok = json_count(answer, "protocol") == PROTOCOL_VERSION ||
+	    fail_environment(error, "the worker %s %s as it started", link->program,
+		json_text_or(answer, "failure", "spoke another protocol"));
+
+	link->pinned = json_flag(answer, "pinned");
+	json_decref(answer);
+	return ok;
+}
+
+json_t *
+link_sample(
+    struct link *link, const struct request *request, uint64_t patience_ns, struct error *error)
+{
+	return ask(link, request_encode(request),
+	    request->times.warm_up_ns + request->times.most_ns, patience_ns, error);
+}

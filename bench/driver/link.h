@@ -1,0 +1,28 @@
+/* The driver's end of one worker process: starts it, asks it for samples, and watches it. */
+#ifndef DRIVER_LINK_H
+#define DRIVER_LINK_H
+
+#include <sys/types.h>
+
+#include "base/text.h"
+#include "worker/protocol.h"
+
+/* With only `program` set, it is ready to start. */
+struct link {
+	const char *program;
+	pid_t pid; /* 0 while no worker runs */
+	int channel, lifeline;
+	bool pinned;
+	struct text unread;
+};
+
+/* Takes over `cpus`. */
+bool link_start(struct link *, uint32_t threads, json_t *cpus, struct error *);
+/*
+ * Returns the worker's answer, or NULL on an error. A worker that dies, or shows no progress for
+ * `patience_ns` past the window, gets an answer with a "failure".
+ */
+json_t *link_sample(struct link *, const struct request *, uint64_t patience_ns, struct error *);
+void link_stop(struct link *);
+
+#endif

@@ -1,0 +1,29 @@
+/* A sweep cut into blocks, with their windows and their cost. */
+#ifndef DRIVER_PLAN_H
+#define DRIVER_PLAN_H
+
+#include "driver/sweep.h"
+#include "worker/window.h"
+
+/* The blocks that one scenario gets at one thread count, in each round. */
+struct series {
+	const struct scenario *scenario;
+	uint32_t threads;
+	uint32_t blocks;
+	struct window_times times;
+	double block_ns; /* expected, overheads included */
+};
+
+struct plan {
+	const struct sweep *sweep;
+	struct series *series;
+	size_t series_count;
+	double round_ns; /* expected */
+};
+
+struct plan plan_make(const struct sweep *);
+void plan_free(struct plan *);
+/* How long a sample may show no progress before it counts as hung. */
+uint64_t series_patience_ns(const struct series *, uint32_t cpu_count);
+
+#endif

@@ -1,0 +1,84 @@
+#include "driver/sweep.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/command.h"
+#include "machine/facts.h"
+#include "machine/system.h"
+#include "samples/results.h"
+
+uint32_t
+sweep_most_threads(const struct sweep *sweep)
+{
+	return sweep->threads[sweep->thread_count - 1];
+}
+
+json_t *
+sweep_cpus(const struct sweep *sweep, uint32_t threads)
+{
+	json_t *const cpus = json_array();
+
+	for (uint32_t i = 0; sweep->wants_pinning && i < threads; i++)
+		json_array_append_new(
+		    cpus, json_integer(sweep->placement.cpus[i % sweep->placement.count].number));
+	return cpus;
+}
+
+static json_t *
+edges_record(const struct sweep *sweep)
+{
+	struct edge edges[MAX_EDGES];
+	const size_t count = sweep->wants_pinning ? placement_edges(&sweep->placement, edges) : 0;
+	json_t *const record = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(record,
+		    json_pack("{siss}", "threads", (int)edges[i].threads, "name", edges[i].name));
+	json_array_append_new(record,
+	    json_pack("{siss}", "threads", (int)sweep->cpu_count, "name", "oversubscribed"));
+	return record;
+}
+
+json_t *
+sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv)
+{
+	json_t *const record = json_pack(
+	    "{sssssi}", "type", "run", "format", RESULTS_FORMAT, "version", RESULTS_VERSION);
+	json_t *const locks = json_array(), *const scenarios = json_array();
+	const time_t now = time(NULL);
+	struct tm utc;
+	char started[32];
+
+	for (size_t i = 0; i < sweep->locks.count; i++)
+		json_array_append_new(locks, json_text(sweep->locks.items[i]));
+	for (size_t i = 0; i < sweep->scenario_count; i++) {
+		json_array_append_new(scenarios, json_object());
+		scenario_encode(&sweep->scenarios[i], json_array_get(scenarios, i));
+	}
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	json_put_text(record, "source", system_is_emulated() ? "emulated" : "measured");
+	json_put_text(record, "label", label);
+	json_put_text(record, "started", started);
+	json_put_owned_text(record, "command", command_as_typed(argv));
+	json_put_count(record, "seed", sweep->seed);
+	json_put_count(record, "rounds", sweep->rounds);
+	json_put_count(record, "duration_ns", sweep->duration_ns);
+	json_put_text(record, "placement", sweep->placement_name);
+	json_object_set_new(record, "edges", edges_record(sweep));
+	json_object_set_new(record, "locks", locks);
+	json_object_set_new(record, "scenarios", scenarios);
+	json_object_set_new(record, "machine", machine_facts(&sweep->topology));
+	json_object_set_new(record, "build", build_facts());
+	return record;
+}
+
+void
+sweep_free(struct sweep *sweep)
+{
+	topology_free(&sweep->topology);
+	free(sweep->placement.cpus);
+	strings_free(&sweep->locks);
+	free(sweep->scenarios);
+	free(sweep->threads);
+}

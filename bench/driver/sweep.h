@@ -1,0 +1,34 @@
+/* What the user asked to measure. */
+#ifndef DRIVER_SWEEP_H
+#define DRIVER_SWEEP_H
+
+#include "base/text.h"
+#include "machine/placement.h"
+#include "samples/scenario.h"
+
+struct sweep {
+	struct topology topology;
+	struct placement placement;
+	const char *placement_name;
+	bool wants_pinning;
+	uint32_t cpu_count; /* how many threads can run at once */
+
+	struct strings locks;
+	struct scenario *scenarios;
+	size_t scenario_count;
+	uint32_t *threads; /* rising */
+	size_t thread_count;
+
+	uint64_t duration_ns;
+	uint32_t rounds;
+	uint64_t seed;
+};
+
+uint32_t sweep_most_threads(const struct sweep *);
+/* The OS numbers of the CPUs that this many threads run on, one a thread; none if they float. */
+json_t *sweep_cpus(const struct sweep *, uint32_t threads);
+/* The first record of a results file. */
+json_t *sweep_run_record(const struct sweep *, const char *label, char *const *argv);
+void sweep_free(struct sweep *);
+
+#endif

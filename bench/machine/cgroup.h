@@ -1,0 +1,10 @@
+#ifndef MACHINE_CGROUP_H
+#define MACHINE_CGROUP_H
+
+/*
+ * The tightest CPU quota on this process's cgroup or its ancestors, in CPUs, or INFINITY.
+ * `root` goes before /proc and /sys, and is "" for the real ones.
+ */
+double cgroup_cpu_quota(const char *root);
+
+#endif

@@ -1,0 +1,133 @@
+#include "machine/system.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#endif
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "machine/clock.h"
+
+struct thread_usage
+system_thread_usage(void)
+{
+	struct thread_usage usage = {0};
+#ifdef __linux__
+	/* Three numbers: time on a CPU, time in the run queue, and time slices. */
+	char *const schedstat = read_small_file("/proc/thread-self/schedstat");
+	const char *const second = schedstat != NULL ? strchr(schedstat, ' ') : NULL;
+	struct rusage counts;
+
+	if (second != NULL && getrusage(RUSAGE_THREAD, &counts) == 0) {
+		usage.scheduler_known = !string_equal(schedstat, "0 0 0");
+		usage.queued_ns = strtoull(second, NULL, 10);
+		usage.sleeps = (uint64_t)counts.ru_nvcsw;
+	}
+	free(schedstat);
+#endif
+	usage.cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	return usage;
+}
+
+uint32_t
+system_allowed_cpu_count(void)
+{
+	long count = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+	const size_t possible = (size_t)sysconf(_SC_NPROCESSORS_CONF);
+	cpu_set_t *const set = allocated(CPU_ALLOC(possible));
+
+	if (sched_getaffinity(0, CPU_ALLOC_SIZE(possible), set) == 0)
+		count = CPU_COUNT_S(CPU_ALLOC_SIZE(possible), set);
+	CPU_FREE(set);
+#endif
+	return count > 0 ? (uint32_t)count : 1;
+}
+
+const char *
+system_own_path(const char *argv0)
+{
+	/* This stays the same program even if the file is rebuilt in mid-sweep. */
+	static const char link[] = "/proc/self/exe";
+
+	return !system_is_emulated() && access(link, X_OK) == 0 ? link : argv0;
+}
+
+static char *
+hypervisor(void)
+{
+#ifdef __x86_64__
+	enum { HYPERVISOR_BIT = 31, VENDOR_LEAF = 0x40000000 };
+	unsigned eax, vendor[4] = {0};
+
+	__cpuid(1, eax, vendor[0], vendor[1], vendor[2]);
+	if ((vendor[1] >> HYPERVISOR_BIT) == 0)
+		return string_copy("none");
+	__cpuid(VENDOR_LEAF, eax, vendor[0], vendor[1], vendor[2]);
+	(void)eax;
+	const char *const name = (const char *)vendor;
+	return string_copy(string_starts_with(name, "KVM") ? "KVM" : name);
+#else
+	static const char *const signs[] = {
+	    "QEMU", "KVM", "Virtual", "VMware", "Google", "Parallels"};
+	char *const product = read_small_file("/sys/class/dmi/id/product_name");
+
+	for (size_t i = 0; product != NULL && i < COUNT_OF(signs); i++)
+		if (strstr(product, signs[i]) != NULL)
+			return product;
+	free(product);
+	return read_small_file("/sys/hypervisor/type");
+#endif
+}
+
+char *
+system_virtualisation(void)
+{
+	char *const host = hypervisor();
+
+	if (access("/.dockerenv", F_OK) != 0 && access("/run/.containerenv", F_OK) != 0)
+		return host;
+	const bool virtual = host != NULL && !string_equal(host, "none");
+	char *const both = virtual ? string_format("%s, container", host) :
+				     string_copy("container");
+	free(host);
+	return both;
+}
+
+bool
+system_is_emulated(void)
+{
+#if defined(__APPLE__)
+	int translated = 0;
+	size_t size = sizeof(translated);
+
+	return sysctlbyname("sysctl.proc_translated", &translated, &size, NULL, 0) == 0 &&
+	    translated;
+#elif defined(__aarch64__) || defined(__x86_64__)
+#ifdef __aarch64__
+	static const char own[] = "aarch64", foreign_file[] = "/proc/sys/abi/vsyscall32";
+#else
+	static const char own[] = "x86_64", foreign_file[] = "/proc/sys/abi/tagged_addr_disabled";
+#endif
+	/* An emulator fakes uname, but not these. Linux has had the first since 6.1. */
+	char *const kernel = read_small_file("/proc/sys/kernel/arch");
+	const bool emulated =
+	    kernel != NULL ? !string_equal(kernel, own) : access(foreign_file, F_OK) == 0;
+
+	free(kernel);
+	return emulated;
+#else
+	return false;
+#endif
+}

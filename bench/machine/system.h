@@ -1,0 +1,24 @@
+/* What differs from one operating system to the next. Strings are the caller's to free. */
+#ifndef MACHINE_SYSTEM_H
+#define MACHINE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct thread_usage {
+	uint64_t cpu_ns;
+	bool scheduler_known; /* whether the next two mean anything */
+	uint64_t sleeps;
+	uint64_t queued_ns; /* runnable, but waiting for a CPU */
+};
+
+struct thread_usage system_thread_usage(void);
+uint32_t system_allowed_cpu_count(void);
+/* A path by which this program can be run again. */
+const char *system_own_path(const char *argv0);
+/* The hypervisor and container, "none", or NULL if unknown. */
+char *system_virtualisation(void);
+/* Whether this program's instructions are being translated for another CPU. */
+bool system_is_emulated(void);
+
+#endif

@@ -1,0 +1,42 @@
+/* The CPUs that this process may use, and how they are related, from hwloc. */
+#ifndef MACHINE_TOPOLOGY_H
+#define MACHINE_TOPOLOGY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Apart from `number`, each field counts from 0 among the allowed CPUs. */
+struct cpu {
+	uint32_t number; /* the OS's */
+	uint32_t package, node, core;
+	uint32_t sibling; /* 0 for a core's first hardware thread */
+	uint32_t kind;    /* 0 for the fastest cores */
+};
+
+struct topology {
+	struct hwloc_topology *hwloc;
+	struct cpu *cpus; /* neighbours are adjacent */
+	uint32_t cpu_count, package_count, node_count, core_count, kind_count;
+	bool is_this_machine;
+	bool can_pin;
+};
+
+/* `source` is an hwloc XML file, a synthetic description, or NULL for this machine. */
+bool topology_load(struct topology *, const char *source, struct error *);
+void topology_free(struct topology *);
+/* The CPU with this OS number, or NULL. */
+const struct cpu *topology_find(const struct topology *, uint32_t number);
+/* Pins the calling thread, and reads the binding back to be sure. */
+bool topology_pin(const struct topology *, uint32_t number);
+
+enum { ANY_KIND = -1 };
+/* OS numbers as a list, such as "0-3,8". */
+char *topology_cpu_list(const struct topology *, int kind);
+/* One of hwloc's facts about the first package or the machine, or NULL. */
+const char *topology_fact(const struct topology *, const char *name);
+/* How many threads can really run at once, even under another machine's topology. */
+uint32_t topology_real_cpu_count(const struct topology *);
+
+#endif

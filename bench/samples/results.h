@@ -1,0 +1,58 @@
+/* The raw facts of one run, in memory. docs/results-format.md describes the records. */
+#ifndef SAMPLES_RESULTS_H
+#define SAMPLES_RESULTS_H
+
+#include "base/text.h"
+#include "samples/scenario.h"
+
+#define RESULTS_FORMAT "lockbench"
+enum { RESULTS_VERSION = 1 };
+
+/* The cells that share a scenario and a thread count, and so can share blocks. */
+struct group {
+	uint32_t scenario, threads;
+	bool oversubscribed, unpinned;
+};
+
+struct cell {
+	uint32_t group, lock;
+	char *failure; /* NULL if it has none */
+};
+
+/* A million of these must fit in memory. What wasn't recorded is NAN. */
+struct sample {
+	uint32_t cell, round, block;
+	double ops, wall_ns;
+	float fairness, owner_changes;
+	float probes_ns[2]; /* before and after */
+	float lost_share;   /* of the threads' time */
+	float real_ns, user_ns, system_ns;
+	float hold_achieved_ns, think_achieved_ns;
+};
+
+/* Zeroed, it is empty. Scenarios and locks are numbered in the order that the user gave. */
+struct results {
+	json_t *run;
+	const char *source, *label;
+	bool complete;
+
+	struct scenario *scenarios;
+	struct strings locks;
+	struct group *groups;
+	struct cell *cells;
+	struct sample *samples;
+	size_t scenario_count, group_count, cell_count, sample_count;
+
+	json_t *scenario_numbers, *lock_numbers, *group_numbers, *cell_numbers;
+	struct strings owned; /* the scenarios' strings */
+};
+
+/* Takes in the next record of a run, whether from a file or straight from a producer. */
+bool results_add(struct results *, json_t *record, struct error *);
+bool results_read(struct results *, const char *path, struct error *);
+bool results_have_failure(const struct results *);
+/* "AMD EPYC, 2 CPUs, x86_64, Linux 6.1, gcc 12.2.0", with as much as the run recorded. */
+char *results_machine_line(const struct results *);
+void results_free(struct results *);
+
+#endif

@@ -1,0 +1,48 @@
+#include "stats/estimate.h"
+
+#include <math.h>
+
+#include "stats/student.h"
+
+void
+moments_add(struct moments *moments, double value)
+{
+	/* Welford's update, which large values with a small spread don't upset. */
+	const double deviation = value - moments->mean;
+
+	moments->count++;
+	moments->mean += deviation / (double)moments->count;
+	moments->squared_deviations += deviation * (value - moments->mean);
+}
+
+double
+moments_mean(const struct moments *moments)
+{
+	return moments->count > 0 ? moments->mean : NAN;
+}
+
+double
+moments_variance(const struct moments *moments)
+{
+	return moments->count > 1 ? moments->squared_deviations / (double)(moments->count - 1) :
+				    NAN;
+}
+
+struct estimate
+estimate_mean(const struct moments *moments)
+{
+	const double count = (double)moments->count;
+
+	return (struct estimate){
+	    moments_mean(moments), sqrt(moments_variance(moments) / count), count - 1};
+}
+
+struct interval
+estimate_interval(struct estimate estimate, double alpha)
+{
+	if (!isfinite(estimate.standard_error) || !(estimate.degrees > 0))
+		return (struct interval){NAN, NAN};
+	const double margin = student_critical(alpha, estimate.degrees) * estimate.standard_error;
+
+	return (struct interval){estimate.value - margin, estimate.value + margin};
+}

@@ -1,0 +1,163 @@
+#include "tables/throughput.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "tables/cell_columns.h"
+
+enum {
+	REGIME = CELL_COLUMN_COUNT,
+	SOURCE,
+	STATUS,
+	ROUNDS,
+	RATE,
+	LOW,
+	HIGH,
+	INTERVAL,
+	RATIO,
+	STANDING,
+	FAIRNESS,
+	OWNER_CHANGES,
+	PROBE,
+	OVERSUBSCRIBED,
+	FAILURE,
+	LABEL,
+	/* Only with --stats: */
+	ROUNDS_SHOWN,
+	SAMPLES,
+	MINIMUM,
+	MAXIMUM,
+	MEAN,
+	MEDIAN,
+	STDDEV,
+	IQR,
+	OUTLIERS,
+	REAL,
+	USER,
+	SYSTEM,
+	COLUMN_COUNT,
+};
+
+static const struct column COLUMNS[COLUMN_COUNT] = {
+    CELL_COLUMNS,
+    [REGIME] = {"regime", NULL, NULL},
+    [SOURCE] = {"source", NULL, NULL},
+    [STATUS] = {"status", NULL, NULL},
+    [ROUNDS] = {"rounds", NULL, show_count},
+    [RATE] = {"ops_per_sec", "ops/s", format_si},
+    [LOW] = {"ci_low", NULL, format_si},
+    [HIGH] = {"ci_high", NULL, format_si},
+    [INTERVAL] = {NULL, "95% interval", format_si},
+    [RATIO] = {"ratio_to_best", "ratio", show_two_decimals},
+    [STANDING] = {"standing", "", NULL},
+    [FAIRNESS] = {"fairness", "fairness", show_two_decimals},
+    [OWNER_CHANGES] = {"handoffs", "handoffs", show_share},
+    [PROBE] = {"probe_ns", NULL, show_count},
+    [OVERSUBSCRIBED] = {"oversubscribed", NULL, show_count},
+    [FAILURE] = {"failure", NULL, NULL},
+    [LABEL] = {"label", NULL, NULL},
+    [ROUNDS_SHOWN] = {NULL, "rounds", show_count},
+    [SAMPLES] = {"samples", "samples", show_count},
+    [MINIMUM] = {"min", "min", format_si},
+    [MAXIMUM] = {"max", "max", format_si},
+    [MEAN] = {"mean", "mean", format_si},
+    [MEDIAN] = {"median", "median", format_si},
+    [STDDEV] = {"stddev", "stddev", format_si},
+    [IQR] = {"iqr", "IQR", format_si},
+    [OUTLIERS] = {"outliers", "outliers", show_count},
+    [REAL] = {"real_s", "real s", show_two_decimals},
+    [USER] = {"user_s", "user s", show_two_decimals},
+    [SYSTEM] = {"system_s", "system s", show_two_decimals},
+};
+
+static char *
+text_or_null(const char *text)
+{
+	return text != NULL && text[0] != '\0' ? string_copy(text) : NULL;
+}
+
+static void
+fill_figures(struct value *values, const struct row *row)
+{
+	static const char *const standings[] = {[UNRANKED] = "", [BEST] = "best", [TIED] = "tie"};
+
+	values[ROUNDS].number = (double)row->round_count;
+	values[RATE].number = row->rate;
+	values[LOW].number = row->interval.low;
+	values[HIGH].number = row->interval.high;
+	if (isfinite(row->interval.high))
+		values[INTERVAL].text = string_format("%s-%s", format_si(row->interval.low).chars,
+		    format_si(row->interval.high).chars);
+	values[RATIO].number = row->ratio_to_best;
+	values[STANDING].text = text_or_null(standings[row->standing]);
+	values[FAIRNESS].number = moments_mean(&row->fairness);
+	/* The two counts are read an instant apart, so their ratio can pass 1 by a hair. */
+	values[OWNER_CHANGES].number =
+	    row->owner_changes > row->ops ? 1 : row->owner_changes / row->ops;
+	values[PROBE].number = round(moments_mean(&row->probe_ns));
+}
+
+static void
+fill_stats(struct value *values, const struct row *row)
+{
+	values[ROUNDS_SHOWN].number = (double)row->round_count;
+	values[SAMPLES].number = (double)row->sample_count;
+	values[MINIMUM].number = row->description.min;
+	values[MAXIMUM].number = row->description.max;
+	values[MEAN].number = row->description.mean;
+	values[MEDIAN].number = row->description.median;
+	values[STDDEV].number = row->description.stddev;
+	values[IQR].number = row->description.iqr;
+	values[OUTLIERS].number = row->sample_count > 0 ? (double)row->description.outliers : NAN;
+	values[REAL].number = row->real_ns / NS_PER_S;
+	values[USER].number = row->user_ns / NS_PER_S;
+	values[SYSTEM].number = row->system_ns / NS_PER_S;
+}
+
+static void
+add_row(struct table *table, const struct summary *summary, const struct slice *slice,
+    const struct row *row)
+{
+	struct value *const values = table_add_cell(
+	    table, summary_lock(summary, row), slice->scenario, slice->group->threads);
+	const char *const failure = row->cell->failure;
+	const char *const status = failure != NULL ? "failed" :
+	    row->sample_count == 0                 ? "missing" :
+						     "ok";
+
+	values[REGIME].text = text_or_null(regime_name(slice->regime_ns).chars);
+	values[SOURCE].text = string_copy(summary->results->source);
+	values[STATUS].text = string_copy(status);
+	values[OVERSUBSCRIBED].number = slice->group->oversubscribed;
+	values[FAILURE].text = text_or_null(failure);
+	values[LABEL].text = text_or_null(summary->results->label);
+	if (row->sample_count == 0)
+		values[RATE].text = string_copy(status);
+	fill_figures(values, row);
+	if (table->column_count == COLUMN_COUNT)
+		fill_stats(values, row);
+}
+
+void
+print_throughput(const struct summary *summary, enum format format, bool with_stats, FILE *out)
+{
+	struct table table = {
+	    .columns = COLUMNS, .column_count = with_stats ? COLUMN_COUNT : ROUNDS_SHOWN};
+	struct strings conclusions = summary_conclusions(summary);
+
+	table_describe_run(&table, summary);
+	for (size_t i = 0; i < summary->slice_count; i++) {
+		const struct slice *const slice = &summary->slices[i];
+
+		table_begin_slice(&table, summary, slice);
+		for (size_t j = 0; j < slice->row_count; j++)
+			add_row(&table, summary, slice, &slice->rows[j]);
+		table_end_slice(&table, slice);
+	}
+	for (size_t i = 0; i < conclusions.count; i++)
+		strings_add(&table.after, "%s", conclusions.items[i]);
+	table_print(&table, format, out);
+	strings_free(&conclusions);
+	table_free(&table);
+}

@@ -1,0 +1,42 @@
+/*
+ * Includes one lock's header and gives its parts fixed names. The compiler's command line says
+ * which: LOCK_HEADER "spin.h", LOCK_NAME "spin", LOCK_SYMBOL lb_spin and LOCK_MACRO LB_SPIN.
+ */
+#ifndef TEMPLATES_BOUND_LOCK_H
+#define TEMPLATES_BOUND_LOCK_H
+
+#include "catalogue/lock_type.h"
+#include "workloads/support/access.h"
+#include "workloads/support/pool.h"
+
+#define PASTE_TOKENS(a, b) a##b
+#define PASTE(a, b) PASTE_TOKENS(a, b)
+#define LOCK_PART(suffix) PASTE(LOCK_SYMBOL, suffix)
+#define LOCK_SAYS(suffix) PASTE(LOCK_MACRO, suffix)
+
+/* Defaults, which the header's macros of the same names hide. */
+static const char LOCK_SAYS(_DESCRIPTION)[] __attribute__((unused)) = "";
+enum { LOCK_SAYS(_TRAITS) = 0 };
+
+/* A lock's slots get new addresses with each sample too. */
+#define LB_ALLOCATE(bytes) pool_alloc(bytes, LB_CACHE_LINE)
+#define LB_FREE(memory) ((void)(memory))
+
+#include LOCK_HEADER
+
+#define AS_LOCK(lock) ((struct LOCK_SYMBOL *)(lock))
+#define AS_CTX(ctx) ((struct LOCK_PART(_ctx) *)(ctx))
+
+static ALWAYS_INLINE void
+lock_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+static ALWAYS_INLINE void
+lock_release(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+#endif

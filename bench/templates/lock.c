@@ -1,0 +1,68 @@
+/* Compiled once for each lock, to enter it in the catalogue. */
+#include "catalogue/catalogue.h"
+#include "templates/bound_lock.h"
+
+static int
+lock_init(struct lock *lock, unsigned max_threads)
+{
+	return LOCK_PART(_init)(AS_LOCK(lock), max_threads);
+}
+
+static void
+lock_destroy(struct lock *lock)
+{
+	LOCK_PART(_destroy)(AS_LOCK(lock));
+}
+
+static int
+lock_ctx_init(struct lock *lock, struct lock_ctx *ctx, unsigned thread, unsigned node)
+{
+#if LOCK_SAYS(_HAS_CTX_INIT)
+	return LOCK_PART(_ctx_init)(AS_LOCK(lock), AS_CTX(ctx), thread, node);
+#else
+	(void)lock, (void)ctx, (void)thread, (void)node;
+	return 0;
+#endif
+}
+
+static void
+lock_ctx_destroy(struct lock *lock, struct lock_ctx *ctx)
+{
+#if LOCK_SAYS(_HAS_CTX_INIT)
+	LOCK_PART(_ctx_destroy)(AS_LOCK(lock), AS_CTX(ctx));
+#else
+	(void)lock, (void)ctx;
+#endif
+}
+
+#if LOCK_SAYS(_HAS_TRY_ACQUIRE)
+static bool
+lock_try_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	return LOCK_PART(_try_acquire)(AS_LOCK(lock), AS_CTX(ctx));
+}
+#else
+#define lock_try_acquire NULL
+#endif
+
+static void __attribute__((constructor)) enter_lock(void)
+{
+	static const struct lock_type type = {
+	    .name = LOCK_NAME,
+	    .description = LOCK_SAYS(_DESCRIPTION),
+	    .traits = LOCK_SAYS(_TRAITS),
+	    .size = sizeof(struct LOCK_SYMBOL),
+	    .alignment = _Alignof(struct LOCK_SYMBOL),
+	    .ctx_size = sizeof(struct LOCK_PART(_ctx)),
+	    .ctx_alignment = _Alignof(struct LOCK_PART(_ctx)),
+	    .init = lock_init,
+	    .destroy = lock_destroy,
+	    .ctx_init = lock_ctx_init,
+	    .ctx_destroy = lock_ctx_destroy,
+	    .acquire = lock_acquire,
+	    .release = lock_release,
+	    .try_acquire = lock_try_acquire,
+	};
+
+	catalogue_add_lock(&type);
+}

@@ -1,0 +1,183 @@
+#include "worker/job.h"
+
+#include <math.h>
+#include <sched.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "machine/clock.h"
+#include "machine/system.h"
+
+/* The lock ranges over many pages. A context needs less, and there may be thousands. */
+enum { SHARED_SPREAD_BYTES = 96 * 1024, OWN_SPREAD_BYTES = 8 * 1024 };
+
+struct probe_role {
+	enum { NOT_PROBING, LEADING, FOLLOWING } side;
+	uint32_t pair;
+};
+
+static uint32_t
+cpus_in_use(const struct request *request)
+{
+	return MIN(request->threads, request->cpu_count);
+}
+
+/* Pairs join the two halves of the fill order, so they span the longest paths in use. */
+static struct probe_role
+probe_role(const struct job *job, uint32_t thread)
+{
+	const uint32_t cpus = cpus_in_use(&job->request);
+
+	for (uint32_t pair = 0; pair < job->probe_pairs; pair++) {
+		const uint32_t leader = pair * (cpus / 2) / job->probe_pairs;
+
+		if (thread == leader || thread == cpus - 1 - leader)
+			return (struct probe_role){thread == leader ? LEADING : FOLLOWING, pair};
+	}
+	return (struct probe_role){NOT_PROBING, 0};
+}
+
+static void
+take_probe(struct job *job, struct probe_role role, enum probe_moment moment)
+{
+	struct probe *const probe = &job->team->probes[role.pair];
+
+	if (role.side == LEADING)
+		job->probes_ns[moment][role.pair] = probe_lead(probe);
+	else
+		probe_follow(probe);
+}
+
+/* Threads wake each other along a binary tree, but for those that began by probing. */
+static void
+wake_children(struct job *job, uint32_t thread)
+{
+	for (uint32_t child = 2 * thread + 1; child <= 2 * thread + 2; child++)
+		if (child < job->request.threads && probe_role(job, child).side == NOT_PROBING)
+			event_post(&job->team->members[child].wake);
+}
+
+static void
+begin_setup(const struct job *job, struct work_setup *setup, uint64_t stream, size_t spread_bytes)
+{
+	setup->threads = job->request.threads;
+	setup->lines = (uint32_t)MAX(job->request.scenario.lines, 0);
+	setup->lock_type = job->lock;
+	setup->pool.random = random_stream(job->request.seed, stream);
+	setup->pool.spread_bytes = spread_bytes;
+	pool_select(&setup->pool);
+}
+
+static bool
+take_seat(struct job *job, uint32_t thread, struct seat *seat, struct work_setup *setup)
+{
+	begin_setup(job, setup, thread + 1, OWN_SPREAD_BYTES);
+	setup->thread = thread;
+	setup->node = job->team->members[thread].node;
+	struct work_shared *const shared =
+	    job->shared != NULL ? job->shared : job->loop->new_shared(setup);
+
+	seat->own = shared != NULL ? job->loop->new_own(shared, setup) : NULL;
+	seat->pace = (struct pace){
+	    .hold_spins = pace_calibrate(job->request.scenario.hold_ns),
+	    .think_spins = pace_calibrate(job->request.scenario.think_ns),
+	    .random = {random_next(&setup->pool.random)},
+	};
+	return seat->own != NULL;
+}
+
+/* Time that went to something else. Sleeping in the lock is no loss. */
+static double
+lost_ns(const struct job *job, uint64_t elapsed_ns, struct thread_usage before,
+    struct thread_usage after)
+{
+	const double off_cpu_ns =
+	    fmax((double)elapsed_ns - (double)(after.cpu_ns - before.cpu_ns), 0);
+
+	if (!before.scheduler_known || !after.scheduler_known)
+		return job->lock->traits & LB_SLEEPS ? NAN : off_cpu_ns;
+	if (after.sleeps == before.sleeps)
+		return off_cpu_ns;
+	return fmin(off_cpu_ns, (double)(after.queued_ns - before.queued_ns));
+}
+
+static void
+contend(struct job *job, struct seat *seat, struct part *part)
+{
+	const struct thread_usage before = system_thread_usage();
+	const uint64_t start_ns = clock_ns();
+
+	window_arrive(&job->window, seat);
+	job->loop->run[job->request.code_offset / CODE_OFFSET_STEP % CODE_OFFSET_COUNT](seat);
+	part->elapsed_ns = clock_ns() - start_ns;
+	part->lost_ns = lost_ns(job, part->elapsed_ns, before, system_thread_usage());
+	part->hold_ns = pace_measure_ns(seat->pace.hold_spins);
+	part->think_ns = pace_measure_ns(seat->pace.think_spins);
+}
+
+static void
+play_part(struct job *job, uint32_t thread)
+{
+	struct team *const team = job->team;
+	const uint32_t threads = job->request.threads;
+	const struct probe_role role = probe_role(job, thread);
+
+	/* Whoever woke us may still be waiting for this CPU, only to go to sleep. */
+	if (thread == 0)
+		sched_yield();
+	if (role.side != NOT_PROBING) {
+		take_probe(job, role, PROBE_BEFORE);
+		atomic_fetch_add(&job->probed, 1);
+		await_at_least(&job->probed, 2 * (uint64_t)job->probe_pairs);
+	}
+	wake_children(job, thread);
+	if (take_seat(job, thread, team->seats[thread], &job->parts[thread].setup))
+		contend(job, team->seats[thread], &job->parts[thread]);
+	else
+		window_close(&job->window);
+	atomic_fetch_add(&job->stopped, 1);
+	if (role.side != NOT_PROBING) {
+		await_at_least(&job->stopped, threads);
+		take_probe(job, role, PROBE_AFTER);
+	}
+	if (atomic_fetch_add(&job->finished, 1) + 1 == threads)
+		event_post(&team->done);
+}
+
+bool
+job_start(struct job *job, struct team *team, const struct request *request,
+    const struct lock_type *lock, const struct loop_type *loop)
+{
+	*job = (struct job){
+	    .request = *request,
+	    .team = team,
+	    .lock = lock,
+	    .loop = loop,
+	    .parts = alloc_aligned_zeroed(ISOLATION_BYTES, request->threads * sizeof(struct part)),
+	    /* Between threads that float, a probe would time a different path each time. */
+	    .probe_pairs = team->pinned ? MIN(cpus_in_use(request) / 2, MAX_PROBE_PAIRS) : 0,
+	};
+	window_init(&job->window, team->seats, request->threads, request->times);
+	begin_setup(job, &job->setup, 0, SHARED_SPREAD_BYTES);
+	if (!(lock->traits & LB_NO_EXCLUSION) &&
+	    (job->shared = loop->new_shared(&job->setup)) == NULL)
+		return false;
+
+	team->work = play_part;
+	team->job = job;
+	/* Thread 0 comes last, as it shares our CPU. */
+	for (uint32_t thread = request->threads; thread-- > 0;)
+		if (thread == 0 || probe_role(job, thread).side != NOT_PROBING)
+			event_post(&team->members[thread].wake);
+	return true;
+}
+
+void
+job_free(struct job *job)
+{
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		work_undo(&job->parts[i].setup);
+	work_undo(&job->setup);
+	window_free(&job->window);
+	free(job->parts);
+}

@@ -1,0 +1,42 @@
+/* One sample in progress, and each thread's part in it. */
+#ifndef WORKER_JOB_H
+#define WORKER_JOB_H
+
+#include "catalogue/catalogue.h"
+#include "worker/protocol.h"
+#include "worker/team.h"
+#include "workloads/support/setup.h"
+
+/* What one thread made and saw. */
+struct part {
+	alignas(ISOLATION_BYTES) struct work_setup setup;
+	uint64_t elapsed_ns;
+	double lost_ns; /* NAN if it can't be told from sleep */
+	double hold_ns, think_ns;
+};
+
+enum probe_moment { PROBE_BEFORE, PROBE_AFTER };
+
+struct job {
+	struct window window;
+	struct request request;
+	struct team *team;
+	const struct lock_type *lock;
+	const struct loop_type *loop;
+	struct work_setup setup;
+	struct work_shared *shared; /* NULL if each thread has its own */
+	struct part *parts;
+	uint32_t probe_pairs;
+	double probes_ns[2][MAX_PROBE_PAIRS];
+	/* How many threads have passed each stage. */
+	alignas(ISOLATION_BYTES) _Atomic uint64_t probed;
+	_Atomic uint64_t stopped, finished;
+};
+
+/* Wakes the threads, unless the set-up fails. The team's `done` is posted when all have finished.
+ */
+bool job_start(struct job *, struct team *, const struct request *, const struct lock_type *,
+    const struct loop_type *);
+void job_free(struct job *);
+
+#endif

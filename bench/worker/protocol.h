@@ -1,0 +1,43 @@
+/*
+ * What the driver and a worker process say to each other: a JSON object a line. The two may be
+ * different builds, so add keys freely, but change none.
+ *
+ *	driver: {"protocol":1,"threads":N,"cpus":[...]}
+ *	worker: {"protocol":1,"pinned":true}
+ *	driver: a request, as below
+ *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
+ *	        sample's measurements, or {"failure":"..."} if the lock is at fault
+ *
+ * Any answer may be {"error":"..."}. After an answer with "last":true, the worker exits.
+ */
+#ifndef WORKER_PROTOCOL_H
+#define WORKER_PROTOCOL_H
+
+#include "samples/scenario.h"
+#include "worker/window.h"
+
+#define WORKER_COMMAND "worker"
+
+enum {
+	PROTOCOL_VERSION = 1,
+	/* Not the standard streams, which a user's lock may print to. */
+	CHANNEL_FD = 3,
+	/* Never written: its end tells the worker that the driver is gone. */
+	LIFELINE_FD = 4,
+};
+
+struct request {
+	const char *lock;
+	struct scenario scenario;
+	uint32_t threads;
+	uint32_t cpu_count; /* fewer than `threads` if oversubscribed */
+	struct window_times times;
+	uint32_t code_offset; /* in bytes */
+	uint32_t seed;
+};
+
+json_t *request_encode(const struct request *);
+/* The strings stay the message's. */
+bool request_decode(struct request *, const json_t *message, struct error *);
+
+#endif

@@ -1,0 +1,216 @@
+/* Sees a job through, checks it, and writes down what happened. */
+#include "worker/sampler.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+#include "base/alloc.h"
+#include "machine/clock.h"
+#include "worker/job.h"
+#include "workloads/support/guard.h"
+
+/* Until a sample is this late we sleep, as waking would preempt thread 0. */
+static const uint64_t OVERDUE_NS = 50 * NS_PER_MS;
+static const uint64_t TICK_NS = 20 * NS_PER_MS;
+/* Oversubscribed FIFO waiters leave at one a time slice. We don't wait longer than this for them.
+ */
+static const uint64_t DRAIN_NS = 100 * NS_PER_MS;
+
+struct process_usage {
+	uint64_t real_ns, user_ns, system_ns, switches;
+};
+
+static uint64_t
+timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static struct process_usage
+process_usage(void)
+{
+	struct rusage usage = {0};
+
+	getrusage(RUSAGE_SELF, &usage);
+	return (struct process_usage){clock_ns(), timeval_ns(usage.ru_utime),
+	    timeval_ns(usage.ru_stime), (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw)};
+}
+
+static bool
+is_oversubscribed(const struct job *job)
+{
+	return job->request.threads > job->request.cpu_count;
+}
+
+static void
+report_progress(void)
+{
+	json_t *const message = json_pack("{sb}", "progress", true);
+
+	(void)json_write_line(CHANNEL_FD, message);
+	json_decref(message);
+}
+
+/* False if the window is complete, but threads are still queueing to leave. */
+static bool
+await_finish(struct job *job)
+{
+	struct window *const window = &job->window;
+	uint64_t wait_ns = window->times.warm_up_ns + window->times.most_ns + OVERDUE_NS;
+	uint64_t last_progress = 0;
+
+	for (; !event_wait_for(&job->team->done, wait_ns); wait_ns = TICK_NS) {
+		const uint64_t now_ns = clock_ns();
+		const uint64_t progress = window_all_ops(window) + atomic_load(&window->arrived) +
+		    atomic_load(&job->finished);
+
+		/* Threads deep in a batch may not look at the clock for a long time. */
+		window_tick(window, now_ns);
+		if (progress == last_progress)
+			continue;
+		if (is_oversubscribed(job) && last_progress > 0 && atomic_load(&window->closed) &&
+		    window->end.ops > 0 && now_ns > window->end.time_ns + DRAIN_NS &&
+		    atomic_load(&job->stopped) < job->request.threads)
+			return false;
+		last_progress = progress;
+		report_progress();
+	}
+	return true;
+}
+
+/* Threads may still be running, so this reads the guard without the lock, and allows for that. */
+static bool __attribute__((no_sanitize("thread"))) guard_agrees(const struct job *job, bool drained)
+{
+	const volatile struct guard *const guard = job->setup.guard;
+	const uint64_t slack = drained ? 0 : 2 * (uint64_t)job->request.threads;
+	const uint64_t ops_before = window_all_ops(&job->window);
+	const uint64_t counted = guard->mark >> GUARD_OWNER_BITS;
+
+	return !guard->breached && counted + slack >= ops_before &&
+	    counted <= window_all_ops(&job->window) + slack;
+}
+
+static bool
+exclusion_held(const struct job *job, bool drained)
+{
+	if (job->shared == NULL)
+		return true;
+	return (job->setup.guard == NULL || guard_agrees(job, drained)) &&
+	    (!drained || job->loop->check(job->shared, window_all_ops(&job->window)));
+}
+
+static void
+put_counts(const struct job *job, json_t *answer)
+{
+	const struct snapshot *const start = &job->window.start, *const end = &job->window.end;
+	json_t *const thread_ops = json_array();
+
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		json_array_append_new(thread_ops,
+		    json_integer((json_int_t)(end->thread_ops[i] - start->thread_ops[i])));
+	json_put_count(answer, "ops", end->ops - start->ops);
+	json_put_count(answer, "wall_ns", end->time_ns - start->time_ns);
+	json_object_set_new(answer, "thread_ops", thread_ops);
+	if (job->setup.guard != NULL)
+		json_put_count(answer, "owner_changes", end->owner_changes - start->owner_changes);
+}
+
+static void
+put_probe(const struct job *job, enum probe_moment moment, const char *key, json_t *answer)
+{
+	double sum_ns = 0;
+
+	for (uint32_t pair = 0; pair < job->probe_pairs; pair++)
+		sum_ns += job->probes_ns[moment][pair];
+	if (sum_ns > 0)
+		json_put_number(answer, key, round(10 * sum_ns / job->probe_pairs) / 10);
+}
+
+static void
+put_parts(const struct job *job, json_t *answer)
+{
+	const uint32_t threads = job->request.threads;
+	double lost_ns = 0, hold_ns = 0, think_ns = 0;
+	uint64_t elapsed_ns = 0;
+
+	for (uint32_t i = 0; i < threads; i++) {
+		elapsed_ns += job->parts[i].elapsed_ns;
+		lost_ns += job->parts[i].lost_ns;
+		hold_ns += job->parts[i].hold_ns / threads;
+		think_ns += job->parts[i].think_ns / threads;
+	}
+	json_put_count(answer, "thread_ns", elapsed_ns);
+	/* Oversubscribed threads preempt each other by request. */
+	if (!is_oversubscribed(job) && !isnan(lost_ns))
+		json_put_count(answer, "lost_ns", (uint64_t)lost_ns);
+	if (hold_ns > 0)
+		json_put_number(answer, "hold_achieved_ns", round(10 * hold_ns) / 10);
+	if (think_ns > 0)
+		json_put_number(answer, "think_achieved_ns", round(10 * think_ns) / 10);
+}
+
+static json_t *
+measurements(const struct job *job, bool drained, struct process_usage before)
+{
+	const struct process_usage after = process_usage();
+	json_t *const answer = json_object();
+
+	put_counts(job, answer);
+	put_probe(job, PROBE_BEFORE, "probe_before_ns", answer);
+	if (drained) {
+		put_probe(job, PROBE_AFTER, "probe_after_ns", answer);
+		put_parts(job, answer);
+	} else {
+		json_object_set_new(answer, "snapshot", json_true());
+	}
+	json_put_count(answer, "real_ns", after.real_ns - before.real_ns);
+	json_put_count(answer, "user_ns", after.user_ns - before.user_ns);
+	json_put_count(answer, "system_ns", after.system_ns - before.system_ns);
+	json_put_count(answer, "switches", after.switches - before.switches);
+	return answer;
+}
+
+static const struct work_setup *
+failed_setup(const struct job *job)
+{
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		if (job->parts[i].setup.outcome != SETUP_OK)
+			return &job->parts[i].setup;
+	return job->setup.outcome != SETUP_OK ? &job->setup : NULL;
+}
+
+static json_t *
+failure(const char *what_the_lock_did)
+{
+	return json_pack("{sssb}", "failure", what_the_lock_did, "last", true);
+}
+
+json_t *
+take_sample(struct team *team, const struct request *request, struct error *error)
+{
+	/* Static, since threads that haven't drained still use it after we return. */
+	static struct job job;
+	const struct lock_type *const lock = catalogue_lock(request->lock, error);
+	const struct loop_type *const loop =
+	    lock != NULL ? catalogue_loop(request->lock, request->scenario.workload, error) : NULL;
+
+	if (loop == NULL)
+		return NULL;
+	const struct process_usage before = process_usage();
+	const bool drained = !job_start(&job, team, request, lock, loop) || await_finish(&job);
+	const struct work_setup *const failed = drained ? failed_setup(&job) : NULL;
+
+	if (failed != NULL) {
+		*error = failed->error;
+		return failed->outcome == SETUP_LOCK_FAILED ? failure(error->message) : NULL;
+	}
+	if (!exclusion_held(&job, drained))
+		return failure("broke mutual exclusion");
+
+	json_t *const answer = measurements(&job, drained, before);
+	if (drained)
+		job_free(&job);
+	else
+		json_object_set_new(answer, "last", json_true());
+	return answer;
+}

@@ -1,0 +1,138 @@
+#include "worker/window.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "machine/clock.h"
+
+/* At this interval the clock takes 0.1% of a thread's time. */
+static const uint64_t POLL_NS = 30 * NS_PER_US;
+static const uint64_t NO_DEADLINE = UINT64_MAX;
+enum { SNAPSHOT_TRIES = 5 };
+
+void
+window_init(
+    struct window *window, struct seat *const *seats, uint32_t threads, struct window_times times)
+{
+	*window = (struct window){
+	    .deadline_ns = NO_DEADLINE,
+	    .seats = seats,
+	    .threads = threads,
+	    .times = times,
+	    .start.thread_ops = new_array(uint64_t, threads),
+	    .end.thread_ops = new_array(uint64_t, threads),
+	};
+	for (uint32_t i = 0; i < threads; i++) {
+		atomic_store_explicit(&seats[i]->ops, 0, memory_order_relaxed);
+		atomic_store_explicit(&seats[i]->owner_changes, 0, memory_order_relaxed);
+	}
+}
+
+void
+window_free(struct window *window)
+{
+	free(window->start.thread_ops);
+	free(window->end.thread_ops);
+}
+
+void
+window_arrive(struct window *window, struct seat *seat)
+{
+	seat->window = window;
+	seat->batch = 1;
+	seat->last_poll_ns = clock_ns();
+	atomic_store(&seat->poll_at, 1);
+	if (atomic_fetch_add(&window->arrived, 1) + 1 == window->threads)
+		atomic_store(&window->deadline_ns, clock_ns() + window->times.warm_up_ns);
+}
+
+static void
+take_snapshot(const struct window *window, struct snapshot *snapshot)
+{
+	/* Longer than this and we were preempted, so the counts are of different moments. */
+	const uint64_t prompt_ns = (5 + window->threads) * NS_PER_US;
+
+	for (int try = 0; try < SNAPSHOT_TRIES; try++) {
+		const uint64_t began_ns = clock_ns();
+
+		snapshot->ops = snapshot->owner_changes = 0;
+		for (uint32_t i = 0; i < window->threads; i++) {
+			const struct seat *const seat = window->seats[i];
+
+			snapshot->thread_ops[i] =
+			    atomic_load_explicit(&seat->ops, memory_order_relaxed);
+			snapshot->ops += snapshot->thread_ops[i];
+			snapshot->owner_changes +=
+			    atomic_load_explicit(&seat->owner_changes, memory_order_relaxed);
+		}
+		const uint64_t took_ns = clock_ns() - began_ns;
+
+		snapshot->time_ns = began_ns + took_ns / 2;
+		if (took_ns <= prompt_ns)
+			return;
+	}
+}
+
+static bool
+is_long_enough(const struct window *window)
+{
+	const uint64_t ops = window->end.ops - window->start.ops;
+	const uint64_t wall_ns = window->end.time_ns - window->start.time_ns;
+
+	return ops >= (uint64_t)TURNS_PER_THREAD * window->threads ||
+	    (ops > 0 && wall_ns + window->times.least_ns / 2 >= window->times.most_ns);
+}
+
+void
+window_tick(struct window *window, uint64_t now_ns)
+{
+	uint64_t deadline_ns = atomic_load_explicit(&window->deadline_ns, memory_order_relaxed);
+
+	/* Taking the deadline away elects one thread to act on it. */
+	if (now_ns < deadline_ns ||
+	    !atomic_compare_exchange_strong(&window->deadline_ns, &deadline_ns, NO_DEADLINE))
+		return;
+	struct snapshot *const snapshot = window->opened ? &window->end : &window->start;
+
+	take_snapshot(window, snapshot);
+	if (window->opened && is_long_enough(window)) {
+		window_close(window);
+		return;
+	}
+	window->opened = true;
+	atomic_store(&window->deadline_ns, snapshot->time_ns + window->times.least_ns);
+}
+
+void
+window_close(struct window *window)
+{
+	atomic_store(&window->closed, true);
+	for (uint32_t i = 0; i < window->threads; i++)
+		atomic_store(&window->seats[i]->poll_at, 0);
+}
+
+bool
+window_poll(struct seat *seat)
+{
+	const uint64_t now_ns = clock_ns();
+	const uint64_t fitting = seat->batch * POLL_NS / MAX(now_ns - seat->last_poll_ns, 1);
+
+	/* Growth is slow because a burst says little of the contention to come. */
+	seat->batch = MAX(MIN(fitting, 2 * seat->batch), 1);
+	seat->last_poll_ns = now_ns;
+	window_tick(seat->window, now_ns);
+	/* Both are sequentially consistent: we see `closed`, or the closer overwrites `poll_at`. */
+	atomic_store(
+	    &seat->poll_at, atomic_load_explicit(&seat->ops, memory_order_relaxed) + seat->batch);
+	return !atomic_load(&seat->window->closed);
+}
+
+uint64_t
+window_all_ops(const struct window *window)
+{
+	uint64_t ops = 0;
+
+	for (uint32_t i = 0; i < window->threads; i++)
+		ops += atomic_load_explicit(&window->seats[i]->ops, memory_order_acquire);
+	return ops;
+}

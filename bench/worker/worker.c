@@ -1,0 +1,118 @@
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "worker/sampler.h"
+
+static void *
+watch_lifeline(void *unused)
+{
+	char byte;
+
+	(void)unused;
+	while (read(LIFELINE_FD, &byte, 1) < 0 && errno == EINTR)
+		continue;
+	_exit(EXIT_FAILURE);
+}
+
+static bool
+prepare_process(struct error *error)
+{
+	struct rlimit files, no_core = {0};
+	pthread_t watcher;
+
+	/* Ctrl-C reaches the whole group. The driver decides what it means. */
+	signal(SIGINT, SIG_IGN);
+	/* A lock that crashes is a result, and should leave no core file behind. */
+	setrlimit(RLIMIT_CORE, &no_core);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	const int cause = pthread_create(&watcher, NULL, watch_lifeline, NULL);
+	return cause == 0 || fail_environment(error, "cannot start a thread: %s", strerror(cause));
+}
+
+static json_t *
+receive(FILE *channel)
+{
+	char *line = NULL;
+	size_t capacity = 0;
+	json_t *const message =
+	    getline(&line, &capacity, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
+
+	free(line);
+	if (message == NULL)
+		_exit(EXIT_SUCCESS);
+	return message;
+}
+
+static void
+send_answer(json_t *answer)
+{
+	if (!json_write_line(CHANNEL_FD, answer) || json_flag(answer, "last"))
+		_exit(EXIT_SUCCESS);
+	json_decref(answer);
+}
+
+static bool
+greet(FILE *channel, struct team *team, struct topology *topology, struct error *error)
+{
+	json_t *const greeting = receive(channel);
+	const json_t *const numbers = json_object_get(greeting, "cpus");
+	const size_t cpu_count = json_array_size(numbers);
+	uint32_t *const cpus = new_array(uint32_t, cpu_count);
+
+	for (size_t i = 0; i < cpu_count; i++)
+		cpus[i] = (uint32_t)json_integer_value(json_array_get(numbers, i));
+	const bool ok = prepare_process(error) && topology_load(topology, NULL, error) &&
+	    team_start(
+		team, topology, (uint32_t)json_count(greeting, "threads"), cpus, cpu_count, error);
+
+	if (ok)
+		send_answer(
+		    json_pack("{sisb}", "protocol", PROTOCOL_VERSION, "pinned", team->pinned));
+	free(cpus);
+	json_decref(greeting);
+	return ok;
+}
+
+static bool
+serve_request(FILE *channel, struct team *team, struct error *error)
+{
+	json_t *const message = receive(channel);
+	struct request request;
+	json_t *answer = NULL;
+
+	if (request_decode(&request, message, error))
+		answer = take_sample(team, &request, error);
+	if (answer == NULL)
+		return false;
+	send_answer(answer);
+	json_decref(message);
+	return true;
+}
+
+_Noreturn void
+worker_main(void)
+{
+	static struct topology topology;
+	static struct team team;
+	FILE *const channel = fdopen(CHANNEL_FD, "r");
+	struct error error;
+
+	if (channel == NULL)
+		_exit(EXIT_FAILURE);
+	if (greet(channel, &team, &topology, &error))
+		while (serve_request(channel, &team, &error))
+			continue;
+	send_answer(json_pack(
+	    "{sosb}", "error", json_text(error.message), "input", error.kind == ERROR_INPUT));
+	_exit(EXIT_FAILURE);
+}

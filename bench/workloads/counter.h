@@ -1,0 +1,66 @@
+/* Add one to each of some shared cache lines, which travel with the lock. */
+
+#define WORKLOAD_DESCRIPTION "write --lines shared cache lines under the lock"
+#define WORKLOAD_TAKES_LINES 1
+#define WORKLOAD_HAS_GUARD 1
+#define WORKLOAD_HAS_CHECK 1
+
+struct workload {
+	struct lock *lock;
+	struct guard *guard; /* the first line; NULL for no lines */
+	struct work_line *more_lines;
+	uint32_t more_line_count;
+};
+
+struct workload_thread {
+	struct workload shared;
+	struct lock_ctx *ctx;
+	uint32_t index;
+};
+
+static bool
+workload_init(struct workload *workload, struct work_setup *setup)
+{
+	if (setup->lines > 0) {
+		workload->guard = work_new_guard(setup);
+		workload->more_line_count = setup->lines - 1;
+		workload->more_lines = work_new(struct work_line, workload->more_line_count);
+	}
+	return (workload->lock = work_new_lock(setup)) != NULL;
+}
+
+static bool
+workload_thread_init(
+    struct workload_thread *thread, const struct workload *workload, struct work_setup *setup)
+{
+	*thread =
+	    (struct workload_thread){*workload, work_new_ctx(setup, workload->lock), setup->thread};
+	return thread->ctx != NULL;
+}
+
+static ALWAYS_INLINE bool
+workload_step(struct workload_thread *thread, struct pace *pace)
+{
+	const struct workload *const shared = &thread->shared;
+	struct guard_visit visit = {0};
+
+	lock_acquire(shared->lock, thread->ctx);
+	if (__builtin_expect(shared->guard != NULL, 1))
+		visit = guard_enter(shared->guard, thread->index);
+	for (uint32_t i = 0; i < shared->more_line_count; i++)
+		work_write(&shared->more_lines[i].word, work_read(&shared->more_lines[i].word) + 1);
+	work_hold(pace, visit.mark);
+	if (pace->hold_spins > 0 && shared->guard != NULL)
+		guard_leave(shared->guard, visit);
+	lock_release(shared->lock, thread->ctx);
+	return visit.owner_changed;
+}
+
+static bool
+workload_check(const struct workload *workload, uint64_t ops)
+{
+	for (uint32_t i = 0; i < workload->more_line_count; i++)
+		if (workload->more_lines[i].word != ops)
+			return false;
+	return true;
+}

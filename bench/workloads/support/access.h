@@ -1,0 +1,37 @@
+/* How a workload touches shared data and calls the system: plainly, and never optimised away. */
+#ifndef WORKLOADS_SUPPORT_ACCESS_H
+#define WORKLOADS_SUPPORT_ACCESS_H
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "support/cache_line.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+struct work_line {
+	alignas(LB_CACHE_LINE) uint64_t word;
+};
+
+static ALWAYS_INLINE uint64_t
+work_read(const volatile uint64_t *word)
+{
+	return *word;
+}
+
+static ALWAYS_INLINE void
+work_write(volatile uint64_t *word, uint64_t value)
+{
+	*word = value;
+}
+
+static ALWAYS_INLINE void
+work_fstat(int file)
+{
+	struct stat status;
+
+	(void)fstat(file, &status);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/*
+ * One shared line that counts critical sections and names the last owner. Two threads inside at
+ * once lose a count, or find each other's mark.
+ */
+#ifndef WORKLOADS_SUPPORT_GUARD_H
+#define WORKLOADS_SUPPORT_GUARD_H
+
+#include <stdbool.h>
+
+#include "workloads/support/access.h"
+
+enum { GUARD_OWNER_BITS = 16, GUARD_OWNER_MASK = (1 << GUARD_OWNER_BITS) - 1 };
+
+struct guard {
+	/* Count and owner share a word, so that the critical section is one load and one store. */
+	alignas(LB_CACHE_LINE) uint64_t mark;
+	uint64_t breached;
+};
+
+struct guard_visit {
+	uint64_t mark;
+	bool owner_changed;
+};
+
+static ALWAYS_INLINE struct guard_visit
+guard_enter(struct guard *guard, uint32_t thread)
+{
+	const uint64_t found = work_read(&guard->mark);
+	const uint64_t mark = (found | GUARD_OWNER_MASK) + 1 + thread;
+
+	work_write(&guard->mark, mark);
+	return (struct guard_visit){mark, (found & GUARD_OWNER_MASK) != thread};
+}
+
+/* For the end of a long critical section, in which counts would seldom collide. */
+static ALWAYS_INLINE void
+guard_leave(struct guard *guard, struct guard_visit visit)
+{
+	if (__builtin_expect(work_read(&guard->mark) != visit.mark, 0))
+		work_write(&guard->breached, 1);
+}
+
+#endif

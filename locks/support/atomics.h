@@ -1,0 +1,27 @@
+/* C11 atomics, with no form that leaves the order unsaid. */
+#ifndef LB_SUPPORT_ATOMICS_H
+#define LB_SUPPORT_ATOMICS_H
+
+#include <stdatomic.h>
+
+#define LB_ATOMIC(type) _Atomic(type)
+
+#define LB_RELAXED memory_order_relaxed
+#define LB_ACQUIRE memory_order_acquire
+#define LB_RELEASE memory_order_release
+#define LB_ACQ_REL memory_order_acq_rel
+#define LB_SEQ_CST memory_order_seq_cst
+
+#define lb_load(address, order) atomic_load_explicit(address, order)
+#define lb_store(address, value, order) atomic_store_explicit(address, value, order)
+#define lb_exchange(address, value, order) atomic_exchange_explicit(address, value, order)
+#define lb_fetch_add(address, value, order) atomic_fetch_add_explicit(address, value, order)
+
+/* Never fails spuriously. A failure is relaxed, and leaves what it found in *expected. */
+#define lb_cas(address, expected, desired, order) \
+	atomic_compare_exchange_strong_explicit(address, expected, desired, order, LB_RELAXED)
+
+/* Keeps the compiler, but not the CPU, from moving accesses across it. */
+#define lb_compiler_barrier() __asm__ __volatile__("" ::: "memory")
+
+#endif

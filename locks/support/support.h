@@ -1,0 +1,28 @@
+/*
+ * All that a lock may ask of the machine: atomics, waiting and memory.
+ *
+ * A checker or a simulator runs the same lock source by defining LB_SUPPORT_BACKEND as the name
+ * of a header with its own versions of these.
+ */
+#ifndef LB_SUPPORT_SUPPORT_H
+#define LB_SUPPORT_SUPPORT_H
+
+#include <errno.h>
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cache_line.h"
+#include "traits.h"
+
+#ifdef LB_SUPPORT_BACKEND
+#include LB_SUPPORT_BACKEND
+#else
+#include "atomics.h"
+#include "cpu_count.h"
+#include "memory.h"
+#include "waiting.h"
+#endif
+
+#endif

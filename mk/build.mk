@@ -1,0 +1,91 @@
+# How the program is built. A lock or a workload is found by its file's name.
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+LIBRARIES = hwloc jansson
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
+
+# What shapes the code. Results files record it.
+CODE_FLAGS = $(strip $(CFLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all))
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Ibench -Ilocks -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(CPPFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) -MMD -MP
+LINK = $(CC) $(CODE_FLAGS) -pthread $(LDFLAGS)
+LINK_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
+
+# The compiler must not align the timed loops again, or their code offsets would collapse.
+accepted = $(shell $(CC) -Werror $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
+LOOP_FLAGS := $(foreach flag,-falign-loops=1 -falign-jumps=1 -falign-labels=1,$(call accepted,$(flag)))
+
+ifeq ($(V),1)
+announce =
+else
+announce = @echo '  $1 $@';
+endif
+quoted = '$(subst ','\'',$1)'
+
+LOCK_HEADERS = $(wildcard locks/*.h locks/external/*.h)
+WORKLOAD_HEADERS = $(wildcard bench/workloads/*.h)
+SOURCES = $(filter-out bench/templates/%,$(wildcard bench/*/*.c bench/workloads/support/*.c plot/*.c))
+SCRIPTS = $(wildcard plot/*.gp)
+
+stem = $(basename $(notdir $1))
+lock_flags = -DLOCK_HEADER='"$1"' -DLOCK_NAME='"$(subst _,-,$(call stem,$1))"' -DLOCK_SYMBOL=lb_$(call stem,$1) \
+    -DLOCK_MACRO=LB_$(shell echo $(call stem,$1) | tr a-z A-Z)
+workload_flags = -DWORKLOAD_HEADER='"$1"' -DWORKLOAD_NAME='"$(subst _,-,$(call stem,$1))"'
+lock_objects = $(foreach lock,$1,$(BUILD)/locks/$(call stem,$(lock)).o \
+    $(foreach workload,$(WORKLOAD_HEADERS),$(BUILD)/loops/$(call stem,$(lock))-$(call stem,$(workload)).o))
+
+define loop_rule
+$(BUILD)/loops/$(call stem,$1)-$(call stem,$2).o: bench/templates/loop.c $(BUILD)/flags
+	@mkdir -p $$(@D)
+	$$(call announce,CC) $$(COMPILE) $$(LOOP_FLAGS) $$(call lock_flags,$1) $$(call workload_flags,$2) -c -o $$@ $$<
+endef
+
+define lock_rules
+$(BUILD)/locks/$(call stem,$1).o: bench/templates/lock.c $(BUILD)/flags
+	@mkdir -p $$(@D)
+	$$(call announce,CC) $$(COMPILE) $$(call lock_flags,$1) -c -o $$@ $$<
+$$(foreach workload,$$(WORKLOAD_HEADERS),$$(eval $$(call loop_rule,$1,$$(workload))))
+endef
+
+$(foreach lock,$(LOCK_HEADERS),$(eval $(call lock_rules,$(lock))))
+
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/scripts.o $(call lock_objects,$(LOCK_HEADERS))
+
+$(BUILD)/lockbench: $(OBJECTS) $(BUILD)/contents
+	$(call announce,LD) $(LINK) -o $@ $(OBJECTS) $(LINK_LIBS)
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(call announce,CC) $(COMPILE) -c -o $@ $<
+
+$(BUILD)/scripts.o: $(BUILD)/scripts.c $(BUILD)/flags
+	$(call announce,CC) $(COMPILE) -c -o $@ $<
+
+$(BUILD)/scripts.c: mk/embed.sh $(SCRIPTS)
+	@mkdir -p $(@D)
+	$(call announce,GEN) sh mk/embed.sh $(SCRIPTS) > $@
+
+$(BUILD)/bench/machine/facts.o: $(BUILD)/build_info.h
+
+# These three change only when their contents do, and then rebuild what depends on them.
+replace_if_changed = cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+$(BUILD)/flags: FORCE
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh check build
+	@mkdir -p $(@D)
+	@{ $(CC) --version; printf '%s\n' $(call quoted,$(COMPILE) $(LOOP_FLAGS) $(LINK) $(LINK_LIBS)); } > $@.new
+	@$(replace_if_changed)
+
+$(BUILD)/contents: FORCE
+	@mkdir -p $(@D)
+	@echo $(OBJECTS) > $@.new; $(replace_if_changed)
+
+$(BUILD)/build_info.h: FORCE
+	@mkdir -p $(@D)
+	@sh mk/build_info.sh $(call quoted,$(strip $(CODE_FLAGS) $(CPPFLAGS))) > $@.new; $(replace_if_changed)
+
+.PHONY: FORCE
+FORCE:
+
+-include $(shell find $(BUILD)/bench $(BUILD)/plot $(BUILD)/locks $(BUILD)/loops $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -1,0 +1,125 @@
+#!/bin/sh
+# usage: packages.sh check|install GROUP...
+#
+# Finds what the groups need and this machine lacks. `check` names it; `install` installs it,
+# after showing the command and, on a terminal, asking.
+set -eu
+
+: "${CC:=cc}" "${PKG_CONFIG:=pkg-config}"
+
+# group, need, then its package for: apt, dnf, pacman, Homebrew, FreeBSD, OpenBSD.
+# A + joins packages, and a - means that we know of none.
+NEEDS='
+build compiler      gcc+libc6-dev          gcc              gcc        -          -          -
+build pkg-config    pkg-config             pkgconf-pkg-config pkgconf  pkgconf    pkgconf    -
+build hwloc         libhwloc-dev           hwloc-devel      hwloc      hwloc      hwloc2     hwloc
+build jansson       libjansson-dev         jansson-devel    jansson    jansson    jansson    jansson
+plot  gnuplot       gnuplot-nox            gnuplot          gnuplot    gnuplot    gnuplot    gnuplot--no_x11
+test  cmocka        libcmocka-dev          libcmocka-devel  cmocka     cmocka     cmocka     cmocka
+test  gsl           libgsl-dev             gsl-devel        gsl        gsl        gsl        gsl
+test  bats          bats                   bats             bats       bats-core  bats-core  bats
+test  jq            jq                     jq               jq         jq         jq         jq
+test  pgrep         procps                 procps-ng        procps-ng  -          -          -
+lint  clang         clang                  clang            clang      llvm       llvm       llvm
+lint  clang-format  clang-format           clang-tools-extra clang     clang-format llvm     clang-tools-extra
+lint  clang-tidy    clang-tidy             clang-tools-extra clang     llvm       llvm       clang-tools-extra
+lint  shellcheck    shellcheck             ShellCheck       shellcheck shellcheck hs-ShellCheck shellcheck
+arm64 arm64-gcc     gcc-aarch64-linux-gnu+libc6-dev-arm64-cross - -    -          -          -
+arm64 qemu-aarch64  qemu-user              -                -          -          -          -
+'
+
+have() {
+	command -v "$1" >/dev/null 2>&1
+}
+
+compiles() {
+	# shellcheck disable=SC2086 # the compiler may come with arguments
+	echo '#include <stdio.h>' | $1 -E -x c - >/dev/null 2>&1
+}
+
+is_present() {
+	case $1 in
+	compiler) compiles "$CC" ;;
+	arm64-gcc) compiles aarch64-linux-gnu-gcc ;;
+	pkg-config) have "$PKG_CONFIG" ;;
+	hwloc) "$PKG_CONFIG" --atleast-version=2.4 hwloc 2>/dev/null ;;
+	jansson) "$PKG_CONFIG" --atleast-version=2.13 jansson 2>/dev/null ;;
+	cmocka | gsl) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
+	*) have "$1" ;;
+	esac
+}
+
+# Sets `column` (in NEEDS), `installer` and `refresh`.
+find_package_manager() {
+	column=0 installer='' refresh=''
+	case $(uname -s) in
+	Darwin) if have brew; then column=6 installer='brew install'; fi ;;
+	FreeBSD) column=7 installer='pkg install -y' ;;
+	OpenBSD) column=8 installer='pkg_add -I' ;;
+	*)
+		if have apt-get; then
+			column=3 refresh='apt-get update'
+			installer='env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends'
+		elif have dnf; then
+			column=4 installer='dnf install -y'
+		elif have pacman; then
+			column=5 installer='pacman -S --needed --noconfirm'
+		fi
+		;;
+	esac
+}
+
+# Sets `missing` and `packages`.
+find_missing() {
+	missing='' packages=''
+	for group; do
+		for need in $(echo "$NEEDS" | awk -v group="$group" '$1 == group { print $2 }'); do
+			is_present "$need" && continue
+			missing="$missing $need"
+			packages="$packages$(echo "$NEEDS" | awk -v need="$need" -v column="$column" '
+			    column && $2 == need && $column != "-" { gsub(/\+/, " ", $column); printf " %s", $column }')"
+		done
+	done
+}
+
+give_up() {
+	echo "$1" >&2
+	exit 1
+}
+
+action=$1
+shift
+find_package_manager
+find_missing "$@"
+[ -n "$missing" ] || exit 0
+
+echo "lockbench needs, and this machine lacks:$missing" >&2
+[ -n "$packages" ] || give_up 'Install them by hand (hwloc 2.4 and Jansson 2.13 or later), and try again.'
+
+as_root=''
+if [ "$(id -u)" != 0 ] && [ "$installer" != 'brew install' ]; then
+	as_root='sudo '
+	if ! have sudo && have doas; then as_root='doas '; fi
+fi
+command="${refresh:+$as_root$refresh && }$as_root$installer$packages"
+[ "$action" = install ] || give_up "'make bench' and 'make test' install what they need; or run: $command"
+[ -z "$as_root" ] || have "${as_root% }" ||
+	give_up "There is no sudo here. As root, run: ${refresh:+$refresh && }$installer$packages"
+
+echo "  $command" >&2
+if [ -t 0 ]; then
+	printf 'Run this now? [Y/n] ' >&2
+	read -r answer || answer=n
+	case $answer in
+	'' | [Yy]*) ;;
+	*) give_up 'Nothing was installed.' ;;
+	esac
+fi
+# One broken source fails the refresh, and seldom the install.
+# shellcheck disable=SC2086 # these are lists of words
+[ -z "$refresh" ] || $as_root$refresh || true
+# shellcheck disable=SC2086
+$as_root$installer $packages
+
+find_missing "$@"
+[ -z "$missing" ] || give_up "Still missing, or too old:$missing"

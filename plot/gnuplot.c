@@ -1,0 +1,157 @@
+#include "plot/gnuplot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/command.h"
+#include "base/files.h"
+
+/* gnuplot fails on very long strings, and no plot has room for them. */
+enum { LONGEST_TEXT = 200 };
+
+static const char INSTALL_HINT[] =
+    "install gnuplot 5.2 or later with its cairo terminals (Debian: gnuplot-nox)";
+
+static void
+begin_assignment(struct text *program, const char *name, size_t index)
+{
+	if (index > 0)
+		text_add(program, "%s[%zu] = ", name, index);
+	else
+		text_add(program, "%s = ", name);
+}
+
+void
+gnuplot_set_text(struct text *program, const char *name, size_t index, const char *value)
+{
+	char *const printable = string_printable(value);
+	size_t width = 0;
+
+	begin_assignment(program, name, index);
+	text_add(program, "\"");
+	for (const unsigned char *at = (const unsigned char *)printable; *at != '\0'; at++) {
+		if ((*at & 0xc0) != 0x80 && width++ == LONGEST_TEXT) {
+			text_add(program, "...");
+			break;
+		}
+		/* In octal, these can't end the string, run a command or expand a macro. */
+		text_add(program, strchr("\"'\\`@#$;{}", *at) != NULL ? "\\%03o" : "%c", *at);
+	}
+	text_add(program, "\"\n");
+	free(printable);
+}
+
+void
+gnuplot_set_number(struct text *program, const char *name, size_t index, double value)
+{
+	begin_assignment(program, name, index);
+	if (isfinite(value))
+		text_add(program, "%.9g\n", value);
+	else
+		text_add(program, "NaN\n");
+}
+
+void
+gnuplot_declare_arrays(struct text *program, const char *const *names, size_t length)
+{
+	/* gnuplot has no empty arrays. */
+	for (; *names != NULL; names++)
+		text_add(program, "array %s[%zu]\n", *names, length > 0 ? length : 1);
+}
+
+void
+gnuplot_set_texts(struct text *program, const char *name, const struct strings *texts)
+{
+	gnuplot_declare_arrays(program, (const char *const[]){name, NULL}, texts->count);
+	for (size_t i = 0; i < texts->count; i++)
+		gnuplot_set_text(program, name, i + 1, texts->items[i]);
+}
+
+void
+gnuplot_add_script(struct text *program, const char *const *script)
+{
+	text_add(program, "\n");
+	for (; *script != NULL; script++)
+		text_add(program, "%s\n", *script);
+}
+
+static const char *
+format_of(const char *path)
+{
+	static const char *const formats[] = {"svg", "png", "pdf", "gp"};
+	const char *const dot = strrchr(path, '.');
+
+	for (size_t i = 0; dot != NULL && i < COUNT_OF(formats); i++)
+		if (strcasecmp(dot + 1, formats[i]) == 0)
+			return formats[i];
+	return NULL;
+}
+
+bool
+gnuplot_check_path(const char *path, struct error *error)
+{
+	return format_of(path) != NULL ||
+	    fail_input(
+		error, "cannot tell the format of %s; end it in .svg, .png, .pdf or .gp", path);
+}
+
+static bool
+save(const char *path, const char *bytes, size_t length, struct error *error)
+{
+	char *const draft = string_format("%s.%ld~", path, (long)getpid());
+	const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
+	bool ok = fd >= 0 && write_all(fd, bytes, length);
+
+	ok = fd >= 0 && close(fd) == 0 && ok && rename(draft, path) == 0;
+	if (!ok) {
+		error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(errno));
+		unlink(draft);
+	}
+	free(draft);
+	return ok;
+}
+
+static const char *
+last_line(const char *text)
+{
+	const char *const newline = strrchr(text, '\n');
+
+	return newline != NULL ? newline + 1 + strspn(newline + 1, " \t") : text;
+}
+
+bool
+gnuplot_draw(const char *program, const char *path, struct error *error)
+{
+	const char *const format = format_of(path);
+	struct command_result result;
+
+	if (format == NULL)
+		return gnuplot_check_path(path, error);
+	if (string_equal(format, "gp"))
+		return save(path, program, strlen(program), error);
+
+	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
+	char name[] = "gnuplot", defaults[] = "-d";
+	char *const input = string_format("format = \"%s\"\n%s", format, program);
+	bool ok = command_run((char *const[]){name, defaults, NULL}, input, &result, error);
+
+	free(input);
+	if (!ok) {
+		const struct error cause = *error;
+
+		return fail_environment(error, "%s; %s", cause.message, INSTALL_HINT);
+	}
+	if (result.succeeded && result.output_length > 0)
+		ok = save(path, result.output, result.output_length, error);
+	else
+		ok = fail_environment(error, "gnuplot could not draw %s (%.200s); %s", path,
+		    last_line(result.messages), INSTALL_HINT);
+	command_result_free(&result);
+	return ok;
+}

@@ -1,0 +1,258 @@
+#include "plot/scaling.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/choice.h"
+#include "plot/gnuplot.h"
+#include "plot/page.h"
+#include "plot/panels.h"
+#include "plot/style.h"
+
+enum { MAX_LOCKS = 56 };
+
+struct point {
+	double value;
+	struct interval interval;
+};
+
+struct metric {
+	const char *name, *title, *axis;
+	struct point (*of)(const struct row *);
+};
+
+struct figure {
+	const struct summary *runs;
+	size_t run_count;
+	const struct metric *metric;
+	struct panels panels;
+	struct strings locks;
+	struct text program, points, series;
+	size_t series_count;
+};
+
+static struct point
+throughput_of(const struct row *row)
+{
+	return (struct point){row->rate, row->interval};
+}
+
+static struct point
+fairness_of(const struct row *row)
+{
+	return (struct point){moments_mean(&row->fairness), {NAN, NAN}};
+}
+
+static const struct metric METRICS[] = {
+    {"ops", "Lock throughput, with 95% intervals", "operations per second", throughput_of},
+    {"fairness", "Lock fairness", "Jain's index (1 is even)", fairness_of},
+};
+
+const struct metric *
+metric_named(const char *name, struct error *error)
+{
+	const char *names[COUNT_OF(METRICS)];
+	size_t index;
+
+	for (size_t i = 0; i < COUNT_OF(METRICS); i++)
+		names[i] = METRICS[i].name;
+	return choose("metric", name, names, COUNT_OF(METRICS), &index, error) ? &METRICS[index] :
+										 NULL;
+}
+
+/* Adds the lock's points in one panel, if it has any, and widens `range` to hold them. */
+static void
+add_series(struct figure *figure, const struct panel *panel, size_t lock, struct interval *range)
+{
+	const size_t length_before = figure->points.length;
+
+	for (size_t i = 0; i < panel->slice_count; i++) {
+		const struct slice *const slice = panel->slices[i].slice;
+
+		for (size_t j = 0; j < slice->row_count; j++) {
+			const struct row *const row = &slice->rows[j];
+			const struct point point = figure->metric->of(row);
+
+			if (!isfinite(point.value) ||
+			    !string_equal(summary_lock(&figure->runs[panel->run], row),
+				figure->locks.items[lock]))
+				continue;
+			/* fmin and fmax pass over a missing interval. */
+			const double low = fmin(point.interval.low, point.value);
+			const double high = fmin(fmax(point.interval.high, point.value), 1e30);
+
+			text_add(&figure->points, "%" PRIu32 " %.6g %.6g %.6g\n",
+			    slice->group->threads, point.value, low, high);
+			/* One wild interval runs off the panel, and doesn't squash the rest. */
+			if (point.value > 0)
+				range->low = fmin(range->low, fmax(low, point.value / 1.5));
+			range->high = fmax(range->high, fmin(high, point.value * 1.5));
+		}
+	}
+	if (figure->points.length > length_before) {
+		text_add(&figure->points, "\n\n");
+		gnuplot_set_number(
+		    &figure->series, "series_lock", ++figure->series_count, (double)lock + 1);
+	}
+}
+
+static char *
+panel_note(const struct figure *figure, const struct panel *panel)
+{
+	const char *const source = figure->runs[panel->run].results->source;
+	char *const run_name = page_run_name(figure->runs, figure->run_count, panel->run);
+	struct interval regimes = {NAN, NAN};
+	struct text note = {0};
+
+	for (size_t i = 0; i < panel->slice_count; i++) {
+		regimes.low = fmin(regimes.low, panel->slices[i].slice->regime_ns);
+		regimes.high = fmax(regimes.high, panel->slices[i].slice->regime_ns);
+	}
+	text_add(&note, "%s", run_name);
+	if (!string_equal(source, "measured"))
+		text_add_item(&note, ", ", "%s", source);
+	if (regimes.low < regimes.high)
+		text_add_item(&note, ", ", "%s to %s regimes", regime_name(regimes.low).chars,
+		    regime_name(regimes.high).chars);
+	else if (!isnan(regimes.low))
+		text_add_item(&note, ", ", "%s regime", regime_name(regimes.low).chars);
+	if (panel->slices[0].slice->group->oversubscribed)
+		text_add_item(&note, ", ", "oversubscribed");
+	free(run_name);
+	return text_take(&note);
+}
+
+static void
+describe_panel(struct figure *figure, size_t index, struct interval *range)
+{
+	const struct panel *const panel = &figure->panels.items[index];
+	struct text *const program = &figure->program;
+	char *const note = panel_note(figure, panel);
+	struct text threads = {0};
+	const size_t number = index + 1;
+
+	for (size_t i = 0; i < panel->slice_count; i++)
+		text_add_item(&threads, " ", "%" PRIu32, panel->slices[i].slice->group->threads);
+	text_add(program, "panel_threads[%zu] = \"%s\"\n", number, threads.chars);
+	gnuplot_set_text(program, "panel_note", number, note);
+	gnuplot_set_number(program, "panel_run", number, (double)panel->run + 1);
+	gnuplot_set_number(program, "panel_scenario", number, (double)panel->scenario + 1);
+	gnuplot_set_number(program, "panel_row", number, (double)panel->row);
+	gnuplot_set_number(program, "panel_column", number, (double)panel->column);
+	gnuplot_set_number(program, "panel_first_series", number, (double)figure->series_count + 1);
+	for (size_t lock = 0; lock < figure->locks.count; lock++)
+		add_series(figure, panel, lock, range);
+	gnuplot_set_number(program, "panel_last_series", number, (double)figure->series_count);
+	free(threads.chars);
+	free(note);
+}
+
+static void
+describe_panels(struct figure *figure)
+{
+	static const char *const panel_arrays[] = {"panel_threads", "panel_note", "panel_run",
+	    "panel_scenario", "panel_row", "panel_column", "panel_first_series",
+	    "panel_last_series", NULL};
+	const struct panels *const panels = &figure->panels;
+	const size_t scenario_count = panels->scenario_titles.count;
+	struct text *const program = &figure->program;
+	/* A scenario has one scale in all its panels, so that they can be compared by eye. */
+	struct interval *const ranges = new_array(struct interval, scenario_count);
+
+	gnuplot_set_number(program, "rows", 0, (double)panels->rows);
+	gnuplot_set_number(program, "columns", 0, (double)panels->columns);
+	gnuplot_declare_arrays(program, panel_arrays, panels->count);
+	for (size_t i = 0; i < scenario_count; i++)
+		ranges[i].low = INFINITY;
+	for (size_t i = 0; i < panels->count; i++)
+		describe_panel(figure, i, &ranges[panels->items[i].scenario]);
+	gnuplot_set_texts(program, "scenario_title", &panels->scenario_titles);
+	gnuplot_declare_arrays(
+	    program, (const char *const[]){"scenario_low", "scenario_high", NULL}, scenario_count);
+	for (size_t i = 0; i < scenario_count; i++) {
+		gnuplot_set_number(
+		    program, "scenario_low", i + 1, ranges[i].high > 0 ? ranges[i].low : 1);
+		gnuplot_set_number(
+		    program, "scenario_high", i + 1, ranges[i].high > 0 ? ranges[i].high : 1);
+	}
+	free(ranges);
+}
+
+static void
+describe_edges(struct figure *figure)
+{
+	enum { MOST_EDGES_A_RUN = 8 };
+	struct text edges = {0};
+	size_t count = 0, i;
+	const json_t *edge;
+
+	for (size_t run = 0; run < figure->run_count; run++) {
+		json_array_foreach (
+		    json_object_get(figure->runs[run].results->run, "edges"), i, edge) {
+			if (i == MOST_EDGES_A_RUN)
+				break;
+			gnuplot_set_number(&edges, "edge_run", ++count, (double)run + 1);
+			gnuplot_set_number(
+			    &edges, "edge_threads", count, json_number_or(edge, "threads", 0));
+			gnuplot_set_text(
+			    &edges, "edge_name", count, json_text_or(edge, "name", ""));
+		}
+	}
+	gnuplot_declare_arrays(&figure->program,
+	    (const char *const[]){"edge_run", "edge_threads", "edge_name", NULL}, count);
+	text_add(&figure->program, "edge_count = %zu\n%s", count, count > 0 ? edges.chars : "");
+	free(edges.chars);
+}
+
+static bool
+list_locks(struct figure *figure, struct error *error)
+{
+	for (size_t run = 0; run < figure->run_count; run++) {
+		const struct strings *const locks = &figure->runs[run].results->locks;
+
+		for (size_t i = 0; i < locks->count; i++) {
+			if (!strings_contain(&figure->locks, locks->items[i]))
+				strings_add(&figure->locks, "%s", locks->items[i]);
+			if (figure->locks.count > MAX_LOCKS)
+				return fail_input(
+				    error, "a figure can tell at most %d locks apart", MAX_LOCKS);
+		}
+	}
+	return true;
+}
+
+static bool
+write_program(struct figure *figure, struct error *error)
+{
+	struct text *const program = &figure->program;
+
+	page_describe(program, figure->metric->title, figure->runs, figure->run_count);
+	gnuplot_set_text(program, "axis_title", 0, figure->metric->axis);
+	style_describe_locks(program, &figure->locks);
+	describe_panels(figure);
+	describe_edges(figure);
+	if (figure->series_count == 0)
+		return fail_input(error, "there is no figure for %s to plot", figure->metric->name);
+	text_add(program, "array series_lock[%zu]\n%s", figure->series_count, figure->series.chars);
+	text_add(program, "$points << END\n%sEND\n", figure->points.chars);
+	gnuplot_add_script(program, PAGE_GP);
+	gnuplot_add_script(program, SCALING_GP);
+	return true;
+}
+
+char *
+scaling_program(
+    const struct summary *runs, size_t run_count, const struct metric *metric, struct error *error)
+{
+	struct figure figure = {.runs = runs, .run_count = run_count, .metric = metric};
+
+	if (!panels_make(&figure.panels, runs, run_count, error) || !list_locks(&figure, error) ||
+	    !write_program(&figure, error))
+		free(text_take(&figure.program));
+	panels_free(&figure.panels);
+	strings_free(&figure.locks);
+	free(figure.points.chars);
+	free(figure.series.chars);
+	return figure.program.chars;
+}

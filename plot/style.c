@@ -1,0 +1,53 @@
+#include "plot/style.h"
+
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "plot/gnuplot.h"
+
+/* Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white. */
+static const char *const COLOURS[] = {
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9"};
+/* gnuplot's point types. With one more marker than colours, every pairing comes round once. */
+static const int MARKERS[] = {7, 5, 9, 13, 11, 6, 4, 8};
+enum { STYLE_COUNT = COUNT_OF(COLOURS) * COUNT_OF(MARKERS) };
+
+/* Add only at the end. Other locks get a style from their name. */
+static const char *const RESERVED[] = {
+    "ticket", "mcs", "anderson", "spin", "pthread-mutex", "none"};
+
+static size_t
+style_of(const char *lock, const bool taken[STYLE_COUNT])
+{
+	const size_t free_styles = STYLE_COUNT - COUNT_OF(RESERVED);
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < COUNT_OF(RESERVED); i++)
+		if (string_equal(lock, RESERVED[i]))
+			return i;
+	for (; *lock != '\0'; lock++)
+		hash = hash * 31 + (unsigned char)*lock;
+	for (size_t tries = 0;
+	     tries < free_styles && taken[COUNT_OF(RESERVED) + hash % free_styles]; tries++)
+		hash++;
+	return COUNT_OF(RESERVED) + hash % free_styles;
+}
+
+void
+style_describe_locks(struct text *program, const struct strings *locks)
+{
+	bool taken[STYLE_COUNT] = {false};
+
+	gnuplot_set_number(program, "lock_count", 0, (double)locks->count);
+	gnuplot_set_texts(program, "lock_name", locks);
+	gnuplot_declare_arrays(
+	    program, (const char *const[]){"lock_colour", "lock_marker", NULL}, locks->count);
+	for (size_t i = 0; i < locks->count; i++) {
+		const size_t style = style_of(locks->items[i], taken);
+
+		taken[style] = true;
+		gnuplot_set_text(program, "lock_colour", i + 1, COLOURS[style % COUNT_OF(COLOURS)]);
+		gnuplot_set_number(
+		    program, "lock_marker", i + 1, MARKERS[style % COUNT_OF(MARKERS)]);
+	}
+}
