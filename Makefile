@@ -4,23 +4,30 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-.PHONY: all bench clean help
+.PHONY: all bench bench-targets clean help
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 all: $(BUILD)/lockbench ## build build/lockbench; installs nothing
 
-include mk/build.mk
-include mk/test.mk
-
 # Targets that install packages build in a second make, which then finds them.
 SET_UP = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh install
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+
+include mk/variants.mk
+include mk/build.mk
+include mk/test.mk
+include mk/lint.mk
 
 bench: ## measure and plot into results/; ARGS="..." passes options on
 	@$(SET_UP) build plot
 	@+$(AGAIN) all
 	$(BUILD)/lockbench run -o results/ --plot $(ARGS)
+
+bench-targets: ## measure the harness itself against its targets (5 min)
+	@$(SET_UP) build plot test time
+	@+$(AGAIN) all $(BUILD)/tests/benchmarks/bare_loop
+	@BUILD=$(BUILD) bash tests/benchmarks/harness.sh
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)
@@ -28,4 +35,4 @@ clean: ## remove the build folder
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile mk/*.mk | sort | \
 	    awk -F'|' '{ printf "  make %-16s%s\n", $$1, $$2 }'
-	@echo 'Variables: BUILD, CC, CFLAGS, LDFLAGS, SANITIZE=thread|address,undefined, V=1'
+	@echo 'Variables: BUILD, CC, CFLAGS, LDFLAGS, ATOMICS, SANITIZE, V=1 (docs/building.md)'

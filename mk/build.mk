@@ -6,7 +6,7 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 
 # What shapes the code. Results files record it.
-CODE_FLAGS = $(strip $(CFLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all))
+CODE_FLAGS = $(strip $(CFLAGS) $(VARIANT_FLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all))
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Ibench -Ilocks -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) -MMD -MP
 LINK = $(CC) $(CODE_FLAGS) -pthread $(LDFLAGS)

@@ -20,6 +20,7 @@ test  gsl           libgsl-dev             gsl-devel        gsl        gsl      
 test  bats          bats                   bats             bats       bats-core  bats-core  bats
 test  jq            jq                     jq               jq         jq         jq         jq
 test  pgrep         procps                 procps-ng        procps-ng  -          -          -
+time  GNU-time      time                   time             time       gnu-time   gtime      -
 lint  clang         clang                  clang            clang      llvm       llvm       llvm
 lint  clang-format  clang-format           clang-tools-extra clang     clang-format llvm     clang-tools-extra
 lint  clang-tidy    clang-tidy             clang-tools-extra clang     llvm       llvm       clang-tools-extra
@@ -41,6 +42,7 @@ is_present() {
 	case $1 in
 	compiler) compiles "$CC" ;;
 	arm64-gcc) compiles aarch64-linux-gnu-gcc ;;
+	GNU-time) have gtime || env time -f %M true >/dev/null 2>&1 ;;
 	pkg-config) have "$PKG_CONFIG" ;;
 	hwloc) "$PKG_CONFIG" --atleast-version=2.4 hwloc 2>/dev/null ;;
 	jansson) "$PKG_CONFIG" --atleast-version=2.13 jansson 2>/dev/null ;;

@@ -1,0 +1,56 @@
+.PHONY: test test-programs test-sanitizers test-arm64
+
+TEST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags cmocka 2>/dev/null))
+TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null)
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+
+# Broken on purpose, to show that the checks can fail.
+FAULTY_HEADERS = $(wildcard tests/faulty/*.h)
+FAULTY_OBJECTS = $(call lock_objects,$(FAULTY_HEADERS))
+$(foreach lock,$(FAULTY_HEADERS),$(eval $(call lock_rules,$(lock))))
+
+$(BUILD)/tests/%.o: tests/%.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(TEST_CFLAGS) -Wall -Wextra $(CODE_FLAGS) -MMD -MP -c -o $@ $<
+
+# GSL is under the GPL, so only this test links it.
+$(BUILD)/tests/unit/stats_test.o: TEST_CFLAGS += $(shell $(PKG_CONFIG) --cflags gsl)
+$(BUILD)/tests/unit/stats_test: TEST_LIBS += $(shell $(PKG_CONFIG) --libs gsl)
+
+$(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(filter-out %/cli/main.o,$(OBJECTS)) $(FAULTY_OBJECTS)
+	$(call announce,LD) $(LINK) -o $@ $^ $(TEST_LIBS) $(LINK_LIBS)
+
+$(BUILD)/tests/lockbench-faulty: $(OBJECTS) $(FAULTY_OBJECTS)
+	$(call announce,LD) $(LINK) -o $@ $^ $(LINK_LIBS)
+
+$(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) -o $@ $<
+
+test-programs: $(BUILD)/lockbench $(BUILD)/tests/lockbench-faulty $(UNIT_TESTS)
+
+test: ## run the tests; TESTS="..." picks some
+	@$(SET_UP) build plot test
+	@+$(AGAIN) test-programs
+	@BUILD=$(BUILD) CC='$(CC)' SANITIZE=$(SANITIZE) bash tests/run.sh \
+	    $(or $(TESTS),$(UNIT_TESTS) $(wildcard tests/cli/*.bats) $(if $(SANITIZE),,$(wildcard tests/make/*.bats)))
+
+test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan SANITIZE=address,undefined
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan SANITIZE=thread \
+	    TESTS='$(BUILD)/tsan/tests/unit/locks_test tests/cli/run.bats'
+
+ARM64_SYSROOT ?= $(BUILD)/arm64-sysroot
+ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu
+ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(abspath $(ARM64_SYSROOT)) PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig \
+    $(AGAIN) CC=aarch64-linux-gnu-gcc LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
+arm64_build = $(ARM64_MAKE) ATOMICS=$1 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
+
+test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
+	@$(SET_UP) build plot test arm64
+	@sh mk/arm64_sysroot.sh $(ARM64_SYSROOT)
+	@+$(AGAIN) all
+	@+$(call arm64_build,lse)
+	@+$(call arm64_build,llsc)
+	@BUILD=$(BUILD) ARM64_LIBRARIES=$(ARM64_LIBRARIES) bash tests/run.sh $(wildcard tests/arm64/*.bats)

@@ -40,8 +40,11 @@ gnuplot_set_text(struct text *program, const char *name, size_t index, const cha
 			text_add(program, "...");
 			break;
 		}
-		/* In octal, these can't end the string, run a command or expand a macro. */
-		text_add(program, strchr("\"'\\`@#$;{}", *at) != NULL ? "\\%03o" : "%c", *at);
+		/*
+		 * In octal, these can't end the string, run a command or expand a macro. A new
+		 * literal follows, since gnuplot would take a fourth digit.
+		 */
+		text_add(program, strchr("\"'\\`@$;{}", *at) != NULL ? "\\%03o\".\"" : "%c", *at);
 	}
 	text_add(program, "\"\n");
 	free(printable);
@@ -137,9 +140,9 @@ gnuplot_draw(const char *program, const char *path, struct error *error)
 		return save(path, program, strlen(program), error);
 
 	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
-	char name[] = "gnuplot", defaults[] = "-d";
+	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
 	char *const input = string_format("format = \"%s\"\n%s", format, program);
-	bool ok = command_run((char *const[]){name, defaults, NULL}, input, &result, error);
+	bool ok = command_run((char *const[]){name, defaults, file, NULL}, input, &result, error);
 
 	free(input);
 	if (!ok) {

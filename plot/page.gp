@@ -10,6 +10,7 @@ set encoding utf8
 
 min(a, b) = a < b ? a : b
 max(a, b) = a > b ? a : b
+shortened(text, length) = strlen(text) > length ? text[1:int(length) - 3] . "..." : text
 ink = "#222222"
 faint_ink = "#666666"
 
@@ -17,7 +18,7 @@ faint_ink = "#666666"
 font_scale = format eq "svg" ? 1.0 : format eq "png" ? 1.5 : 1.0
 font(pixels) = sprintf("sans-serif,%.1f", pixels * font_scale)
 stroke = format eq "png" ? 2 : 1
-marker_size = format eq "svg" ? 0.8 : format eq "png" ? 1.9 : 0.6
+marker_size = format eq "svg" ? 0.8 : format eq "png" ? 1.9 : 0.7
 
 heading_height = 44 + 17 * |subtitle|
 heading_width = 0
@@ -29,7 +30,7 @@ down(pixels) = 1 - real(pixels) / page_height
 
 svg_terminal = "set terminal svg size page_width, page_height dynamic noenhanced font font(12) background 'white'"
 png_terminal = "set terminal pngcairo size 2 * page_width, 2 * page_height noenhanced font font(12) linewidth 2"
-pdf_terminal = "set terminal pdfcairo size page_width / 96.0, page_height / 96.0 noenhanced font font(12)"
+pdf_terminal = "set terminal pdfcairo size page_width / 96.0, page_height / 96.0 noenhanced font font(12) linewidth 1.4"
 
 begin_page = "page_width = ceil(max(page_width, heading_width)); page_height = heading_height + body_height; " . \
     (format eq "png" ? png_terminal : format eq "pdf" ? pdf_terminal : svg_terminal) . "; " . \

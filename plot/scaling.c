@@ -109,7 +109,6 @@ panel_note(const struct figure *figure, const struct panel *panel)
 		regimes.low = fmin(regimes.low, panel->slices[i].slice->regime_ns);
 		regimes.high = fmax(regimes.high, panel->slices[i].slice->regime_ns);
 	}
-	text_add(&note, "%s", run_name);
 	if (!string_equal(source, "measured"))
 		text_add_item(&note, ", ", "%s", source);
 	if (regimes.low < regimes.high)
@@ -119,6 +118,9 @@ panel_note(const struct figure *figure, const struct panel *panel)
 		text_add_item(&note, ", ", "%s regime", regime_name(regimes.low).chars);
 	if (panel->slices[0].slice->group->oversubscribed)
 		text_add_item(&note, ", ", "oversubscribed");
+	/* Last, since a long one runs off the panel. */
+	if (run_name[0] != '\0')
+		text_add_item(&note, ", ", "%s", run_name);
 	free(run_name);
 	return text_take(&note);
 }

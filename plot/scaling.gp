@@ -33,7 +33,7 @@ plot NaN notitle
 
 set border 3 linecolor rgb faint_ink
 set grid ytics linetype 1 linewidth 0.6 linecolor rgb "#e2e2e2"
-set errorbars 0.6 * stroke
+set errorbars 0.6 * stroke dashtype solid
 si(v) = v >= 1e9 ? sprintf("%gG", v / 1e9) : v >= 1e6 ? sprintf("%gM", v / 1e6) : \
     v >= 1e3 ? sprintf("%gk", v / 1e3) : sprintf("%g", v)
 
@@ -48,7 +48,7 @@ do for [p = 1:|panel_run|] {
 	set margins screen across(left), screen across(right), screen down(bottom), screen down(top)
 	s = panel_scenario[p]
 	set label scenario_title[s] at screen across(left), down(top - 30) font font(13) textcolor rgb ink
-	set label panel_note[p] at screen across(left), down(top - 13) textcolor rgb faint_ink
+	set label shortened(panel_note[p], (panel_width - 84) / 6.6) at screen across(left), down(top - 13) textcolor rgb faint_ink
 	set label "threads" at screen across((left + right) / 2), down(bottom + 36) center textcolor rgb faint_ink
 
 	# Threads: logarithmic if they span a wide range. place() runs from 0 to 1 over the counts.
@@ -61,7 +61,8 @@ do for [p = 1:|panel_run|] {
 	place(t) = (warp(t) - warp(fewest)) / span
 	margin = counts > 3 ? 0.04 : 0.15
 	set xrange [-margin:(counts > 1) + margin]
-	set xtics nomirror out scale 0.5, 0.5 textcolor rgb ink ("" NaN)
+	set xtics nomirror out scale 0.5, 0.5 textcolor rgb ink
+	set xtics ()
 	# Labels go from the right, and one is skipped where it would touch its neighbour.
 	taken = 1e9
 	do for [i = counts:1:-1] {
@@ -76,7 +77,8 @@ do for [p = 1:|panel_run|] {
 	low = real(scenario_low[s])
 	high = real(scenario_high[s])
 	log_y = high / low > 12
-	set ytics nomirror out scale 0.5, 0 textcolor rgb ink ("" NaN)
+	set ytics nomirror out scale 0.5, 0 textcolor rgb ink
+	set ytics ()
 	if (log_y) {
 		set logscale y
 		set yrange [low / 1.25:high * 1.25]
@@ -98,7 +100,7 @@ do for [p = 1:|panel_run|] {
 		if (edge_run[e] == panel_run[p] && edge_threads[e] >= fewest && edge_threads[e] < most) {
 			at = place(edge_threads[e] + 0.5)
 			set arrow from at, graph 0 to at, graph 1 nohead dashtype 2 linewidth 0.8 linecolor rgb "#999999"
-			set label edge_name[e] at at, graph 0.99 right rotate by 90 offset screen across(8), 0 \
+			set label edge_name[e] at at, graph 0.02 left rotate by 90 offset screen across(8), 0 \
 			    font font(10) textcolor rgb faint_ink
 		}
 	}
@@ -112,7 +114,7 @@ do for [p = 1:|panel_run|] {
 		plot NaN notitle
 	} else {
 		plot for [i = first:last] $points index i - 1 using (x($1, i)):2:3:4 with yerrorbars \
-		        pointtype -1 linecolor rgb lock_colour[series_lock[i]] notitle, \
+		        pointtype -1 dashtype solid linecolor rgb lock_colour[series_lock[i]] notitle, \
 		    for [i = first:last] $points index i - 1 using (x($1, i)):2 with linespoints linewidth 1.6 \
 		        pointtype lock_marker[series_lock[i]] pointsize marker_size * (counts > 8 ? 0.75 : 1) \
 		        linecolor rgb lock_colour[series_lock[i]] notitle

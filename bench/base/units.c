@@ -126,7 +126,7 @@ format_si(double value)
 	for (; fabs(value) >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
 		value /= 1000;
 	const int decimals = (fabs(value) < 99.95) + (fabs(value) < 9.995);
-	if (fabs(value) < 1)
+	if (fabs(value) < 1 && prefix == 0)
 		snprintf(phrase.chars, sizeof(phrase.chars), "%.3g%s", value, prefixes[prefix]);
 	else
 		snprintf(phrase.chars, sizeof(phrase.chars), "%.*f%s", decimals, value,

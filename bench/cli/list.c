@@ -103,7 +103,6 @@ const struct command LIST_COMMAND = {
     .purpose = "Name the locks and workloads in this build",
     .most_operands = 1,
     .option_sets = FOR_TABLES,
-    .details =
-	"A lock's bytes are its struct alone, without the slots or nodes that it allocates.\n",
+    .details = "A lock's bytes leave out any slots or nodes that it allocates.\n",
     .run = list,
 };

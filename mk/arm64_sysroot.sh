@@ -1,0 +1,36 @@
+#!/bin/sh
+# Unpacks Debian's arm64 libraries into a folder, leaving the host's dpkg alone.
+set -eu
+
+mkdir -p "$1"
+sysroot=$(cd "$1" && pwd)
+libraries=$sysroot/usr/lib/aarch64-linux-gnu
+[ -e "$libraries/pkgconfig/hwloc.pc" ] && exit 0
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$work/lists/partial" "$work/cache" "$work/debs"
+touch "$work/status"
+
+apt_arm64() {
+	apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)" \
+		-o Dir::State::Lists="$work/lists" -o Dir::State::status="$work/status" \
+		-o Dir::Cache="$work/cache" "$@"
+}
+
+echo "Fetching arm64 hwloc, Jansson and cmocka into $1"
+cd "$work/debs"
+apt_arm64 update || true
+if ! apt_arm64 download libhwloc-dev libhwloc15 libjansson-dev libjansson4 libcmocka-dev libcmocka0 \
+	libudev1 libudev-dev libcap2; then
+	echo "apt's sources have no arm64 packages. Add a source that has (Ubuntu keeps them apart)," >&2
+	echo 'or set ARM64_SYSROOT to a folder with these libraries.' >&2
+	exit 1
+fi
+for package in *.deb; do
+	dpkg -x "$package" "$sysroot"
+done
+# Older releases keep some libraries in /lib.
+if [ -d "$sysroot/lib/aarch64-linux-gnu" ]; then
+	cp -P "$sysroot"/lib/aarch64-linux-gnu/*.so* "$libraries"
+fi

@@ -1,0 +1,34 @@
+.PHONY: lint lint-all lint-format lint-shell format
+
+C_FILES = $(shell find bench locks plot tests -name '*.[ch]')
+SHELL_FILES = .ci/run $(shell find mk tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+TIDY = clang-tidy --quiet
+TIDY_FLAGS = $(SOURCE_FLAGS) $(TEST_CFLAGS)
+TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/templates/%,$(filter %.c,$(C_FILES))))
+TIDY_LOCKS = $(addprefix tidy/,$(LOCK_HEADERS) $(FAULTY_HEADERS))
+TIDY_WORKLOADS = $(addprefix tidy/,$(WORKLOAD_HEADERS))
+
+# clang-tidy counts the warnings that it hides in system headers. That line is noise.
+tidy = @out=$$($(TIDY) $1 -- $(TIDY_FLAGS) $2 2>&1) || { echo "$$out"; exit 1; }
+
+$(TIDY_SOURCES): tidy/%: $(BUILD)/build_info.h
+	$(call tidy,$*)
+$(TIDY_LOCKS): tidy/%:
+	$(call tidy,bench/templates/lock.c,$(call lock_flags,$*))
+$(TIDY_WORKLOADS): tidy/%:
+	$(call tidy,bench/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*))
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+lint-shell:
+	@shellcheck -x $(SHELL_FILES)
+lint-all: lint-format lint-shell $(TIDY_SOURCES) $(TIDY_LOCKS) $(TIDY_WORKLOADS)
+
+lint: ## clang-format, clang-tidy, shellcheck, and gcc's and clang's warnings
+	@$(SET_UP) build test lint
+	@+$(AGAIN) -k lint-all
+	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror all >/dev/null
+	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror all >/dev/null
+
+format: ## lay out the C source as lint wants it
+	@clang-format -i $(C_FILES)

@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016
+load ../support/common
+
+# on CPU ATOMICS PROGRAM ARGUMENT...
+on() {
+	QEMU_CPU=$1 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu QEMU_SET_ENV=LD_LIBRARY_PATH=$ARM64_LIBRARIES \
+		qemu-aarch64 "$BUILD/arm64-$2/$3" "${@:4}"
+}
+
+code_of() {
+	aarch64-linux-gnu-objdump -d "$BUILD/arm64-$1/loops/$2-counter.o"
+}
+
+sweeps() {
+	expect 0 on "$1" "$2" lockbench run --rounds 2 --duration 5ms --threads 1,2 --oversubscribe -o r.jsonl --format json
+	holds 'length >= 30 and all(.source == "emulated" and .status == "ok" and .ops_per_sec > 0)'
+	has "$(lockbench show r.jsonl)" '(emulated)'
+	lockbench plot r.jsonl "$SAMPLE" -o r.svg
+	has "$(cat r.svg)" '(emulated)'
+}
+
+@test "the lock tests pass with LSE" {
+	expect 0 on max lse tests/unit/locks_test
+}
+
+@test "the lock tests pass with LL/SC, on a CPU that lacks LSE" {
+	expect 0 on cortex-a53 llsc tests/unit/locks_test
+}
+
+@test "a sweep runs with LSE, and is marked as emulated" {
+	sweeps max lse
+}
+
+@test "a sweep runs with LL/SC, and is marked as emulated" {
+	sweeps cortex-a53 llsc
+}
+
+@test "each build has its own atomics, and every lock a spin hint" {
+	has "$(code_of lse ticket)" ldadd
+	has "$(code_of llsc ticket)" ldxr
+	lacks "$(code_of llsc ticket)" ldadd
+	for lock in ticket mcs anderson spin; do
+		has "$(code_of lse $lock)" yield
+	done
+}

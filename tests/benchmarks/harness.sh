@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Measures the harness against its targets. Needs 2 CPUs.
+# shellcheck disable=SC2016
+set -eu
+# shellcheck source=tests/benchmarks/common.bash
+. tests/benchmarks/common.bash
+
+gnu_time=$(type -P gtime || type -P time)
+
+rates() {
+	lockbench run -o /dev/null --force --format json "$@" 2>/dev/null
+}
+
+floor() {
+	for _ in $(seq 21); do
+		bare=$("$BUILD/tests/benchmarks/bare_loop")
+		rates --locks none --workloads empty --threads 1 --rounds 1 | jq "$bare / .[0].ops_per_sec"
+	done | median
+}
+
+default_runs() {
+	for run in 1 2 3 4 5; do
+		"$gnu_time" -o "$work/$run.time" -f '%e %M' lockbench run -o "$work/$run.jsonl" --plot >/dev/null 2>&1
+		read -r seconds kib <"$work/$run.time"
+		jq -s --argjson s "$seconds" --argjson kib "$kib" \
+			'{seconds: $s, mib: ($kib / 1024), share: ((map(.wall_ns // 0) | add) / 1e9 / $s)}' "$work/$run.jsonl"
+		lockbench show "$work/$run.jsonl" --format json | jq "map(.run = $run)[]" >>"$work/rows"
+	done >"$work/costs"
+}
+
+# The widest disagreement between runs, in %, on the ratio of any two of the four locks.
+disagreement() {
+	jq -s --argjson threads "$1" 'map(select(.threads == $threads and .lock != "pthread-mutex")) |
+	    [group_by([.run, .workload, .hold_ns, .regime])[] | . as $rows | $rows[] as $a | $rows[] as $b |
+	        select($a.lock < $b.lock) | {run: $a.run, key: [$a.workload, $a.hold_ns, $a.lock, $b.lock],
+	        probe: ($rows[0].probe_ns // 1), ratio: ($a.ops_per_sec / $b.ops_per_sec)}] |
+	    [group_by(.key)[] | . as $all | $all[] as $x | $all[] as $y |
+	        select($x.run != $y.run and ($x.probe / $y.probe | log | fabs) < (1.25 | log)) | $x.ratio / $y.ratio] |
+	    (max - 1) * 100' "$work/rows"
+}
+
+million_samples() {
+	awk 'NR == 1 { print } /"sample"/ { sub(/.*"block":[0-9]+/, ""); tail[n++] = $0 }
+	    END { for (i = 0; i < 1e6; i++) printf "{\"type\":\"sample\",\"round\":%d,\"block\":%d%s\n", i / 1e4, i / 5, tail[i % n] }' \
+		"$work/1.jsonl" >"$work/million.jsonl"
+	"$gnu_time" -o "$work/million.time" -f '%e %M' lockbench show "$work/million.jsonl" --stats >/dev/null 2>&1
+	read -r seconds kib <"$work/million.time"
+	judge 'reading a million samples, s' "$seconds" '. <= 30'
+	judge 'reading a million samples, MiB' $((kib / 1024)) '. <= 512'
+}
+
+judge 'none on empty, over a bare counting loop' "$(floor)" '. <= 1.35'
+judge 'none with 10 us of think on 2 threads, ops/s' \
+	"$(rates --locks none --think 10us --threads 2 --rounds 10 | jq '.[0].ops_per_sec')" '. > 19e4 and . < 21e4'
+judge 'none on counter, 2 threads over 1' \
+	"$(rates --locks none --workloads counter --threads 1,2 | jq '.[1].ops_per_sec / .[0].ops_per_sec')" '. > 1.8'
+judge 'ns added by 1 us more of hold' \
+	"$(rates --locks ticket --hold 0,1us --threads 1 --rounds 10 | jq 'map(1e9 / .ops_per_sec) | .[1] - .[0]')" '. > 950 and . < 1050'
+judge 'plan for 384 CPUs, s' "$(rates --dry-run --topology 'pack:2 core:96 pu:2' | jq 'map(.seconds) | add')" '. <= 600'
+default_runs
+judge 'default run with plots, s (worst of 5)' "$(jq -s 'map(.seconds) | max' "$work/costs")" '. <= 60'
+judge 'share of its time in windows' "$(jq -s 'map(.share) | min' "$work/costs")" '. >= 0.8'
+judge 'peak memory of its largest process, MiB' "$(jq -s 'map(.mib) | max' "$work/costs")" '. < 64'
+judge 'ratios between runs at 1 thread, % apart' "$(disagreement 1)" '. <= 10'
+judge 'ratios between runs at 2 threads, same regime, % apart' "$(disagreement 2)" '. <= 20'
+million_samples
+finish

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016
+load ../support/common
+
+has_samples() {
+	[ "$(grep -c '"sample"' "$1" 2>/dev/null)" -ge 3 ]
+}
+
+is_gone() {
+	case $(ps -o stat= -p "$1") in '' | *Z*) ;; *) return 1 ;; esac
+}
+
+@test "a lock that leaks, hangs or crashes is named, and the others' results stand" {
+	expect 1 "$FAULTY" run --locks ticket,leaky,hanging,crashing --hold 1us --threads 1,4 --oversubscribe \
+		--rounds 2 --duration 10ms -o r.jsonl
+	has "$out" 'FAILED: leaky broke mutual exclusion with 4 threads'
+	has "$out" 'FAILED: hanging hung'
+	has "$out" 'FAILED: crashing crashed (Killed'
+	expect 1 lockbench show r.jsonl --format json
+	holds 'length == 8 and all((.lock == "ticket") == (.status == "ok") and (.status == "ok") == (.ops_per_sec != null))'
+}
+
+@test "an interrupted sweep opens as partial" {
+	lockbench run --threads 1 -o r.jsonl 2>err 3>&- &
+	eventually has_samples r.jsonl
+	kill -INT $!
+	wait $! && false || same $? 130
+	has "$(cat err)" 'samples so far are in r.jsonl'
+	expect 0 lockbench show r.jsonl
+	has "$err" partial
+	lacks "$out" FAILED
+}
+
+@test "a killed driver leaves no worker spinning" {
+	"$FAULTY" run --locks hanging --threads 1 --duration 1s --hold 50ms -o r.jsonl 3>&- &
+	eventually pgrep -P $!
+	worker=$(pgrep -P $!)
+	sleep 0.3
+	kill -KILL $!
+	eventually is_gone "$worker"
+}
+
+@test "a full disk is exit 3, and the finished samples open" {
+	expect 3 bash -c 'ulimit -f 8; lockbench run --threads 1 -o r.jsonl'
+	has "$err" 'cannot write r.jsonl'
+	expect 0 lockbench show r.jsonl --format json
+	holds 'any(.ops_per_sec > 0)'
+}
+
+@test "an output path is checked first, and a file is replaced only by force" {
+	expect 3 lockbench run -o absent/r.jsonl
+	same "$err" 'lockbench: cannot write absent/r.jsonl: No such file or directory'
+	echo precious >r.jsonl
+	refuses 'add --force' run -o r.jsonl
+	same "$(cat r.jsonl)" precious
+	expect 0 lockbench run "${QUICK[@]}" --threads 1 -o r.jsonl --force
+	expect 0 lockbench show r.jsonl
+}
+
+@test "a thread that can't be started is exit 3" {
+	needs_linux
+	needs_plain_build
+	$CC -shared -fPIC -D_GNU_SOURCE -o shim.so "$ROOT/tests/shims/third_thread_fails.c" -ldl
+	expect 3 env LD_PRELOAD="$PWD/shim.so" lockbench run --threads 4 --oversubscribe
+	has "$err" 'cannot start thread'
+}
+
+@test "output that can't be written is exit 3" {
+	needs_linux
+	expect 3 bash -c 'lockbench show "$0" >/dev/full' "$SAMPLE"
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016
+load ../support/common
+
+@test "plots come as SVG, PNG, PDF and a script that runs by hand" {
+	for extension in svg png pdf gp; do
+		expect 0 lockbench plot "$SAMPLE" -o "p.$extension"
+	done
+	has "$(cat p.svg)" 'AMD EPYC'
+	same "$(head -c 4 p.png | tail -c 3)$(head -c 4 p.pdf)" 'PNG%PDF'
+	expect 0 gnuplot p.gp
+	same "$err" ''
+	same "$out" "$(cat p.svg)"
+	refuses 'add --force' plot "$SAMPLE" -o p.svg
+	refuses 'cannot tell the format' plot "$SAMPLE" -o p.gif
+}
+
+@test "several files share a figure, each with its machine, source and edges" {
+	jq -c 'if .type == "run" then .source = "emulated" | .label = null | .machine.arch = "aarch64" |
+	    .edges = [{threads: 1, name: "2nd package"}] else . end' "$SAMPLE" >arm.jsonl
+	expect 0 lockbench plot "$SAMPLE" arm.jsonl -o p.svg
+	for text in x86_64 'emulated, aarch64' '2nd package'; do
+		has "$(cat p.svg)" "$text"
+	done
+}
+
+@test "a lock keeps its colour whatever it is plotted with" {
+	jq -c 'select(.lock != "ticket") | del(.locks)' "$SAMPLE" >mcs.jsonl
+	lockbench plot "$SAMPLE" -o both.gp
+	lockbench plot mcs.jsonl -o one.gp
+	has "$(cat both.gp)" 'lock_colour[2] = "#d55e00"'
+	has "$(cat one.gp)" 'lock_colour[1] = "#d55e00"'
+}
+
+@test "labels, names and paths stay text" {
+	text='a_b^c "d" '"'e'"' <f & `touch ran` \1 @g $h'
+	jq -c --arg text "$text" 'if .type == "run" then .label = $text + "\nsystem(\"touch ran\")" | del(.locks)
+	    elif .lock == "mcs" then .lock = $text | .workload = $text else . end' "$SAMPLE" >"$text.jsonl"
+	expect 0 lockbench plot "$text.jsonl"
+	escaped=${text//&/'&amp;'}
+	has "$(cat "$text.svg")" "${escaped//</'&lt;'} system("
+	[ ! -e ran ]
+}
+
+@test "without gnuplot, it says what to install and keeps the results" {
+	expect 3 env PATH=/nowhere "$BUILD/lockbench" run "${QUICK[@]}" --threads 1 -o r.jsonl --plot
+	has "$err" 'install gnuplot'
+	expect 0 lockbench show r.jsonl
+	mkdir bin
+	printf '#!/bin/sh\necho unknown or ambiguous terminal type >&2; exit 1\n' >bin/gnuplot
+	chmod +x bin/gnuplot
+	expect 3 env PATH="$PWD/bin" "$BUILD/lockbench" plot r.jsonl -o r.png
+	has "$err" 'cairo terminals'
+	[ ! -e r.png ]
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016
+load ../support/common
+
+# A machine whose only programs are a few basic tools and these mocks, which log their calls.
+mock_machine() {
+	mkdir bin
+	for tool in sh awk env touch chmod; do
+		ln -s "$(command -v $tool)" bin/
+	done
+	printf '#!/bin/sh\necho %s\n' "$1" >bin/uname
+	printf '#!/bin/sh\necho %s\n' "$3" >bin/id
+	printf '#!/bin/sh\necho sudo >>log; exec "$@"\n' >bin/sudo
+	printf '#!/bin/sh\necho %s "$@" >>log; touch bin/gnuplot; chmod +x bin/gnuplot\n' "$2" >"bin/$2"
+	chmod +x bin/uname bin/id bin/sudo "bin/$2"
+}
+
+packages() {
+	PATH=$PWD/bin sh "$ROOT/mk/packages.sh" "$@"
+}
+
+@test "missing packages are installed with each system's own command" {
+	for case in 'Linux apt-get gnuplot-nox' 'Linux dnf gnuplot' 'Linux pacman gnuplot' 'Darwin brew gnuplot' \
+		'FreeBSD pkg gnuplot' 'OpenBSD pkg_add gnuplot--no_x11'; do
+		read -r system manager package <<<"$case"
+		rm -rf bin log
+		mock_machine "$system" "$manager" 0
+		expect 0 packages install plot
+		has "$err" "$(tail -n 1 log)"
+		same "$(tail -n 1 log | awk '{ print $1, $NF }')" "$manager $package"
+		lacks "$(cat log)" sudo
+	done
+}
+
+@test "a user who isn't root gets sudo" {
+	mock_machine Linux dnf 1000
+	expect 0 packages install plot
+	same "$(cat log)" $'sudo\ndnf install -y gnuplot'
+}
+
+@test "plain make installs nothing, and says what is missing" {
+	expect 2 make -C "$ROOT" BUILD="$PWD/b" PKG_CONFIG=false
+	has "$err" 'lacks: hwloc jansson'
+	mock_machine Linux dnf 0
+	expect 1 packages check plot
+	[ ! -e log ]
+}
+
+@test "a change of flags rebuilds, and nothing else does" {
+	object=(make -C "$ROOT" BUILD="$PWD/b" "$PWD/b/bench/machine/facts.o")
+	expect 0 "${object[@]}"
+	expect 0 "${object[@]}"
+	lacks "$out" CC
+	sleep 1
+	expect 0 "${object[@]}" CFLAGS='-O1 -DX="y"'
+	has "$out" CC
+	grep -q -e '-O1 -DX="y"' b/bench/machine/facts.o
+}
+
+@test "make help lists the targets" {
+	expect 0 make -C "$ROOT" help
+	has "$out" 'make test-arm64'
+}
+
+@test "each timed loop has its lock inlined, a spin hint, and eight offsets" {
+	[ "$(uname -sm)" = 'Linux x86_64' ] || skip 'reads x86-64 code'
+	for lock in ticket mcs anderson spin; do
+		code=$(objdump -dr --no-show-raw-insn "$BUILD/loops/$lock-counter.o" | awk '/^[0-9a-f]+ </ { on = /<run_/ } on')
+		has "$code" pause
+		lacks "$code" "lb_${lock}_"
+		same "$(awk '/>:$/ { first = 1 } first && /\tpause/ { print substr($1, length($1) - 2, 2); first = 0 }' <<<"$code" |
+			while read -r address; do echo $((0x$address % 64)); done | sort -u | wc -l)" 8
+	done
+}

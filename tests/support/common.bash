@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Loaded by every bats file. Each test starts in an empty folder.
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+SAMPLE=$ROOT/tests/data/version-1.jsonl
+FAULTY=$BUILD/tests/lockbench-faulty
+PATH=$BUILD:$PATH
+QUICK=(--rounds 2 --duration 2ms)
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# expect STATUS COMMAND...: runs it, leaving $out and $err.
+expect() {
+	local wanted=$1 found=0
+	shift
+	"$@" >"$BATS_TEST_TMPDIR/.out" 2>"$BATS_TEST_TMPDIR/.err" || found=$?
+	out=$(cat "$BATS_TEST_TMPDIR/.out") err=$(cat "$BATS_TEST_TMPDIR/.err")
+	[ "$found" -eq "$wanted" ] && return
+	printf 'exit %s, not %s: %s\n%s\n%s\n' "$found" "$wanted" "$*" "$out" "$err"
+	return 1
+}
+
+has() {
+	case $1 in *"$2"*) return ;; esac
+	printf 'no "%s" in:\n%s\n' "$2" "$1"
+	return 1
+}
+
+lacks() {
+	case $1 in *"$2"*) ;; *) return ;; esac
+	printf 'unwanted "%s" in:\n%s\n' "$2" "$1"
+	return 1
+}
+
+same() {
+	[ "$1" = "$2" ] && return
+	printf 'found:\n%s\nwanted:\n%s\n' "$1" "$2"
+	return 1
+}
+
+# refuses MESSAGE ARGUMENT...: exit 2, one line that has MESSAGE, and no output.
+refuses() {
+	local message=$1
+	shift
+	expect 2 lockbench "$@" && has "$err" "$message" && same "$out" '' && lacks "$err" $'\n'
+}
+
+# holds FILTER: jq's FILTER is true of $out.
+holds() {
+	jq -e "$1" <<<"$out" >/dev/null && return
+	printf 'not true: %s\n%s\n' "$1" "$out"
+	return 1
+}
+
+# Leaves a results file's samples in $out, as an array.
+samples_of() {
+	out=$(jq -cs 'map(select(.type == "sample"))' "$1")
+}
+
+# eventually COMMAND...: it succeeds within a minute.
+eventually() {
+	for _ in $(seq 600); do
+		"$@" && return
+		sleep 0.1
+	done
+	return 1
+}
+
+fact() {
+	lockbench machine --format json | jq -r --arg name "$1" '.[] | select(.name == $name).value'
+}
+
+needs_two_cpus() {
+	[ "$(fact cpus)" -ge 2 ] || skip 'needs 2 CPUs'
+}
+
+needs_linux() {
+	[ "$(uname -s)" = Linux ] || skip 'needs Linux'
+}
+
+needs_plain_build() {
+	[ -z "${SANITIZE:-}" ] || skip 'not under a sanitizer'
+}
+
+needs_test_data() {
+	[ -n "${LOCKBENCH_TEST_DATA:-}" ] || skip 'LOCKBENCH_TEST_DATA is not set'
+}
+
+first_cpu() {
+	fact allowed_cpus | grep -oE '^[0-9]+'
+}
+
+last_cpu() {
+	fact allowed_cpus | grep -oE '[0-9]+$'
+}

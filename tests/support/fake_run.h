@@ -1,0 +1,19 @@
+/* Results with known answers. */
+#ifndef TESTS_SUPPORT_FAKE_RUN_H
+#define TESTS_SUPPORT_FAKE_RUN_H
+
+#include "samples/results.h"
+
+/* A sample of two threads on `counter`, over 10 ms. */
+struct fake_sample {
+	uint32_t round, block;
+	const char *lock;
+	double rate;
+	double probe_before_ns, probe_after_ns; /* 0 for none */
+	double lost_share;
+};
+
+struct results fake_run(void);
+void fake_add(struct results *, struct fake_sample);
+
+#endif

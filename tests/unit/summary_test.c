@@ -1,0 +1,179 @@
+#include "analysis/summary.h"
+#include "tests/support/fake_run.h"
+#include "tests/support/unit.h"
+
+static struct summary
+summarise(struct results *results, struct regime_choice choice)
+{
+	struct summary summary;
+	struct error error;
+
+	results->complete = true;
+	assert_true(summary_make(&summary, results, choice, &error));
+	return summary;
+}
+
+static void
+discard(struct summary *summary, struct results *results)
+{
+	summary_free(summary);
+	results_free(results);
+}
+
+/* In each round: 6 blocks near, where a wins; 3 far, where b wins; 1 in between. */
+static struct results
+three_regimes(void)
+{
+	struct results results = fake_run();
+
+	for (uint32_t round = 0; round < 10; round++) {
+		for (uint32_t block = 0; block < 10; block++) {
+			const double probe_ns = block < 6 ? 45 : block < 9 ? 235 : 100;
+
+			fake_add(&results,
+			    (struct fake_sample){
+				round, block, "a", block < 6 ? 27e6 : 4e6, probe_ns, probe_ns, 0});
+			fake_add(&results,
+			    (struct fake_sample){
+				round, block, "b", block < 6 ? 20e6 : 8e6, probe_ns, probe_ns, 0});
+		}
+	}
+	return results;
+}
+
+TEST(regimes_are_never_averaged)
+{
+	struct results results = three_regimes();
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+	struct strings conclusions = summary_conclusions(&summary);
+
+	assert_int_equal(summary.slice_count, 2);
+	assert_near(summary.slices[0].rows[0].rate, 27e6, 1);
+	assert_near(summary.slices[1].rows[0].rate, 4e6, 1);
+	assert_near(summary.slices[1].rows[0].ratio_to_best, 0.5, 1e-9);
+	assert_string_equal(summary.slices[1].unshown, "100ns (10%)");
+	assert_string_equal(conclusions.items[0],
+	    "On counter: a won at 2 threads (45ns regime); b won at 2 threads (235ns regime).");
+	strings_free(&conclusions);
+	discard(&summary, &results);
+}
+
+TEST(a_regime_can_be_picked)
+{
+	struct results results = three_regimes();
+	struct summary summary = summarise(&results, (struct regime_choice){.latency_ns = 105});
+	struct error error;
+
+	assert_int_equal(summary.slice_count, 1);
+	assert_near(summary.slices[0].regime_ns, 100, 0.1);
+	summary_free(&summary);
+	assert_false(
+	    summary_make(&summary, &results, (struct regime_choice){.latency_ns = 900}, &error));
+	summary = summarise(&results, (struct regime_choice){.all = true});
+	assert_int_equal(summary.slice_count, 3);
+	discard(&summary, &results);
+}
+
+TEST(whole_blocks_are_set_aside)
+{
+	struct results results = three_regimes();
+
+	/* In each block only a's sample is at fault, and b's wild figure must go too. */
+	fake_add(&results, (struct fake_sample){0, 10, "a", 1e6, 45, 45, 0.2});
+	fake_add(&results, (struct fake_sample){0, 10, "b", 99e6, 45, 45, 0});
+	fake_add(&results, (struct fake_sample){0, 11, "a", 1e6, 45, 235, 0});
+	fake_add(&results, (struct fake_sample){0, 11, "b", 99e6, 45, 45, 0});
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+
+	assert_int_equal(summary.blocks_set_aside, 2);
+	assert_near(summary.slices[0].rows[1].rate, 20e6, 1);
+	assert_int_equal(summary.warnings.count, 0);
+	discard(&summary, &results);
+}
+
+TEST(with_too_few_left_all_blocks_count_under_a_warning)
+{
+	struct results results = fake_run();
+
+	for (uint32_t round = 0; round < 10; round++)
+		fake_add(
+		    &results, (struct fake_sample){round, 0, "a", 1e6, 0, 0, round > 0 ? 0.5 : 0});
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+
+	assert_int_equal(summary.slices[0].rows[0].round_count, 10);
+	assert_contains(summary.warnings.items[0], "too few undisturbed");
+	discard(&summary, &results);
+}
+
+/* Samples agree closely within a round, and rounds differ by 15%: only rounds may count. */
+TEST(intervals_cover_the_truth_and_equal_locks_tie)
+{
+	enum { TRIALS = 400 };
+	static const char *const locks[] = {"a", "b", "c"};
+	struct random random = {7};
+	int covered = 0, all_tied = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct results results = fake_run();
+
+		for (uint32_t round = 0; round < 6; round++) {
+			for (size_t lock = 0; lock < COUNT_OF(locks); lock++) {
+				const double rate = 1e8 * exp(0.15 * random_normal(&random));
+
+				for (uint32_t block = 0; block < 3; block++)
+					fake_add(&results,
+					    (struct fake_sample){.round = round,
+						.block = block,
+						.lock = locks[lock],
+						.rate = rate});
+			}
+		}
+		struct summary summary = summarise(&results, (struct regime_choice){0});
+		const struct row *const rows = summary.slices[0].rows;
+
+		covered += rows[0].interval.low < 1e8 && rows[0].interval.high > 1e8;
+		all_tied += rows[0].standing == TIED && rows[1].standing == TIED &&
+		    rows[2].standing == TIED;
+		discard(&summary, &results);
+	}
+	assert_in_range(covered, TRIALS * 92 / 100, TRIALS * 98 / 100);
+	assert_in_range(all_tied, TRIALS * 93 / 100, TRIALS - 1);
+}
+
+TEST(pairing_sees_through_drift_and_none_never_wins)
+{
+	struct results results = fake_run();
+
+	for (uint32_t round = 0; round < 5; round++) {
+		const double drift = 1e8 * (1 + 0.2 * round);
+
+		fake_add(
+		    &results, (struct fake_sample){.round = round, .lock = "a", .rate = drift});
+		fake_add(&results,
+		    (struct fake_sample){.round = round, .lock = "b", .rate = drift * 1.01});
+		fake_add(&results,
+		    (struct fake_sample){.round = round, .lock = "none", .rate = drift * 9});
+	}
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+	const struct row *const rows = summary.slices[0].rows;
+
+	assert_int_equal(rows[0].standing, UNRANKED);
+	assert_int_equal(rows[1].standing, BEST);
+	assert_int_equal(rows[2].standing, UNRANKED);
+	discard(&summary, &results);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+	    cmocka_unit_test(regimes_are_never_averaged),
+	    cmocka_unit_test(a_regime_can_be_picked),
+	    cmocka_unit_test(whole_blocks_are_set_aside),
+	    cmocka_unit_test(with_too_few_left_all_blocks_count_under_a_warning),
+	    cmocka_unit_test(intervals_cover_the_truth_and_equal_locks_tie),
+	    cmocka_unit_test(pairing_sees_through_drift_and_none_never_wins),
+	};
+
+	return RUN_TESTS(tests);
+}
