@@ -63,7 +63,7 @@ lb_anderson_acquire(struct lb_anderson *lock, struct lb_anderson_ctx *ctx)
 	struct lb_anderson_slot *const slot = &lock->slots[turn & lock->mask];
 
 	ctx->successor = &lock->slots[(turn + 1) & lock->mask];
-	while (lb_load(&slot->granted, LB_ACQUIRE) == 0)
+	while (lb_unlikely(lb_load(&slot->granted, LB_ACQUIRE) == 0))
 		lb_wait(&slot->granted, 0);
 	lb_store(&slot->granted, 0, LB_RELAXED);
 }

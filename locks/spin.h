@@ -50,7 +50,7 @@ lb_spin_acquire(struct lb_spin *lock, struct lb_spin_ctx *ctx)
 {
 	uint32_t hints = 1;
 
-	while (!lb_spin_try_acquire(lock, ctx)) {
+	while (lb_unlikely(!lb_spin_try_acquire(lock, ctx))) {
 		for (uint32_t i = 0; i < hints; i++)
 			lb_hint();
 		if (hints < lb_cpu_count())

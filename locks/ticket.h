@@ -43,7 +43,7 @@ lb_ticket_acquire(struct lb_ticket *lock, struct lb_ticket_ctx *ctx)
 	const uint32_t ticket = lb_fetch_add(&lock->next, 1, LB_RELAXED);
 	uint32_t serving;
 
-	while ((serving = lb_load(&lock->serving, LB_ACQUIRE)) != ticket)
+	while (lb_unlikely((serving = lb_load(&lock->serving, LB_ACQUIRE)) != ticket))
 		lb_wait(&lock->serving, serving);
 	ctx->ticket = ticket;
 }

@@ -14,11 +14,13 @@ enum { WORKLOAD_TAKES_LINES, WORKLOAD_HAS_GUARD = 0 };
 
 #include WORKLOAD_HEADER
 
+#ifndef WORKLOAD_IS_PLAIN
+#define WORKLOAD_IS_PLAIN(thread) true
+#endif
+
 static ALWAYS_INLINE void
-take_turns(struct seat *seat, struct pace pace)
+take_turns(struct seat *seat, struct workload_thread thread, struct pace pace)
 {
-	/* A local copy can live in registers across the lock's barriers. */
-	struct workload_thread thread = *(struct workload_thread *)seat->own;
 	uint64_t ops = 0, owner_changes = 0;
 
 	do {
@@ -29,8 +31,8 @@ take_turns(struct seat *seat, struct pace pace)
 			if (WORKLOAD_HAS_GUARD)
 				atomic_store_explicit(
 				    &seat->owner_changes, owner_changes, memory_order_relaxed);
-		} while (__builtin_expect(
-		    ops < atomic_load_explicit(&seat->poll_at, memory_order_relaxed), 1));
+		} while (__builtin_expect_with_probability(
+		    ops < atomic_load_explicit(&seat->poll_at, memory_order_relaxed), 1, 0.999));
 	} while (window_poll(seat));
 	*(struct workload_thread *)seat->own = thread;
 }
@@ -38,11 +40,19 @@ take_turns(struct seat *seat, struct pace pace)
 static ALWAYS_INLINE void
 run(struct seat *seat)
 {
-	/* Without delays, a copy of the loop that doesn't even test for them. */
-	if (seat->pace.hold_spins == 0 && seat->pace.think_spins == 0)
-		take_turns(seat, (struct pace){0});
+	/* A local copy can live in registers across the lock's barriers. */
+	const struct workload_thread thread = *(struct workload_thread *)seat->own;
+
+	/*
+	 * The plainest case gets a copy of the loop that tests for nothing else. Each instruction
+	 * counts there, the more so when the core's other hardware thread is busy.
+	 */
+	if (__builtin_expect(seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 &&
+		    WORKLOAD_IS_PLAIN(&thread),
+		1))
+		take_turns(seat, thread, (struct pace){0});
 	else
-		take_turns(seat, seat->pace);
+		take_turns(seat, thread, seat->pace);
 }
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -4,6 +4,8 @@
 #define WORKLOAD_TAKES_LINES 1
 #define WORKLOAD_HAS_GUARD 1
 #define WORKLOAD_HAS_CHECK 1
+#define WORKLOAD_IS_PLAIN(thread) \
+	((thread)->shared.guard != NULL && (thread)->shared.more_line_count == 0)
 
 struct workload {
 	struct lock *lock;

@@ -16,6 +16,9 @@
 #include "cache_line.h"
 #include "traits.h"
 
+/* Moves the contended path out of the way of the uncontended one. */
+#define lb_unlikely(condition) __builtin_expect(!!(condition), 0)
+
 #ifdef LB_SUPPORT_BACKEND
 #include LB_SUPPORT_BACKEND
 #else
