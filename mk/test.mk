@@ -44,7 +44,8 @@ test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 ARM64_SYSROOT ?= $(BUILD)/arm64-sysroot
 ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu
 ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(abspath $(ARM64_SYSROOT)) PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig \
-    $(AGAIN) CC=aarch64-linux-gnu-gcc LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
+    $(AGAIN) CC=aarch64-linux-gnu-gcc C_INCLUDE_PATH=$(abspath $(ARM64_SYSROOT))/usr/include/aarch64-linux-gnu \
+    LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
 arm64_build = $(ARM64_MAKE) ATOMICS=$1 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
 
 test-arm64: ## cross-build, and run the lock tests and a sweep under qemu

@@ -103,11 +103,17 @@ panel_note(const struct figure *figure, const struct panel *panel)
 	const char *const source = figure->runs[panel->run].results->source;
 	char *const run_name = page_run_name(figure->runs, figure->run_count, panel->run);
 	struct interval regimes = {NAN, NAN};
-	struct text note = {0};
+	struct text note = {0}, split = {0};
+	bool some_unsplit = false;
 
 	for (size_t i = 0; i < panel->slice_count; i++) {
-		regimes.low = fmin(regimes.low, panel->slices[i].slice->regime_ns);
-		regimes.high = fmax(regimes.high, panel->slices[i].slice->regime_ns);
+		const struct slice *const slice = panel->slices[i].slice;
+
+		regimes.low = fmin(regimes.low, slice->regime_ns);
+		regimes.high = fmax(regimes.high, slice->regime_ns);
+		if (!isnan(slice->regime_ns))
+			text_add_item(&split, ",", "%" PRIu32, slice->group->threads);
+		some_unsplit |= isnan(slice->regime_ns) && slice->group->threads > 1;
 	}
 	if (!string_equal(source, "measured"))
 		text_add_item(&note, ", ", "%s", source);
@@ -116,6 +122,9 @@ panel_note(const struct figure *figure, const struct panel *panel)
 		    regime_name(regimes.high).chars);
 	else if (!isnan(regimes.low))
 		text_add_item(&note, ", ", "%s regime", regime_name(regimes.low).chars);
+	if (some_unsplit && split.length > 0)
+		text_add(&note, " at %s threads", split.chars);
+	free(split.chars);
 	if (panel->slices[0].slice->group->oversubscribed)
 		text_add_item(&note, ", ", "oversubscribed");
 	/* Last, since a long one runs off the panel. */

@@ -1,11 +1,16 @@
 #include "analysis/blocks.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 
 /* On an idle machine this sets aside 1-2% of samples. */
 static const float MOST_LOST_SHARE = 0.05F;
+/* Among hundreds, one thread's loss is a small share, yet it stalls a FIFO lock for all. */
+static const float MOST_LOST_BY_ONE = 0.25F;
+/* A probe this far from its regime's median was in another, too rare to be found. */
+static const double STRAY_RATIO = 1.6;
 
 struct position {
 	uint32_t group, round, block, sample;
@@ -96,12 +101,16 @@ judge_block(struct block *block, const struct blocks *blocks, const struct resul
 		const struct sample *const sample =
 		    &results->samples[blocks->order[block->first + i]];
 
-		block->disturbed |= sample->lost_share > MOST_LOST_SHARE;
+		block->disturbed |= sample->lost_share > MOST_LOST_SHARE ||
+		    sample->worst_lost_share > MOST_LOST_BY_ONE || sample->suspended;
 		for (size_t j = 0; j < COUNT_OF(sample->probes_ns); j++) {
 			if (!(sample->probes_ns[j] > 0))
 				continue;
 			const size_t regime = regimes_classify(regimes, sample->probes_ns[j]);
 
+			block->disturbed |=
+			    fabs(log(sample->probes_ns[j] / regimes->latency_ns[regime])) >
+			    log(STRAY_RATIO);
 			all_votes++;
 			if (++votes[regime] > votes[block->regime])
 				block->regime = (uint8_t)regime;

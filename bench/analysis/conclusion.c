@@ -10,7 +10,6 @@ static char *
 outcome(const struct summary *summary, const struct slice *slice)
 {
 	struct strings leaders = {0};
-	size_t most_rounds = 0;
 
 	for (size_t i = 0; i < slice->row_count; i++) {
 		const struct row *const row = &slice->rows[i];
@@ -18,14 +17,11 @@ outcome(const struct summary *summary, const struct slice *slice)
 		if (row->standing == UNRANKED)
 			continue;
 		strings_add(&leaders, "%s", summary_lock(summary, row));
-		most_rounds = row->round_count > most_rounds ? row->round_count : most_rounds;
 	}
 	if (leaders.count == 0)
 		return NULL;
 	char *const names = strings_in_prose(&leaders, "and");
-	char *const words = most_rounds < 2 ?
-	    string_copy("one round can't tell the locks apart") :
-	    string_format("%s %s", names, leaders.count == 1 ? "won" : "tied");
+	char *const words = string_format("%s %s", names, leaders.count == 1 ? "won" : "tied");
 
 	free(names);
 	strings_free(&leaders);

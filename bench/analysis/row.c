@@ -112,9 +112,14 @@ rows_rank(struct row *rows, size_t count, const struct results *results)
 
 		rows[i].ratio_to_best =
 		    isfinite(ratio.value) ? exp(ratio.value) : rows[i].rate / best->rate;
-		if (&rows[i] != best && competes(&rows[i], results) &&
-		    !(estimate_interval(ratio, alpha).high < 0))
+		if (&rows[i] == best || !competes(&rows[i], results))
+			continue;
+		const double highest = estimate_interval(ratio, alpha).high;
+
+		if (highest >= 0)
 			rows[i].standing = best->standing = TIED;
+		else if (isnan(highest) && best->standing == BEST)
+			best->standing = UNRANKED; /* no test was possible */
 	}
 }
 

@@ -8,6 +8,7 @@
 
 /* A delay is off if it misses by both of these. Its loop has steps of about a nanosecond. */
 static const double DELAY_TOLERANCE = 0.1, DELAY_TOLERANCE_NS = 3;
+enum { FEWEST_OPS_A_SAMPLE = 20 };
 
 static bool
 warn_of_delay(
@@ -24,18 +25,30 @@ warn_of_delay(
 }
 
 static void
-warn_of_delays(struct summary *summary)
+warn_of_rows(struct summary *summary)
 {
+	bool warned_of_delay = false;
+	size_t starved = 0;
+
 	for (size_t i = 0; i < summary->slice_count; i++) {
 		const struct slice *const slice = &summary->slices[i];
 
-		for (size_t j = 0; j < slice->row_count; j++)
-			if (warn_of_delay(summary, "hold", slice->scenario->hold_ns,
-				&slice->rows[j].hold_ns) ||
-			    warn_of_delay(summary, "think", slice->scenario->think_ns,
-				&slice->rows[j].think_ns))
-				return;
+		for (const struct row *row = slice->rows; row < slice->rows + slice->row_count;
+		     row++) {
+			starved += row->sample_count > 0 &&
+			    row->ops < FEWEST_OPS_A_SAMPLE * (double)row->sample_count;
+			warned_of_delay = warned_of_delay ||
+			    warn_of_delay(
+				summary, "hold", slice->scenario->hold_ns, &row->hold_ns) ||
+			    warn_of_delay(
+				summary, "think", slice->scenario->think_ns, &row->think_ns);
+		}
 	}
+	if (starved > 0)
+		strings_add(&summary->warnings,
+		    "in %zu row%s a window held under %d operations, so read those as orders of "
+		    "magnitude, or raise --duration",
+		    starved, plural(starved), FEWEST_OPS_A_SAMPLE);
 }
 
 void
@@ -62,5 +75,9 @@ summary_add_warnings(struct summary *summary)
 		    "a cgroup quota of %.3g CPUs throttled the runs with more threads "
 		    "than that; lift the quota, or lower --threads",
 		    quota);
-	warn_of_delays(summary);
+	if (results->samples_written > 0 && results->samples_written != results->sample_records)
+		strings_add(&summary->warnings,
+		    "the file was edited or damaged: it has %zu samples, but the run wrote %zu",
+		    results->sample_records, results->samples_written);
+	warn_of_rows(summary);
 }

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
 enum { STREAM_COUNT = 3 };
 

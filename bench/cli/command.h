@@ -28,6 +28,7 @@ struct view {
 bool view_parse(struct view *, const struct arguments *, struct error *);
 /* Prints the table and its warnings. A failed lock is a finding. */
 enum outcome show_results(const struct results *, const struct view *, struct error *);
+bool may_plot_beside(const char *path, const struct arguments *, struct error *);
 /* Draws the default figure in every format, beside the results file. */
 bool plot_beside(const struct results *, const char *path, const struct view *, struct error *);
 

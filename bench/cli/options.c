@@ -111,6 +111,9 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 		arguments->values[option] = "";
 		return equals == NULL || fail_input(error, "%s takes no value", entry->name);
 	}
+	if (arguments->values[option] != NULL && string_equal(entry->takes, "LIST"))
+		return fail_input(
+		    error, "%s is given twice; join the lists with a comma", entry->name);
 	const char *const next = (*word)[1];
 	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
 		return fail_input(error, "%s needs a value (%s)", entry->name, entry->help);

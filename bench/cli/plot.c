@@ -7,28 +7,55 @@
 #include "plot/panels.h"
 #include "plot/scaling.h"
 
+static bool
+may_write(const char *picture, const struct arguments *arguments, struct error *error)
+{
+	return option_given(arguments, OPTION_FORCE) || access(picture, F_OK) != 0 ||
+	    fail_input(error, "%s exists; add --force to replace it", picture);
+}
+
+static struct strings
+pictures_beside(const char *path)
+{
+	static const char *const extensions[] = {"svg", "png", "pdf"};
+	char *const stem = string_ends_with(path, ".jsonl") ? path_stem(path) : string_copy(path);
+	struct strings pictures = {0};
+
+	for (size_t i = 0; i < COUNT_OF(extensions); i++)
+		strings_add(&pictures, "%s.%s", stem, extensions[i]);
+	free(stem);
+	return pictures;
+}
+
+bool
+may_plot_beside(const char *path, const struct arguments *arguments, struct error *error)
+{
+	struct strings pictures = pictures_beside(path);
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < pictures.count; i++)
+		ok = may_write(pictures.items[i], arguments, error);
+	strings_free(&pictures);
+	return ok;
+}
+
 bool
 plot_beside(
     const struct results *results, const char *path, const struct view *view, struct error *error)
 {
-	static const char *const extensions[] = {"svg", "png", "pdf"};
 	struct summary summary;
 
 	if (!summary_make(&summary, results, view->regime, error))
 		return false;
 	char *const program = scaling_program(&summary, 1, metric_named("ops", error), error);
-	char *const stem = string_ends_with(path, ".jsonl") ? path_stem(path) : string_copy(path);
+	struct strings pictures = pictures_beside(path);
 	bool ok = program != NULL;
 
-	for (size_t i = 0; ok && i < COUNT_OF(extensions); i++) {
-		char *const picture = string_format("%s.%s", stem, extensions[i]);
-
-		ok = gnuplot_draw(program, picture, error);
-		free(picture);
-	}
+	for (size_t i = 0; ok && i < pictures.count; i++)
+		ok = gnuplot_draw(program, pictures.items[i], error);
 	if (ok)
-		say("plots are in %s.svg, .png and .pdf", stem);
-	free(stem);
+		say("plots are in %s, .png and .pdf", pictures.items[0]);
+	strings_free(&pictures);
 	free(program);
 	summary_free(&summary);
 	return ok;
@@ -93,8 +120,7 @@ plot(const struct arguments *arguments, struct error *error)
 	    string_copy(option_value(arguments, OPTION_PICTURE)) :
 	    default_picture(arguments);
 	const bool ok = gnuplot_check_path(picture, error) &&
-	    (option_given(arguments, OPTION_FORCE) || access(picture, F_OK) != 0 ||
-		fail_input(error, "%s exists; add --force to replace it", picture)) &&
+	    may_write(picture, arguments, error) &&
 	    plot_files(&arguments->operands, &view, metric, picture, error);
 
 	if (ok)

@@ -111,11 +111,14 @@ static enum outcome
 measure_and_show(const struct plan *plan, const struct arguments *arguments,
     const struct view *view, struct error *error)
 {
+	const char *const path = option_value(arguments, OPTION_OUTPUT);
 	struct recorder recorder;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (recorder_open(&recorder, option_value(arguments, OPTION_OUTPUT),
-		option_given(arguments, OPTION_FORCE), error) &&
+	if (option_given(arguments, OPTION_PLOT) && path != NULL &&
+	    !may_plot_beside(path, arguments, error))
+		return OUTCOME_ERROR;
+	if (recorder_open(&recorder, path, option_given(arguments, OPTION_FORCE), error) &&
 	    measure(plan, arguments, &recorder, error)) {
 		outcome = show_results(&recorder.results, view, error);
 		say("results are in %s", recorder.path);

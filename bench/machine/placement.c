@@ -140,7 +140,7 @@ placement_edges(const struct placement *placement, struct edge edges[MAX_EDGES])
 
 /* The counts chosen so far, in rising order. */
 struct picks {
-	uint32_t *counts;
+	uint32_t counts[MAX_AUTO_COUNTS];
 	size_t count;
 };
 
@@ -180,7 +180,7 @@ size_t
 placement_auto_counts(
     const struct placement *placement, uint32_t most, uint32_t counts[MAX_AUTO_COUNTS])
 {
-	struct picks picks = {counts, 0};
+	struct picks picks = {0};
 	struct edge edges[MAX_EDGES];
 	const size_t edge_count = placement_edges(placement, edges);
 
@@ -192,5 +192,6 @@ placement_auto_counts(
 		pick(&picks, power);
 	while (picks.count < MIN(most, MAX_AUTO_COUNTS))
 		pick(&picks, middle_of_widest_gap(&picks));
+	memcpy(counts, picks.counts, sizeof(picks.counts));
 	return picks.count;
 }

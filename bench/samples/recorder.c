@@ -55,7 +55,7 @@ bool
 recorder_open(struct recorder *recorder, const char *path, bool replace, struct error *error)
 {
 	*recorder = (struct recorder){.fd = -1};
-	if (path == NULL || is_directory(path)) {
+	if (path == NULL || is_directory(path) || string_ends_with(path, "/")) {
 		create_with_new_name(recorder, path != NULL ? path : "");
 	} else {
 		recorder->path = string_copy(path);
@@ -81,7 +81,10 @@ recorder_add(struct recorder *recorder, json_t *record, struct error *error)
 bool
 recorder_finish(struct recorder *recorder, struct error *error)
 {
-	if (!recorder_add(recorder, json_pack("{ss}", "type", "end"), error))
+	if (!recorder_add(recorder,
+		json_pack("{sssI}", "type", "end", "samples",
+		    (json_int_t)recorder->results.sample_records),
+		error))
 		return false;
 	/* A network file system may report a full disk only now. */
 	const int outcome = close(recorder->fd);

@@ -131,8 +131,10 @@ decode_fairness(struct fields *fields, uint32_t threads, double ops)
 	for (uint32_t i = 0; valid && i < threads; i++) {
 		const json_t *const count = json_array_get(counts, i);
 
-		valid = json_is_integer(count) && json_integer_value(count) >= 0;
-		shares[i] = (uint64_t)json_integer_value(count);
+		const double share = json_number_value(count);
+
+		valid = json_is_number(count) && share >= 0 && share <= ops;
+		shares[i] = valid ? (uint64_t)share : 0;
 		total += (double)shares[i];
 	}
 	field_expect(fields, valid && total == ops, "thread_ops",
@@ -148,12 +150,17 @@ decode_measurement(struct fields *fields, uint32_t threads, struct sample *sampl
 	sample->ops = (double)field_count(fields, "ops", INT64_MAX);
 	sample->wall_ns = (double)field_count(fields, "wall_ns", INT64_MAX);
 	field_expect(fields, sample->wall_ns > 0, "wall_ns", "more than 0");
-	sample->fairness = (float)decode_fairness(fields, threads, sample->ops);
+	const double fairness = decode_fairness(fields, threads, sample->ops);
+	/* Even a FIFO lock looks unfair until every thread could have had its turns. */
+	sample->fairness = sample->ops >= 2.0 * threads ? (float)fairness : NAN;
 	sample->owner_changes = (float)field_number_or(fields, "owner_changes", NAN);
 	sample->probes_ns[0] = (float)field_number_or(fields, "probe_before_ns", NAN);
 	sample->probes_ns[1] = (float)field_number_or(fields, "probe_after_ns", NAN);
-	sample->lost_share = (float)(field_number_or(fields, "lost_ns", NAN) /
-	    field_number_or(fields, "thread_ns", NAN));
+	const double thread_ns = field_number_or(fields, "thread_ns", NAN);
+	sample->lost_share = (float)(field_number_or(fields, "lost_ns", NAN) / thread_ns);
+	sample->worst_lost_share =
+	    (float)(field_number_or(fields, "worst_lost_ns", NAN) * threads / thread_ns);
+	sample->suspended = field_flag_or(fields, "suspended", false);
 	sample->real_ns = (float)field_number_or(fields, "real_ns", NAN);
 	sample->user_ns = (float)field_number_or(fields, "user_ns", NAN);
 	sample->system_ns = (float)field_number_or(fields, "system_ns", NAN);
@@ -174,6 +181,7 @@ add_sample(struct results *results, const json_t *record, struct error *error)
 	const char *const status = field_text_or(&fields, "status", "ok");
 	const uint32_t threads = (uint32_t)field_count(&fields, "threads", MAX_THREADS);
 
+	results->sample_records++;
 	field_expect(&fields, threads > 0, "threads", "1 or more");
 	if (!fields.ok || !scenario_decode(&scenario, record, error))
 		return false;
@@ -211,6 +219,8 @@ results_add(struct results *results, json_t *record, struct error *error)
 	if (string_equal(type, "sample"))
 		return add_sample(results, record, error);
 	results->complete = string_equal(type, "end");
+	if (results->complete)
+		results->samples_written = (size_t)field_count_or(&fields, "samples", INT32_MAX, 0);
 	return fields.ok;
 }
 
@@ -230,6 +240,9 @@ results_machine_line(const struct results *results)
 	const uint64_t cpus = json_count(machine, "cpus");
 	const char *const virtualisation = json_text_or(machine, "virtualisation", "none");
 	const char *const rest[] = {
+	    string_equal(json_text_or(machine, "topology", ""), "supplied") ?
+		"not the real topology" :
+		NULL,
 	    json_text_or(machine, "arch", NULL),
 	    string_equal(virtualisation, "none") ? NULL : virtualisation,
 	    json_text_or(machine, "os", NULL),

@@ -24,8 +24,10 @@ struct sample {
 	uint32_t cell, round, block;
 	double ops, wall_ns;
 	float fairness, owner_changes;
-	float probes_ns[2]; /* before and after */
-	float lost_share;   /* of the threads' time */
+	float probes_ns[2];     /* before and after */
+	float lost_share;       /* of the threads' time */
+	float worst_lost_share; /* of one thread's */
+	bool suspended;
 	float real_ns, user_ns, system_ns;
 	float hold_achieved_ns, think_achieved_ns;
 };
@@ -35,6 +37,7 @@ struct results {
 	json_t *run;
 	const char *source, *label;
 	bool complete;
+	size_t sample_records, samples_written; /* in the file, and by its own account */
 
 	struct scenario *scenarios;
 	struct strings locks;

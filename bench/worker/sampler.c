@@ -2,6 +2,7 @@
 #include "worker/sampler.h"
 
 #include <math.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/alloc.h"
@@ -18,7 +19,26 @@ static const uint64_t DRAIN_NS = 100 * NS_PER_MS;
 
 struct process_usage {
 	uint64_t real_ns, user_ns, system_ns, switches;
+	unsigned resumptions;
 };
+
+static atomic_uint resumptions;
+
+static void
+note_resumption(int number)
+{
+	(void)number;
+	atomic_fetch_add(&resumptions, 1);
+}
+
+void
+watch_for_suspension(void)
+{
+	struct sigaction action = {.sa_handler = note_resumption, .sa_flags = SA_RESTART};
+
+	sigemptyset(&action.sa_mask);
+	sigaction(SIGCONT, &action, NULL);
+}
 
 static uint64_t
 timeval_ns(struct timeval time)
@@ -33,7 +53,8 @@ process_usage(void)
 
 	getrusage(RUSAGE_SELF, &usage);
 	return (struct process_usage){clock_ns(), timeval_ns(usage.ru_utime),
-	    timeval_ns(usage.ru_stime), (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw)};
+	    timeval_ns(usage.ru_stime), (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
+	    atomic_load(&resumptions)};
 }
 
 static bool
@@ -130,19 +151,22 @@ static void
 put_parts(const struct job *job, json_t *answer)
 {
 	const uint32_t threads = job->request.threads;
-	double lost_ns = 0, hold_ns = 0, think_ns = 0;
+	double lost_ns = 0, worst_lost_ns = 0, hold_ns = 0, think_ns = 0;
 	uint64_t elapsed_ns = 0;
 
 	for (uint32_t i = 0; i < threads; i++) {
 		elapsed_ns += job->parts[i].elapsed_ns;
 		lost_ns += job->parts[i].lost_ns;
+		worst_lost_ns = fmax(worst_lost_ns, job->parts[i].lost_ns);
 		hold_ns += job->parts[i].hold_ns / threads;
 		think_ns += job->parts[i].think_ns / threads;
 	}
 	json_put_count(answer, "thread_ns", elapsed_ns);
 	/* Oversubscribed threads preempt each other by request. */
-	if (!is_oversubscribed(job) && !isnan(lost_ns))
+	if (!is_oversubscribed(job) && !isnan(lost_ns)) {
 		json_put_count(answer, "lost_ns", (uint64_t)lost_ns);
+		json_put_count(answer, "worst_lost_ns", (uint64_t)worst_lost_ns);
+	}
 	if (hold_ns > 0)
 		json_put_number(answer, "hold_achieved_ns", round(10 * hold_ns) / 10);
 	if (think_ns > 0)
@@ -163,6 +187,8 @@ measurements(const struct job *job, bool drained, struct process_usage before)
 	} else {
 		json_object_set_new(answer, "snapshot", json_true());
 	}
+	if (after.resumptions != before.resumptions)
+		json_object_set_new(answer, "suspended", json_true());
 	json_put_count(answer, "real_ns", after.real_ns - before.real_ns);
 	json_put_count(answer, "user_ns", after.user_ns - before.user_ns);
 	json_put_count(answer, "system_ns", after.system_ns - before.system_ns);

@@ -29,6 +29,7 @@ prepare_process(struct error *error)
 
 	/* Ctrl-C reaches the whole group. The driver decides what it means. */
 	signal(SIGINT, SIG_IGN);
+	watch_for_suspension();
 	/* A lock that crashes is a result, and should leave no core file behind. */
 	setrlimit(RLIMIT_CORE, &no_core);
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
 has_samples() {
@@ -53,6 +53,8 @@ is_gone() {
 	echo precious >r.jsonl
 	refuses 'add --force' run -o r.jsonl
 	same "$(cat r.jsonl)" precious
+	touch other.png
+	refuses 'other.png exists' run -o other.jsonl --plot
 	expect 0 lockbench run "${QUICK[@]}" --threads 1 -o r.jsonl --force
 	expect 0 lockbench show r.jsonl
 }
@@ -68,4 +70,14 @@ is_gone() {
 @test "output that can't be written is exit 3" {
 	needs_linux
 	expect 3 bash -c 'lockbench show "$0" >/dev/full' "$SAMPLE"
+}
+
+@test "a sample that was suspended says so" {
+	lockbench run --locks pthread-mutex --threads 1 --hold 20ms --rounds 1 -o r.jsonl 3>&- &
+	eventually pgrep -P $!
+	worker=$(pgrep -P $!)
+	while kill -STOP "$worker" && kill -CONT "$worker"; do sleep 0.2; done
+	wait $!
+	samples_of r.jsonl
+	holds 'all(.suspended)'
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
 edited() {
@@ -74,4 +74,25 @@ edited() {
 	"${german[@]}" lockbench plot "$SAMPLE" -o german.svg
 	lockbench plot "$SAMPLE" -o plain.svg
 	cmp german.svg plain.svg
+}
+
+@test "deleted samples are noticed" {
+	sed '3,4d; $s/}/,"samples":12}/' "$SAMPLE" >thinned.jsonl
+	expect 0 lockbench show thinned.jsonl
+	has "$err" 'it has 10 samples, but the run wrote 12'
+}
+
+@test "a suspension, one thread's stall or a stray probe sets its block aside" {
+	for fault in '.suspended = true' '.worst_lost_ns = .thread_ns / 4' '.probe_after_ns = 220'; do
+		edited "if .round == 1 and .threads == 2 and .lock == \"mcs\" then $fault else . end"
+		expect 0 lockbench show edited.jsonl --format json
+		holds 'map(select(.threads == 2).rounds) == [2, 2]'
+	done
+}
+
+@test "one round ranks nothing, and a handful of operations gives no fairness" {
+	edited 'select((.round // 0) == 0) | if .threads == 2 then .ops = 1 | .thread_ops = [1, 0] else . end'
+	expect 0 lockbench show edited.jsonl --format json
+	holds 'all(.standing == null and (.fairness == null) == (.threads == 2))'
+	has "$err" 'orders of magnitude'
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
 @test "an unknown name gets the nearest" {
@@ -23,6 +23,7 @@ load ../support/common
 	refuses 'needs one of the units' run --think 200
 	refuses '--rounds: 0 is out of range' run --rounds 0
 	refuses 'at least' run --duration 0
+	refuses 'given twice' run --locks ticket --locks mcs
 	refuses 'needs a value' run --locks --dry-run
 	refuses 'no effect' run --workloads fstat --lines 4
 	refuses 'more than 100000 cells' run --threads 1-4096 --oversubscribe --lines 0-4096

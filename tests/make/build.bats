@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
 # A machine whose only programs are a few basic tools and these mocks, which log their calls.
