@@ -23,7 +23,7 @@ load ../support/common
 	holds '.seed == 42 and (.command | endswith("--label '"'a b'"'"))'
 	holds '.machine | has("cpu") and has("governor") and has("virtualisation") and has("cpu_quota") and .cores > 0'
 	holds '.build | has("commit") and (.compiler | length > 0) and (.flags | contains("-O"))'
-	same "$(tail -n 1 r.jsonl)" '{"type":"end"}'
+	same "$(tail -n 1 r.jsonl)" '{"type":"end","samples":6}'
 }
 
 @test "blocks hold each lock once, in varying order and at varying offsets, as the seed says" {
