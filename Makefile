@@ -1,12 +1,13 @@
 # `make help` lists the targets. Needs GNU make 3.81 or later.
 
-BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-.PHONY: all bench bench-targets clean help
+.PHONY: all bench clean help
 .DELETE_ON_ERROR:
 .SUFFIXES:
+
+include mk/variants.mk
 
 all: $(BUILD)/lockbench ## build build/lockbench; installs nothing
 
@@ -14,20 +15,16 @@ all: $(BUILD)/lockbench ## build build/lockbench; installs nothing
 SET_UP = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh install
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
-include mk/variants.mk
 include mk/build.mk
 include mk/test.mk
 include mk/lint.mk
+include mk/fuzz.mk
+include mk/experiments.mk
 
 bench: ## measure and plot into results/; ARGS="..." passes options on
 	@$(SET_UP) build plot
 	@+$(AGAIN) all
 	$(BUILD)/lockbench run -o results/ --plot $(ARGS)
-
-bench-targets: ## measure the harness itself against its targets (5 min)
-	@$(SET_UP) build plot test time
-	@+$(AGAIN) all $(BUILD)/tests/benchmarks/bare_loop
-	@BUILD=$(BUILD) bash tests/benchmarks/harness.sh
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)
@@ -35,4 +32,4 @@ clean: ## remove the build folder
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile mk/*.mk | sort | \
 	    awk -F'|' '{ printf "  make %-16s%s\n", $$1, $$2 }'
-	@echo 'Variables: BUILD, CC, CFLAGS, LDFLAGS, ATOMICS, SANITIZE, V=1 (docs/building.md)'
+	@echo 'Variables: BUILD, CC, CFLAGS, LDFLAGS, LTO, ATOMICS, SPIN_HINT, SANITIZE, V (docs/building.md)'

@@ -6,10 +6,10 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 
 # What shapes the code. Results files record it.
-CODE_FLAGS = $(strip $(CFLAGS) $(VARIANT_FLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all))
+CODE_FLAGS = $(strip $(CFLAGS) $(VARIANT_FLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DONE_CODE_OFFSET))
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Ibench -Ilocks -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) -MMD -MP
-LINK = $(CC) $(CODE_FLAGS) -pthread $(LDFLAGS)
+LINK = $(CC) $(CODE_FLAGS) $(VARIANT_LDFLAGS) -pthread $(LDFLAGS)
 LINK_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
 
 # The compiler must not align the timed loops again, or their code offsets would collapse.
@@ -25,7 +25,7 @@ quoted = '$(subst ','\'',$1)'
 
 LOCK_HEADERS = $(wildcard locks/*.h locks/external/*.h)
 WORKLOAD_HEADERS = $(wildcard bench/workloads/*.h)
-SOURCES = $(filter-out bench/templates/%,$(wildcard bench/*/*.c bench/workloads/support/*.c plot/*.c))
+SOURCES = $(filter-out bench/templates/%,$(wildcard bench/*/*.c bench/*/*/*.c plot/*.c))
 SCRIPTS = $(wildcard plot/*.gp)
 
 stem = $(basename $(notdir $1))
@@ -33,18 +33,21 @@ lock_flags = -DLOCK_HEADER='"$1"' -DLOCK_NAME='"$(subst _,-,$(call stem,$1))"' -
     -DLOCK_MACRO=LB_$(shell echo $(call stem,$1) | tr a-z A-Z)
 workload_flags = -DWORKLOAD_HEADER='"$1"' -DWORKLOAD_NAME='"$(subst _,-,$(call stem,$1))"'
 lock_objects = $(foreach lock,$1,$(BUILD)/locks/$(call stem,$(lock)).o \
-    $(foreach workload,$(WORKLOAD_HEADERS),$(BUILD)/loops/$(call stem,$(lock))-$(call stem,$(workload)).o))
+    $(foreach workload,$(WORKLOAD_HEADERS),$(foreach linkage,loops calls, \
+    $(BUILD)/$(linkage)/$(call stem,$(lock))-$(call stem,$(workload)).o)))
 
 define loop_rule
-$(BUILD)/loops/$(call stem,$1)-$(call stem,$2).o: bench/templates/loop.c $(BUILD)/flags
+$(BUILD)/loops/$(call stem,$1)-$(call stem,$2).o $(BUILD)/calls/$(call stem,$1)-$(call stem,$2).o: \
+    bench/templates/loop.c $(BUILD)/flags
 	@mkdir -p $$(@D)
-	$$(call announce,CC) $$(COMPILE) $$(LOOP_FLAGS) $$(call lock_flags,$1) $$(call workload_flags,$2) -c -o $$@ $$<
+	$$(call announce,CC) $$(COMPILE) $$(LOOP_FLAGS) $$(call lock_flags,$1) $$(call workload_flags,$2) \
+	    -DLOCK_BY_CALL=$$(if $$(filter calls,$$(notdir $$(@D))),1,0) -c -o $$@ $$<
 endef
 
 define lock_rules
 $(BUILD)/locks/$(call stem,$1).o: bench/templates/lock.c $(BUILD)/flags
 	@mkdir -p $$(@D)
-	$$(call announce,CC) $$(COMPILE) $$(call lock_flags,$1) -c -o $$@ $$<
+	$$(call announce,CC) $$(COMPILE) $$(LOOP_FLAGS) $$(call lock_flags,$1) -c -o $$@ $$<
 $$(foreach workload,$$(WORKLOAD_HEADERS),$$(eval $$(call loop_rule,$1,$$(workload))))
 endef
 
@@ -75,6 +78,7 @@ $(BUILD)/flags: FORCE
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh check build
 	@mkdir -p $(@D)
 	@{ $(CC) --version; printf '%s\n' $(call quoted,$(COMPILE) $(LOOP_FLAGS) $(LINK) $(LINK_LIBS)); } > $@.new
+	@cmp -s $@.new $@ || $(CHECK_LTO)
 	@$(replace_if_changed)
 
 $(BUILD)/contents: FORCE
@@ -83,9 +87,9 @@ $(BUILD)/contents: FORCE
 
 $(BUILD)/build_info.h: FORCE
 	@mkdir -p $(@D)
-	@sh mk/build_info.sh $(call quoted,$(strip $(CODE_FLAGS) $(CPPFLAGS))) > $@.new; $(replace_if_changed)
+	@sh mk/build_info.sh $(call quoted,$(strip $(CODE_FLAGS) $(CPPFLAGS))) '$(ATOMICS)' > $@.new; $(replace_if_changed)
 
 .PHONY: FORCE
 FORCE:
 
--include $(shell find $(BUILD)/bench $(BUILD)/plot $(BUILD)/locks $(BUILD)/loops $(BUILD)/tests -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/bench $(BUILD)/plot $(BUILD)/locks $(BUILD)/loops $(BUILD)/calls $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the header that names this build. The argument is the compiler's flags.
+# Prints the header that names this build. usage: build_info.sh FLAGS ATOMICS
 set -eu
 
 commit=
@@ -8,3 +8,10 @@ if [ -e .git ]; then
 fi
 printf '#define BUILD_COMMIT "%s"\n' "$commit"
 printf '#define BUILD_FLAGS "%s"\n' "$(printf '%s' "$1" | sed 's/[\\"]/\\&/g')"
+printf '#define BUILD_ATOMICS "%s"\n' "$2"
+case $1 in
+*-flto=thin*) lto=thin ;;
+*-flto*) lto=full ;;
+*) lto=none ;;
+esac
+printf '#define BUILD_LTO "%s"\n' $lto

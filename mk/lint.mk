@@ -16,7 +16,7 @@ $(TIDY_SOURCES): tidy/%: $(BUILD)/build_info.h
 $(TIDY_LOCKS): tidy/%:
 	$(call tidy,bench/templates/lock.c,$(call lock_flags,$*))
 $(TIDY_WORKLOADS): tidy/%:
-	$(call tidy,bench/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*))
+	$(call tidy,bench/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*) -DLOCK_BY_CALL=0)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -27,8 +27,8 @@ lint-all: lint-format lint-shell $(TIDY_SOURCES) $(TIDY_LOCKS) $(TIDY_WORKLOADS)
 lint: ## clang-format, clang-tidy, shellcheck, and gcc's and clang's warnings
 	@$(SET_UP) build test lint
 	@+$(AGAIN) -k lint-all
-	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror all >/dev/null
-	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror all >/dev/null
+	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror CPPFLAGS=-DONE_CODE_OFFSET all >/dev/null
+	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror CPPFLAGS=-DONE_CODE_OFFSET all >/dev/null
 
 format: ## lay out the C source as lint wants it
 	@clang-format -i $(C_FILES)

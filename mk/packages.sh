@@ -21,6 +21,10 @@ test  bats          bats                   bats             bats       bats-core
 test  jq            jq                     jq               jq         jq         jq         jq
 test  pgrep         procps                 procps-ng        procps-ng  -          -          -
 time  GNU-time      time                   time             time       gnu-time   gtime      -
+lto   clang         clang                  clang            clang      llvm       llvm       llvm
+lto   ld.lld        lld                    lld              lld        lld        llvm       llvm
+lto   gcc           gcc                    gcc              gcc        gcc        gcc        gcc
+fuzz  libFuzzer     clang+libclang-rt-dev  clang+compiler-rt clang+compiler-rt llvm llvm     -
 lint  clang         clang                  clang            clang      llvm       llvm       llvm
 lint  clang-format  clang-format           clang-tools-extra clang     clang-format llvm     clang-tools-extra
 lint  clang-tidy    clang-tidy             clang-tools-extra clang     llvm       llvm       clang-tools-extra
@@ -43,6 +47,7 @@ is_present() {
 	compiler) compiles "$CC" ;;
 	arm64-gcc) compiles aarch64-linux-gnu-gcc ;;
 	GNU-time) have gtime || env time -f %M true >/dev/null 2>&1 ;;
+	libFuzzer) echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | clang -fsanitize=fuzzer -x c -o /dev/null - 2>/dev/null ;;
 	pkg-config) have "$PKG_CONFIG" ;;
 	hwloc) "$PKG_CONFIG" --atleast-version=2.4 hwloc 2>/dev/null ;;
 	jansson) "$PKG_CONFIG" --atleast-version=2.13 jansson 2>/dev/null ;;
@@ -79,7 +84,7 @@ find_missing() {
 			is_present "$need" && continue
 			missing="$missing $need"
 			packages="$packages$(echo "$NEEDS" | awk -v need="$need" -v column="$column" '
-			    column && $2 == need && $column != "-" { gsub(/\+/, " ", $column); printf " %s", $column }')"
+			    column && $2 == need && $column != "-" { gsub(/\+/, " ", $column); printf " %s", $column; exit }')"
 		done
 	done
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* The scripts of this folder, built into the program: lines up to a NULL. */
-extern const char *const PAGE_GP[], *const SCALING_GP[];
+extern const char *const PAGE_GP[], *const SCALING_GP[], *const CHANGES_GP[];
 
 /* Each adds `name = value`, or `name[index] = value` if the index is not 0. Text stays text. */
 void gnuplot_set_text(struct text *program, const char *name, size_t index, const char *value);

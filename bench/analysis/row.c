@@ -54,7 +54,8 @@ row_finish(struct row *row)
 		moments_add(&logs, log_rate(&row->rounds[i]));
 		wall_ns += row->rounds[i].wall_ns;
 	}
-	const struct interval interval = estimate_interval(estimate_mean(&logs), ALPHA_95);
+	row->log_rate = estimate_mean(&logs);
+	const struct interval interval = estimate_interval(row->log_rate, ALPHA_95);
 
 	/* A round without one operation has no logarithm, and leaves only the plain average. */
 	row->rate = isfinite(logs.mean) ? exp(logs.mean) : row->ops / wall_ns * NS_PER_S;

@@ -24,6 +24,7 @@ struct row {
 
 	/* Set by row_finish(). */
 	double rate;
+	struct estimate log_rate;
 	struct interval interval;
 	struct description description;
 

@@ -7,10 +7,6 @@
 #include "analysis/blocks.h"
 #include "base/alloc.h"
 
-static const double SHOWN_SHARE = 0.25;
-/* A regime's latency varies by about a tenth from run to run. */
-static const double SAME_REGIME_RATIO = 1.25;
-
 /* The cells of one group, by lock. */
 struct members {
 	const struct cell *const *cells;
@@ -109,6 +105,7 @@ add_slice(struct builder *builder, struct members members, const struct selectio
 	*append(summary->slices, summary->slice_count) = (struct slice){
 	    .group = group,
 	    .scenario = &results->scenarios[group->scenario],
+	    .latency_ns = regimes->latency_ns[regime],
 	    .regime_ns =
 		regimes->count > 1 && selection->used > 0 ? regimes->latency_ns[regime] : NAN,
 	    .block_share = (double)selection->in_regime[regime] / (double)MAX(selection->used, 1),
@@ -206,7 +203,7 @@ add_groups(struct builder *builder)
 
 		sorted[i].key = ((uint64_t)group->scenario << THREAD_BITS | group->threads)
 			<< LOCK_BITS |
-		    cell->lock;
+		    (cell->lock * SIDE_COUNT + cell->side);
 		sorted[i].cell = cell;
 	}
 	qsort(sorted, count, sizeof(*sorted), compare_cells);

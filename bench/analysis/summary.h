@@ -5,6 +5,10 @@
 #include "analysis/row.h"
 #include "base/units.h"
 
+#define SHOWN_SHARE 0.25
+/* A regime's latency varies by about a tenth from run to run. */
+#define SAME_REGIME_RATIO 1.25
+
 /* Zeroed, it chooses each regime that holds a quarter of the blocks. */
 struct regime_choice {
 	bool all;
@@ -15,7 +19,8 @@ struct regime_choice {
 struct slice {
 	const struct group *group;
 	const struct scenario *scenario;
-	double regime_ns;   /* NAN unless there are several at this thread count */
+	double latency_ns;  /* of its regime; NAN without probes */
+	double regime_ns;   /* the same, but NAN unless there are several at this thread count */
 	double block_share; /* of the group's blocks in use */
 	char *unshown;      /* the group's other regimes, on its last slice; or NULL */
 	struct row *rows;   /* by lock */
@@ -36,6 +41,10 @@ void summary_free(struct summary *);
 /* "45ns", as --regime takes it; empty for NAN. */
 struct phrase regime_name(double latency_ns);
 const char *summary_lock(const struct summary *, const struct row *);
+/* "counter, oversubscribed - 45ns regime, 62% of blocks (emulated)"; `detail` may be NULL. */
+char *slice_heading(const struct summary *, const struct slice *, const char *detail);
+/* The label, the machine, and how much was measured. */
+struct strings summary_preamble(const struct summary *);
 /* A sentence for each scenario, on what won where. */
 struct strings summary_conclusions(const struct summary *);
 /* Adds the warnings that the run's conditions call for. */

@@ -19,6 +19,16 @@ json_text(const char *text)
 	return string;
 }
 
+json_t *
+json_texts(const struct strings *strings)
+{
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < strings->count; i++)
+		json_array_append_new(array, json_text(strings->items[i]));
+	return array;
+}
+
 void
 json_put_text(json_t *object, const char *key, const char *text)
 {

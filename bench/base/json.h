@@ -6,8 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 /* A string, even from bytes that aren't UTF-8; null for NULL. */
 json_t *json_text(const char *);
+json_t *json_texts(const struct strings *);
 /* Sets the key to a string that it then frees. */
 void json_put_owned_text(json_t *object, const char *key, char *text);
 void json_put_text(json_t *object, const char *key, const char *text);

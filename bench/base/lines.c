@@ -8,14 +8,21 @@
 
 static const char UTF8_BOM[] = "\xef\xbb\xbf";
 
-bool
-lines_open(struct lines *lines, const char *path, struct error *error)
+FILE *
+open_input(const char *path, struct error *error)
 {
-	*lines = (struct lines){.file = fopen(path, "r"), .path = path};
-	if (lines->file == NULL)
-		return fail_input(error, "cannot read %s: %s", path, strerror(errno));
-	lines->text = new_array(char, LINE_LIMIT_BYTES + 1);
-	return true;
+	FILE *const file = fopen(path, "r");
+
+	if (file == NULL)
+		error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+	return file;
+}
+
+struct lines
+lines_begin(FILE *file, const char *path)
+{
+	return (struct lines){
+	    .file = file, .path = path, .text = allocated(malloc(LINE_LIMIT_BYTES + 1))};
 }
 
 static bool

@@ -19,7 +19,9 @@ struct lines {
 
 enum line_outcome { LINE_READ, LINE_END, LINE_ERROR };
 
-bool lines_open(struct lines *, const char *path, struct error *);
+FILE *open_input(const char *path, struct error *);
+/* Takes over the stream. */
+struct lines lines_begin(FILE *, const char *path);
 /* Reads the next line that isn't blank. */
 enum line_outcome lines_next(struct lines *, struct error *);
 void lines_close(struct lines *);

@@ -177,6 +177,33 @@ strings_add(struct strings *strings, const char *format, ...)
 	*append(strings->items, strings->count) = text.chars;
 }
 
+void
+strings_add_all(struct strings *strings, const struct strings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		strings_add(strings, "%s", more->items[i]);
+}
+
+void
+strings_take_all(struct strings *strings, struct strings more)
+{
+	strings_add_all(strings, &more);
+	strings_free(&more);
+}
+
+static int
+compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void
+strings_sort(struct strings *strings)
+{
+	if (strings->count > 1)
+		qsort(strings->items, strings->count, sizeof(*strings->items), compare_strings);
+}
+
 bool
 strings_contain(const struct strings *strings, const char *string)
 {

@@ -39,6 +39,10 @@ char *string_trim(char *);
 const char *plural(size_t count);
 
 void strings_add(struct strings *, const char *format, ...) PRINTF_LIKE(2);
+/* Moves all of `more` to the end. */
+void strings_take_all(struct strings *, struct strings more);
+void strings_add_all(struct strings *, const struct strings *more);
+void strings_sort(struct strings *);
 bool strings_contain(const struct strings *, const char *);
 /* Splits at each separator, and trims the parts. */
 struct strings strings_split(const char *, char separator);

@@ -85,6 +85,16 @@ parse_time(const char *text, uint64_t most_ns, uint64_t *ns, struct error *error
 	return fail_input(error, "'%.80s' needs one of the units ns, us, ms, s or min", text);
 }
 
+bool
+parse_percent(const char *text, double *percent, struct error *error)
+{
+	const char *const unit = scan_decimal(text, percent);
+
+	return (unit != NULL && *percent <= 1e6 && (unit[0] == '\0' || string_equal(unit, "%"))) ||
+	    fail_input(
+		error, "'%.80s' is not a percentage of 0 or more, such as 5%% or 0.5%%", text);
+}
+
 struct phrase
 format_time(uint64_t ns)
 {

@@ -19,6 +19,9 @@ bool parse_count(const char *, uint64_t least, uint64_t most, uint64_t *count, s
 /* "0", "200ns", "1.5us", "10ms", "2s" or "1min". */
 bool parse_time(const char *, uint64_t most_ns, uint64_t *ns, struct error *);
 
+/* "5%" or "5". */
+bool parse_percent(const char *, double *percent, struct error *);
+
 /* Exact: "200 ns", "1.5 us". */
 struct phrase format_time(uint64_t ns);
 /* Rounded, for how long a job takes: "38 s", "5 min 10 s". */

@@ -1,7 +1,5 @@
 #include "catalogue/catalogue.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/choice.h"
 
@@ -25,20 +23,6 @@ catalogue_add_loop(const struct loop_type *loop)
 	append(loops, loop_count)->type = loop;
 }
 
-static int
-compare_names(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-static struct strings
-sorted(struct strings names)
-{
-	if (names.count > 1)
-		qsort(names.items, names.count, sizeof(*names.items), compare_names);
-	return names;
-}
-
 struct strings
 catalogue_lock_names(void)
 {
@@ -46,7 +30,8 @@ catalogue_lock_names(void)
 
 	for (size_t i = 0; i < lock_count; i++)
 		strings_add(&names, "%s", locks[i].type->name);
-	return sorted(names);
+	strings_sort(&names);
+	return names;
 }
 
 struct strings
@@ -57,7 +42,8 @@ catalogue_workload_names(void)
 	for (size_t i = 0; i < loop_count; i++)
 		if (!strings_contain(&names, loops[i].type->workload.name))
 			strings_add(&names, "%s", loops[i].type->workload.name);
-	return sorted(names);
+	strings_sort(&names);
+	return names;
 }
 
 static void
@@ -88,10 +74,10 @@ catalogue_workload(const char *name, struct error *error)
 }
 
 const struct loop_type *
-catalogue_loop(const char *lock, const char *workload, struct error *error)
+catalogue_loop(const char *lock, const char *workload, bool by_call, struct error *error)
 {
 	for (size_t i = 0; i < loop_count; i++)
-		if (string_equal(loops[i].type->lock, lock) &&
+		if (loops[i].type->by_call == by_call && string_equal(loops[i].type->lock, lock) &&
 		    string_equal(loops[i].type->workload.name, workload))
 			return loops[i].type;
 	error_set(

@@ -6,7 +6,11 @@
 #include <stdint.h>
 
 /* The same loop starts at each multiple of the step within a 64-byte fetch line. */
+#ifdef ONE_CODE_OFFSET /* for builds that check, and don't measure */
+enum { CODE_OFFSET_COUNT = 1, CODE_OFFSET_STEP = 8 };
+#else
 enum { CODE_OFFSET_COUNT = 8, CODE_OFFSET_STEP = 8 };
+#endif
 
 struct seat;
 struct work_setup;
@@ -22,6 +26,7 @@ struct workload_type {
 struct loop_type {
 	const char *lock;
 	struct workload_type workload;
+	bool by_call; /* the lock is in another translation unit */
 	/* NULL on failure. */
 	struct work_shared *(*new_shared)(struct work_setup *);
 	struct work_own *(*new_own)(struct work_shared *, struct work_setup *);

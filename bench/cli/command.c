@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 #include "base/alloc.h"
@@ -21,6 +22,16 @@ parse_regime(struct regime_choice *choice, const char *name, struct error *error
 	return true;
 }
 
+static bool
+parse_optional_percent(
+    const struct arguments *arguments, enum option option, double *percent, struct error *error)
+{
+	*percent = NAN;
+	return !option_given(arguments, option) ||
+	    parse_percent(option_value(arguments, option), percent, error) ||
+	    fail_in_option(error, option);
+}
+
 bool
 view_parse(struct view *view, const struct arguments *arguments, struct error *error)
 {
@@ -31,7 +42,9 @@ view_parse(struct view *view, const struct arguments *arguments, struct error *e
 		return false;
 	view->format = (enum format)format;
 	view->with_stats = option_given(arguments, OPTION_STATS);
-	return parse_regime(&view->regime, option_value(arguments, OPTION_REGIME), error);
+	return parse_optional_percent(arguments, OPTION_THRESHOLD, &view->threshold_pct, error) &&
+	    parse_optional_percent(arguments, OPTION_FAIL_IF_SLOWER, &view->fail_pct, error) &&
+	    parse_regime(&view->regime, option_value(arguments, OPTION_REGIME), error);
 }
 
 void

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "analysis/summary.h"
+#include "analysis/comparison.h"
 #include "cli/options.h"
 #include "tables/table.h"
 
@@ -16,16 +16,21 @@ struct command {
 	enum outcome (*run)(const struct arguments *, struct error *);
 };
 
-extern const struct command RUN_COMMAND, SHOW_COMMAND, PLOT_COMMAND, LIST_COMMAND, MACHINE_COMMAND;
+extern const struct command RUN_COMMAND, AB_COMMAND, COMPARE_COMMAND, SHOW_COMMAND, PLOT_COMMAND,
+    LIST_COMMAND, MACHINE_COMMAND;
 
 /* How the user wants results shown. */
 struct view {
 	enum format format;
 	struct regime_choice regime;
 	bool with_stats;
+	double threshold_pct; /* NAN unless given */
+	double fail_pct;      /* the same */
 };
 
 bool view_parse(struct view *, const struct arguments *, struct error *);
+/* Judges and prints it. A failed lock, or a trip of --fail-if-slower, is a finding. */
+enum outcome show_comparison(struct comparison *, const struct view *);
 /* Prints the table and its warnings. A failed lock is a finding. */
 enum outcome show_results(const struct results *, const struct view *, struct error *);
 bool may_plot_beside(const char *path, const struct arguments *, struct error *);

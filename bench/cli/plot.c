@@ -3,9 +3,31 @@
 #include "base/alloc.h"
 #include "base/files.h"
 #include "cli/command.h"
+#include "plot/changes.h"
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
 #include "plot/scaling.h"
+
+static char *
+figure_program(const struct summary *runs, size_t count, const struct metric *metric,
+    const struct view *view, struct error *error)
+{
+	size_t comparisons = 0;
+
+	for (size_t i = 0; i < count; i++)
+		comparisons += runs[i].results->ab != NULL;
+	if (comparisons == 0)
+		return scaling_program(runs, count, metric, error);
+	if (comparisons < count)
+		error_set(error, ERROR_INPUT,
+		    "the results of run and of ab make different figures; plot them apart");
+	else if (metric != metric_named("ops", error))
+		error_set(error, ERROR_INPUT,
+		    "the results of ab are plotted as changes in ops/s; drop --metric");
+	else
+		return changes_program(runs, count, view->threshold_pct, error);
+	return NULL;
+}
 
 static bool
 may_write(const char *picture, const struct arguments *arguments, struct error *error)
@@ -47,7 +69,7 @@ plot_beside(
 
 	if (!summary_make(&summary, results, view->regime, error))
 		return false;
-	char *const program = scaling_program(&summary, 1, metric_named("ops", error), error);
+	char *const program = figure_program(&summary, 1, metric_named("ops", error), view, error);
 	struct strings pictures = pictures_beside(path);
 	bool ok = program != NULL;
 
@@ -75,7 +97,8 @@ plot_files(const struct strings *paths, const struct view *view, const struct me
 			fail_within(error, "%s", paths->items[i]));
 		say_warnings(paths->items[i], &summaries[i].warnings);
 	}
-	char *const program = ok ? scaling_program(summaries, paths->count, metric, error) : NULL;
+	char *const program =
+	    ok ? figure_program(summaries, paths->count, metric, view, error) : NULL;
 
 	ok = program != NULL && gnuplot_draw(program, picture, error);
 	for (size_t i = 0; i < paths->count; i++) {

@@ -1,3 +1,4 @@
+#include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 
@@ -8,7 +9,9 @@ run(const struct arguments *arguments, struct error *error)
 	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) && sweep_parse(&sweep, arguments, error))
+	if (view_parse(&view, arguments, error) &&
+	    enter_locks(&sweep, option_value(arguments, OPTION_LOCKS), error) &&
+	    sweep_parse(&sweep, arguments, error))
 		outcome = carry_out_sweep(&sweep, arguments, &view, error);
 	sweep_free(&sweep);
 	return outcome;

@@ -1,17 +1,74 @@
+#include <math.h>
+
 #include "cli/command.h"
 #include "tables/throughput.h"
+#include "tables/verdicts.h"
+
+enum outcome
+show_comparison(struct comparison *comparison, const struct view *view)
+{
+	const bool for_people = format_is_for_people(view->format);
+
+	comparison_judge(comparison, view->threshold_pct);
+	print_verdicts(comparison, view->format, stdout);
+	for (size_t i = 0; !for_people && i < comparison->caveats.count; i++)
+		say("%s", comparison->caveats.items[i]);
+	say_warnings(NULL, &comparison->warnings);
+
+	const size_t too_slow = comparison_count_slower(comparison, view->fail_pct);
+	if (too_slow > 0)
+		say("%zu row%s slower by more than %g%%", too_slow, too_slow == 1 ? " is" : "s are",
+		    view->fail_pct);
+	return too_slow > 0 || comparison->failures.count > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
+}
+
+static enum outcome
+show_pairs(const struct summary *summary, const struct view *view)
+{
+	struct comparison comparison = comparison_of_pairs(summary);
+	const enum outcome outcome = show_comparison(&comparison, view);
+
+	comparison_free(&comparison);
+	return outcome;
+}
+
+static enum outcome
+show_throughput(const struct summary *summary, const struct view *view)
+{
+	struct strings failures = results_failures(summary->results);
+	const enum outcome outcome = failures.count > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
+
+	print_throughput(summary, view->format, view->with_stats, stdout);
+	say_warnings(NULL, &summary->warnings);
+	strings_free(&failures);
+	return outcome;
+}
+
+static bool
+view_suits(const struct view *view, const struct results *results, struct error *error)
+{
+	if (results->ab != NULL)
+		return !view->with_stats ||
+		    fail_input(error, "--stats is for the results of run, not of ab");
+	return (isnan(view->threshold_pct) && isnan(view->fail_pct)) ||
+	    fail_input(error,
+		"--threshold and --fail-if-slower are for the results of ab; see 'lockbench "
+		"compare'");
+}
 
 enum outcome
 show_results(const struct results *results, const struct view *view, struct error *error)
 {
 	struct summary summary;
 
-	if (!summary_make(&summary, results, view->regime, error))
+	if (!view_suits(view, results, error) ||
+	    !summary_make(&summary, results, view->regime, error))
 		return OUTCOME_ERROR;
-	print_throughput(&summary, view->format, view->with_stats, stdout);
-	say_warnings(NULL, &summary.warnings);
+	const enum outcome outcome =
+	    results->ab != NULL ? show_pairs(&summary, view) : show_throughput(&summary, view);
+
 	summary_free(&summary);
-	return results_have_failure(results) ? OUTCOME_FINDING : OUTCOME_DONE;
+	return outcome;
 }
 
 static enum outcome
@@ -35,7 +92,7 @@ const struct command SHOW_COMMAND = {
     .purpose = "Print the table of a results file",
     .least_operands = 1,
     .most_operands = 1,
-    .option_sets = FOR_TABLES | FOR_REGIMES | FOR_STATS,
+    .option_sets = FOR_TABLES | FOR_REGIMES | FOR_STATS | FOR_VERDICTS,
     .details = "Examples:\n"
 	       "  lockbench show run.jsonl --stats\n"
 	       "  lockbench show run.jsonl --regime all --format csv\n",

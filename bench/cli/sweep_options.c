@@ -13,9 +13,11 @@
 /* A window holds 100 turns a thread, so longer delays would make it take minutes. */
 static const uint64_t LONGEST_DELAY_NS = 100 * NS_PER_MS;
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
+/* Short, so that a block seldom spans a change in the machine; long against a sample's set-up. */
+static const uint64_t WINDOW_NS = 5 * NS_PER_MS;
 /* JSON readers keep whole numbers exact up to here. */
 static const uint64_t HIGHEST_SEED = (UINT64_C(1) << 53) - 1;
-enum { MOST_LINES = 4096, MOST_ROUNDS = 100000 };
+enum { MOST_LINES = 4096 };
 
 /* Full contention; a short section with work between; a system call. */
 static const struct scenario DEFAULT_SCENARIOS[] = {
@@ -87,58 +89,51 @@ parse_threads(struct sweep *sweep, const struct arguments *arguments, struct err
 	    refuse_oversubscription(sweep, arguments, error);
 }
 
-static bool
-add_lock(struct sweep *sweep, const char *name, bool only_real, struct error *error)
-{
-	const struct lock_type *const lock = catalogue_lock(name, error);
-
-	if (lock != NULL && !strings_contain(&sweep->locks, name) &&
-	    !(only_real && (lock->traits & LB_NO_EXCLUSION)))
-		strings_add(&sweep->locks, "%s", name);
-	return lock != NULL;
-}
+/* The lists that multiply every scenario. */
+struct variations {
+	struct numbers lines, linkages;
+};
 
 static bool
-parse_locks(struct sweep *sweep, const char *list, struct error *error)
+parse_linkages(const char *list, struct numbers *linkages, struct error *error)
 {
-	struct strings names = {0}, all = catalogue_lock_names();
-	bool ok = parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS);
+	struct strings names = {0};
+	bool ok = parse_name_list(list, &names, error);
+	size_t linkage;
 
-	for (size_t i = 0; ok && i < names.count; i++) {
-		if (string_equal(names.items[i], "all"))
-			for (size_t j = 0; j < all.count; j++)
-				add_lock(sweep, all.items[j], true, error);
-		else
-			ok = add_lock(sweep, names.items[i], false, error);
-	}
+	for (size_t i = 0; ok && i < names.count; i++)
+		if ((ok = choose(
+			 "linkage", names.items[i], LINKAGE_NAMES, LINKAGE_COUNT, &linkage, error)))
+			*append(linkages->items, linkages->count) = linkage;
 	strings_free(&names);
-	strings_free(&all);
 	return ok;
 }
-
-/* Adds the scenario, once for each number of lines if its workload takes them. */
 static bool
-add_scenario(
-    struct sweep *sweep, struct scenario scenario, const struct numbers *lines, struct error *error)
+add_scenario(struct sweep *sweep, struct scenario scenario, const struct variations *variations,
+    struct error *error)
 {
 	const struct workload_type *const workload = catalogue_workload(scenario.workload, error);
 
 	if (workload == NULL)
 		return false;
 	scenario.workload = workload->name;
-	for (size_t i = 0; i < (workload->takes_lines ? lines->count : 1); i++) {
-		scenario.lines = workload->takes_lines ? (int32_t)lines->items[i] : NO_LINES;
-		*append(sweep->scenarios, sweep->scenario_count) = scenario;
+	for (size_t i = 0; i < (workload->takes_lines ? variations->lines.count : 1); i++) {
+		scenario.lines =
+		    workload->takes_lines ? (int32_t)variations->lines.items[i] : NO_LINES;
+		for (size_t j = 0; j < variations->linkages.count; j++) {
+			scenario.linkage = (enum linkage)variations->linkages.items[j];
+			*append(sweep->scenarios, sweep->scenario_count) = scenario;
+		}
 	}
-	return sweep->scenario_count * sweep->locks.count * sweep->thread_count <= MAX_CELLS ||
+	return sweep->scenario_count * sweep->entrant_count * sweep->thread_count <= MAX_CELLS ||
 	    fail_input(error,
 		"the sweep has more than %d cells, which is the limit; shorten its lists",
 		MAX_CELLS);
 }
 
 static bool
-add_product(struct sweep *sweep, const struct arguments *arguments, const struct numbers *lines,
-    struct error *error)
+add_product(struct sweep *sweep, const struct arguments *arguments,
+    const struct variations *variations, struct error *error)
 {
 	const char *const workload_list = option_value(arguments, OPTION_WORKLOADS);
 	struct strings workloads = {0};
@@ -160,7 +155,7 @@ add_product(struct sweep *sweep, const struct arguments *arguments, const struct
 				    (struct scenario){.workload = workloads.items[i],
 					.hold_ns = holds.items[j],
 					.think_ns = thinks.items[k]},
-				    lines, error);
+				    variations, error);
 	strings_free(&workloads);
 	free(holds.items);
 	free(thinks.items);
@@ -179,18 +174,20 @@ lines_are_used(const struct sweep *sweep)
 static bool
 parse_scenarios(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	struct numbers lines = {0};
-	bool ok =
-	    parse_count_list(option_value(arguments, OPTION_LINES), MOST_LINES, &lines, error) ||
-	    fail_in_option(error, OPTION_LINES);
+	struct variations variations = {0};
+	bool ok = (parse_count_list(option_value(arguments, OPTION_LINES), MOST_LINES,
+		       &variations.lines, error) ||
+		      fail_in_option(error, OPTION_LINES)) &&
+	    parse_linkages(option_value(arguments, OPTION_LINKAGE), &variations.linkages, error);
 
 	if (option_given(arguments, OPTION_WORKLOADS) || option_given(arguments, OPTION_HOLD) ||
 	    option_given(arguments, OPTION_THINK))
-		ok = ok && add_product(sweep, arguments, &lines, error);
+		ok = ok && add_product(sweep, arguments, &variations, error);
 	else
 		for (size_t i = 0; ok && i < COUNT_OF(DEFAULT_SCENARIOS); i++)
-			ok = add_scenario(sweep, DEFAULT_SCENARIOS[i], &lines, error);
-	free(lines.items);
+			ok = add_scenario(sweep, DEFAULT_SCENARIOS[i], &variations, error);
+	free(variations.lines.items);
+	free(variations.linkages.items);
 	if (ok && option_given(arguments, OPTION_LINES) && !lines_are_used(sweep))
 		return fail_input(
 		    error, "--lines has no effect on these workloads; it is for counter");
@@ -221,9 +218,9 @@ parse_effort(struct sweep *sweep, const struct arguments *arguments, struct erro
 bool
 sweep_parse(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	*sweep = (struct sweep){0};
+	sweep->window_ns = WINDOW_NS;
 	return parse_effort(sweep, arguments, error) &&
-	    parse_locks(sweep, option_value(arguments, OPTION_LOCKS), error) &&
+
 	    topology_load(&sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error) &&
 	    parse_placement(sweep, arguments, error) && parse_threads(sweep, arguments, error) &&
 	    parse_scenarios(sweep, arguments, error);

@@ -4,7 +4,8 @@
 #include "cli/options.h"
 #include "driver/sweep.h"
 
-/* Checks everything that can be checked before a run. Free the sweep even if it fails. */
+/* Fills in and checks all but the entrants, which must be there. Free the sweep even if it fails.
+ */
 bool sweep_parse(struct sweep *, const struct arguments *, struct error *);
 
 #endif

@@ -18,7 +18,7 @@ expected_s(const struct plan *plan)
 static char *
 plan_length(const struct plan *plan)
 {
-	const size_t cells = plan->series_count * plan->sweep->locks.count;
+	const size_t cells = plan->series_count * plan->sweep->block_size;
 
 	return string_format("%zu cell%s, %" PRIu32 " round%s, about %s", cells, plural(cells),
 	    plan->sweep->rounds, plural(plan->sweep->rounds), format_wait(expected_s(plan)).chars);
@@ -48,9 +48,10 @@ cpu_list(const struct sweep *sweep, uint32_t threads, bool for_people)
 static void
 print_plan(const struct plan *plan, enum format format)
 {
-	enum { CPUS = CELL_COLUMN_COUNT, SECONDS, COLUMN_COUNT };
+	enum { SIDE = CELL_COLUMN_COUNT, CPUS, SECONDS, COLUMN_COUNT };
 	static const struct column columns[] = {
-	    CELL_COLUMNS,
+	    CELL_COLUMNS(0, "lock", "threads"),
+	    [SIDE] = {"side", "side", NULL},
 	    [CPUS] = {"cpus", "CPUs", NULL},
 	    [SECONDS] = {"seconds", NULL, show_two_decimals},
 	};
@@ -62,14 +63,17 @@ print_plan(const struct plan *plan, enum format format)
 	     series++) {
 		if (series == plan->series || series->scenario != series[-1].scenario)
 			table_add_heading(&table, scenario_title(series->scenario));
-		for (size_t i = 0; i < sweep->locks.count; i++) {
-			struct value *const values = table_add_cell(
-			    &table, sweep->locks.items[i], series->scenario, series->threads);
+		for (size_t i = 0; i < sweep->block_size; i++) {
+			const struct entrant *const entrant =
+			    &sweep->entrants[series->first_entrant + i];
+			struct value *const values = table_add_row(&table);
 
+			fill_cell(values, entrant->lock, series->scenario, series->threads);
+			values[SIDE].text = text_or_null(SIDE_NAMES[entrant->side]);
 			values[CPUS].text =
 			    cpu_list(sweep, series->threads, format_is_for_people(format));
 			values[SECONDS].number = series->block_ns * series->blocks * sweep->rounds /
-			    (double)sweep->locks.count / NS_PER_S;
+			    (double)sweep->block_size / NS_PER_S;
 		}
 	}
 	strings_add(&table.after, "%s.", length);

@@ -16,26 +16,32 @@
 
 /* Silence is counted in waits, not by the clock, so that Ctrl-Z and fg make no hang. */
 enum { WAIT_MS = 500, EXEC_FAILED = 127 };
-static const uint64_t START_PATIENCE_NS = 60 * NS_PER_S;
+static const uint64_t START_PATIENCE_NS = 10 * NS_PER_S,
+		      START_PATIENCE_A_THREAD_NS = 20 * NS_PER_MS;
 
 enum hearing { HEARD, SILENT, GONE };
 
 static _Noreturn void
-become_worker(const char *program, int channel, int lifeline)
+become_worker(const struct link *link, int channel, int lifeline)
 {
+	const char *const program = link->program;
 	/* First out of the way, in case either already has the other's number. */
 	const int high_channel = fcntl(channel, F_DUPFD_CLOEXEC, LIFELINE_FD + 1);
 	const int high_lifeline = fcntl(lifeline, F_DUPFD_CLOEXEC, LIFELINE_FD + 1);
 
 	dup2(high_channel, CHANNEL_FD);
 	dup2(high_lifeline, LIFELINE_FD);
+	const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+	dup2(nowhere, STDIN_FILENO);
+	if (link->muted)
+		dup2(nowhere, STDERR_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (strchr(program, '/') != NULL)
 		execl(program, "lockbench", WORKER_COMMAND, (char *)NULL);
 	else
 		execlp(program, "lockbench", WORKER_COMMAND, (char *)NULL);
 	/* Under an emulator the kernel may not be able to run us. A forked copy will do. */
-	if (errno == ENOEXEC)
+	if (errno == ENOEXEC && link->is_self)
 		worker_main();
 	_exit(EXEC_FAILED);
 }
@@ -57,7 +63,7 @@ spawn(struct link *link, struct error *error)
 	if (pid == 0) {
 		close(link->channel);
 		close(link->lifeline);
-		become_worker(link->program, channel[1], lifeline[0]);
+		become_worker(link, channel[1], lifeline[0]);
 	}
 	link->pid = pid;
 	close(channel[1]);
@@ -169,26 +175,47 @@ ask(struct link *link, json_t *question, uint64_t expected_ns, uint64_t patience
 	return NULL;
 }
 
-bool
-link_start(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
+static json_t *
+greet(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
 {
 	json_t *const greeting = json_pack(
 	    "{sisiso}", "protocol", PROTOCOL_VERSION, "threads", (int)threads, "cpus", cpus);
 
 	if (!spawn(link, error)) {
 		json_decref(greeting);
-		return false;
+		return NULL;
 	}
-	json_t *const answer = ask(link, greeting, 0, START_PATIENCE_NS, error);
-	if (answer == NULL)
-		return false;
-	const bool ok = json_count(answer, "protocol") == PROTOCOL_VERSION ||
-	    fail_environment(error, "the worker %s %s as it started", link->program,
-		json_text_or(answer, "failure", "spoke another protocol"));
+	json_t *const answer =
+	    ask(link, greeting, threads * START_PATIENCE_A_THREAD_NS, START_PATIENCE_NS, error);
+	if (answer == NULL || json_count(answer, "protocol") == PROTOCOL_VERSION)
+		return answer;
+	error_set(error, ERROR_ENVIRONMENT, "the worker %s %s as it started", link->program,
+	    json_text_or(answer, "failure", "spoke another protocol"));
+	json_decref(answer);
+	return NULL;
+}
+
+json_t *
+link_interview(const char *program, struct error *error)
+{
+	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
+	struct link link = {.program = program, .muted = true};
+	json_t *const answer = greet(&link, 1, json_array(), error);
+
+	link_stop(&link);
+	signal(SIGPIPE, on_broken_pipe);
+	return answer;
+}
+
+bool
+link_start(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
+{
+	json_t *const answer = greet(link, threads, cpus, error);
+	const bool started = answer != NULL;
 
 	link->pinned = json_flag(answer, "pinned");
 	json_decref(answer);
-	return ok;
+	return started;
 }
 
 json_t *

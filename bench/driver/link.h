@@ -10,12 +10,15 @@
 /* With only `program` set, it is ready to start. */
 struct link {
 	const char *program;
+	bool is_self, muted;
 	pid_t pid; /* 0 while no worker runs */
 	int channel, lifeline;
 	bool pinned;
 	struct text unread;
 };
 
+/* Starts a program just to hear its greeting, which names its build, locks and workloads. */
+json_t *link_interview(const char *program, struct error *);
 /* Takes over `cpus`. */
 bool link_start(struct link *, uint32_t threads, json_t *cpus, struct error *);
 /*

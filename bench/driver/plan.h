@@ -5,10 +5,11 @@
 #include "driver/sweep.h"
 #include "worker/window.h"
 
-/* The blocks that one scenario gets at one thread count, in each round. */
+/* The blocks that some entrants get in one scenario at one thread count, in each round. */
 struct series {
 	const struct scenario *scenario;
 	uint32_t threads;
+	uint32_t first_entrant;
 	uint32_t blocks;
 	struct window_times times;
 	double block_ns; /* expected, overheads included */
@@ -22,6 +23,8 @@ struct plan {
 };
 
 struct plan plan_make(const struct sweep *);
+/* Sets the rounds, and the duration unless that is fixed, to fill the budget; 0 picks one. */
+bool plan_fit_budget(struct sweep *, uint64_t budget_ns, bool duration_is_fixed, struct error *);
 void plan_free(struct plan *);
 /* How long a sample may show no progress before it counts as hung. */
 uint64_t series_patience_ns(const struct series *, uint32_t cpu_count);

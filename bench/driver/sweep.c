@@ -6,7 +6,6 @@
 #include "base/command.h"
 #include "machine/facts.h"
 #include "machine/system.h"
-#include "samples/results.h"
 
 uint32_t
 sweep_most_threads(const struct sweep *sweep)
@@ -45,13 +44,11 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 {
 	json_t *const record = json_pack(
 	    "{sssssi}", "type", "run", "format", RESULTS_FORMAT, "version", RESULTS_VERSION);
-	json_t *const locks = json_array(), *const scenarios = json_array();
+	json_t *const scenarios = json_array();
 	const time_t now = time(NULL);
 	struct tm utc;
 	char started[32];
 
-	for (size_t i = 0; i < sweep->locks.count; i++)
-		json_array_append_new(locks, json_text(sweep->locks.items[i]));
 	for (size_t i = 0; i < sweep->scenario_count; i++) {
 		json_array_append_new(scenarios, json_object());
 		scenario_encode(&sweep->scenarios[i], json_array_get(scenarios, i));
@@ -66,10 +63,12 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	json_put_count(record, "duration_ns", sweep->duration_ns);
 	json_put_text(record, "placement", sweep->placement_name);
 	json_object_set_new(record, "edges", edges_record(sweep));
-	json_object_set_new(record, "locks", locks);
+	json_object_set_new(record, "locks", json_texts(&sweep->locks));
 	json_object_set_new(record, "scenarios", scenarios);
 	json_object_set_new(record, "machine", machine_facts(&sweep->topology));
 	json_object_set_new(record, "build", build_facts());
+	if (sweep->ab != NULL)
+		json_object_set(record, "ab", sweep->ab);
 	return record;
 }
 
@@ -79,6 +78,8 @@ sweep_free(struct sweep *sweep)
 	topology_free(&sweep->topology);
 	free(sweep->placement.cpus);
 	strings_free(&sweep->locks);
+	free(sweep->entrants);
+	json_decref(sweep->ab);
 	free(sweep->scenarios);
 	free(sweep->threads);
 }

@@ -4,7 +4,16 @@
 
 #include "base/text.h"
 #include "machine/placement.h"
-#include "samples/scenario.h"
+#include "samples/results.h"
+
+enum { MOST_ROUNDS = 100000 };
+
+/* A lock, in some program, that takes part in blocks. */
+struct entrant {
+	const char *lock;
+	enum side side;
+	const char *program; /* NULL for this one */
+};
 
 struct sweep {
 	struct topology topology;
@@ -14,12 +23,17 @@ struct sweep {
 	uint32_t cpu_count; /* how many threads can run at once */
 
 	struct strings locks;
+	struct entrant *entrants;
+	size_t entrant_count;
+	size_t block_size; /* each run of this many entrants shares blocks */
+	json_t *ab;        /* what is compared, for the results file; or NULL */
 	struct scenario *scenarios;
 	size_t scenario_count;
 	uint32_t *threads; /* rising */
 	size_t thread_count;
 
-	uint64_t duration_ns;
+	uint64_t duration_ns, window_ns;
+	uint64_t budget_ns; /* no round starts that would pass it; 0 for none */
 	uint32_t rounds;
 	uint64_t seed;
 };

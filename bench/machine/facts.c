@@ -148,7 +148,10 @@ build_facts(void)
 	json_put_text(facts, "commit", BUILD_COMMIT[0] != '\0' ? BUILD_COMMIT : NULL);
 	json_put_owned_text(facts, "compiler", string_trim(string_copy(COMPILER)));
 	json_put_text(facts, "flags", BUILD_FLAGS);
-	json_put_text(facts, "spin_hint", LB_HINT_INSTRUCTION);
+	json_put_text(facts, "lto", BUILD_LTO);
+	json_put_text(facts, "atomics", BUILD_ATOMICS[0] != '\0' ? BUILD_ATOMICS : NULL);
+	json_put_text(
+	    facts, "spin_hint", sizeof(LB_WAIT_INSTRUCTION) > 1 ? LB_WAIT_INSTRUCTION : "none");
 	json_put_count(facts, "cache_line", LB_CACHE_LINE);
 	return facts;
 }

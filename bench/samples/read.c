@@ -41,12 +41,19 @@ read_record(struct results *results, struct lines *lines, struct error *error)
 bool
 results_read(struct results *results, const char *path, struct error *error)
 {
-	struct lines lines;
+	FILE *const file = open_input(path, error);
+
+	*results = (struct results){0};
+	return file != NULL && results_read_stream(results, file, path, error);
+}
+
+bool
+results_read_stream(struct results *results, FILE *file, const char *path, struct error *error)
+{
+	struct lines lines = lines_begin(file, path);
 	enum line_outcome outcome;
 
 	*results = (struct results){0};
-	if (!lines_open(&lines, path, error))
-		return false;
 	do
 		outcome = lines_next(&lines, error);
 	while (outcome == LINE_READ && read_record(results, &lines, error));

@@ -8,6 +8,8 @@
 #include "samples/fields.h"
 #include "stats/describe.h"
 
+const char *const SIDE_NAMES[] = {"before", "after", NULL};
+
 static uint32_t
 number_of_lock(struct results *results, const char *name)
 {
@@ -28,8 +30,9 @@ keep_string(struct results *results, const char *string)
 static uint32_t
 number_of_scenario(struct results *results, struct scenario scenario)
 {
-	char *const key = string_format("%" PRIu64 " %" PRIu64 " %" PRId32 " %s", scenario.hold_ns,
-	    scenario.think_ns, scenario.lines, scenario.workload);
+	char *const key =
+	    string_format("%" PRIu64 " %" PRIu64 " %" PRId32 " %d %s", scenario.hold_ns,
+		scenario.think_ns, scenario.lines, (int)scenario.linkage, scenario.workload);
 	const size_t number = json_intern(results->scenario_numbers, key);
 
 	free(key);
@@ -50,16 +53,18 @@ number_of_pair(json_t *numbers, uint32_t first, uint32_t second)
 }
 
 static uint32_t
-number_of_cell(
-    struct results *results, const char *lock, struct scenario scenario, uint32_t threads)
+number_of_cell(struct results *results, const char *lock, enum side side, struct scenario scenario,
+    uint32_t threads)
 {
 	const struct group group = {
 	    .scenario = number_of_scenario(results, scenario), .threads = threads};
 	const struct cell cell = {
 	    .group = number_of_pair(results->group_numbers, group.scenario, threads),
 	    .lock = number_of_lock(results, lock),
+	    .side = side,
 	};
-	const uint32_t number = number_of_pair(results->cell_numbers, cell.group, cell.lock);
+	const uint32_t number =
+	    number_of_pair(results->cell_numbers, cell.group, cell.lock * SIDE_COUNT + side);
 
 	if (cell.group == results->group_count)
 		*append(results->groups, results->group_count) = group;
@@ -111,6 +116,7 @@ add_run(struct results *results, json_t *record, struct error *error)
 	*results = (struct results){
 	    .run = json_incref(record),
 	    .source = source,
+	    .ab = json_object_get(record, "ab"),
 	    .label = field_text_or(&fields, "label", ""),
 	    .scenario_numbers = json_object(),
 	    .lock_numbers = json_object(),
@@ -168,6 +174,16 @@ decode_measurement(struct fields *fields, uint32_t threads, struct sample *sampl
 	sample->think_achieved_ns = (float)field_number_or(fields, "think_achieved_ns", NAN);
 }
 
+static enum side
+decode_side(struct fields *fields)
+{
+	const char *const name = field_text(fields, "side");
+	const enum side side = string_equal(name, SIDE_NAMES[BEFORE]) ? BEFORE : AFTER;
+
+	field_expect(fields, string_equal(name, SIDE_NAMES[side]), "side", "before or after");
+	return side;
+}
+
 static bool
 add_sample(struct results *results, const json_t *record, struct error *error)
 {
@@ -181,11 +197,13 @@ add_sample(struct results *results, const json_t *record, struct error *error)
 	const char *const status = field_text_or(&fields, "status", "ok");
 	const uint32_t threads = (uint32_t)field_count(&fields, "threads", MAX_THREADS);
 
+	const enum side side = results->ab != NULL ? decode_side(&fields) : NO_SIDE;
+
 	results->sample_records++;
 	field_expect(&fields, threads > 0, "threads", "1 or more");
 	if (!fields.ok || !scenario_decode(&scenario, record, error))
 		return false;
-	sample.cell = number_of_cell(results, lock, scenario, threads);
+	sample.cell = number_of_cell(results, lock, side, scenario, threads);
 	if (results->cell_count > MAX_CELLS)
 		return fail_input(
 		    error, "the file has more than %d cells, which is the limit", MAX_CELLS);
@@ -224,13 +242,27 @@ results_add(struct results *results, json_t *record, struct error *error)
 	return fields.ok;
 }
 
-bool
-results_have_failure(const struct results *results)
+struct strings
+results_failures(const struct results *results)
 {
-	for (size_t i = 0; i < results->cell_count; i++)
-		if (results->cells[i].failure != NULL)
-			return true;
-	return false;
+	bool *const named = new_array(bool, results->locks.count *SIDE_COUNT);
+	struct strings failures = {0};
+
+	for (size_t i = 0; i < results->cell_count; i++) {
+		const struct cell *const cell = &results->cells[i];
+		const char *const lock = results->locks.items[cell->lock];
+
+		if (cell->failure == NULL || named[cell->lock * SIDE_COUNT + cell->side])
+			continue;
+		named[cell->lock * SIDE_COUNT + cell->side] = true;
+		if (cell->side == NO_SIDE)
+			strings_add(&failures, "FAILED: %s %s.", lock, cell->failure);
+		else
+			strings_add(&failures, "FAILED: %s (%s) %s.", lock, SIDE_NAMES[cell->side],
+			    cell->failure);
+	}
+	free(named);
+	return failures;
 }
 
 char *
@@ -246,7 +278,10 @@ results_machine_line(const struct results *results)
 	    json_text_or(machine, "arch", NULL),
 	    string_equal(virtualisation, "none") ? NULL : virtualisation,
 	    json_text_or(machine, "os", NULL),
-	    json_text_or(json_object_get(results->run, "build"), "compiler", NULL),
+	    /* Each side of a comparison of builds has its own compiler. */
+	    json_flag(results->ab, "of_builds") ?
+		NULL :
+		json_text_or(json_object_get(results->run, "build"), "compiler", NULL),
 	};
 	struct text line = {0};
 

@@ -2,6 +2,8 @@
 #ifndef SAMPLES_RESULTS_H
 #define SAMPLES_RESULTS_H
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "samples/scenario.h"
 
@@ -14,8 +16,13 @@ struct group {
 	bool oversubscribed, unpinned;
 };
 
+enum side { BEFORE, AFTER, NO_SIDE, SIDE_COUNT };
+
+extern const char *const SIDE_NAMES[SIDE_COUNT];
+
 struct cell {
 	uint32_t group, lock;
+	enum side side;
 	char *failure; /* NULL if it has none */
 };
 
@@ -36,6 +43,7 @@ struct sample {
 struct results {
 	json_t *run;
 	const char *source, *label;
+	const json_t *ab; /* what was compared, or NULL for a plain run */
 	bool complete;
 	size_t sample_records, samples_written; /* in the file, and by its own account */
 
@@ -53,7 +61,10 @@ struct results {
 /* Takes in the next record of a run, whether from a file or straight from a producer. */
 bool results_add(struct results *, json_t *record, struct error *);
 bool results_read(struct results *, const char *path, struct error *);
-bool results_have_failure(const struct results *);
+/* Closes the stream. */
+bool results_read_stream(struct results *, FILE *, const char *path, struct error *);
+/* A sentence for each lock that failed. */
+struct strings results_failures(const struct results *);
 /* "AMD EPYC, 2 CPUs, x86_64, Linux 6.1, gcc 12.2.0", with as much as the run recorded. */
 char *results_machine_line(const struct results *);
 void results_free(struct results *);

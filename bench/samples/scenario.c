@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "samples/fields.h"
 
+const char *const LINKAGE_NAMES[] = {"inline", "call"};
+
 void
 scenario_encode(const struct scenario *scenario, json_t *record)
 {
@@ -14,6 +16,8 @@ scenario_encode(const struct scenario *scenario, json_t *record)
 	json_put_count(record, "think_ns", scenario->think_ns);
 	if (scenario->lines != NO_LINES)
 		json_put_count(record, "lines", (uint64_t)scenario->lines);
+	if (scenario->linkage != LINKAGE_INLINE)
+		json_put_text(record, "linkage", LINKAGE_NAMES[scenario->linkage]);
 }
 
 bool
@@ -27,7 +31,20 @@ scenario_decode(struct scenario *scenario, const json_t *record, struct error *e
 	    .think_ns = (uint64_t)field_count_or(&fields, "think_ns", INT64_MAX, 0),
 	    .lines = (int32_t)field_count_or(&fields, "lines", INT32_MAX, NO_LINES),
 	};
+	const char *const linkage =
+	    field_text_or(&fields, "linkage", LINKAGE_NAMES[LINKAGE_INLINE]);
+
+	scenario->linkage =
+	    string_equal(linkage, LINKAGE_NAMES[LINKAGE_CALL]) ? LINKAGE_CALL : LINKAGE_INLINE;
+	field_expect(&fields, string_equal(linkage, LINKAGE_NAMES[scenario->linkage]), "linkage",
+	    "inline or call");
 	return fields.ok;
+}
+
+char *
+scenario_params(const struct scenario *scenario)
+{
+	return string_copy(scenario->linkage == LINKAGE_CALL ? "linkage=call" : "");
 }
 
 char *
@@ -42,5 +59,9 @@ scenario_title(const struct scenario *scenario)
 		text_add(&title, ", hold %s", format_time(scenario->hold_ns).chars);
 	if (scenario->think_ns > 0)
 		text_add(&title, ", think %s", format_time(scenario->think_ns).chars);
+	char *const params = scenario_params(scenario);
+	if (params[0] != '\0')
+		text_add(&title, ", %s", params);
+	free(params);
 	return text_take(&title);
 }

@@ -37,6 +37,19 @@ estimate_mean(const struct moments *moments)
 	    moments_mean(moments), sqrt(moments_variance(moments) / count), count - 1};
 }
 
+struct estimate
+estimate_difference(struct estimate a, struct estimate b)
+{
+	const double of_a = a.standard_error * a.standard_error,
+		     of_b = b.standard_error * b.standard_error;
+	const double variance = of_a + of_b;
+	const double degrees = variance > 0 ?
+	    variance * variance / (of_a * of_a / a.degrees + of_b * of_b / b.degrees) :
+	    a.degrees + b.degrees;
+
+	return (struct estimate){a.value - b.value, sqrt(variance), degrees};
+}
+
 struct interval
 estimate_interval(struct estimate estimate, double alpha)
 {

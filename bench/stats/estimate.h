@@ -25,6 +25,8 @@ double moments_mean(const struct moments *);
 double moments_variance(const struct moments *);
 
 struct estimate estimate_mean(const struct moments *);
+/* a - b, for estimates from independent data, with Welch's degrees of freedom. */
+struct estimate estimate_difference(struct estimate a, struct estimate b);
 /* Misses the truth with probability `alpha`. */
 struct interval estimate_interval(struct estimate, double alpha);
 

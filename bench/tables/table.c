@@ -17,6 +17,12 @@ table_add_row(struct table *table)
 	return values;
 }
 
+char *
+text_or_null(const char *text)
+{
+	return text != NULL && text[0] != '\0' ? string_copy(text) : NULL;
+}
+
 void
 table_add_heading(struct table *table, char *text)
 {

@@ -40,6 +40,8 @@ struct table {
 
 /* Returns the new row's values, all missing, to be filled in. The table frees their texts. */
 struct value *table_add_row(struct table *);
+/* A copy, or NULL for no text. */
+char *text_or_null(const char *);
 /* These take over the text. */
 void table_add_heading(struct table *, char *text);
 void table_add_remark(struct table *, char *text);

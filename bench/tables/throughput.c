@@ -40,7 +40,7 @@ enum {
 };
 
 static const struct column COLUMNS[COLUMN_COUNT] = {
-    CELL_COLUMNS,
+    CELL_COLUMNS(0, "lock", "threads"),
     [REGIME] = {"regime", NULL, NULL},
     [SOURCE] = {"source", NULL, NULL},
     [STATUS] = {"status", NULL, NULL},
@@ -70,12 +70,6 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [USER] = {"user_s", "user s", show_two_decimals},
     [SYSTEM] = {"system_s", "system s", show_two_decimals},
 };
-
-static char *
-text_or_null(const char *text)
-{
-	return text != NULL && text[0] != '\0' ? string_copy(text) : NULL;
-}
 
 static void
 fill_figures(struct value *values, const struct row *row)
@@ -119,13 +113,13 @@ static void
 add_row(struct table *table, const struct summary *summary, const struct slice *slice,
     const struct row *row)
 {
-	struct value *const values = table_add_cell(
-	    table, summary_lock(summary, row), slice->scenario, slice->group->threads);
+	struct value *const values = table_add_row(table);
 	const char *const failure = row->cell->failure;
 	const char *const status = failure != NULL ? "failed" :
 	    row->sample_count == 0                 ? "missing" :
 						     "ok";
 
+	fill_cell(values, summary_lock(summary, row), slice->scenario, slice->group->threads);
 	values[REGIME].text = text_or_null(regime_name(slice->regime_ns).chars);
 	values[SOURCE].text = string_copy(summary->results->source);
 	values[STATUS].text = string_copy(status);
@@ -139,25 +133,34 @@ add_row(struct table *table, const struct summary *summary, const struct slice *
 		fill_stats(values, row);
 }
 
+static bool
+shares_heading(const struct slice *a, const struct slice *b)
+{
+	return a->scenario == b->scenario && isnan(a->regime_ns) && isnan(b->regime_ns) &&
+	    a->group->oversubscribed == b->group->oversubscribed;
+}
+
 void
 print_throughput(const struct summary *summary, enum format format, bool with_stats, FILE *out)
 {
 	struct table table = {
 	    .columns = COLUMNS, .column_count = with_stats ? COLUMN_COUNT : ROUNDS_SHOWN};
-	struct strings conclusions = summary_conclusions(summary);
 
-	table_describe_run(&table, summary);
+	table.before = summary_preamble(summary);
+	table.after = results_failures(summary->results);
+	strings_take_all(&table.after, summary_conclusions(summary));
 	for (size_t i = 0; i < summary->slice_count; i++) {
 		const struct slice *const slice = &summary->slices[i];
 
-		table_begin_slice(&table, summary, slice);
+		if (i == 0 || !shares_heading(slice - 1, slice))
+			table_add_heading(&table, slice_heading(summary, slice, NULL));
 		for (size_t j = 0; j < slice->row_count; j++)
 			add_row(&table, summary, slice, &slice->rows[j]);
-		table_end_slice(&table, slice);
+		if (slice->unshown != NULL)
+			table_add_remark(
+			    &table, string_format("Regimes not shown: %s.", slice->unshown));
 	}
-	for (size_t i = 0; i < conclusions.count; i++)
-		strings_add(&table.after, "%s", conclusions.items[i]);
 	table_print(&table, format, out);
-	strings_free(&conclusions);
+
 	table_free(&table);
 }

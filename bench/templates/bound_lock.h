@@ -6,7 +6,7 @@
 #define TEMPLATES_BOUND_LOCK_H
 
 #include "catalogue/lock_type.h"
-#include "workloads/support/access.h"
+#include "templates/code_offsets.h"
 #include "workloads/support/pool.h"
 
 #define PASTE_TOKENS(a, b) a##b
@@ -27,16 +27,13 @@ enum { LOCK_SAYS(_TRAITS) = 0 };
 #define AS_LOCK(lock) ((struct LOCK_SYMBOL *)(lock))
 #define AS_CTX(ctx) ((struct LOCK_PART(_ctx) *)(ctx))
 
-static ALWAYS_INLINE void
-lock_acquire(struct lock *lock, struct lock_ctx *ctx)
-{
-	LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx));
-}
+/* The lock as functions of lock.c, for --linkage call. There is a pair for each code offset. */
+#define CALLED_ACQUIRE(copy) PASTE(PASTE(called_, LOCK_SYMBOL), _acquire_##copy)
+#define CALLED_RELEASE(copy) PASTE(PASTE(called_, LOCK_SYMBOL), _release_##copy)
+#define DECLARE_CALLED(copy) \
+	void CALLED_ACQUIRE(copy)(struct lock *, struct lock_ctx *); \
+	void CALLED_RELEASE(copy)(struct lock *, struct lock_ctx *);
 
-static ALWAYS_INLINE void
-lock_release(struct lock *lock, struct lock_ctx *ctx)
-{
-	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
-}
+EACH_CODE_OFFSET(DECLARE_CALLED)
 
 #endif

@@ -2,6 +2,18 @@
 #include "catalogue/catalogue.h"
 #include "templates/bound_lock.h"
 
+#define DEFINE_CALLED(copy) \
+	void ENTRY_AT_OFFSET(copy) CALLED_ACQUIRE(copy)(struct lock * lock, struct lock_ctx * ctx) \
+	{ \
+		LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx)); \
+	} \
+	void ENTRY_AT_OFFSET(copy) CALLED_RELEASE(copy)(struct lock * lock, struct lock_ctx * ctx) \
+	{ \
+		LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx)); \
+	}
+
+EACH_CODE_OFFSET(DEFINE_CALLED)
+
 static int
 lock_init(struct lock *lock, unsigned max_threads)
 {
@@ -59,8 +71,8 @@ static void __attribute__((constructor)) enter_lock(void)
 	    .destroy = lock_destroy,
 	    .ctx_init = lock_ctx_init,
 	    .ctx_destroy = lock_ctx_destroy,
-	    .acquire = lock_acquire,
-	    .release = lock_release,
+	    .acquire = CALLED_ACQUIRE(0),
+	    .release = CALLED_RELEASE(0),
 	    .try_acquire = lock_try_acquire,
 	};
 

@@ -1,12 +1,12 @@
 /*
  * The timed loop. Compiled once for each lock and workload (WORKLOAD_HEADER, WORKLOAD_NAME), so
- * that both are inlined.
+ * that both are inlined; and again with LOCK_BY_CALL, which leaves the lock to the linker.
  */
 #include "catalogue/catalogue.h"
-#include "templates/bound_lock.h"
+#include "templates/turn.h"
 #include "worker/window.h"
 #include "workloads/support/guard.h"
-#include "workloads/support/pace.h"
+
 #include "workloads/support/setup.h"
 
 /* Defaults, which the workload's macros of the same names hide. */
@@ -19,14 +19,14 @@ enum { WORKLOAD_TAKES_LINES, WORKLOAD_HAS_GUARD = 0 };
 #endif
 
 static ALWAYS_INLINE void
-take_turns(struct seat *seat, struct workload_thread thread, struct pace pace)
+take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 {
 	uint64_t ops = 0, owner_changes = 0;
 
 	do {
 		do {
-			owner_changes += workload_step(&thread, &pace);
-			work_think(&pace);
+			owner_changes += workload_step(&thread, &turn);
+			work_think(&turn.pace);
 			atomic_store_explicit(&seat->ops, ++ops, memory_order_relaxed);
 			if (WORKLOAD_HAS_GUARD)
 				atomic_store_explicit(
@@ -38,7 +38,7 @@ take_turns(struct seat *seat, struct workload_thread thread, struct pace pace)
 }
 
 static ALWAYS_INLINE void
-run(struct seat *seat)
+run(struct seat *seat, unsigned copy)
 {
 	/* A local copy can live in registers across the lock's barriers. */
 	const struct workload_thread thread = *(struct workload_thread *)seat->own;
@@ -50,37 +50,20 @@ run(struct seat *seat)
 	if (__builtin_expect(seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 &&
 		    WORKLOAD_IS_PLAIN(&thread),
 		1))
-		take_turns(seat, thread, (struct pace){0});
+		take_turns(seat, thread, (struct turn){.copy = copy});
 	else
-		take_turns(seat, thread, seat->pace);
+		take_turns(seat, thread, (struct turn){.copy = copy, .pace = seat->pace});
 }
 
-#if defined(__x86_64__) || defined(__i386__)
-#define NOP_BYTES 1
-#else
-#define NOP_BYTES 4
-#endif
-
-#define DEFINE_RUN(index, alignment) \
-	static void __attribute__((aligned(alignment), noinline, flatten)) \
-	run_##index(struct seat *seat) \
+#define DEFINE_RUN(copy) \
+	static void LOOP_ATTRIBUTES(copy) run_##copy(struct seat *seat) \
 	{ \
-		__asm__ __volatile__(".rept %c0\n\tnop\n\t.endr" \
-				     : \
-				     : "i"((index)*CODE_OFFSET_STEP / NOP_BYTES) \
-				     : "memory"); \
-		run(seat); \
+		SKIP_TO_OFFSET(copy); \
+		run(seat, copy); \
 	}
+#define NAME_RUN(copy) run_##copy,
 
-/* Starting on a page puts the loops at the same place in it, whatever else is linked in. */
-DEFINE_RUN(0, 4096)
-DEFINE_RUN(1, 64)
-DEFINE_RUN(2, 64)
-DEFINE_RUN(3, 64)
-DEFINE_RUN(4, 64)
-DEFINE_RUN(5, 64)
-DEFINE_RUN(6, 64)
-DEFINE_RUN(7, 64)
+EACH_CODE_OFFSET(DEFINE_RUN)
 
 static struct work_shared *
 new_shared(struct work_setup *setup)
@@ -119,7 +102,8 @@ static void __attribute__((constructor)) enter_loop(void)
 	    .new_shared = new_shared,
 	    .new_own = new_own,
 	    .check = check,
-	    .run = {run_0, run_1, run_2, run_3, run_4, run_5, run_6, run_7},
+	    .by_call = LOCK_BY_CALL,
+	    .run = {EACH_CODE_OFFSET(NAME_RUN)},
 	};
 
 	catalogue_add_loop(&type);

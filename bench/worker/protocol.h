@@ -3,7 +3,7 @@
  * different builds, so add keys freely, but change none.
  *
  *	driver: {"protocol":1,"threads":N,"cpus":[...]}
- *	worker: {"protocol":1,"pinned":true}
+ *	worker: {"protocol":1,"pinned":true,"build":{...},"locks":[...],"workloads":[...]}
  *	driver: a request, as below
  *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
  *	        sample's measurements, or {"failure":"..."} if the lock is at fault

@@ -217,8 +217,10 @@ take_sample(struct team *team, const struct request *request, struct error *erro
 	/* Static, since threads that haven't drained still use it after we return. */
 	static struct job job;
 	const struct lock_type *const lock = catalogue_lock(request->lock, error);
-	const struct loop_type *const loop =
-	    lock != NULL ? catalogue_loop(request->lock, request->scenario.workload, error) : NULL;
+	const struct loop_type *const loop = lock != NULL ?
+	    catalogue_loop(request->lock, request->scenario.workload,
+		request->scenario.linkage == LINKAGE_CALL, error) :
+	    NULL;
 
 	if (loop == NULL)
 		return NULL;

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "catalogue/catalogue.h"
+#include "machine/facts.h"
 #include "worker/sampler.h"
 
 static void *
@@ -62,6 +64,15 @@ send_answer(json_t *answer)
 	json_decref(answer);
 }
 
+static json_t *
+name_list(struct strings names)
+{
+	json_t *const list = json_texts(&names);
+
+	strings_free(&names);
+	return list;
+}
+
 static bool
 greet(FILE *channel, struct team *team, struct topology *topology, struct error *error)
 {
@@ -78,7 +89,9 @@ greet(FILE *channel, struct team *team, struct topology *topology, struct error 
 
 	if (ok)
 		send_answer(
-		    json_pack("{sisb}", "protocol", PROTOCOL_VERSION, "pinned", team->pinned));
+		    json_pack("{sisbsososo}", "protocol", PROTOCOL_VERSION, "pinned", team->pinned,
+			"build", build_facts(), "locks", name_list(catalogue_lock_names()),
+			"workloads", name_list(catalogue_workload_names())));
 	free(cpus);
 	json_decref(greeting);
 	return ok;

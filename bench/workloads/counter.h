@@ -41,20 +41,20 @@ workload_thread_init(
 }
 
 static ALWAYS_INLINE bool
-workload_step(struct workload_thread *thread, struct pace *pace)
+workload_step(struct workload_thread *thread, struct turn *turn)
 {
 	const struct workload *const shared = &thread->shared;
 	struct guard_visit visit = {0};
 
-	lock_acquire(shared->lock, thread->ctx);
+	lock_acquire(turn, shared->lock, thread->ctx);
 	if (__builtin_expect(shared->guard != NULL, 1))
 		visit = guard_enter(shared->guard, thread->index);
 	for (uint32_t i = 0; i < shared->more_line_count; i++)
 		work_write(&shared->more_lines[i].word, work_read(&shared->more_lines[i].word) + 1);
-	work_hold(pace, visit.mark);
-	if (pace->hold_spins > 0 && shared->guard != NULL)
+	work_hold(&turn->pace, visit.mark);
+	if (turn->pace.hold_spins > 0 && shared->guard != NULL)
 		guard_leave(shared->guard, visit);
-	lock_release(shared->lock, thread->ctx);
+	lock_release(turn, shared->lock, thread->ctx);
 	return visit.owner_changed;
 }
 

@@ -26,10 +26,10 @@ workload_thread_init(
 }
 
 static ALWAYS_INLINE bool
-workload_step(struct workload_thread *thread, struct pace *pace)
+workload_step(struct workload_thread *thread, struct turn *turn)
 {
-	lock_acquire(thread->lock, thread->ctx);
-	work_hold(pace, 0);
-	lock_release(thread->lock, thread->ctx);
+	lock_acquire(turn, thread->lock, thread->ctx);
+	work_hold(&turn->pace, 0);
+	lock_release(turn, thread->lock, thread->ctx);
 	return false;
 }

@@ -36,15 +36,15 @@ workload_thread_init(
 }
 
 static ALWAYS_INLINE bool
-workload_step(struct workload_thread *thread, struct pace *pace)
+workload_step(struct workload_thread *thread, struct turn *turn)
 {
 	const struct workload *const shared = &thread->shared;
 
-	lock_acquire(shared->lock, thread->ctx);
+	lock_acquire(turn, shared->lock, thread->ctx);
 	const struct guard_visit visit = guard_enter(shared->guard, thread->index);
 	work_fstat(thread->file);
-	work_hold(pace, visit.mark);
+	work_hold(&turn->pace, visit.mark);
 	guard_leave(shared->guard, visit);
-	lock_release(shared->lock, thread->ctx);
+	lock_release(turn, shared->lock, thread->ctx);
 	return visit.owner_changed;
 }

@@ -1,9 +1,45 @@
-/* What won where, in words. */
+/* A summary in words: what ran, and what won where. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "analysis/summary.h"
 #include "base/alloc.h"
+
+char *
+slice_heading(const struct summary *summary, const struct slice *slice, const char *detail)
+{
+	char *const title = scenario_title(slice->scenario);
+	struct text heading = {0};
+
+	text_add(&heading, "%s", title);
+	if (detail != NULL)
+		text_add(&heading, ", %s", detail);
+	if (slice->group->oversubscribed)
+		text_add(&heading, ", oversubscribed");
+	if (!isnan(slice->regime_ns))
+		text_add(&heading, " - %s regime, %.0f%% of blocks",
+		    regime_name(slice->regime_ns).chars, fmax(100 * slice->block_share, 1));
+	if (!string_equal(summary->results->source, "measured"))
+		text_add(&heading, " (%s)", summary->results->source);
+	free(title);
+	return heading.chars;
+}
+
+struct strings
+summary_preamble(const struct summary *summary)
+{
+	const struct results *const results = summary->results;
+	struct strings lines = {0};
+
+	if (results->label[0] != '\0')
+		strings_add(&lines, "%s", results->label);
+	*append(lines.items, lines.count) = results_machine_line(results);
+	strings_add(&lines, "%s%zu round%s, %zu block%s, %zu set aside as disturbed",
+	    results->complete ? "" : "Partial run: ", summary->round_count,
+	    plural(summary->round_count), summary->block_count, plural(summary->block_count),
+	    summary->blocks_set_aside);
+	return lines;
+}
 
 /* "mcs won", "ticket and spin tied", or NULL if there was no contest. */
 static char *

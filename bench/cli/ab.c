@@ -1,0 +1,70 @@
+#include <math.h>
+
+#include "catalogue/loop_type.h"
+#include "cli/entrants.h"
+#include "cli/sweep_options.h"
+#include "cli/sweeping.h"
+#include "driver/plan.h"
+
+/* Shorter than run's: the closer in time a pair's halves, the more of the noise they share. */
+static const uint64_t WINDOW_NS = 2 * NS_PER_MS;
+static const uint64_t LONGEST_BUDGET_NS = 86400 * NS_PER_S;
+
+static bool
+spend_budget(struct sweep *sweep, const struct arguments *arguments, struct error *error)
+{
+	const bool duration_is_fixed = option_given(arguments, OPTION_DURATION);
+	uint64_t budget_ns = 0;
+
+	sweep->window_ns = WINDOW_NS;
+	if (!duration_is_fixed)
+		sweep->duration_ns = CODE_OFFSET_COUNT * WINDOW_NS;
+	if (option_given(arguments, OPTION_ROUNDS))
+		return !option_given(arguments, OPTION_BUDGET) ||
+		    fail_input(
+			error, "--budget sets the number of rounds; give it or --rounds, not both");
+	if (option_given(arguments, OPTION_BUDGET)) {
+		if (!parse_time(option_value(arguments, OPTION_BUDGET), LONGEST_BUDGET_NS,
+			&budget_ns, error))
+			return fail_in_option(error, OPTION_BUDGET);
+		budget_ns += budget_ns == 0;
+	}
+	return plan_fit_budget(sweep, budget_ns, duration_is_fixed, error);
+}
+
+static enum outcome
+ab(const struct arguments *arguments, struct error *error)
+{
+	struct sweep sweep = {0};
+	struct view view;
+	enum outcome outcome = OUTCOME_ERROR;
+
+	if (view_parse(&view, arguments, error) && enter_sides(&sweep, arguments, error) &&
+	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
+	    spend_budget(&sweep, arguments, error)) {
+		struct plan plan = plan_make(&sweep);
+
+		json_put_number(sweep.ab, "threshold_pct",
+		    isnan(view.threshold_pct) ? DEFAULT_THRESHOLD_PCT : view.threshold_pct);
+		json_put_number(sweep.ab, "planned_s", plan.round_ns * sweep.rounds / NS_PER_S);
+		plan_free(&plan);
+		outcome = carry_out_sweep(&sweep, arguments, &view, error);
+	}
+	sweep_free(&sweep);
+	return outcome;
+}
+
+const struct command AB_COMMAND = {
+    .name = "ab",
+    .operands = "BEFORE AFTER",
+    .purpose = "Judge a change: run two locks, or two builds, in random pairs",
+    .least_operands = 2,
+    .most_operands = 2,
+    .option_sets = FOR_SWEEPS | FOR_BUDGET | FOR_VERDICTS | FOR_TABLES | FOR_REGIMES,
+    .details = "A side is a lock's name, or the path of a lockbench program. Two programs are\n"
+	       "compared on each of --locks.\n\n"
+	       "Examples:\n"
+	       "  lockbench ab ticket mcs --hold 300ns --think 1us\n"
+	       "  lockbench ab old/lockbench new/lockbench --locks mcs --fail-if-slower 5%\n",
+    .run = ab,
+};

@@ -1,0 +1,59 @@
+#include "samples/import/dataset.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+bool
+dataset_claim(struct dataset *dataset, const char *format, struct error *error)
+{
+	if (dataset->format != NULL && !string_equal(dataset->format, format))
+		return fail_input(
+		    error, "this is %s, but the files before it were %s", format, dataset->format);
+	dataset->format = format;
+	return true;
+}
+
+struct measure *
+dataset_measure(struct dataset *dataset, const char *name, const char *unit)
+{
+	if (dataset->measure_numbers == NULL)
+		dataset->measure_numbers = json_object();
+	const size_t number = json_intern(dataset->measure_numbers, name);
+
+	if (number == dataset->measure_count)
+		*append(dataset->measures, dataset->measure_count) =
+		    (struct measure){.name = string_copy(name),
+			.unit = unit,
+			.lower_is_better = string_equal(unit, "s")};
+	return &dataset->measures[number];
+}
+
+const struct measure *
+dataset_find(const struct dataset *dataset, const char *name)
+{
+	const json_t *const number = json_object_get(dataset->measure_numbers, name);
+
+	return number != NULL ? &dataset->measures[json_integer_value(number)] : NULL;
+}
+
+char *
+unquoted(char *line)
+{
+	return line + strspn(line, "> \t");
+}
+
+void
+dataset_free(struct dataset *dataset)
+{
+	for (size_t i = 0; i < dataset->run_count; i++)
+		results_free(&dataset->runs[i]);
+	for (size_t i = 0; i < dataset->measure_count; i++) {
+		free(dataset->measures[i].name);
+		free(dataset->measures[i].values);
+	}
+	free(dataset->runs);
+	free(dataset->measures);
+	json_decref(dataset->measure_numbers);
+	strings_free(&dataset->warnings);
+}

@@ -1,0 +1,170 @@
+/* One number a line, as for ministat. Lines above the first are headings, and # starts a comment.
+ */
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/lines.h"
+#include "samples/import/dataset.h"
+
+static const char DIGITS[] = "0123456789";
+
+struct reader {
+	size_t count;
+	char decimal_mark;        /* as the file has shown it, or 0 */
+	bool headings_have_comma; /* so that "1,5" may be two columns */
+};
+
+/* Takes off what a spreadsheet puts round a single cell. */
+static char *
+bare(char *line)
+{
+	char *text = unquoted(line);
+
+	text[strcspn(text, "#")] = '\0';
+	text += strspn(text, "\" \t");
+	for (size_t length = strlen(text);
+	     length > 0 && strchr("\",; \t", text[length - 1]) != NULL;)
+		text[--length] = '\0';
+	return text;
+}
+
+/* Spaces that don't break, and apostrophes, only ever group digits. Each becomes '_'. */
+static void
+unify_group_marks(char *text)
+{
+	static const char *const marks[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99", "'"};
+	char *to = text;
+
+	for (const char *from = text; *from != '\0';) {
+		size_t length = 0;
+
+		for (size_t i = 0; i < COUNT_OF(marks); i++)
+			length = string_starts_with(from, marks[i]) ? strlen(marks[i]) : length;
+		*to++ = (char)(length > 0 ? '_' : *from);
+		from += length > 0 ? length : 1;
+	}
+	*to = '\0';
+}
+
+/* Whether the text starts like "1,234": the mark could be for decimals or for thousands. */
+static bool
+could_be_grouped(const char *text, char mark)
+{
+	const size_t lead = strspn(text, DIGITS);
+
+	return lead >= 1 && lead <= 3 && text[0] != '0' && text[lead] == mark &&
+	    strspn(text + lead + 1, DIGITS) == 3;
+}
+
+/* Removes a mark that plainly groups thousands, as in 1,234,567 or 1.234,5. Returns it, or 0. */
+static char
+drop_group_marks(char *text)
+{
+	const size_t lead = strspn(text, DIGITS);
+	const char mark = text[lead];
+
+	if (mark == '\0' || strchr(",._", mark) == NULL || !could_be_grouped(text, mark) ||
+	    (mark != '_' && strpbrk(text + lead + 1, ",.") == NULL))
+		return 0;
+	char *to = text + lead;
+	const char *from = to;
+
+	for (; *from == mark && strspn(from + 1, DIGITS) == 3; from += 4, to += 3)
+		memmove(to, from + 1, 3);
+	memmove(to, from, strlen(from) + 1);
+	return mark;
+}
+
+static bool
+note_decimal_mark(struct reader *reader, char mark, struct error *error)
+{
+	if (reader->decimal_mark != 0 && reader->decimal_mark != mark)
+		return fail_input(
+		    error, "the file mixes decimal points and decimal commas; use points");
+	reader->decimal_mark = mark;
+	return true;
+}
+
+static bool
+parse_number(struct reader *reader, char *text, double *value, struct error *error)
+{
+	char typed[81], *end;
+
+	snprintf(typed, sizeof(typed), "%s", text);
+	text += text[0] == '+';
+	unify_group_marks(text);
+	const char group_mark = drop_group_marks(text);
+	char *const mark = strpbrk(text, ",.");
+
+	if (group_mark == 0 && could_be_grouped(text, ',') &&
+	    text[strspn(text, "0123456789,")] == '\0')
+		return fail_input(error,
+		    "'%s' is ambiguous: the comma could mark thousands or decimals; drop it, or "
+		    "use a point",
+		    typed);
+	if (mark != NULL && *mark == ',' && reader->headings_have_comma)
+		return fail_input(
+		    error, "'%s' looks like two columns; give one number a line", typed);
+	if ((group_mark == ',' || group_mark == '.') &&
+	    !note_decimal_mark(reader, group_mark == ',' ? '.' : ',', error))
+		return false;
+	if (mark != NULL && !note_decimal_mark(reader, *mark, error))
+		return false;
+	if (mark != NULL)
+		*mark = '.';
+	*value = strtod(text, &end);
+	if (end == text || *end != '\0' || text[strspn(text, "0123456789.eE+-")] != '\0' ||
+	    !(fabs(*value) < 1e100))
+		return fail_input(
+		    error, "'%s' is not a number; give one a line, with no unit", typed);
+	return *value >= 0 || fail_input(error, "'%s' is negative, and so gives no ratio", typed);
+}
+
+/* "2024 results" is a heading. "12 ms" or "$12" is a number gone wrong, and must not be skipped. */
+static bool
+is_heading(const char *text)
+{
+	size_t letters = 0;
+
+	for (const char *at = text; *at != '\0'; at++)
+		letters += isalpha((unsigned char)*at) != 0;
+	return strpbrk(text, DIGITS) == NULL || isalpha((unsigned char)text[0]) || letters > 5;
+}
+
+bool
+import_numbers(struct dataset *dataset, struct lines *lines, struct error *error)
+{
+	struct reader reader = {0};
+	enum line_outcome outcome;
+	double value;
+
+	while ((outcome = lines_next(lines, error)) == LINE_READ) {
+		char *const text = bare(lines->text);
+
+		if (text[0] == '\0')
+			continue;
+		if (reader.count == 0 && is_heading(text)) {
+			reader.headings_have_comma =
+			    strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
+			continue;
+		}
+		if (!parse_number(&reader, text, &value, error) ||
+		    !dataset_claim(dataset, "one number a line", error))
+			return fail_at_line(error, lines);
+		struct measure *const measure = dataset_measure(dataset, "value", "");
+
+		*append(measure->values, measure->count) = value;
+		reader.count++;
+	}
+	if (reader.decimal_mark == ',')
+		strings_add(
+		    &dataset->warnings, "%s: commas were read as decimal marks", lines->path);
+	return outcome == LINE_END &&
+	    (reader.count > 0 ||
+		fail_input(error,
+		    "%s holds nothing that we can read: lockbench results, the output of time, one "
+		    "number a line, or hyperfine or pytest-benchmark JSON",
+		    lines->path));
+}

@@ -1,0 +1,27 @@
+# Measurements that take more than one command. Run them on a machine that is otherwise idle.
+.PHONY: bench-lto bench-targets calibrate
+
+LTO_LOCKS = locks/ticket.h locks/mcs.h locks/anderson.h locks/spin.h
+lto_build = $(AGAIN) CC=$1 LTO=$2 BUILD=$(BUILD)/lto/$1-$2 LOCK_HEADERS='$(LTO_LOCKS)' all
+
+bench-lto: ## judge LTO and ThinLTO under clang and gcc; ARGS="..." as for ab
+	@$(SET_UP) build plot lto
+	@+$(AGAIN) all
+	@+$(call lto_build,clang,none) && $(call lto_build,clang,full) && $(call lto_build,clang,thin)
+	@+$(call lto_build,gcc,none) && $(call lto_build,gcc,full)
+	@BUILD=$(BUILD) sh mk/bench_lto.sh $(ARGS)
+
+bench-targets: ## measure the harness itself against its targets (5 min)
+	@$(SET_UP) build plot test time
+	@+$(AGAIN) all $(BUILD)/tests/benchmarks/bare_loop
+	@BUILD=$(BUILD) bash tests/benchmarks/harness.sh
+
+CALIBRATION_LOCKS = locks/ticket.h $(wildcard tests/benchmarks/locks/*.h)
+calibration_build = $(AGAIN) BUILD=$(BUILD)/calibrate/$1 LOCK_HEADERS='$(CALIBRATION_LOCKS)' $2 all
+
+calibrate: ## measure ab's false alarms and power on this machine (15 min)
+	@$(SET_UP) build test
+	@+$(call calibration_build,plain)
+	@+$(call calibration_build,padded,CPPFLAGS=-DLOOP_PADDING=20)
+	@+$(call calibration_build,slowed,CPPFLAGS=-DSTEADY_STALLS=1)
+	@BUILD=$(BUILD)/calibrate/plain bash tests/benchmarks/calibrate.sh $(ARGS)

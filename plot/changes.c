@@ -1,0 +1,87 @@
+#include "plot/changes.h"
+
+#include <math.h>
+
+#include "analysis/comparison.h"
+#include "base/alloc.h"
+#include "plot/gnuplot.h"
+#include "plot/page.h"
+
+/* More would make a picture too tall to draw. */
+enum { MAX_LINES = 600 };
+
+/* Adds a line for each section and each change, and returns the new count. */
+static size_t
+add_lines(struct text *lines, size_t count, const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct change *const change = &comparison->changes[i];
+
+		if (i == 0 || !string_equal(change->section, change[-1].section)) {
+			gnuplot_set_text(lines, "line_label", ++count, change->section);
+			gnuplot_set_text(lines, "line_verdict", count, "");
+		}
+		gnuplot_set_text(lines, "line_label", ++count, change->label);
+		gnuplot_set_text(lines, "line_verdict", count, VERDICT_NAMES[change->verdict]);
+		gnuplot_set_number(lines, "line_change", count, change->percent);
+		gnuplot_set_number(
+		    lines, "line_low", count, fmin(change->interval_pct.low, change->percent));
+		gnuplot_set_number(
+		    lines, "line_high", count, fmax(change->interval_pct.high, change->percent));
+	}
+	return count;
+}
+
+static char *
+panel_title(const struct summary *runs, size_t run_count, size_t run)
+{
+	const struct results *const results = runs[run].results;
+
+	if (run_count > 1 && results->label[0] != '\0')
+		return string_copy(results->label);
+	return string_format("from %s to %s",
+	    json_text_or(json_object_get(results->ab, "before"), "name", "before"),
+	    json_text_or(json_object_get(results->ab, "after"), "name", "after"));
+}
+
+char *
+changes_program(
+    const struct summary *runs, size_t run_count, double threshold_pct, struct error *error)
+{
+	static const char *const panel_arrays[] = {
+	    "panel_title", "panel_threshold", "panel_first_line", "panel_last_line", NULL};
+	static const char *const line_arrays[] = {
+	    "line_label", "line_verdict", "line_change", "line_low", "line_high", NULL};
+	struct text program = {0}, lines = {0};
+	size_t line_count = 0;
+
+	page_describe(
+	    &program, "Change in ops/s, with intervals that hold together at 95%", runs, run_count);
+	gnuplot_declare_arrays(&program, panel_arrays, run_count);
+	for (size_t run = 0; run < run_count; run++) {
+		struct comparison comparison = comparison_of_pairs(&runs[run]);
+		char *const title = panel_title(runs, run_count, run);
+
+		comparison_judge(&comparison, threshold_pct);
+		gnuplot_set_text(&program, "panel_title", run + 1, title);
+		gnuplot_set_number(&program, "panel_threshold", run + 1, comparison.threshold_pct);
+		gnuplot_set_number(&program, "panel_first_line", run + 1, (double)line_count + 1);
+		line_count = add_lines(&lines, line_count, &comparison);
+		gnuplot_set_number(&program, "panel_last_line", run + 1, (double)line_count);
+		free(title);
+		comparison_free(&comparison);
+	}
+	if (line_count == 0 || line_count > MAX_LINES) {
+		error_set(error, ERROR_INPUT,
+		    "there are %zu lines to plot, and a figure takes 1 to %d", line_count,
+		    MAX_LINES);
+		free(text_take(&program));
+	} else {
+		gnuplot_declare_arrays(&program, line_arrays, line_count);
+		text_add(&program, "%s", lines.chars);
+		gnuplot_add_script(&program, PAGE_GP);
+		gnuplot_add_script(&program, CHANGES_GP);
+	}
+	free(lines.chars);
+	return program.chars;
+}

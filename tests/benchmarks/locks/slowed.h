@@ -1,0 +1,3 @@
+#define STALLS 1
+#define STALLING(part) lb_slowed##part
+#include "tests/benchmarks/stalling_ticket.h"

@@ -1,0 +1,63 @@
+/* Every file format, from its bytes to a printed table. */
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "tables/throughput.h"
+#include "tables/verdicts.h"
+
+static void
+print_and_free(struct comparison *comparison, FILE *out)
+{
+	comparison_judge(comparison, NAN);
+	for (enum format format = 0; format < FORMAT_COUNT; format++)
+		print_verdicts(comparison, format, out);
+	comparison_free(comparison);
+}
+
+static void
+show(const struct results *results, FILE *out)
+{
+	struct summary summary;
+	struct error error;
+
+	if (!summary_make(&summary, results, (struct regime_choice){0}, &error))
+		return;
+	if (results->ab != NULL) {
+		struct comparison comparison = comparison_of_pairs(&summary);
+
+		print_and_free(&comparison, out);
+	} else {
+		print_throughput(&summary, FORMAT_TEXT, true, out);
+	}
+	summary_free(&summary);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static FILE *nowhere;
+	struct dataset dataset = {0};
+	struct error error;
+
+	if (size == 0)
+		return 0;
+	nowhere = nowhere != NULL ? nowhere : fopen("/dev/null", "w");
+	char *const copy = memcpy(new_array(char, size), bytes, size);
+
+	if (dataset_read(&dataset, fmemopen(copy, size, "r"), "input", &error)) {
+		const struct dataset sets[] = {dataset, dataset};
+		struct comparison comparison = comparison_new("a", "b");
+
+		if (dataset.run_count > 0)
+			comparison_of_runs(&comparison, sets, (struct regime_choice){0}, &error);
+		else
+			comparison_of_measures(&comparison, sets);
+		print_and_free(&comparison, nowhere);
+	}
+	if (dataset.run_count > 0 && dataset.runs[0].run != NULL)
+		show(&dataset.runs[0], nowhere);
+	dataset_free(&dataset);
+	free(copy);
+	return 0;
+}
