@@ -5,7 +5,7 @@ SHELL_FILES = .ci/run $(shell find mk tests -name '*.sh' -o -name '*.bash' -o -n
 TIDY = clang-tidy --quiet
 TIDY_FLAGS = $(SOURCE_FLAGS) $(TEST_CFLAGS)
 TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/templates/%,$(filter %.c,$(C_FILES))))
-TIDY_LOCKS = $(addprefix tidy/,$(LOCK_HEADERS) $(FAULTY_HEADERS))
+TIDY_LOCKS = $(addprefix tidy/,$(LOCK_HEADERS) $(FAULTY_HEADERS) $(wildcard tests/benchmarks/locks/*.h))
 TIDY_WORKLOADS = $(addprefix tidy/,$(WORKLOAD_HEADERS))
 
 # clang-tidy counts the warnings that it hides in system headers. That line is noise.

@@ -12,7 +12,8 @@ $(foreach lock,$(FAULTY_HEADERS),$(eval $(call lock_rules,$(lock))))
 
 $(BUILD)/tests/%.o: tests/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(TEST_CFLAGS) -Wall -Wextra $(CODE_FLAGS) -MMD -MP -c -o $@ $<
+	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(TEST_CFLAGS) -Wall -Wextra -Wno-missing-field-initializers \
+	    $(CODE_FLAGS) -MMD -MP -c -o $@ $<
 
 # GSL is under the GPL, so only this test links it.
 $(BUILD)/tests/unit/stats_test.o: TEST_CFLAGS += $(shell $(PKG_CONFIG) --cflags gsl)
@@ -46,12 +47,12 @@ ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu
 ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(abspath $(ARM64_SYSROOT)) PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig \
     $(AGAIN) CC=aarch64-linux-gnu-gcc C_INCLUDE_PATH=$(abspath $(ARM64_SYSROOT))/usr/include/aarch64-linux-gnu \
     LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
-arm64_build = $(ARM64_MAKE) ATOMICS=$1 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
+arm64_build = $(ARM64_MAKE) ATOMICS=$1 CPPFLAGS=-DONE_CODE_OFFSET BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
 
 test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@$(SET_UP) build plot test arm64
 	@sh mk/arm64_sysroot.sh $(ARM64_SYSROOT)
 	@+$(AGAIN) all
 	@+$(call arm64_build,lse)
-	@+$(call arm64_build,llsc)
+	@+$(call arm64_build,llsc) SPIN_HINT=wfe
 	@BUILD=$(BUILD) ARM64_LIBRARIES=$(ARM64_LIBRARIES) bash tests/run.sh $(wildcard tests/arm64/*.bats)

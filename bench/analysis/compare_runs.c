@@ -9,7 +9,7 @@
  * A run's rounds can't show how far the next run will lie from it. This is that drift's standard
  * deviation, in logarithms: it covers the 20% seen on noisy hosts, and still finds a doubling.
  */
-static const double DRIFT = 0.12;
+static const double DRIFT = 0.11;
 
 /* One row of one run. */
 struct reading {

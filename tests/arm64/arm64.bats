@@ -40,6 +40,7 @@ sweeps() {
 	has "$(code_of lse ticket)" ldadd
 	has "$(code_of llsc ticket)" ldxr
 	lacks "$(code_of llsc ticket)" ldadd
+	has "$(code_of llsc mcs)" wfe
 	for lock in ticket mcs anderson spin; do
 		has "$(code_of lse $lock)" yield
 	done

@@ -14,15 +14,27 @@ add_record(struct results *results, json_t *record)
 	json_decref(record);
 }
 
-struct results
-fake_run(void)
+static struct results
+begin(json_t *ab)
 {
 	struct results results = {0};
 
 	add_record(&results,
-	    json_pack("{sssssiss}", "type", "run", "format", "lockbench", "version", 1, "source",
-		"measured"));
+	    json_pack("{sssssissso*}", "type", "run", "format", "lockbench", "version", 1, "source",
+		"measured", "ab", ab));
 	return results;
+}
+
+struct results
+fake_run(void)
+{
+	return begin(NULL);
+}
+
+struct results
+fake_ab(void)
+{
+	return begin(json_object());
 }
 
 void
@@ -31,9 +43,10 @@ fake_add(struct results *results, struct fake_sample sample)
 	const json_int_t ops = llround(sample.rate * (double)WALL_NS / 1e9);
 
 	add_record(results,
-	    json_pack("{ss sisi ssss si sIsIs[II] sfsf sIsf}", "type", "sample", "round",
+	    json_pack("{ss sisi ssss si sIsIs[II] sfsf sIsf ss*si}", "type", "sample", "round",
 		sample.round, "block", sample.block, "lock", sample.lock, "workload", "counter",
 		"threads", 2, "ops", ops, "wall_ns", WALL_NS, "thread_ops", ops / 2, ops - ops / 2,
 		"probe_before_ns", sample.probe_before_ns, "probe_after_ns", sample.probe_after_ns,
-		"thread_ns", WALL_NS, "lost_ns", sample.lost_share * (double)WALL_NS));
+		"thread_ns", WALL_NS, "lost_ns", sample.lost_share * (double)WALL_NS, "side",
+		sample.side, "hold_ns", sample.hold_ns));
 }

@@ -11,9 +11,12 @@ struct fake_sample {
 	double rate;
 	double probe_before_ns, probe_after_ns; /* 0 for none */
 	double lost_share;
+	const char *side; /* in a comparison */
+	uint32_t hold_ns;
 };
 
 struct results fake_run(void);
+struct results fake_ab(void);
 void fake_add(struct results *, struct fake_sample);
 
 #endif

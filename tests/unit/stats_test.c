@@ -47,6 +47,17 @@ TEST(descriptions_agree_with_gsl)
 	assert_int_equal(describe((double[]){1, 2, 3, 4, 5, 100, -50}, 7).outliers, 2);
 }
 
+TEST(welch_weighs_each_side_by_its_variance)
+{
+	/* Variances of the means 4 and 1, with 4 and 9 degrees: 25 / (16/4 + 1/9). */
+	const struct estimate difference =
+	    estimate_difference((struct estimate){10, 2, 4}, (struct estimate){7, 1, 9});
+
+	assert_near(difference.degrees, 225.0 / 37, 1e-12);
+	assert_near(estimate_interval(difference, ALPHA_95).high,
+	    3 + sqrt(5) * gsl_cdf_tdist_Qinv(0.025, 225.0 / 37), 1e-6);
+}
+
 TEST(one_value_has_no_interval)
 {
 	struct moments moments = {0};
@@ -123,6 +134,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(student_agrees_with_gsl),
 	    cmocka_unit_test(descriptions_agree_with_gsl),
+	    cmocka_unit_test(welch_weighs_each_side_by_its_variance),
 	    cmocka_unit_test(one_value_has_no_interval),
 	    cmocka_unit_test(fairness_runs_from_one_over_n_to_one),
 	    cmocka_unit_test(regimes_are_found_and_never_invented),

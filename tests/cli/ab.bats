@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+load ../support/common
+
+AB_SAMPLE=$ROOT/tests/data/version-1-ab.jsonl
+
+# The sample, with each window's rate set by a jq expression.
+with_rates() {
+	jq -c "if .ops then .ops = (($1) / 1e3 | round) * .threads | .wall_ns = 1e6 * .threads | .lost_ns = 0 | .worst_lost_ns = 0 |
+	    .thread_ops = [range(.threads) as \$_ | .ops / .threads] else . end" "$AB_SAMPLE" >ab.jsonl
+}
+
+@test "two locks run in pairs, in both orders, and show prints the verdicts again" {
+	expect 0 lockbench ab ticket mcs --workloads counter --linkage inline,call --threads 1 --rounds 8 --duration 2ms \
+		--threshold 7% -o r.jsonl
+	same "$(lockbench show r.jsonl)" "$out"
+	has "$out" 'within 7%'
+	has "$out" 'linkage=call'
+	samples_of r.jsonl
+	holds 'group_by([.round, .block]) | map(map(.side + " " + .lock)) | unique ==
+	    [["after mcs", "before ticket"], ["before ticket", "after mcs"]]'
+}
+
+@test "two programs are compared lock by lock, each in its own process" {
+	expect 1 lockbench ab "$FAULTY" "$FAULTY" --locks spin,crashing --workloads empty --threads 1 "${QUICK[@]}" -o r.jsonl
+	has "$out" 'FAILED: crashing ('
+	out=$(head -n 1 r.jsonl)
+	holds '.ab.after.build.compiler != null'
+	expect 1 lockbench show r.jsonl --format json
+	holds 'map([.lock, .after != null]) == [["spin", true], ["crashing", false]]'
+	expect 0 lockbench ab spin "$FAULTY" --workloads empty --threads 1 "${QUICK[@]}" --format json
+	holds 'map(.lock) == ["spin"]'
+}
+
+@test "bad sides and budgets are refused" {
+	refuses "did you mean 'mcs'" ab ticket msc
+	refuses 'no such file' ab ./absent ticket
+	refuses 'not a lockbench program' ab "$(type -P true)" ticket
+	refuses "use 'lockbench compare'" ab "$SAMPLE" "$SAMPLE"
+	refuses "lockbench: unknown lock 'leaky'" ab "$FAULTY" "$BUILD/lockbench" --locks leaky
+	refuses 'a side names the lock' ab ticket mcs --locks spin
+	refuses 'too small' ab ticket mcs --budget 1ms
+	refuses 'not a percentage' ab ticket mcs --threshold -1
+	same "$(ls)" ''
+}
+
+@test "the plan fits the budget" {
+	expect 0 lockbench ab ticket mcs --dry-run --budget 30s --topology 'core:8 pu:1' --format json
+	holds 'map(.seconds) | add | . > 25 and . <= 30'
+}
+
+@test "verdicts, the gate and the summary follow the samples" {
+	with_rates 'if .side == "before" then 1e7 elif .threads == 1 then 9e6 + .round * 1e3 else 1.1e7 + .round * 1e3 end'
+	expect 0 lockbench show ab.jsonl --format csv
+	has "$out" 'name,unit,before,after,change_pct,ci_low_pct,ci_high_pct,verdict,lock,workload,threads,'
+	expect 1 lockbench show ab.jsonl --fail-if-slower 5%
+	has "$out" '1 faster, 1 slower.'
+	has "$out" 'The answer differs by thread count.'
+	same "$(awk 'length > 72' <<<"$out")" ''
+	expect 0 lockbench show ab.jsonl --fail-if-slower 11%
+}
+
+@test "an inconclusive row says what budget would decide" {
+	with_rates 'if .side == "before" then 1e7 else 1e7 + (.round - 1) * 5e5 end'
+	expect 0 lockbench show ab.jsonl
+	has "$out" '2 inconclusive'
+	has "$out" 'About --budget'
+}
+
+@test "changes are plotted, but not together with a run" {
+	expect 0 lockbench plot "$AB_SAMPLE" -o ab.svg
+	has "$(cat ab.svg)" 'from ticket to mcs'
+	refuses 'plot them apart' plot "$AB_SAMPLE" "$SAMPLE" -o both.svg
+}

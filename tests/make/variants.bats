@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+load ../support/common
+
+small_make() {
+	make -s -j2 -C "$ROOT" LOCK_HEADERS=locks/ticket.h WORKLOAD_HEADERS=bench/workloads/counter.h "$@"
+}
+
+calls_to_the_lock() {
+	objdump -d "$1/lockbench" | grep -cE '(call|bl).*<called_lb_ticket_(acquire|release)_' || true
+}
+
+@test "--linkage call makes direct calls, and LTO inlines them" {
+	needs_linux
+	[ "$(calls_to_the_lock "$BUILD")" -ge 16 ]
+	expect 0 small_make BUILD="$PWD/full" CC=gcc LTO=full
+	same "$(calls_to_the_lock full)" 0
+	has "$(full/lockbench machine --format csv)" 'lto,full'
+}
+
+@test "ThinLTO inlines them too" {
+	needs_linux
+	command -v clang && command -v ld.lld || skip 'needs clang and lld'
+	expect 0 small_make BUILD="$PWD/thin" CC=clang LTO=thin SPIN_HINT=none
+	same "$(calls_to_the_lock thin)" 0
+	has "$(thin/lockbench machine --format csv)" $'lto,thin\natomics,\nspin_hint,none'
+}
+
+@test "a variant that can't be built says why, and builds nothing else" {
+	needs_linux
+	expect 2 small_make BUILD="$PWD/b" CC=gcc LTO=thin
+	has "$err" 'install clang and lld'
+	expect 2 small_make BUILD="$PWD/b" CC=gcc LTO=full LDFLAGS=-fuse-ld=absent
+	has "$err" 'cannot link with LTO=full; install'
+	expect 2 small_make BUILD="$PWD/b" SPIN_HINT=nap
+	has "$err" 'use one of'
+	[ ! -e b/lockbench ]
+}
+
+@test "each variant has a folder of its own" {
+	expect 0 env -u BUILD make -n -C "$ROOT" CC=gcc LTO=full SPIN_HINT=none clean
+	has "$out" 'rm -rf build/gcc-lto-full-hint-none'
+}
