@@ -4,7 +4,7 @@
 #include "analysis/comparison.h"
 #include "base/alloc.h"
 
-enum { FEWEST_RUNS = 3 };
+enum { FEWEST_RUNS = 3, SUSPECT_RATIO = 100 };
 
 static bool
 has_zero(const struct measure *measure)
@@ -60,6 +60,10 @@ add_change(struct comparison *comparison, const struct measure *const pair[2])
 					 "change from noise";
 	}
 	change->log_ratio = estimate_difference(levels[AFTER], levels[BEFORE]);
+	if (fabs(change->log_ratio.value) > log(SUSPECT_RATIO) && isfinite(change->log_ratio.value))
+		strings_add(&comparison->warnings,
+		    "%s differs over %d-fold; check the sides' units and decimal marks",
+		    change->name, SUSPECT_RATIO);
 	if (change->reason == NULL && (change->values[BEFORE] == 0 || change->values[AFTER] == 0))
 		change->reason = "a side is zero in every run, which gives no ratio";
 }

@@ -59,8 +59,10 @@ comparison_of_pairs(const struct summary *summary)
 	comparison.source = results->source;
 	comparison.threshold_pct =
 	    json_number_or(results->ab, "threshold_pct", DEFAULT_THRESHOLD_PCT);
-	comparison.spent_s = json_number_or(results->ab, "planned_s", NAN) *
-	    (double)summary->round_count / json_number_or(results->run, "rounds", NAN);
+	comparison.spent_s = json_number_or(results->ab, "planned_s", NAN);
+	if (!results->complete)
+		comparison.spent_s *=
+		    (double)summary->round_count / json_number_or(results->run, "rounds", NAN);
 	comparison.preamble = summary_preamble(summary);
 	strings_add(&comparison.preamble, "Figures are ops/s, from the two sides in random pairs.");
 	comparison.failures = results_failures(results);

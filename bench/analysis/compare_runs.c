@@ -153,8 +153,7 @@ add_changes(struct comparison *comparison, struct readings *readings, struct reg
 {
 	struct reading *const items = readings->items, *const end = items + readings->count;
 
-	if (readings->count > 0)
-		qsort(items, readings->count, sizeof(*items), compare_readings);
+	qsort(items, readings->count, sizeof(*items), compare_readings);
 	for (struct reading *from = items, *to = items; from < end; from = to) {
 		while (to < end && to->group == from->group &&
 		    to->latency_ns <= from->latency_ns * SAME_REGIME_RATIO)
@@ -224,7 +223,9 @@ comparison_of_runs(struct comparison *comparison, const struct dataset sets[2],
 {
 	struct summary *const summaries =
 	    new_array(struct summary, sets[BEFORE].run_count + sets[AFTER].run_count);
-	struct readings readings = {.group_numbers = json_object(), .lock_numbers = json_object()};
+	struct readings readings = {.items = new_array(struct reading, 0),
+	    .group_numbers = json_object(),
+	    .lock_numbers = json_object()};
 	/* A regime that is rare in one run may be the common one in another. */
 	const struct regime_choice in_each = {
 	    .all = choice.latency_ns == 0, .latency_ns = choice.latency_ns};

@@ -16,8 +16,10 @@ comparison_keep(struct comparison *comparison, char *string)
 struct comparison
 comparison_new(const char *before, const char *after)
 {
-	struct comparison comparison = {
-	    .source = "measured", .threshold_pct = DEFAULT_THRESHOLD_PCT, .spent_s = NAN};
+	struct comparison comparison = {.source = "measured",
+	    .changes = new_array(struct change, 0),
+	    .threshold_pct = DEFAULT_THRESHOLD_PCT,
+	    .spent_s = NAN};
 
 	comparison.sides[BEFORE] = comparison_keep(&comparison, string_copy(before));
 	comparison.sides[AFTER] = comparison_keep(&comparison, string_copy(after));

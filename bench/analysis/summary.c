@@ -246,6 +246,7 @@ summary_make(struct summary *summary, const struct results *results, struct regi
 
 	*summary = (struct summary){
 	    .results = results,
+	    .slices = new_array(struct slice, 0),
 	    .round_count = count_rounds(&builder.blocks),
 	    .block_count = builder.blocks.count,
 	};

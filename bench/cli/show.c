@@ -16,6 +16,8 @@ show_comparison(struct comparison *comparison, const struct view *view)
 	say_warnings(NULL, &comparison->warnings);
 
 	const size_t too_slow = comparison_count_slower(comparison, view->fail_pct);
+	if (!isnan(view->fail_pct) && comparison->tested == 0)
+		say("warning: no row has an interval, so --fail-if-slower had nothing to judge");
 	if (too_slow > 0)
 		say("%zu row%s slower by more than %g%%", too_slow, too_slow == 1 ? " is" : "s are",
 		    view->fail_pct);

@@ -35,7 +35,7 @@ show_signed(double percent, const char *unit)
 {
 	struct phrase phrase;
 
-	if (fabs(percent) >= 9999.5)
+	if (fabs(percent) >= 1e6)
 		snprintf(phrase.chars, sizeof(phrase.chars), "%+.0e%s", percent, unit);
 	else
 		snprintf(phrase.chars, sizeof(phrase.chars), "%+.*f%s", fabs(percent) < 999.95,
@@ -87,9 +87,11 @@ show_measure(const struct change *change, double value)
 }
 
 static void
-add_row(struct table *table, const struct comparison *comparison, const struct change *change)
+add_row(struct table *table, const struct comparison *comparison, const struct change *change,
+    enum format format)
 {
-	const bool label_fits = string_width(change->label) <= WIDEST_LABEL;
+	const bool label_fits =
+	    format != FORMAT_TEXT || string_width(change->label) <= WIDEST_LABEL;
 
 	if (!label_fits)
 		table_add_heading(table, string_copy(change->label));
@@ -156,7 +158,7 @@ print_verdicts(const struct comparison *comparison, enum format format, FILE *ou
 		if (change->section != NULL &&
 		    (i == 0 || !string_equal(change->section, change[-1].section)))
 			table_add_heading(&table, string_copy(change->section));
-		add_row(&table, comparison, change);
+		add_row(&table, comparison, change, format);
 		if (change->remark != NULL)
 			table_add_remark(&table, string_copy(change->remark));
 	}

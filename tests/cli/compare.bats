@@ -26,7 +26,10 @@ numbers() {
 	{ printf '\357\273\277On Monday, with 8 user threads:\r\n> >\r\n'; awk '{ printf "> > %s\r\n", $0 }' "$IMPORTS/ksh.txt"; } >quoted
 	sed 's/user  */user\'$'\n/; s/ (cold)/\\'$'\n(cold)/' "$IMPORTS/ksh.txt" >wrapped
 	tr . , <"$IMPORTS/ksh.txt" >commas
-	for file in quoted wrapped commas; do
+	sed -E 's/ (user|system)/\'$'\n''> \1/' "$IMPORTS/ksh.txt" >labels-wrapped
+	sed -E 's/([0-9]m)/\1 /g; s/(real|user)/\1,/g; s/cold/cold cache/' "$IMPORTS/ksh.txt" >spaced
+	{ cat "$IMPORTS/ksh.txt"; echo 'mean: 1m02.50s real 2m04.25s user 0m08.00s system'; } >summed
+	for file in quoted wrapped commas labels-wrapped spaced summed; do
 		same "$(lockbench compare $file "$IMPORTS/bash.txt" --format csv 2>/dev/null)" "$wanted"
 	done
 }
@@ -38,6 +41,10 @@ numbers() {
 	refuses 'short:7: this run' compare short short
 	{ echo 'Command exited with non-zero status 2'; cat "$IMPORTS/gnu.txt"; } >failed
 	refuses 'failed:1: this run failed' compare failed failed
+	echo '1,234 real 60.00 user 10.00 sys' >comma
+	refuses 'comma:1: a comma here is ambiguous' compare comma comma
+	sed '2s/$/\'$'\n(cold)/' "$IMPORTS/bsd.txt" >cold
+	refuses 'cold:3: (cold) could mean' compare cold cold
 	jq '.results[0].exit_codes[1] = 1' "$IMPORTS/hyperfine.json" >failed.json
 	refuses "run 2 of 'make' failed" compare failed.json failed.json
 }
@@ -76,6 +83,10 @@ numbers() {
 	done
 	numbers columns run,value 1,50 2,51
 	refuses 'two columns' compare columns columns
+	numbers columns 1,50 2,51 3,52
+	refuses 'two columns' compare columns columns
+	numbers first '1050 ops/sec' 1060
+	refuses 'first:1:' compare first first
 }
 
 @test "times too short for their clock give no false verdict" {
@@ -141,4 +152,12 @@ scaled() {
 	holds 'length == 2'
 	compare "$LOCKBENCH_TEST_DATA"/timings/pytest-benchmark-{two,four}.json
 	holds 'map(.verdict) == ["inconclusive", "inconclusive", "missing", "missing"]'
+}
+
+@test "two groups in one file, and a gate with nothing to judge, get warnings" {
+	{ echo before:; cat "$IMPORTS/bsd.txt"; echo after:; cat "$IMPORTS/bsd.txt"; } >both
+	compare both both
+	has "$err" 'both:6: a new group of runs'
+	compare <(echo 2) <(echo 1) --fail-if-slower 5%
+	has "$err" 'nothing to judge'
 }

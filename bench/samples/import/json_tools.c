@@ -39,6 +39,25 @@ add_command(struct dataset *dataset, const json_t *result, struct error *error)
 	return true;
 }
 
+static bool
+commands_differ(const json_t *results, struct error *error)
+{
+	json_t *const seen = json_object();
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < json_array_size(results); i++) {
+		const char *const name = json_text_or(json_array_get(results, i), "command", "");
+
+		ok = json_intern(seen, name) == i ||
+		    fail_input(error,
+			"two results are called '%.200s'; tell them apart with hyperfine's "
+			"--command-name",
+			name);
+	}
+	json_decref(seen);
+	return ok;
+}
+
 /* pytest-benchmark's rounds share a process, so together they are one run. */
 static bool
 add_test(struct dataset *dataset, const json_t *test, struct error *error)
@@ -61,6 +80,8 @@ import_json(struct dataset *dataset, const json_t *document, struct error *error
 		    "this JSON holds no results of lockbench, hyperfine or pytest-benchmark");
 	if (!dataset_claim(
 		dataset, is_hyperfine ? "hyperfine JSON" : "pytest-benchmark JSON", error))
+		return false;
+	if (is_hyperfine && !commands_differ(commands, error))
 		return false;
 	dataset->names_vary = is_hyperfine;
 	json_array_foreach (is_hyperfine ? commands : tests, i, item)

@@ -86,7 +86,7 @@ may_hold_data(const char *name)
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		if (string_ends_with(name, others[i]))
 			return false;
-	return name[0] != '.';
+	return name[0] != '.' && !string_starts_with(name, "README");
 }
 
 static bool

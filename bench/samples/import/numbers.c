@@ -12,6 +12,8 @@ static const char DIGITS[] = "0123456789";
 
 struct reader {
 	size_t count;
+	size_t counting_up; /* lines that start "1,", "2,", "3,": a column of run numbers */
+	bool warned_of_heading;
 	char decimal_mark;        /* as the file has shown it, or 0 */
 	bool headings_have_comma; /* so that "1,5" may be two columns */
 };
@@ -122,15 +124,30 @@ parse_number(struct reader *reader, char *text, double *value, struct error *err
 	return *value >= 0 || fail_input(error, "'%s' is negative, and so gives no ratio", typed);
 }
 
-/* "2024 results" is a heading. "12 ms" or "$12" is a number gone wrong, and must not be skipped. */
+/* "12 ms", "$12" and "NaN" are numbers gone wrong, and must not be skipped. */
 static bool
 is_heading(const char *text)
 {
+	const char *const first_digit = strpbrk(text, DIGITS);
 	size_t letters = 0;
+	char *end;
 
-	for (const char *at = text; *at != '\0'; at++)
+	for (const char *at = text; *at != '\0' && at != first_digit; at++)
 		letters += isalpha((unsigned char)*at) != 0;
-	return strpbrk(text, DIGITS) == NULL || isalpha((unsigned char)text[0]) || letters > 5;
+	(void)strtod(text, &end);
+	return *end != '\0' && (first_digit == NULL || letters > 0);
+}
+
+static void
+skip_heading(
+    struct reader *reader, struct dataset *dataset, const struct lines *lines, const char *text)
+{
+	reader->headings_have_comma = strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
+	if (isdigit((unsigned char)text[strlen(text) - 1]) && !reader->warned_of_heading) {
+		reader->warned_of_heading = true;
+		strings_add(&dataset->warnings, "%s:%zu: '%.80s' was skipped as a heading",
+		    lines->path, lines->number, text);
+	}
 }
 
 bool
@@ -146,10 +163,12 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 		if (text[0] == '\0')
 			continue;
 		if (reader.count == 0 && is_heading(text)) {
-			reader.headings_have_comma =
-			    strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
+			skip_heading(&reader, dataset, lines, text);
 			continue;
 		}
+		const size_t lead = strspn(text, DIGITS), index = strtoul(text, NULL, 10);
+		reader.counting_up +=
+		    text[lead] == ',' && (index == reader.count || index == reader.count + 1);
 		if (!parse_number(&reader, text, &value, error) ||
 		    !dataset_claim(dataset, "one number a line", error))
 			return fail_at_line(error, lines);
@@ -158,6 +177,9 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 		*append(measure->values, measure->count) = value;
 		reader.count++;
 	}
+	if (outcome == LINE_END && reader.count >= 3 && reader.counting_up == reader.count)
+		return fail_input(
+		    error, "%s looks like two columns; give one number a line", lines->path);
 	if (reader.decimal_mark == ',')
 		strings_add(
 		    &dataset->warnings, "%s: commas were read as decimal marks", lines->path);

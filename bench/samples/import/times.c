@@ -22,6 +22,8 @@ static const char DIGITS[] = "0123456789";
 
 struct time {
 	double seconds, resolution;
+	char decimal_mark; /* or 0 */
+	bool ambiguous;    /* as "1,234" is */
 };
 
 /* A run may span lines, as in bash or a wrapped mail. */
@@ -32,6 +34,10 @@ struct reader {
 	struct time times[FIELD_COUNT];
 	unsigned fields_seen, fields_expected;
 	bool cold, next_is_cold;
+	char decimal_mark;
+	char *carried; /* a time whose label was wrapped onto the next line */
+	size_t quote_depth, last_heading_line;
+	bool warned_of_groups;
 	size_t first_line, last_line, warm_runs;
 };
 
@@ -54,7 +60,7 @@ field_named(const char *word)
 static const char *
 scan_time(const char *text, struct time *time)
 {
-	*time = (struct time){0, 1};
+	*time = (struct time){.resolution = 1};
 	for (int part = 0; part < 3; part++) {
 		const size_t digits = strspn(text, DIGITS);
 		double value = 0;
@@ -71,9 +77,13 @@ scan_time(const char *text, struct time *time)
 			text++;
 			continue;
 		}
-		if (more && (*text == '.' || *text == ','))
+		if (more && (*text == '.' || *text == ',')) {
+			time->decimal_mark = *text;
+			time->ambiguous =
+			    *text == ',' && part == 0 && value > 0 && strspn(text + 1, DIGITS) == 3;
 			for (text++; isdigit((unsigned char)*text); text++)
 				value += (*text - '0') * (time->resolution /= 10);
+		}
 		time->seconds += value;
 		return text + (text[0] == 's' && text[1] == '\0');
 	}
@@ -119,6 +129,15 @@ end_run(struct reader *reader)
 static bool
 add_field(struct reader *reader, enum field field, struct time time)
 {
+	if ((time.ambiguous && reader->decimal_mark != ',') ||
+	    (time.decimal_mark != 0 && reader->decimal_mark != 0 &&
+		time.decimal_mark != reader->decimal_mark))
+		return fail_input(reader->error,
+		    "%s:%zu: a comma here is ambiguous: it could mark thousands or decimals; use "
+		    "points throughout",
+		    reader->lines->path, reader->lines->number);
+	if (time.decimal_mark != 0)
+		reader->decimal_mark = time.decimal_mark;
 	if ((reader->fields_seen & 1U << field) && !end_run(reader))
 		return false;
 	if (reader->fields_seen == 0) {
@@ -168,8 +187,13 @@ read_pairs(struct reader *reader, const struct strings *words)
 		count++;
 		used += joined ? 1 : 2;
 	}
-	if (count < 2 && used < words->count)
+	const char *const last = words->items[words->count - 1];
+	const bool wrapped = count > 0 && is_time(last, &time);
+
+	if (count < 2 && used + wrapped < words->count)
 		return true;
+	if (wrapped)
+		reader->carried = string_copy(last);
 	if (unreadable != NULL)
 		return refuse_time(reader, unreadable);
 	for (enum field field = REAL; field < FIELD_COUNT; field++)
@@ -194,29 +218,129 @@ read_labelled(struct reader *reader, const struct strings *words)
 	return true;
 }
 
-/* Mail programs turn runs of spaces into no-break spaces. */
-static struct strings
-split_words(char *line, bool *marked_cold)
+static bool
+is_whole_minutes(const char *word)
 {
-	struct strings words = {0};
-	char *rest;
+	const size_t length = strlen(word);
 
+	return isdigit((unsigned char)word[0]) && word[strspn(word, "0123456789hm")] == '\0' &&
+	    !isdigit((unsigned char)word[length - 1]);
+}
+
+/* Leaves out notes, punctuation and the mark of a cold run, and joins "1m 10s". */
+static struct strings
+split_words(struct reader *reader, bool *marked_cold)
+{
+	char *const line = reader->lines->text, *const note = strstr(line, " <-"), *rest;
+	struct strings words = {0};
+
+	if (reader->carried != NULL)
+		*append(words.items, words.count) = reader->carried;
+	reader->carried = NULL;
+	/* Mail programs turn runs of spaces into no-break spaces. */
 	for (char *at = line; (at = strstr(at, "\xc2\xa0")) != NULL;)
 		memset(at, ' ', 2);
-	for (const char *word = strtok_r(unquoted(line), " \t", &rest); word != NULL;
-	     word = strtok_r(NULL, " \t", &rest)) {
-		if (strncasecmp(word, "(cold)", strlen("(cold)")) == 0)
+	for (char *at = line; (at = strchr(at, '(')) != NULL; at++) {
+		if (strncasecmp(at, "(cold", strlen("(cold")) == 0) {
 			*marked_cold = true;
-		else
+			memset(at, ' ', strcspn(at, ")") + (strchr(at, ')') != NULL));
+		}
+	}
+	if (note != NULL)
+		*note = '\0';
+	for (char *word = strtok_r(unquoted(line), " \t", &rest); word != NULL && word[0] != '#';
+	     word = strtok_r(NULL, " \t", &rest)) {
+		char **const last = words.count > 0 ? &words.items[words.count - 1] : NULL;
+
+		if (strchr(",;:", word[strlen(word) - 1]) != NULL)
+			word[strlen(word) - 1] = '\0';
+		if (last != NULL && isdigit((unsigned char)word[0]) && strlen(*last) < 16 &&
+		    is_whole_minutes(*last)) {
+			char *const joined = string_format("%s%s", *last, word);
+
+			free(*last);
+			*last = joined;
+		} else {
 			strings_add(&words, "%s", word);
+		}
 	}
 	return words;
+}
+
+static bool
+is_summary(const char *word)
+{
+	static const char *const summaries[] = {
+	    "mean", "avg", "average", "median", "min", "max", "stddev", "sum"};
+
+	for (size_t i = 0; i < COUNT_OF(summaries); i++)
+		if (strcasecmp(word, summaries[i]) == 0)
+			return true;
+	return false;
+}
+
+static bool
+read_words(struct reader *reader, const struct strings *words)
+{
+	if (words->count == 0 || is_summary(words->items[0]))
+		return true;
+	const bool labelled = words->count >= 2 && field_named(words->items[0]) != NO_FIELD &&
+	    strcasecmp(words->items[0], "total") != 0 && strpbrk(words->items[1], DIGITS) != NULL;
+	struct time time;
+
+	if (labelled &&
+	    (words->count == 2 ||
+		(words->count % 2 == 0 && field_named(words->items[2]) != NO_FIELD)))
+		return read_labelled(reader, words);
+	if (labelled && is_time(words->items[1], &time) && time.decimal_mark != 0)
+		return fail_input(reader->error,
+		    "%s:%zu: '%.40s' after the time can't be read; start a note with #",
+		    reader->lines->path, reader->lines->number, words->items[2]);
+	return read_pairs(reader, words);
+}
+
+/* The mark ends its run's line, or stands in a heading, or was wrapped onto a line of its own. */
+static bool
+mark_cold(struct reader *reader, bool is_alone)
+{
+	const size_t line = reader->lines->number;
+	const bool follows_run = is_alone && reader->last_line > 0 && reader->last_line + 1 == line;
+
+	if (follows_run && reader->warm_runs > 0)
+		return fail_input(reader->error,
+		    "%s:%zu: (cold) could mean the run above or the one below; put it on its run's "
+		    "line",
+		    reader->lines->path, line);
+	if (follows_run || reader->last_line == line)
+		reader->cold = true;
+	else
+		reader->next_is_cold = true;
+	return true;
+}
+
+/* "before:" and "after:" in one file, or a quoted run and a reply's, are probably not one side. */
+static void
+notice_groups(struct reader *reader, size_t previous_time_line, size_t quote_depth)
+{
+	const bool split =
+	    reader->last_heading_line > previous_time_line || quote_depth != reader->quote_depth;
+
+	if (split && previous_time_line > 0 && !reader->warned_of_groups) {
+		reader->warned_of_groups = true;
+		strings_add(&reader->dataset->warnings,
+		    "%s:%zu: a new group of runs seems to start here, but all in the file count as "
+		    "one side",
+		    reader->lines->path, reader->lines->number);
+	}
+	reader->quote_depth = quote_depth;
 }
 
 static bool
 read_line(struct reader *reader)
 {
 	struct lines *const lines = reader->lines;
+	const size_t previous_time_line = reader->last_line;
+	size_t quote_depth = 0;
 	bool marked_cold = false;
 
 	if (lines->has_nul)
@@ -227,21 +351,17 @@ read_line(struct reader *reader)
 		return fail_input(reader->error,
 		    "%s:%zu: this run failed, and a failure is no time", lines->path,
 		    lines->number);
+	for (const char *at = lines->text, *end = unquoted(lines->text); at < end; at++)
+		quote_depth += *at == '>';
+	if (string_ends_with(lines->text, ":"))
+		reader->last_heading_line = lines->number;
 
-	struct strings words = split_words(lines->text, &marked_cold);
-	const bool labelled = words.count >= 2 && field_named(words.items[0]) != NO_FIELD &&
-	    strcasecmp(words.items[0], "total") != 0 && strpbrk(words.items[1], DIGITS) != NULL &&
-	    (words.count == 2 || field_named(words.items[2]) != NO_FIELD);
-	const bool ok = words.count == 0 || unquoted(lines->text)[0] == '#' ||
-	    (labelled ? read_labelled(reader, &words) : read_pairs(reader, &words));
+	struct strings words = split_words(reader, &marked_cold);
+	const bool ok =
+	    read_words(reader, &words) && (!marked_cold || mark_cold(reader, words.count == 0));
 
-	/* The mark ends its run's line, or was wrapped onto the next; in a heading it comes first.
-	 */
-	if (marked_cold && reader->last_line > 0 &&
-	    reader->last_line + (words.count == 0) == lines->number)
-		reader->cold = true;
-	else if (marked_cold)
-		reader->next_is_cold = true;
+	if (reader->last_line == lines->number)
+		notice_groups(reader, previous_time_line, quote_depth);
 	strings_free(&words);
 	return ok;
 }
@@ -252,11 +372,12 @@ import_times(struct dataset *dataset, struct lines *lines, bool *recognised, str
 	struct reader reader = {.dataset = dataset, .lines = lines, .error = error};
 	enum line_outcome outcome;
 
-	while ((outcome = lines_next(lines, error)) == LINE_READ)
-		if (!read_line(&reader))
-			return false;
+	do
+		outcome = lines_next(lines, error);
+	while (outcome == LINE_READ && read_line(&reader));
+	free(reader.carried);
 	*recognised = reader.last_line > 0;
-	if (outcome == LINE_ERROR || !end_run(&reader))
+	if (outcome != LINE_END || !end_run(&reader))
 		return false;
 	if (*recognised && reader.warm_runs == 0)
 		strings_add(&dataset->warnings, "%s has only cold runs", lines->path);
