@@ -19,6 +19,7 @@ include mk/build.mk
 include mk/test.mk
 include mk/lint.mk
 include mk/fuzz.mk
+include mk/verify.mk
 include mk/experiments.mk
 
 bench: ## measure and plot into results/; ARGS="..." passes options on

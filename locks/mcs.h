@@ -38,20 +38,28 @@ lb_mcs_destroy(struct lb_mcs *lock)
 	(void)lock;
 }
 
-static inline void
-lb_mcs_acquire(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
+/* Queues up. False if the queue was empty, and so the lock is ours. */
+static inline bool
+lb_mcs_join(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
 {
 	lb_store(&ctx->next, NULL, LB_RELAXED);
 	/* Release, or that NULL could land on top of a successor's link. */
 	struct lb_mcs_ctx *const ahead = lb_exchange(&lock->tail, ctx, LB_ACQ_REL);
 	if (ahead == NULL)
-		return;
+		return false;
 
 	lb_store(&ctx->waiting, 1, LB_RELAXED);
 	/* Release, or that 1 could land on top of the handover. */
 	lb_store(&ahead->next, ctx, LB_RELEASE);
-	while (lb_load(&ctx->waiting, LB_ACQUIRE) != 0)
-		lb_wait(&ctx->waiting, 1);
+	return true;
+}
+
+static inline void
+lb_mcs_acquire(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
+{
+	if (lb_mcs_join(lock, ctx))
+		while (lb_load(&ctx->waiting, LB_ACQUIRE) != 0)
+			lb_wait(&ctx->waiting, 1);
 }
 
 static inline bool
@@ -63,21 +71,27 @@ lb_mcs_try_acquire(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
 	return lb_cas(&lock->tail, &empty, ctx, LB_ACQ_REL);
 }
 
+/* Returns the waiter to hand the lock to, or NULL if there is none and the lock is now free. */
+static inline struct lb_mcs_ctx *
+lb_mcs_leave(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
+{
+	struct lb_mcs_ctx *next = lb_load(&ctx->next, LB_ACQUIRE), *last = ctx;
+
+	if (next != NULL || lb_cas(&lock->tail, &last, NULL, LB_RELEASE))
+		return next;
+	/* A successor has taken the tail, and is about to link itself. */
+	while ((next = lb_load(&ctx->next, LB_ACQUIRE)) == NULL)
+		lb_wait(&ctx->next, next);
+	return next;
+}
+
 static inline void
 lb_mcs_release(struct lb_mcs *lock, struct lb_mcs_ctx *ctx)
 {
-	struct lb_mcs_ctx *next = lb_load(&ctx->next, LB_ACQUIRE);
+	struct lb_mcs_ctx *const next = lb_mcs_leave(lock, ctx);
 
-	if (next == NULL) {
-		struct lb_mcs_ctx *last = ctx;
-
-		if (lb_cas(&lock->tail, &last, NULL, LB_RELEASE))
-			return;
-		/* A successor has taken the tail, and is about to link itself. */
-		while ((next = lb_load(&ctx->next, LB_ACQUIRE)) == NULL)
-			lb_wait(&ctx->next, next);
-	}
-	lb_store(&next->waiting, 0, LB_RELEASE);
+	if (next != NULL)
+		lb_store(&next->waiting, 0, LB_RELEASE);
 }
 
 #endif

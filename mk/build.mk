@@ -9,12 +9,14 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
 CODE_FLAGS = $(strip $(CFLAGS) $(VARIANT_FLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DONE_CODE_OFFSET))
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Ibench -Ilocks -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) -MMD -MP
-LINK = $(CC) $(CODE_FLAGS) $(VARIANT_LDFLAGS) -pthread $(LDFLAGS)
-LINK_LIBS = $(LIBRARY_LIBS) -lm $(LDLIBS)
+LINK = $(CC) $(CODE_FLAGS) $(VARIANT_LDFLAGS) -pthread -rdynamic $(LDFLAGS)
+LINK_LIBS = $(LIBRARY_LIBS) $(filter -l%,$(ADAPTERS)) -lm $(if $(findstring linux,$(TARGET_TRIPLE)),-ldl) $(LDLIBS)
 
 # The compiler must not align the timed loops again, or their code offsets would collapse.
 accepted = $(shell $(CC) -Werror $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
 LOOP_FLAGS := $(foreach flag,-falign-loops=1 -falign-jumps=1 -falign-labels=1,$(call accepted,$(flag)))
+# Line numbers are enough for a profiler, and take half the time.
+LOOP_FLAGS += $(if $(filter -g,$(CFLAGS)),-g1)
 
 ifeq ($(V),1)
 announce =
@@ -23,10 +25,15 @@ announce = @echo '  $1 $@';
 endif
 quoted = '$(subst ','\'',$1)'
 
-LOCK_HEADERS = $(wildcard locks/*.h locks/external/*.h)
+# Adapters are built where the system has their locks. ThreadSanitizer can't see into ck or nsync.
+ADAPTERS := $(shell CC='$(CC) $(CPPFLAGS) $(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/adapters.sh \
+    $(filter-out $(if $(findstring thread,$(SANITIZE)),locks/external/ck_%.h %/nsync.h),$(wildcard locks/external/*.h)))
+LOCK_HEADERS = $(wildcard locks/*.h) $(filter %.h,$(ADAPTERS))
 WORKLOAD_HEADERS = $(wildcard bench/workloads/*.h)
 SOURCES = $(filter-out bench/templates/%,$(wildcard bench/*/*.c bench/*/*/*.c plot/*.c))
-SCRIPTS = $(wildcard plot/*.gp)
+# The plots' scripts, and all that it takes to compile a user's own header.
+EMBEDDED = $(wildcard plot/*.gp locks/*.h locks/*/*.h bench/templates/* bench/catalogue/*.h bench/workloads/*.h \
+    bench/workloads/support/*.h) $(addprefix bench/,base/error.h base/random.h base/text.h worker/window.h)
 
 stem = $(basename $(notdir $1))
 lock_flags = -DLOCK_HEADER='"$1"' -DLOCK_NAME='"$(subst _,-,$(call stem,$1))"' -DLOCK_SYMBOL=lb_$(call stem,$1) \
@@ -53,7 +60,7 @@ endef
 
 $(foreach lock,$(LOCK_HEADERS),$(eval $(call lock_rules,$(lock))))
 
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/scripts.o $(call lock_objects,$(LOCK_HEADERS))
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o $(call lock_objects,$(LOCK_HEADERS))
 
 $(BUILD)/lockbench: $(OBJECTS) $(BUILD)/contents
 	$(call announce,LD) $(LINK) -o $@ $(OBJECTS) $(LINK_LIBS)
@@ -62,14 +69,14 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call announce,CC) $(COMPILE) -c -o $@ $<
 
-$(BUILD)/scripts.o: $(BUILD)/scripts.c $(BUILD)/flags
+$(BUILD)/embedded_files.o: $(BUILD)/embedded_files.c $(BUILD)/flags
 	$(call announce,CC) $(COMPILE) -c -o $@ $<
 
-$(BUILD)/scripts.c: mk/embed.sh $(SCRIPTS)
+$(BUILD)/embedded_files.c: mk/embed.sh $(EMBEDDED)
 	@mkdir -p $(@D)
-	$(call announce,GEN) sh mk/embed.sh $(SCRIPTS) > $@
+	$(call announce,GEN) sh mk/embed.sh $(EMBEDDED) > $@
 
-$(BUILD)/bench/machine/facts.o: $(BUILD)/build_info.h
+$(BUILD)/bench/machine/facts.o $(BUILD)/bench/plugins/workshop.o: $(BUILD)/build_info.h
 
 # These three change only when their contents do, and then rebuild what depends on them.
 replace_if_changed = cmp -s $@.new $@ && rm $@.new || mv $@.new $@
@@ -87,7 +94,8 @@ $(BUILD)/contents: FORCE
 
 $(BUILD)/build_info.h: FORCE
 	@mkdir -p $(@D)
-	@sh mk/build_info.sh $(call quoted,$(strip $(CODE_FLAGS) $(CPPFLAGS))) '$(ATOMICS)' > $@.new; $(replace_if_changed)
+	@sh mk/build_info.sh $(call quoted,$(strip $(CODE_FLAGS) $(CPPFLAGS))) '$(ATOMICS)' \
+	    $(CC) -std=c11 -D_GNU_SOURCE -pthread $(CPPFLAGS) $(CODE_FLAGS) $(LOOP_FLAGS) $(VARIANT_LDFLAGS) > $@.new; $(replace_if_changed)
 
 .PHONY: FORCE
 FORCE:

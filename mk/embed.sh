@@ -1,10 +1,11 @@
 #!/bin/sh
-# Prints C that holds each file's lines: plot/page.gp becomes PAGE_GP[].
+# Prints C that holds the files, as bench/base/embedded.h declares.
 set -eu
 
-echo '#include <stddef.h>'
+printf '#include "base/embedded.h"\n\nconst struct embedded_file EMBEDDED_FILES[] = {\n'
 for file; do
-	printf '\nconst char *const %s[] = {\n' "$(basename "$file" | tr '[:lower:].' '[:upper:]_')"
-	sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&",/' "$file"
-	echo 'NULL};'
+	printf '{"%s",\n' "$file"
+	sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' "$file"
+	echo '},'
 done
+echo '{0, 0}};'

@@ -1,5 +1,5 @@
 # Measurements that take more than one command. Run them on a machine that is otherwise idle.
-.PHONY: bench-lto bench-targets calibrate
+.PHONY: bench-lto bench-peers bench-targets calibrate
 
 LTO_LOCKS = locks/ticket.h locks/mcs.h locks/anderson.h locks/spin.h
 lto_build = $(AGAIN) CC=$1 LTO=$2 BUILD=$(BUILD)/lto/$1-$2 LOCK_HEADERS='$(LTO_LOCKS)' all
@@ -10,6 +10,11 @@ bench-lto: ## judge LTO and ThinLTO under clang and gcc; ARGS="..." as for ab
 	@+$(call lto_build,clang,none) && $(call lto_build,clang,full) && $(call lto_build,clang,thin)
 	@+$(call lto_build,gcc,none) && $(call lto_build,gcc,full)
 	@BUILD=$(BUILD) sh mk/bench_lto.sh $(ARGS)
+
+bench-peers: ## measure our locks against Concurrency Kit's, nsync's and libc's (3 min)
+	@$(SET_UP) build test peers
+	@+$(AGAIN) all
+	@BUILD=$(BUILD) bash tests/benchmarks/peers.sh $(ARGS)
 
 bench-targets: ## measure the harness itself against its targets (5 min)
 	@$(SET_UP) build plot test time
@@ -22,6 +27,6 @@ calibration_build = $(AGAIN) BUILD=$(BUILD)/calibrate/$1 LOCK_HEADERS='$(CALIBRA
 calibrate: ## measure ab's false alarms and power on this machine (15 min)
 	@$(SET_UP) build test
 	@+$(call calibration_build,plain)
-	@+$(call calibration_build,padded,CPPFLAGS=-DLOOP_PADDING=20)
+	@+$(call calibration_build,padded,CPPFLAGS=-DLOOP_PADDING=22)
 	@+$(call calibration_build,slowed,CPPFLAGS=-DSTEADY_STALLS=1)
 	@BUILD=$(BUILD)/calibrate/plain bash tests/benchmarks/calibrate.sh $(ARGS)

@@ -1,11 +1,11 @@
 .PHONY: lint lint-all lint-format lint-shell format
 
-C_FILES = $(shell find bench locks plot tests -name '*.[ch]')
+C_FILES = $(shell find bench locks plot tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHELL_FILES = .ci/run $(shell find mk tests -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 TIDY = clang-tidy --quiet
 TIDY_FLAGS = $(SOURCE_FLAGS) $(TEST_CFLAGS)
 TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/templates/%,$(filter %.c,$(C_FILES))))
-TIDY_LOCKS = $(addprefix tidy/,$(LOCK_HEADERS) $(FAULTY_HEADERS) $(wildcard tests/benchmarks/locks/*.h))
+TIDY_LOCKS = $(addprefix tidy/,$(sort $(LOCK_HEADERS) $(wildcard tests/faulty/*.h) $(wildcard tests/benchmarks/locks/*.h)))
 TIDY_WORKLOADS = $(addprefix tidy/,$(WORKLOAD_HEADERS))
 
 # clang-tidy counts the warnings that it hides in system headers. That line is noise.

@@ -24,6 +24,10 @@ time  GNU-time      time                   time             time       gnu-time 
 lto   clang         clang                  clang            clang      llvm       llvm       llvm
 lto   ld.lld        lld                    lld              lld        lld        llvm       llvm
 lto   gcc           gcc                    gcc              gcc        gcc        gcc        gcc
+peers ck            libck-dev              ck-devel         ck         concurrencykit concurrencykit -
+peers nsync         libnsync-dev           -                -          nsync      nsync      -
+verify c++          g++                    gcc-c++          gcc        -          -          -
+verify relacy       relacy-dev             -                -          -          -          -
 fuzz  libFuzzer     clang+libclang-rt-dev  clang+compiler-rt clang+compiler-rt llvm llvm     -
 lint  clang         clang                  clang            clang      llvm       llvm       llvm
 lint  clang-format  clang-format           clang-tools-extra clang     clang-format llvm     clang-tools-extra
@@ -51,7 +55,9 @@ is_present() {
 	pkg-config) have "$PKG_CONFIG" ;;
 	hwloc) "$PKG_CONFIG" --atleast-version=2.4 hwloc 2>/dev/null ;;
 	jansson) "$PKG_CONFIG" --atleast-version=2.13 jansson 2>/dev/null ;;
-	cmocka | gsl) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
+	nsync) echo '#include <nsync_mu.h>' | $CC -E -x c - >/dev/null 2>&1 ;;
+	relacy) echo '#include <relacy/relacy.hpp>' | c++ -E -x c++ - >/dev/null 2>&1 ;;
+	cmocka | gsl | ck) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
 	*) have "$1" ;;
 	esac
 }

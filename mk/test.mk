@@ -6,7 +6,7 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
 # Broken on purpose, to show that the checks can fail.
-FAULTY_HEADERS = $(wildcard tests/faulty/*.h)
+FAULTY_HEADERS = tests/faulty/leaky.h
 FAULTY_OBJECTS = $(call lock_objects,$(FAULTY_HEADERS))
 $(foreach lock,$(FAULTY_HEADERS),$(eval $(call lock_rules,$(lock))))
 
@@ -22,14 +22,11 @@ $(BUILD)/tests/unit/stats_test: TEST_LIBS += $(shell $(PKG_CONFIG) --libs gsl)
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(filter-out %/cli/main.o,$(OBJECTS)) $(FAULTY_OBJECTS)
 	$(call announce,LD) $(LINK) -o $@ $^ $(TEST_LIBS) $(LINK_LIBS)
 
-$(BUILD)/tests/lockbench-faulty: $(OBJECTS) $(FAULTY_OBJECTS)
-	$(call announce,LD) $(LINK) -o $@ $^ $(LINK_LIBS)
-
 $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) -o $@ $<
 
-test-programs: $(BUILD)/lockbench $(BUILD)/tests/lockbench-faulty $(UNIT_TESTS)
+test-programs: $(BUILD)/lockbench $(UNIT_TESTS)
 
 test: ## run the tests; TESTS="..." picks some
 	@$(SET_UP) build plot test

@@ -79,8 +79,7 @@ changes_program(
 	} else {
 		gnuplot_declare_arrays(&program, line_arrays, line_count);
 		text_add(&program, "%s", lines.chars);
-		gnuplot_add_script(&program, PAGE_GP);
-		gnuplot_add_script(&program, CHANGES_GP);
+		gnuplot_add_scripts(&program, "plot/changes.gp");
 	}
 	free(lines.chars);
 	return program.chars;

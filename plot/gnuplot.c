@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/command.h"
+#include "base/embedded.h"
 #include "base/files.h"
 
 /* gnuplot fails on very long strings, and no plot has room for them. */
@@ -77,11 +78,9 @@ gnuplot_set_texts(struct text *program, const char *name, const struct strings *
 }
 
 void
-gnuplot_add_script(struct text *program, const char *const *script)
+gnuplot_add_scripts(struct text *program, const char *path)
 {
-	text_add(program, "\n");
-	for (; *script != NULL; script++)
-		text_add(program, "%s\n", *script);
+	text_add(program, "\n%s\n%s", embedded_text("plot/page.gp"), embedded_text(path));
 }
 
 static const char *

@@ -247,8 +247,7 @@ write_program(struct figure *figure, struct error *error)
 		return fail_input(error, "there is no figure for %s to plot", figure->metric->name);
 	text_add(program, "array series_lock[%zu]\n%s", figure->series_count, figure->series.chars);
 	text_add(program, "$points << END\n%sEND\n", figure->points.chars);
-	gnuplot_add_script(program, PAGE_GP);
-	gnuplot_add_script(program, SCALING_GP);
+	gnuplot_add_scripts(program, "plot/scaling.gp");
 	return true;
 }
 

@@ -13,8 +13,10 @@ static const int MARKERS[] = {7, 5, 9, 13, 11, 6, 4, 8};
 enum { STYLE_COUNT = COUNT_OF(COLOURS) * COUNT_OF(MARKERS) };
 
 /* Add only at the end. Other locks get a style from their name. */
-static const char *const RESERVED[] = {
-    "ticket", "mcs", "anderson", "spin", "pthread-mutex", "none"};
+static const char *const RESERVED[] = {"ticket", "mcs", "anderson", "spin", "pthread-mutex", "none",
+    "futex", "clh", "qspin", "parking", "ttas", "tas", "ticket-backoff", "mcs-k42", "hmcs",
+    "mcs-park", "nsync", "pthread-spin", "pthread-adaptive", "os-unfair", "ck-fas", "ck-ticket",
+    "ck-mcs", "ck-clh", "ck-anderson"};
 
 static size_t
 style_of(const char *lock, const bool taken[STYLE_COUNT])

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void
 error_set(struct error *error, enum error_kind kind, const char *format, ...)
@@ -9,6 +10,7 @@ error_set(struct error *error, enum error_kind kind, const char *format, ...)
 	va_list arguments;
 
 	error->kind = kind;
+	error->details[0] = '\0';
 	va_start(arguments, format);
 	vsnprintf(error->message, sizeof(error->message), format, arguments);
 	va_end(arguments);
@@ -25,4 +27,5 @@ error_prefix(struct error *error, const char *format, ...)
 	vsnprintf(context, sizeof(context), format, arguments);
 	va_end(arguments);
 	error_set(error, cause.kind, "%s: %s", context, cause.message);
+	memcpy(error->details, cause.details, sizeof(cause.details));
 }

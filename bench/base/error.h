@@ -11,6 +11,7 @@ enum error_kind { ERROR_INPUT, ERROR_ENVIRONMENT, ERROR_INTERRUPTED };
 struct error {
 	enum error_kind kind;
 	char message[2048];
+	char details[8192]; /* another program's own words, to go before the message */
 };
 
 void error_set(struct error *, enum error_kind, const char *format, ...) PRINTF_LIKE(3);

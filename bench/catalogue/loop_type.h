@@ -5,11 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The same loop starts at each multiple of the step within a 64-byte fetch line. */
+/* The same loop starts at each multiple of the step within a 64-byte fetch line. Steps of 8 left a
+ * bias of 1%. */
 #ifdef ONE_CODE_OFFSET /* for builds that check, and don't measure */
-enum { CODE_OFFSET_COUNT = 1, CODE_OFFSET_STEP = 8 };
+enum { CODE_OFFSET_COUNT = 1, CODE_OFFSET_STEP = 4 };
 #else
-enum { CODE_OFFSET_COUNT = 8, CODE_OFFSET_STEP = 8 };
+enum { CODE_OFFSET_COUNT = 16, CODE_OFFSET_STEP = 4 };
 #endif
 
 struct seat;

@@ -41,7 +41,7 @@ ab(const struct arguments *arguments, struct error *error)
 
 	if (view_parse(&view, arguments, error) && enter_sides(&sweep, arguments, error) &&
 	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
-	    spend_budget(&sweep, arguments, error)) {
+	    spend_budget(&sweep, arguments, error) && compile_own_locks(&sweep, error)) {
 		struct plan plan = plan_make(&sweep);
 
 		json_put_number(sweep.ab, "threshold_pct",
@@ -61,10 +61,11 @@ const struct command AB_COMMAND = {
     .least_operands = 2,
     .most_operands = 2,
     .option_sets = FOR_SWEEPS | FOR_BUDGET | FOR_VERDICTS | FOR_TABLES | FOR_REGIMES,
-    .details = "A side is a lock's name, or the path of a lockbench program. Two programs are\n"
-	       "compared on each of --locks.\n\n"
+    .details = "A side is a lock's name, a lock's header, or the path of a lockbench program.\n"
+	       "Two programs are compared on each of --locks.\n\n"
 	       "Examples:\n"
 	       "  lockbench ab ticket mcs --hold 300ns --think 1us\n"
+	       "  lockbench ab ticket ./ticket.h\n"
 	       "  lockbench ab old/lockbench new/lockbench --locks mcs --fail-if-slower 5%\n",
     .run = ab,
 };

@@ -50,7 +50,7 @@ view_parse(struct view *view, const struct arguments *arguments, struct error *e
 void
 say(const char *format, ...)
 {
-	char line[2 * sizeof(struct error)];
+	char line[2 * sizeof(((struct error *)NULL)->message)];
 	va_list arguments;
 
 	va_start(arguments, format);

@@ -16,8 +16,8 @@ struct command {
 	enum outcome (*run)(const struct arguments *, struct error *);
 };
 
-extern const struct command RUN_COMMAND, AB_COMMAND, COMPARE_COMMAND, SHOW_COMMAND, PLOT_COMMAND,
-    LIST_COMMAND, MACHINE_COMMAND;
+extern const struct command RUN_COMMAND, AB_COMMAND, COMPARE_COMMAND, CHECK_COMMAND, SHOW_COMMAND,
+    PLOT_COMMAND, LIST_COMMAND, MACHINE_COMMAND;
 
 /* How the user wants results shown. */
 struct view {

@@ -61,7 +61,7 @@ enter(struct sweep *sweep, struct entrant entrant, struct error *error)
 {
 	*append(sweep->entrants, sweep->entrant_count) = entrant;
 	if (entrant.program == NULL)
-		return catalogue_lock(entrant.lock, error) != NULL;
+		return is_path(entrant.lock) || catalogue_lock(entrant.lock, error) != NULL;
 	return program_has(json_object_get(sweep->ab, SIDE_NAMES[entrant.side]), "locks", "lock",
 	    entrant.lock, error);
 }
@@ -105,7 +105,9 @@ enter_sides(struct sweep *sweep, const struct arguments *arguments, struct error
 	sweep->ab = json_object();
 	sweep->block_size = 2;
 	for (enum side side = BEFORE; side <= AFTER; side++) {
-		programs[side] = strchr(words[side], '/') != NULL ? words[side] : NULL;
+		programs[side] = is_path(words[side]) && !string_ends_with(words[side], ".h") ?
+		    words[side] :
+		    NULL;
 		json_t *const record =
 		    programs[side] != NULL ? interview(words[side], error) : json_object();
 
@@ -143,5 +145,16 @@ check_side_workloads(const struct sweep *sweep, struct error *error)
 			if (!program_has(json_object_get(sweep->ab, SIDE_NAMES[side]), "workloads",
 				"workload", sweep->scenarios[i].workload, error))
 				return false;
+	return true;
+}
+
+bool
+compile_own_locks(struct sweep *sweep, struct error *error)
+{
+	for (size_t i = 0; i < sweep->locks.count; i++)
+		if (is_path(sweep->locks.items[i]) &&
+		    !plugins_add_lock(&sweep->plugins, sweep->locks.items[i], sweep->scenarios,
+			sweep->scenario_count, error))
+			return false;
 	return true;
 }

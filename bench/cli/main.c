@@ -14,7 +14,7 @@
 enum { EXIT_FINDING = 1, EXIT_BAD_INPUT = 2, EXIT_ENVIRONMENT = 3, EXIT_SIGNAL_BASE = 128 };
 
 static const struct command *const COMMANDS[] = {&RUN_COMMAND, &SHOW_COMMAND, &PLOT_COMMAND,
-    &AB_COMMAND, &COMPARE_COMMAND, &LIST_COMMAND, &MACHINE_COMMAND};
+    &AB_COMMAND, &COMPARE_COMMAND, &CHECK_COMMAND, &LIST_COMMAND, &MACHINE_COMMAND};
 
 static void
 print_overview(FILE *out)
@@ -136,6 +136,8 @@ main(int argc, char **argv)
 	}
 	if (outcome != OUTCOME_ERROR)
 		return outcome == OUTCOME_FINDING ? EXIT_FINDING : EXIT_SUCCESS;
+	if (error.details[0] != '\0')
+		fprintf(stderr, "%s\n", error.details);
 	say("%s", error.message);
 	if (error.kind == ERROR_INTERRUPTED)
 		return EXIT_SIGNAL_BASE + interrupt_signal();

@@ -18,6 +18,7 @@ enum option_set {
 	FOR_BUDGET = 1 << 7,
 	FOR_VERDICTS = 1 << 8,
 	FOR_IMPORTS = 1 << 9,
+	FOR_CHECKS = 1 << 10,
 };
 
 enum option {

@@ -11,7 +11,7 @@ run(const struct arguments *arguments, struct error *error)
 
 	if (view_parse(&view, arguments, error) &&
 	    enter_locks(&sweep, option_value(arguments, OPTION_LOCKS), error) &&
-	    sweep_parse(&sweep, arguments, error))
+	    sweep_parse(&sweep, arguments, error) && compile_own_locks(&sweep, error))
 		outcome = carry_out_sweep(&sweep, arguments, &view, error);
 	sweep_free(&sweep);
 	return outcome;

@@ -78,9 +78,6 @@ refuse_oversubscription(
 static bool
 parse_threads(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	sweep->cpu_count = sweep->placement.count;
-	if (!option_given(arguments, OPTION_DRY_RUN))
-		sweep->cpu_count = MIN(sweep->cpu_count, topology_real_cpu_count(&sweep->topology));
 	if (!parse_thread_list(option_value(arguments, OPTION_THREADS), &sweep->placement,
 		sweep->cpu_count, &sweep->threads, &sweep->thread_count, error))
 		return fail_in_option(error, OPTION_THREADS);
@@ -216,12 +213,22 @@ parse_effort(struct sweep *sweep, const struct arguments *arguments, struct erro
 }
 
 bool
+sweep_parse_machine(struct sweep *sweep, const struct arguments *arguments, struct error *error)
+{
+	if (!parse_effort(sweep, arguments, error) ||
+	    !topology_load(&sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error) ||
+	    !parse_placement(sweep, arguments, error))
+		return false;
+	sweep->cpu_count = sweep->placement.count;
+	if (!option_given(arguments, OPTION_DRY_RUN))
+		sweep->cpu_count = MIN(sweep->cpu_count, topology_real_cpu_count(&sweep->topology));
+	return true;
+}
+
+bool
 sweep_parse(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
 	sweep->window_ns = WINDOW_NS;
-	return parse_effort(sweep, arguments, error) &&
-
-	    topology_load(&sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error) &&
-	    parse_placement(sweep, arguments, error) && parse_threads(sweep, arguments, error) &&
-	    parse_scenarios(sweep, arguments, error);
+	return sweep_parse_machine(sweep, arguments, error) &&
+	    parse_threads(sweep, arguments, error) && parse_scenarios(sweep, arguments, error);
 }

@@ -8,4 +8,7 @@
  */
 bool sweep_parse(struct sweep *, const struct arguments *, struct error *);
 
+/* Only the CPUs, and how long to run. */
+bool sweep_parse_machine(struct sweep *, const struct arguments *, struct error *);
+
 #endif

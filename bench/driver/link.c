@@ -57,6 +57,8 @@ spawn(struct link *link, struct error *error)
 	link->lifeline = lifeline[1];
 	fcntl(link->channel, F_SETFD, FD_CLOEXEC);
 	fcntl(link->lifeline, F_SETFD, FD_CLOEXEC);
+	/* Inherited as ignored, it would hide how the worker ended. */
+	signal(SIGCHLD, SIG_DFL);
 	const pid_t pid = fork();
 	if (pid < 0)
 		return fail_environment(error, "cannot start a worker: %s", strerror(errno));
@@ -144,15 +146,16 @@ post_mortem(enum hearing hearing, int status)
 	return answer;
 }
 
-/* Takes over the question. */
-static json_t *
-ask(struct link *link, json_t *question, uint64_t expected_ns, uint64_t patience_ns,
+json_t *
+link_ask(struct link *link, json_t *question, uint64_t expected_ns, uint64_t patience_ns,
     struct error *error)
 {
 	json_t *answer = NULL;
 
 	/* If this fails, the worker's end or its last words are what we hear next. */
+	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
 	(void)json_write_line(link->channel, question);
+	signal(SIGPIPE, on_broken_pipe);
 	json_decref(question);
 	enum hearing hearing = hear_message(link, expected_ns + patience_ns, &answer);
 	while (hearing == HEARD && json_flag(answer, "progress") && interrupt_signal() == 0) {
@@ -181,12 +184,14 @@ greet(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
 	json_t *const greeting = json_pack(
 	    "{sisiso}", "protocol", PROTOCOL_VERSION, "threads", (int)threads, "cpus", cpus);
 
+	if (link->modules != NULL)
+		json_object_set_new(greeting, "modules", json_texts(link->modules));
 	if (!spawn(link, error)) {
 		json_decref(greeting);
 		return NULL;
 	}
-	json_t *const answer =
-	    ask(link, greeting, threads * START_PATIENCE_A_THREAD_NS, START_PATIENCE_NS, error);
+	json_t *const answer = link_ask(
+	    link, greeting, threads * START_PATIENCE_A_THREAD_NS, START_PATIENCE_NS, error);
 	if (answer == NULL || json_count(answer, "protocol") == PROTOCOL_VERSION)
 		return answer;
 	error_set(error, ERROR_ENVIRONMENT, "the worker %s %s as it started", link->program,
@@ -198,12 +203,10 @@ greet(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
 json_t *
 link_interview(const char *program, struct error *error)
 {
-	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
 	struct link link = {.program = program, .muted = true};
 	json_t *const answer = greet(&link, 1, json_array(), error);
 
 	link_stop(&link);
-	signal(SIGPIPE, on_broken_pipe);
 	return answer;
 }
 
@@ -216,12 +219,4 @@ link_start(struct link *link, uint32_t threads, json_t *cpus, struct error *erro
 	link->pinned = json_flag(answer, "pinned");
 	json_decref(answer);
 	return started;
-}
-
-json_t *
-link_sample(
-    struct link *link, const struct request *request, uint64_t patience_ns, struct error *error)
-{
-	return ask(link, request_encode(request),
-	    request->times.warm_up_ns + request->times.most_ns, patience_ns, error);
 }

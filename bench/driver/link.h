@@ -11,7 +11,8 @@
 struct link {
 	const char *program;
 	bool is_self, muted;
-	pid_t pid; /* 0 while no worker runs */
+	const struct strings *modules; /* may be NULL */
+	pid_t pid;                     /* 0 while no worker runs */
 	int channel, lifeline;
 	bool pinned;
 	struct text unread;
@@ -22,10 +23,11 @@ json_t *link_interview(const char *program, struct error *);
 /* Takes over `cpus`. */
 bool link_start(struct link *, uint32_t threads, json_t *cpus, struct error *);
 /*
- * Returns the worker's answer, or NULL on an error. A worker that dies, or shows no progress for
- * `patience_ns` past the window, gets an answer with a "failure".
+ * Takes over the question, and returns the worker's answer, or NULL on an error. A worker that
+ * dies, or shows no progress for `patience_ns` past the time expected, gets one with a "failure".
  */
-json_t *link_sample(struct link *, const struct request *, uint64_t patience_ns, struct error *);
+json_t *link_ask(
+    struct link *, json_t *question, uint64_t expected_ns, uint64_t patience_ns, struct error *);
 void link_stop(struct link *);
 
 #endif

@@ -67,6 +67,8 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	json_object_set_new(record, "scenarios", scenarios);
 	json_object_set_new(record, "machine", machine_facts(&sweep->topology));
 	json_object_set_new(record, "build", build_facts());
+	if (sweep->plugins.sources != NULL)
+		json_object_set(record, "sources", sweep->plugins.sources);
 	if (sweep->ab != NULL)
 		json_object_set(record, "ab", sweep->ab);
 	return record;
@@ -78,6 +80,7 @@ sweep_free(struct sweep *sweep)
 	topology_free(&sweep->topology);
 	free(sweep->placement.cpus);
 	strings_free(&sweep->locks);
+	plugins_free(&sweep->plugins);
 	free(sweep->entrants);
 	json_decref(sweep->ab);
 	free(sweep->scenarios);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "machine/placement.h"
+#include "plugins/plugins.h"
 #include "samples/results.h"
 
 enum { MOST_ROUNDS = 100000 };
@@ -23,6 +24,7 @@ struct sweep {
 	uint32_t cpu_count; /* how many threads can run at once */
 
 	struct strings locks;
+	struct plugins plugins;
 	struct entrant *entrants;
 	size_t entrant_count;
 	size_t block_size; /* each run of this many entrants shares blocks */

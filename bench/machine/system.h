@@ -5,6 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* For a shared object that calls back into this program. */
+#ifdef __APPLE__
+#define MODULE_LINK_FLAGS "-shared -undefined dynamic_lookup"
+#else
+#define MODULE_LINK_FLAGS "-shared"
+#endif
+
 struct thread_usage {
 	uint64_t cpu_ns;
 	bool scheduler_known; /* whether the next two mean anything */

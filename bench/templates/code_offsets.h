@@ -8,7 +8,8 @@
 #define EACH_CODE_OFFSET(apply) apply(0)
 #else
 #define EACH_CODE_OFFSET(apply) \
-	apply(0) apply(1) apply(2) apply(3) apply(4) apply(5) apply(6) apply(7)
+	apply(0) apply(1) apply(2) apply(3) apply(4) apply(5) apply(6) apply(7) apply(8) apply(9) \
+	    apply(10) apply(11) apply(12) apply(13) apply(14) apply(15)
 #endif
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -116,8 +116,9 @@ contend(struct job *job, struct seat *seat, struct part *part)
 }
 
 static void
-play_part(struct job *job, uint32_t thread)
+play_part(void *context, uint32_t thread)
 {
+	struct job *const job = context;
 	struct team *const team = job->team;
 	const uint32_t threads = job->request.threads;
 	const struct probe_role role = probe_role(job, thread);
@@ -164,7 +165,7 @@ job_start(struct job *job, struct team *team, const struct request *request,
 		return false;
 
 	team->work = play_part;
-	team->job = job;
+	team->context = job;
 	/* Thread 0 comes last, as it shares our CPU. */
 	for (uint32_t thread = request->threads; thread-- > 0;)
 		if (thread == 0 || probe_role(job, thread).side != NOT_PROBING)
@@ -176,8 +177,10 @@ void
 job_free(struct job *job)
 {
 	for (uint32_t i = 0; i < job->request.threads; i++)
-		work_undo(&job->parts[i].setup);
+		work_destroy_locks(&job->parts[i].setup);
 	work_undo(&job->setup);
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		work_undo(&job->parts[i].setup);
 	window_free(&job->window);
 	free(job->parts);
 }

@@ -31,3 +31,12 @@ request_decode(struct request *request, const json_t *message, struct error *err
 	};
 	return scenario_decode(&request->scenario, message, error);
 }
+
+void
+report_progress(void)
+{
+	json_t *const message = json_pack("{sb}", "progress", true);
+
+	(void)json_write_line(CHANNEL_FD, message);
+	json_decref(message);
+}

@@ -2,9 +2,9 @@
  * What the driver and a worker process say to each other: a JSON object a line. The two may be
  * different builds, so add keys freely, but change none.
  *
- *	driver: {"protocol":1,"threads":N,"cpus":[...]}
+ *	driver: {"protocol":1,"threads":N,"cpus":[...],"modules":[shared objects to load]}
  *	worker: {"protocol":1,"pinned":true,"build":{...},"locks":[...],"workloads":[...]}
- *	driver: a request, as below
+ *	driver: a request for a sample, as below; or for a "trial" of stress.h
  *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
  *	        sample's measurements, or {"failure":"..."} if the lock is at fault
  *
@@ -36,6 +36,7 @@ struct request {
 	uint32_t seed;
 };
 
+void report_progress(void);
 json_t *request_encode(const struct request *);
 /* The strings stay the message's. */
 bool request_decode(struct request *, const json_t *message, struct error *);

@@ -63,15 +63,6 @@ is_oversubscribed(const struct job *job)
 	return job->request.threads > job->request.cpu_count;
 }
 
-static void
-report_progress(void)
-{
-	json_t *const message = json_pack("{sb}", "progress", true);
-
-	(void)json_write_line(CHANNEL_FD, message);
-	json_decref(message);
-}
-
 /* False if the window is complete, but threads are still queueing to leave. */
 static bool
 await_finish(struct job *job)
@@ -229,8 +220,8 @@ take_sample(struct team *team, const struct request *request, struct error *erro
 	const struct work_setup *const failed = drained ? failed_setup(&job) : NULL;
 
 	if (failed != NULL) {
-		*error = failed->error;
-		return failed->outcome == SETUP_LOCK_FAILED ? failure(error->message) : NULL;
+		error_set(error, ERROR_ENVIRONMENT, "%s", failed->cause);
+		return failed->outcome == SETUP_LOCK_FAILED ? failure(failed->cause) : NULL;
 	}
 	if (!exclusion_held(&job, drained))
 		return failure("broke mutual exclusion");

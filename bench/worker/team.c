@@ -19,7 +19,7 @@ member_main(void *argument)
 	event_post(&team->done);
 	for (;;) {
 		event_wait(&member->wake);
-		team->work(team->job, member->index);
+		team->work(team->context, member->index);
 	}
 	return NULL;
 }

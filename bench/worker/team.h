@@ -14,8 +14,6 @@ struct member {
 	bool pinned;
 };
 
-struct job;
-
 struct team {
 	const struct topology *topology;
 	bool wants_pinning;
@@ -25,8 +23,8 @@ struct team {
 	struct seat **seats;
 	struct probe *probes; /* MAX_PROBE_PAIRS of them, the same for the process's life */
 	/* What a woken member does. */
-	void (*work)(struct job *, uint32_t thread);
-	struct job *job;
+	void (*work)(void *context, uint32_t thread);
+	void *context;
 	struct event done;
 };
 

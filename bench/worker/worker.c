@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include "catalogue/catalogue.h"
 #include "machine/facts.h"
 #include "worker/sampler.h"
+#include "worker/stress.h"
 
 static void *
 watch_lifeline(void *unused)
@@ -64,6 +66,16 @@ send_answer(json_t *answer)
 	json_decref(answer);
 }
 
+static bool
+load_modules(const json_t *paths, struct error *error)
+{
+	for (size_t i = 0; i < json_array_size(paths); i++)
+		if (dlopen(json_string_value(json_array_get(paths, i)), RTLD_NOW | RTLD_LOCAL) ==
+		    NULL)
+			return fail_input(error, "cannot load a header of your own: %s", dlerror());
+	return true;
+}
+
 static json_t *
 name_list(struct strings names)
 {
@@ -83,7 +95,9 @@ greet(FILE *channel, struct team *team, struct topology *topology, struct error 
 
 	for (size_t i = 0; i < cpu_count; i++)
 		cpus[i] = (uint32_t)json_integer_value(json_array_get(numbers, i));
-	const bool ok = prepare_process(error) && topology_load(topology, NULL, error) &&
+	const bool ok = prepare_process(error) &&
+	    load_modules(json_object_get(greeting, "modules"), error) &&
+	    topology_load(topology, NULL, error) &&
 	    team_start(
 		team, topology, (uint32_t)json_count(greeting, "threads"), cpus, cpu_count, error);
 
@@ -97,6 +111,24 @@ greet(FILE *channel, struct team *team, struct topology *topology, struct error 
 	return ok;
 }
 
+static json_t *
+serve_trial(struct team *team, const json_t *message, struct error *error)
+{
+	const struct stress stress = {
+	    .lock = catalogue_lock(json_text_or(message, "lock", ""), error),
+	    .trial = (enum trial)json_count(message, "trial"),
+	    .threads = (uint32_t)json_count(message, "threads"),
+	    .duration_ns = json_count(message, "duration_ns"),
+	    .on_progress = report_progress,
+	};
+
+	if (stress.lock == NULL)
+		return NULL;
+	const struct stress_result result = stress_lock(team, &stress);
+
+	return json_pack("{ss*sI}", "failure", result.failure, "turns", (json_int_t)result.turns);
+}
+
 static bool
 serve_request(FILE *channel, struct team *team, struct error *error)
 {
@@ -104,7 +136,9 @@ serve_request(FILE *channel, struct team *team, struct error *error)
 	struct request request;
 	json_t *answer = NULL;
 
-	if (request_decode(&request, message, error))
+	if (json_object_get(message, "trial") != NULL)
+		answer = serve_trial(team, message, error);
+	else if (request_decode(&request, message, error))
 		answer = take_sample(team, &request, error);
 	if (answer == NULL)
 		return false;

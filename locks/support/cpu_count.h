@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 #include "atomics.h"
-
-/* Marks a variable with one definition, however many translation units include its header. */
-#define LB_PROCESS_WIDE __attribute__((weak))
+#include "process_wide.h"
 
 LB_PROCESS_WIDE LB_ATOMIC(uint32_t) lb_cached_cpu_count;
 

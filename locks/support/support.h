@@ -19,12 +19,16 @@
 /* Moves the contended path out of the way of the uncontended one. */
 #define lb_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define LB_SLOW_PATH static __attribute__((noinline, unused))
+
 #ifdef LB_SUPPORT_BACKEND
 #include LB_SUPPORT_BACKEND
 #else
 #include "atomics.h"
 #include "cpu_count.h"
 #include "memory.h"
+#include "process_wide.h"
+#include "sleeping.h"
 #include "waiting.h"
 #endif
 

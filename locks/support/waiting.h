@@ -18,6 +18,9 @@
 #define LB_HINT_INSTRUCTION ""
 #endif
 
+/* Marks a tuning constant, which a checker shrinks so as to reach what comes after it. */
+#define lb_patience(count) (count##U)
+
 /* One step of a back-off. */
 static inline void
 lb_hint(void)

@@ -41,7 +41,8 @@ sweeps() {
 	has "$(code_of llsc ticket)" ldxr
 	lacks "$(code_of llsc ticket)" ldadd
 	has "$(code_of llsc mcs)" wfe
-	for lock in ticket mcs anderson spin; do
-		has "$(code_of lse $lock)" yield
+	for header in "$ROOT"/locks/*.h; do
+		lock=$(basename "$header" .h)
+		[ "$lock" = none ] || has "$(code_of lse "$lock")" yield
 	done
 }

@@ -21,15 +21,20 @@ with_rates() {
 	    [["after mcs", "before ticket"], ["before ticket", "after mcs"]]'
 }
 
-@test "two programs are compared lock by lock, each in its own process" {
-	expect 1 lockbench ab "$FAULTY" "$FAULTY" --locks spin,crashing --workloads empty --threads 1 "${QUICK[@]}" -o r.jsonl
-	has "$out" 'FAILED: crashing ('
+@test "two programs are compared lock by lock" {
+	expect 0 lockbench ab "$BUILD/lockbench" "$BUILD/lockbench" --locks spin,mcs --workloads empty --threads 1 \
+		"${QUICK[@]}" -o r.jsonl --format json
+	holds 'map(.lock) == ["spin", "mcs"] and all(.change_pct != null)'
 	out=$(head -n 1 r.jsonl)
 	holds '.ab.after.build.compiler != null'
-	expect 1 lockbench show r.jsonl --format json
-	holds 'map([.lock, .after != null]) == [["spin", true], ["crashing", false]]'
-	expect 0 lockbench ab spin "$FAULTY" --workloads empty --threads 1 "${QUICK[@]}" --format json
+	expect 0 lockbench ab spin "$BUILD/lockbench" --workloads empty --threads 1 "${QUICK[@]}" --format json
 	holds 'map(.lock) == ["spin"]'
+}
+
+@test "a side that fails gets no verdict" {
+	expect 1 lockbench ab spin "$FAULTY/crashing.h" --workloads empty --threads 1 "${QUICK[@]}"
+	has "$out" 'FAILED:'
+	lacks "$out" 'faster'
 }
 
 @test "bad sides and budgets are refused" {
@@ -37,7 +42,7 @@ with_rates() {
 	refuses 'no such file' ab ./absent ticket
 	refuses 'not a lockbench program' ab "$(type -P true)" ticket
 	refuses "use 'lockbench compare'" ab "$SAMPLE" "$SAMPLE"
-	refuses "lockbench: unknown lock 'leaky'" ab "$FAULTY" "$BUILD/lockbench" --locks leaky
+	refuses "lockbench: unknown lock 'leaky'" ab "$BUILD/lockbench" "$BUILD/lockbench" --locks leaky
 	refuses 'a side names the lock' ab ticket mcs --locks spin
 	refuses 'too small' ab ticket mcs --budget 1ms
 	refuses 'not a percentage' ab ticket mcs --threshold -1

@@ -11,11 +11,12 @@ is_gone() {
 }
 
 @test "a lock that leaks, hangs or crashes is named, and the others' results stand" {
-	expect 1 "$FAULTY" run --locks ticket,leaky,hanging,crashing --hold 1us --threads 1,4 --oversubscribe \
+	cp "$FAULTY"/*.h .
+	expect 1 lockbench run --locks ticket,leaky.h,hanging.h,crashing.h --hold 1us --threads 1,4 --oversubscribe \
 		--rounds 2 --duration 10ms -o r.jsonl
-	has "$out" 'FAILED: leaky broke mutual exclusion with 4 threads'
-	has "$out" 'FAILED: hanging hung'
-	has "$out" 'FAILED: crashing crashed (Killed'
+	has "$out" 'FAILED: leaky.h broke mutual exclusion with 4 threads'
+	has "$out" 'FAILED: hanging.h hung'
+	has "$out" 'FAILED: crashing.h crashed (Killed'
 	expect 1 lockbench show r.jsonl --format json
 	holds 'length == 8 and all((.lock == "ticket") == (.status == "ok") and (.status == "ok") == (.ops_per_sec != null))'
 }
@@ -32,9 +33,9 @@ is_gone() {
 }
 
 @test "a killed driver leaves no worker spinning" {
-	"$FAULTY" run --locks hanging --threads 1 --duration 1s --hold 50ms -o r.jsonl 3>&- &
-	eventually pgrep -P $!
-	worker=$(pgrep -P $!)
+	TMPDIR=$PWD lockbench run --locks "$FAULTY/hanging.h" --threads 1 --duration 1s --hold 50ms -o r.jsonl 3>&- &
+	eventually pgrep -P $! -f 'lockbench worker'
+	worker=$(pgrep -P $! -f 'lockbench worker')
 	sleep 0.3
 	kill -KILL $!
 	eventually is_gone "$worker"

@@ -3,7 +3,7 @@
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 SAMPLE=$ROOT/tests/data/version-1.jsonl
-FAULTY=$BUILD/tests/lockbench-faulty
+FAULTY=$ROOT/tests/faulty
 PATH=$BUILD:$PATH
 QUICK=(--rounds 2 --duration 2ms)
 

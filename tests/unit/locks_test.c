@@ -1,104 +1,20 @@
-/* One test for every lock in the catalogue. The leaky lock must fail it. */
-#include <pthread.h>
+/* Every lock in the catalogue goes through the trials of `lockbench check`. The leaky one must
+ * fail. */
 #include <sched.h>
-#include <stdatomic.h>
 
 #include "anderson.h"
 #include "catalogue/catalogue.h"
+#include "machine/clock.h"
 #include "tests/support/unit.h"
-#include "ticket.h"
+#include "ticket_backoff.h"
+#include "worker/stress.h"
 #include "workloads/support/setup.h"
 
-enum { MOST_THREADS = 7, MOST_TURNS = 20000, RUN_US = 30000 };
+enum { MOST_THREADS = 7, WAITERS = 4 };
+static const uint32_t NEAR_THE_WRAP = UINT32_MAX - 10;
 
-struct trial {
-	struct work_setup setup;
-	struct lock *lock;
-	atomic_bool stop;
-	atomic_uint started, inside, overlaps;
-	uint64_t guarded;
-};
-
-struct contender {
-	struct trial *trial;
-	struct lock_ctx *ctx;
-	pthread_t thread;
-	uint64_t turns;
-};
-
-static void
-take_turn(struct contender *self)
-{
-	struct trial *const trial = self->trial;
-	const struct lock_type *const type = trial->setup.lock_type;
-
-	if (self->turns % 3 != 2 || type->try_acquire == NULL ||
-	    !type->try_acquire(trial->lock, self->ctx))
-		type->acquire(trial->lock, self->ctx);
-	/* Relaxed, so that only the lock orders the accesses to `guarded`. */
-	if (atomic_fetch_add_explicit(&trial->inside, 1, memory_order_relaxed) != 0)
-		atomic_fetch_add(&trial->overlaps, 1);
-	else if (atomic_load_explicit(&trial->overlaps, memory_order_relaxed) == 0)
-		trial->guarded++;
-	atomic_fetch_sub_explicit(&trial->inside, 1, memory_order_relaxed);
-	type->release(trial->lock, self->ctx);
-	self->turns++;
-}
-
-static void *
-contend(void *argument)
-{
-	struct contender *const self = argument;
-
-	atomic_fetch_add(&self->trial->started, 1);
-	do
-		take_turn(self);
-	while (self->turns < MOST_TURNS &&
-	    !atomic_load_explicit(&self->trial->stop, memory_order_relaxed));
-	return NULL;
-}
-
-static struct lock_ctx *
-new_ctx(struct trial *trial, uint32_t thread)
-{
-	trial->setup.thread = thread;
-	return work_new_ctx(&trial->setup, trial->lock);
-}
-
-/* We hold the lock while the others start, so even on one CPU a leak shows. */
-static bool
-excludes(const struct lock_type *type, uint32_t threads, void (*prepare)(struct lock *))
-{
-	struct trial trial = {.setup = {.threads = threads, .lock_type = type}, .inside = 1};
-	struct contender contenders[MOST_THREADS] = {0};
-	uint64_t turns = 0;
-
-	pool_select(&trial.setup.pool);
-	trial.lock = work_new_lock(&trial.setup);
-	if (prepare != NULL)
-		prepare(trial.lock);
-	for (uint32_t i = 0; i < threads; i++)
-		contenders[i] = (struct contender){.trial = &trial, .ctx = new_ctx(&trial, i)};
-	type->acquire(trial.lock, contenders[0].ctx);
-	for (uint32_t i = 1; i < threads; i++)
-		assert_int_equal(
-		    pthread_create(&contenders[i].thread, NULL, contend, &contenders[i]), 0);
-	while (atomic_load(&trial.started) + 1 < threads)
-		sched_yield();
-	usleep(RUN_US);
-	atomic_fetch_sub(&trial.inside, 1);
-	type->release(trial.lock, contenders[0].ctx);
-	assert_int_equal(pthread_create(&contenders[0].thread, NULL, contend, &contenders[0]), 0);
-	usleep(RUN_US);
-	atomic_store(&trial.stop, true);
-	for (uint32_t i = 0; i < threads; i++) {
-		pthread_join(contenders[i].thread, NULL);
-		turns += contenders[i].turns;
-	}
-	work_undo(&trial.setup);
-	pool_select(NULL);
-	return trial.overlaps == 0 && trial.guarded == turns;
-}
+static struct topology topology;
+static struct team team;
 
 static const struct lock_type *
 lock_named(const char *name)
@@ -108,93 +24,111 @@ lock_named(const char *name)
 	return catalogue_lock(name, &error);
 }
 
+static struct stress_result
+stressed(const struct lock_type *type, enum trial trial, uint32_t threads)
+{
+	return stress_lock(&team, &(struct stress){type, trial, threads, 10 * NS_PER_MS, NULL});
+}
+
+static uint64_t
+assert_passes(const struct lock_type *type, enum trial trial, uint32_t threads)
+{
+	const struct stress_result result = stressed(type, trial, threads);
+
+	if (result.failure != NULL)
+		fail_msg("%s %s in trial %d with %u threads", type->name, result.failure, trial,
+		    threads);
+	return result.turns;
+}
+
 static void
 for_each_sound_lock(void (*test)(const struct lock_type *))
 {
-	struct strings names = catalogue_lock_names(),
-		       unsound = strings_split("none,leaky,hanging,crashing", ',');
+	struct strings names = catalogue_lock_names();
 
-	assert_true(names.count >= unsound.count + 5);
+	assert_true(names.count >= 17);
 	for (size_t i = 0; i < names.count; i++)
-		if (!strings_contain(&unsound, names.items[i]))
+		if (!string_equal(names.items[i], "none") && !string_equal(names.items[i], "leaky"))
 			test(lock_named(names.items[i]));
-	strings_free(&unsound);
 	strings_free(&names);
 }
 
 static void
-check_counts(const struct lock_type *type)
+check_trials(const struct lock_type *type)
 {
-	static const uint32_t thread_counts[] = {1, 2, 3, 5, MOST_THREADS};
-
-	for (size_t i = 0; i < COUNT_OF(thread_counts); i++)
-		if (!excludes(type, thread_counts[i], NULL))
-			fail_msg("%s failed with %u threads", type->name, thread_counts[i]);
+	for (enum trial trial = 0; trial < TRIAL_COUNT; trial++)
+		assert_passes(type, trial, 2);
+	assert_passes(type, TRIAL_TRY, 3);
+	for (uint32_t threads = 1; threads <= MOST_THREADS; threads += 2)
+		assert_true(assert_passes(type, TRIAL_EXCLUSION, threads) >= threads);
 }
 
-TEST(every_lock_counts_exactly)
+TEST(every_lock_passes_every_trial)
 {
-	for_each_sound_lock(check_counts);
+	for_each_sound_lock(check_trials);
 }
 
-TEST(a_leaky_lock_fails_the_same_test)
+TEST(a_leaky_lock_fails)
 {
-	assert_false(excludes(lock_named("leaky"), 3, NULL));
-}
+#ifdef __SANITIZE_THREAD__
+	skip();
+#endif
+	static const enum trial trials[] = {
+	    TRIAL_EXCLUSION, TRIAL_VISIBILITY, TRIAL_PROGRESS, TRIAL_NESTING};
 
-static void
-check_try_acquire(const struct lock_type *type)
-{
-	struct trial trial = {.setup = {.threads = 2, .lock_type = type}};
+	for (size_t i = 0; i < COUNT_OF(trials); i++) {
+		const struct stress stress = {
+		    lock_named("leaky"), trials[i], 3, 20 * NS_PER_S, NULL};
 
-	pool_select(&trial.setup.pool);
-	trial.lock = work_new_lock(&trial.setup);
-	struct lock_ctx *const first = new_ctx(&trial, 0), *const second = new_ctx(&trial, 1);
-
-	for (int i = 0; type->try_acquire != NULL && i < 10; i++) {
-		type->acquire(trial.lock, first);
-		assert_false(type->try_acquire(trial.lock, second));
-		assert_false(type->try_acquire(trial.lock, second));
-		type->release(trial.lock, first);
-		assert_true(type->try_acquire(trial.lock, second));
-		assert_false(type->try_acquire(trial.lock, first));
-		type->release(trial.lock, second);
+		assert_non_null(stress_lock(&team, &stress).failure);
 	}
-	work_undo(&trial.setup);
-	pool_select(NULL);
 }
 
-TEST(a_failed_try_leaves_the_lock_as_it_was)
-{
-	for_each_sound_lock(check_try_acquire);
-}
-
-static const uint32_t NEAR_THE_WRAP = UINT32_MAX - 2;
-
-static void
-age_ticket(struct lock *opaque)
+/* Both ticket locks start with a struct lb_ticket. */
+static int
+init_old_ticket(struct lock *opaque, unsigned max_threads)
 {
 	struct lb_ticket *const lock = (struct lb_ticket *)opaque;
 
+	(void)max_threads;
 	lock->next = lock->serving = NEAR_THE_WRAP;
+	return 0;
 }
 
-static void
-age_anderson(struct lock *opaque)
+static int
+init_old_anderson(struct lock *opaque, unsigned max_threads)
 {
 	struct lb_anderson *const lock = (struct lb_anderson *)opaque;
+	const int outcome = lock_named("anderson")->init(opaque, max_threads);
 
 	lock->slots[0].granted = 0;
 	lock->next = NEAR_THE_WRAP;
 	lock->slots[NEAR_THE_WRAP & lock->mask].granted = 1;
+	return outcome;
 }
 
 TEST(counters_wrap_safely)
 {
-	for (uint32_t threads = 3; threads <= MOST_THREADS; threads += 2) {
-		assert_true(excludes(lock_named("ticket"), threads, age_ticket));
-		assert_true(excludes(lock_named("anderson"), threads, age_anderson));
+	static const char *const names[] = {"ticket", "ticket-backoff", "anderson"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		struct lock_type aged = *lock_named(names[i]);
+
+		aged.init =
+		    string_equal(names[i], "anderson") ? init_old_anderson : init_old_ticket;
+		for (uint32_t threads = 3; threads <= MOST_THREADS; threads += 2)
+			for (struct stress stress = {&aged, TRIAL_TRY, threads, 10 * NS_PER_MS,
+				 NULL};
+			     ; stress.duration_ns *= 2) {
+				const struct stress_result result = stress_lock(&team, &stress);
+
+				assert_null(result.failure);
+				if (result.turns > 12)
+					break;
+			}
 	}
+	assert_int_equal(
+	    lb_ticket_backoff_hints(1, UINT32_MAX - 1), lb_ticket_backoff_hints(13, 10));
 }
 
 TEST(anderson_has_a_line_a_slot_and_a_power_of_two_of_them)
@@ -209,16 +143,123 @@ TEST(anderson_has_a_line_a_slot_and_a_power_of_two_of_them)
 	lb_anderson_destroy(&lock);
 }
 
+struct queue {
+	const struct lock_type *type;
+	struct lock *lock;
+	uint32_t served;
+};
+
+struct waiter {
+	struct queue *queue;
+	struct lock_ctx *ctx;
+	atomic_bool calling;
+	uint32_t place;
+};
+
+static void *
+wait_in_line(void *argument)
+{
+	struct waiter *const self = argument;
+
+	self->calling = true;
+	self->queue->type->acquire(self->queue->lock, self->ctx);
+	self->place = self->queue->served++;
+	self->queue->type->release(self->queue->lock, self->ctx);
+	return NULL;
+}
+
+static uintptr_t __attribute__((no_sanitize("thread"))) first_word(const struct lock *lock)
+{
+	return *(const volatile uintptr_t *)lock;
+}
+
+/* A spinner is in line once it has burnt some CPU time; a sleeper, once it has moved the tail. */
+static void
+start_waiter(struct waiter *waiter, pthread_t *thread)
+{
+	const struct queue *const queue = waiter->queue;
+	const uintptr_t tail = first_word(queue->lock);
+	clockid_t cpu_clock = 0;
+
+	assert_int_equal(pthread_create(thread, NULL, wait_in_line, waiter), 0);
+#ifdef __APPLE__
+	skip();
+#else
+	pthread_getcpuclockid(*thread, &cpu_clock);
+#endif
+	while (!waiter->calling)
+		usleep(100);
+	const uint64_t enough_ns = clock_read_ns(cpu_clock) + 10 * NS_PER_MS;
+	while (queue->type->traits & LB_SLEEPS ? first_word(queue->lock) == tail :
+						 clock_read_ns(cpu_clock) < enough_ns)
+		usleep(1000);
+}
+
+/* The order in which waiters 0 to 3 get the lock, as digits. We and the odd ones are on node 1. */
+static uint32_t
+order_served(const struct lock_type *type)
+{
+	struct work_setup setup = {
+	    .threads = WAITERS + 1, .lock_type = type, .thread = WAITERS, .node = 1};
+	struct waiter waiters[WAITERS];
+	pthread_t threads[WAITERS];
+	uint32_t order = 0;
+
+	pool_select(&setup.pool);
+	struct queue queue = {type, work_new_lock(&setup), 0};
+	struct lock_ctx *const ctx = work_new_ctx(&setup, queue.lock);
+
+	type->acquire(queue.lock, ctx);
+	for (uint32_t i = 0; i < WAITERS; i++) {
+		setup.thread = i;
+		setup.node = i % 2;
+		waiters[i] =
+		    (struct waiter){.queue = &queue, .ctx = work_new_ctx(&setup, queue.lock)};
+		start_waiter(&waiters[i], &threads[i]);
+	}
+	type->release(queue.lock, ctx);
+	for (uint32_t i = 0; i < WAITERS; i++) {
+		pthread_join(threads[i], NULL);
+		order |= i << 4 * (WAITERS - 1 - waiters[i].place);
+	}
+	work_undo(&setup);
+	pool_select(NULL);
+	return order;
+}
+
+static void
+check_order(const struct lock_type *type)
+{
+	if ((type->traits & LB_FIFO) && order_served(type) != 0x0123)
+		fail_msg("%s claims to be FIFO", type->name);
+}
+
+TEST(fifo_locks_serve_in_order)
+{
+	for_each_sound_lock(check_order);
+}
+
+/* This shows too that the test of order can fail. */
+TEST(hmcs_serves_its_own_node_first)
+{
+	assert_int_equal(order_served(lock_named("hmcs")), 0x1302);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test(every_lock_counts_exactly),
-	    cmocka_unit_test(a_leaky_lock_fails_the_same_test),
-	    cmocka_unit_test(a_failed_try_leaves_the_lock_as_it_was),
+	    cmocka_unit_test(every_lock_passes_every_trial),
+	    cmocka_unit_test(a_leaky_lock_fails),
 	    cmocka_unit_test(counters_wrap_safely),
 	    cmocka_unit_test(anderson_has_a_line_a_slot_and_a_power_of_two_of_them),
+	    cmocka_unit_test(fifo_locks_serve_in_order),
+	    cmocka_unit_test(hmcs_serves_its_own_node_first),
 	};
+	struct error error;
 
+	if (!topology_load(&topology, NULL, &error) ||
+	    !team_start(&team, &topology, MOST_THREADS, NULL, 0, &error))
+		return 1;
 	return RUN_TESTS(tests);
 }

@@ -1,6 +1,7 @@
 #include "workloads/support/setup.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -15,7 +16,9 @@ note_made(struct work_setup *setup, struct made_lock made, int cause)
 		return true;
 	}
 	setup->outcome = SETUP_LOCK_FAILED;
-	return fail_input(&setup->error, "could not be initialised (%s)", strerror(cause));
+	snprintf(
+	    setup->cause, sizeof(setup->cause), "could not be initialised (%s)", strerror(cause));
+	return false;
 }
 
 struct lock *
@@ -50,7 +53,7 @@ work_own_file(struct work_setup *setup)
 		const int cause = errno;
 
 		setup->outcome = SETUP_SYSTEM_FAILED;
-		error_set(&setup->error, ERROR_ENVIRONMENT,
+		snprintf(setup->cause, sizeof(setup->cause),
 		    "cannot open a file in %s for each thread: %s; %s", temporary_directory(),
 		    strerror(cause),
 		    cause == EMFILE ? "raise the limit with ulimit -Hn" :
@@ -66,7 +69,7 @@ work_new_guard(struct work_setup *setup)
 }
 
 void
-work_undo(struct work_setup *setup)
+work_destroy_locks(struct work_setup *setup)
 {
 	while (setup->made_count > 0) {
 		const struct made_lock made = setup->made[--setup->made_count];
@@ -76,6 +79,12 @@ work_undo(struct work_setup *setup)
 		else
 			setup->lock_type->destroy(made.lock);
 	}
+}
+
+void
+work_undo(struct work_setup *setup)
+{
+	work_destroy_locks(setup);
 	free(setup->made);
 	pool_free(&setup->pool);
 }

@@ -2,7 +2,6 @@
 #ifndef WORKLOADS_SUPPORT_SETUP_H
 #define WORKLOADS_SUPPORT_SETUP_H
 
-#include "base/error.h"
 #include "catalogue/lock_type.h"
 #include "workloads/support/pool.h"
 
@@ -22,7 +21,7 @@ struct work_setup {
 	} * made;
 	size_t made_count;
 	enum { SETUP_OK, SETUP_LOCK_FAILED, SETUP_SYSTEM_FAILED } outcome;
-	struct error error;
+	char cause[512];
 };
 
 /* Zeroed, and on cache lines of their own. */
@@ -37,6 +36,8 @@ int work_own_file(struct work_setup *);
 /* A line for the lock to guard, through which the harness checks it. One to a workload. */
 struct guard *work_new_guard(struct work_setup *);
 
+/* A lock may own memory from any thread's pool, so destroy all before undoing any. */
+void work_destroy_locks(struct work_setup *);
 void work_undo(struct work_setup *);
 
 #endif

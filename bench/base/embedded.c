@@ -1,0 +1,13 @@
+#include "base/embedded.h"
+
+#include "base/text.h"
+
+const char *
+embedded_text(const char *path)
+{
+	const struct embedded_file *file = EMBEDDED_FILES;
+
+	while (file->path != NULL && !string_equal(file->path, path))
+		file++;
+	return file->text;
+}

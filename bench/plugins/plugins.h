@@ -1,0 +1,22 @@
+/* Compiles a user's own header into the same loops as the shipped ones, for workers to load. */
+#ifndef PLUGINS_PLUGINS_H
+#define PLUGINS_PLUGINS_H
+
+#include "plugins/workshop.h"
+#include "samples/scenario.h"
+
+/* Zeroed, there are none. */
+struct plugins {
+	struct workshop workshop;
+	struct strings modules; /* shared objects */
+	json_t *sources;        /* each header's path and hash, or NULL */
+};
+
+/* A word with a '/' or ending in .h is a path, and no name. */
+bool is_path(const char *word);
+/* Builds the lock, and its loops for these scenarios. */
+bool plugins_add_lock(struct plugins *, const char *path, const struct scenario *,
+    size_t scenario_count, struct error *);
+void plugins_free(struct plugins *);
+
+#endif

@@ -1,0 +1,260 @@
+#include "worker/stress.h"
+
+#include <sched.h>
+
+#include "base/alloc.h"
+#include "machine/clock.h"
+#include "workloads/support/setup.h"
+
+enum {
+	LOCKS = 3,
+	GUARDED_LINES = 4,
+	/* A holder that gives up its CPU shows a leak even where threads never run together. */
+	TURNS_A_YIELD = 1024,
+	/* A try may fail spuriously, but not for ever. */
+	TRIES_ON_A_FREE_LOCK = 1000,
+	QUIET_ROUNDS = 3,
+};
+static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 2 * NS_PER_MS;
+
+struct guarded {
+	alignas(ISOLATION_BYTES) _Atomic uint32_t inside;
+	struct lock *lock;
+	struct work_line lines[GUARDED_LINES];
+};
+
+struct contender {
+	alignas(ISOLATION_BYTES) _Atomic uint64_t turns;
+	struct work_setup setup;
+	struct lock_ctx *contexts[LOCKS];
+};
+
+struct arena {
+	struct guarded guarded[LOCKS];
+	const struct stress *stress;
+	struct team *team;
+	struct contender *contenders;
+	_Atomic(const char *) failure;
+	_Atomic uint64_t arrived, finished, step;
+	atomic_bool stop;
+};
+
+static void
+fail(struct arena *arena, const char *what)
+{
+	const char *none = NULL;
+
+	atomic_compare_exchange_strong(&arena->failure, &none, what);
+	atomic_store(&arena->stop, true);
+}
+
+/* Plain accesses only, so that nothing but the lock orders them. */
+static void
+update_lines(struct arena *arena, struct guarded *guarded, bool dawdle)
+{
+	const uint64_t version = work_read(&guarded->lines[0].word);
+
+	for (int i = 0; i < GUARDED_LINES; i++) {
+		if (work_read(&guarded->lines[i].word) != version)
+			fail(arena, "let a holder see half-written data");
+		work_write(&guarded->lines[i].word, version + 1);
+		if (dawdle && i == 0)
+			sched_yield();
+	}
+}
+
+static bool
+enter(struct arena *arena, struct guarded *guarded)
+{
+	const bool alone =
+	    atomic_fetch_add_explicit(&guarded->inside, 1, memory_order_relaxed) == 0;
+
+	if (!alone)
+		fail(arena, "broke mutual exclusion");
+	return alone;
+}
+
+static void
+visit(struct arena *arena, struct guarded *guarded, uint64_t turn)
+{
+	if (enter(arena, guarded) && !atomic_load_explicit(&arena->failure, memory_order_relaxed))
+		update_lines(arena, guarded, turn % TURNS_A_YIELD == 0);
+	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
+}
+
+static void
+nest(struct arena *arena, struct contender *self, uint64_t turn)
+{
+	const struct lock_type *const type = arena->stress->lock;
+	uint32_t order[LOCKS];
+
+	for (uint32_t i = 0; i < LOCKS; i++) {
+		type->acquire(arena->guarded[i].lock, self->contexts[i]);
+		order[i] = i;
+	}
+	random_shuffle(&self->setup.pool.random, order, LOCKS);
+	for (uint32_t i = 0; i < LOCKS; i++) {
+		visit(arena, &arena->guarded[order[i]], turn + i);
+		type->release(arena->guarded[order[i]].lock, self->contexts[order[i]]);
+	}
+}
+
+static void
+take_turn(struct arena *arena, struct contender *self, uint64_t turn)
+{
+	const struct lock_type *const type = arena->stress->lock;
+	const enum trial trial = arena->stress->trial;
+	struct guarded *const guarded = &arena->guarded[0];
+	const uint32_t draw = random_below(&self->setup.pool.random, 256);
+
+	if (trial == TRIAL_NESTING) {
+		nest(arena, self, turn);
+		return;
+	}
+	if (trial != TRIAL_TRY || draw % 2 == 0 ||
+	    !type->try_acquire(guarded->lock, self->contexts[0]))
+		type->acquire(guarded->lock, self->contexts[0]);
+	if (trial == TRIAL_VISIBILITY)
+		update_lines(arena, guarded, turn % TURNS_A_YIELD == 0);
+	else
+		visit(arena, guarded, turn);
+	/* Long holds send waiters down their slowest paths, where wake-ups get lost. */
+	if (trial == TRIAL_PROGRESS && draw < 16)
+		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
+		     clock_ns() < end_ns;)
+			continue;
+	type->release(guarded->lock, self->contexts[0]);
+	/* Uneven gaps let the queue run empty, so that arrivals race with releases. */
+	if (draw % 4 == 0)
+		pace_spin(&(struct pace){0}, draw + 1);
+}
+
+/* Thread 0 holds the lock and frees it in turn, and thread 1 tries it each time. */
+static void
+try_quietly(struct arena *arena, uint32_t thread)
+{
+	const struct lock_type *const type = arena->stress->lock;
+	struct lock *const lock = arena->guarded[0].lock;
+	struct lock_ctx *const ctx = arena->contenders[thread].contexts[0];
+
+	for (uint64_t step = thread; thread < 2 && step < 4 * (uint64_t)QUIET_ROUNDS; step += 2) {
+		bool taken = false;
+
+		await_at_least(&arena->step, step);
+		if (thread == 0)
+			(step % 4 == 0 ? type->acquire : type->release)(lock, ctx);
+		else if (step % 4 == 1 && (taken = type->try_acquire(lock, ctx)))
+			fail(arena, "let try_acquire take a held lock");
+		for (int i = 0; step % 4 == 3 && !taken && i < TRIES_ON_A_FREE_LOCK; i++)
+			taken = type->try_acquire(lock, ctx);
+		if (step % 4 == 3 && !taken)
+			fail(arena, "refused try_acquire a free lock");
+		if (atomic_load(&arena->failure) != NULL)
+			break;
+		if (taken)
+			type->release(lock, ctx);
+		atomic_store(&arena->step, step + 1);
+	}
+	if (atomic_load(&arena->failure) != NULL)
+		atomic_store(&arena->step, UINT64_MAX);
+	await_at_least(&arena->step, 4 * (uint64_t)QUIET_ROUNDS);
+}
+
+static void
+contend(void *context, uint32_t thread)
+{
+	struct arena *const arena = context;
+	struct team *const team = arena->team;
+	struct contender *const self = &arena->contenders[thread];
+	const uint32_t threads = arena->stress->threads;
+
+	/* On a machine of one node, a NUMA-aware lock is told of two, so that all its paths run. */
+	self->setup = (struct work_setup){.threads = threads,
+	    .thread = thread,
+	    .lock_type = arena->stress->lock,
+	    .pool.random = {thread},
+	    .node = team->topology->node_count > 1 ? team->members[thread].node : thread % 2};
+	pool_select(&self->setup.pool);
+	for (int i = 0; i < LOCKS; i++)
+		if ((self->contexts[i] = work_new_ctx(&self->setup, arena->guarded[i].lock)) ==
+		    NULL)
+			fail(arena, "could not be initialised");
+	atomic_fetch_add(&arena->arrived, 1);
+	await_at_least(&arena->arrived, threads);
+	if (arena->stress->trial == TRIAL_TRY && atomic_load(&arena->failure) == NULL)
+		try_quietly(arena, thread);
+	/* Each thread must get at least one turn. */
+	for (uint64_t turn = 0;
+	     atomic_load_explicit(&arena->failure, memory_order_relaxed) == NULL &&
+	     (turn == 0 || !atomic_load_explicit(&arena->stop, memory_order_relaxed));) {
+		take_turn(arena, self, turn);
+		atomic_store_explicit(&self->turns, ++turn, memory_order_relaxed);
+	}
+	if (atomic_fetch_add(&arena->finished, 1) + 1 == threads)
+		event_post(&team->done);
+}
+
+static uint64_t
+all_turns(const struct arena *arena)
+{
+	uint64_t turns = 0;
+
+	for (uint32_t i = 0; i < arena->stress->threads; i++)
+		turns += atomic_load_explicit(&arena->contenders[i].turns, memory_order_relaxed);
+	return turns;
+}
+
+static void
+run_threads(struct arena *arena)
+{
+	const struct stress *const stress = arena->stress;
+	uint64_t last_progress = 0, first_turn_ns = clock_ns();
+
+	arena->team->work = contend;
+	arena->team->context = arena;
+	for (uint32_t i = 0; i < stress->threads; i++)
+		event_post(&arena->team->members[i].wake);
+	while (!event_wait_for(&arena->team->done, TICK_NS)) {
+		const uint64_t turns = all_turns(arena),
+			       progress =
+				   turns + atomic_load(&arena->arrived) + atomic_load(&arena->step);
+
+		if (turns == 0)
+			first_turn_ns = clock_ns();
+		else if (clock_ns() - first_turn_ns >= stress->duration_ns)
+			atomic_store(&arena->stop, true);
+		if (progress != last_progress && stress->on_progress != NULL)
+			stress->on_progress();
+		last_progress = progress;
+	}
+}
+
+struct stress_result
+stress_lock(struct team *team, const struct stress *stress)
+{
+	struct work_setup setup = {.threads = stress->threads, .lock_type = stress->lock};
+	struct arena arena = {.stress = stress, .team = team};
+
+	if (stress->trial == TRIAL_TRY && stress->lock->try_acquire == NULL)
+		return (struct stress_result){NULL, 0};
+	arena.contenders =
+	    alloc_aligned_zeroed(ISOLATION_BYTES, stress->threads * sizeof(struct contender));
+	pool_select(&setup.pool);
+	for (int i = 0; i < LOCKS; i++)
+		if ((arena.guarded[i].lock = work_new_lock(&setup)) == NULL)
+			fail(&arena, "could not be initialised");
+	if (arena.failure == NULL)
+		run_threads(&arena);
+	const uint64_t turns = all_turns(&arena);
+
+	if (arena.guarded[0].lines[0].word != turns)
+		fail(&arena, "lost updates to the guarded data");
+	for (uint32_t i = 0; i < stress->threads; i++)
+		work_destroy_locks(&arena.contenders[i].setup);
+	work_undo(&setup);
+	for (uint32_t i = 0; i < stress->threads; i++)
+		work_undo(&arena.contenders[i].setup);
+	free(arena.contenders);
+	pool_select(NULL);
+	return (struct stress_result){arena.failure, turns};
+}

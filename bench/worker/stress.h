@@ -1,0 +1,33 @@
+/* The trials of `lockbench check`: a lock under stress on real threads. */
+#ifndef WORKER_STRESS_H
+#define WORKER_STRESS_H
+
+#include "catalogue/lock_type.h"
+#include "worker/team.h"
+
+enum trial {
+	TRIAL_EXCLUSION,
+	TRIAL_VISIBILITY,
+	TRIAL_PROGRESS,
+	TRIAL_TRY,
+	TRIAL_NESTING,
+	TRIAL_COUNT
+};
+
+struct stress {
+	const struct lock_type *lock;
+	enum trial trial;
+	uint32_t threads; /* at least 2 for TRIAL_TRY */
+	uint64_t duration_ns;
+	void (*on_progress)(void); /* called now and then while threads get on */
+};
+
+struct stress_result {
+	const char *failure; /* what the lock did, or NULL */
+	uint64_t turns;      /* 0 if the trial doesn't apply */
+};
+
+/* Never returns if the lock hangs. */
+struct stress_result stress_lock(struct team *, const struct stress *);
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * MCS lock whose waiters spin for a while, and then sleep.
+ *
+ * FIFO. It wastes no CPU on long waits, but the lock is handed to a sleeper, and so stands idle
+ * until that thread runs.
+ * The spin-then-park MCS lock of Dice, Malthusian Locks, EuroSys 2017.
+ */
+#ifndef LB_MCS_PARK_H
+#define LB_MCS_PARK_H
+
+#include "mcs.h"
+
+#define LB_MCS_PARK_DESCRIPTION "MCS whose waiters spin, then sleep"
+#define LB_MCS_PARK_TRAITS (LB_FIFO | LB_SLEEPS)
+#define LB_MCS_PARK_HAS_TRY_ACQUIRE 1
+
+#define LB_MCS_PARK_SPINNING 1U
+#define LB_MCS_PARK_ASLEEP 2U
+/* Longer than a wake-up takes, or one sleeper would put all behind it to sleep, for good. */
+#define LB_MCS_PARK_HINTS lb_patience(2048)
+
+struct lb_mcs_park {
+	struct lb_mcs queue;
+};
+
+struct lb_mcs_park_ctx {
+	struct lb_mcs_ctx node;
+};
+
+static inline int
+lb_mcs_park_init(struct lb_mcs_park *lock, unsigned max_threads)
+{
+	return lb_mcs_init(&lock->queue, max_threads);
+}
+
+static inline void
+lb_mcs_park_destroy(struct lb_mcs_park *lock)
+{
+	lb_mcs_destroy(&lock->queue);
+}
+
+LB_SLOW_PATH void
+lb_mcs_park_await(struct lb_mcs_ctx *node)
+{
+	for (uint32_t hints = 0; lb_load(&node->waiting, LB_ACQUIRE) != 0; hints++) {
+		uint32_t spinning = LB_MCS_PARK_SPINNING;
+
+		if (hints < LB_MCS_PARK_HINTS) {
+			lb_hint();
+			continue;
+		}
+		(void)lb_cas(&node->waiting, &spinning, LB_MCS_PARK_ASLEEP, LB_RELAXED);
+		lb_sleep_while(&node->waiting, LB_MCS_PARK_ASLEEP);
+	}
+}
+
+static inline void
+lb_mcs_park_acquire(struct lb_mcs_park *lock, struct lb_mcs_park_ctx *ctx)
+{
+	if (lb_mcs_join(&lock->queue, &ctx->node))
+		lb_mcs_park_await(&ctx->node);
+}
+
+static inline bool
+lb_mcs_park_try_acquire(struct lb_mcs_park *lock, struct lb_mcs_park_ctx *ctx)
+{
+	return lb_mcs_try_acquire(&lock->queue, &ctx->node);
+}
+
+static inline void
+lb_mcs_park_release(struct lb_mcs_park *lock, struct lb_mcs_park_ctx *ctx)
+{
+	struct lb_mcs_ctx *const next = lb_mcs_leave(&lock->queue, &ctx->node);
+
+	/* The node may be gone by the time of the wake-up, which uses only its address. */
+	if (next != NULL && lb_exchange(&next->waiting, 0, LB_RELEASE) == LB_MCS_PARK_ASLEEP)
+		lb_wake_one(&next->waiting);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* State with one definition, however many translation units include its header. */
+#ifndef LB_SUPPORT_PROCESS_WIDE_H
+#define LB_SUPPORT_PROCESS_WIDE_H
+
+#include <stdint.h>
+
+#define LB_PROCESS_WIDE __attribute__((weak))
+
+/* An array that starts zeroed. */
+#define LB_PROCESS_WIDE_TABLE(type, name, count) LB_PROCESS_WIDE type name[count]
+#define lb_table_size(name) ((uint32_t)(sizeof(name) / sizeof((name)[0])))
+/* Spreads addresses over a table, by Fibonacci hashing. */
+#define lb_table_index(name, address) \
+	((uint32_t)((((uint64_t)(uintptr_t)(address)*0x9e3779b97f4a7c15U) >> 32) * \
+		lb_table_size(name) >> \
+	    32))
+
+#endif
