@@ -33,8 +33,9 @@ struct lb_hmcs_ctx {
 
 struct lb_hmcs_group {
 	alignas(LB_CACHE_LINE) LB_ATOMIC(struct lb_hmcs_ctx *) tail;
-	unsigned node;
-	struct lb_hmcs_group *older;
+	/* Written once, and atomic only so that a checker sees them. */
+	LB_ATOMIC(unsigned) node;
+	LB_ATOMIC(struct lb_hmcs_group *) older;
 	struct lb_mcs_ctx at_root; /* passed on within the group, with the lock */
 };
 
@@ -56,7 +57,7 @@ lb_hmcs_destroy(struct lb_hmcs *lock)
 	struct lb_hmcs_group *group = lb_load(&lock->groups, LB_RELAXED);
 
 	while (group != NULL) {
-		struct lb_hmcs_group *const older = group->older;
+		struct lb_hmcs_group *const older = lb_load(&group->older, LB_RELAXED);
 
 		lb_delete_array(group);
 		group = older;
@@ -72,14 +73,15 @@ lb_hmcs_ctx_init(struct lb_hmcs *lock, struct lb_hmcs_ctx *ctx, unsigned thread,
 	for (;;) {
 		struct lb_hmcs_group *newest = lb_load(&lock->groups, LB_ACQUIRE);
 
-		for (ctx->group = newest; ctx->group != NULL; ctx->group = ctx->group->older)
-			if (ctx->group->node == node)
+		for (ctx->group = newest; ctx->group != NULL;
+		     ctx->group = lb_load(&ctx->group->older, LB_RELAXED))
+			if (lb_load(&ctx->group->node, LB_RELAXED) == node)
 				return 0;
 		if ((ctx->group = lb_new_array(struct lb_hmcs_group, 1)) == NULL)
 			return ENOMEM;
 		lb_store(&ctx->group->tail, NULL, LB_RELAXED);
-		ctx->group->node = node;
-		ctx->group->older = newest;
+		lb_store(&ctx->group->node, node, LB_RELAXED);
+		lb_store(&ctx->group->older, newest, LB_RELAXED);
 		if (lb_cas(&lock->groups, &newest, ctx->group, LB_RELEASE))
 			return 0;
 		lb_delete_array(ctx->group);

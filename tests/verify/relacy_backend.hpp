@@ -2,8 +2,6 @@
  * locks/support/ on Relacy, which runs threads in random schedules and lets loads return any value
  * that C11 allows. Each order in a lock's source is a site that can be weakened at run time.
  */
-#include <functional>
-#include <vector>
 
 /* Relacy takes these over with macros. We want only its scheduler and its atomics. */
 #undef new
@@ -50,7 +48,7 @@ template <typename T> struct atomic {
 	rl::atomic<T> value;
 	rl::var<int> shadow;
 	T latest{}; /* as the kernel would read it */
-	bool stored = false;
+
 	unsigned sleepers = 0; /* a bit a thread */
 
 	atomic();
@@ -66,49 +64,52 @@ template <typename T> struct atomic {
 	{
 		if (check >= STORES)
 			shadow(at) = 1;
-		stored = true;
+
 		value.store(desired, order, at);
 		latest = desired;
 	}
 
-	T
-	updated(T found, T desired, rl::debug_info_param at)
+	void
+	begin_update(rl::debug_info_param at)
 	{
-		latest = desired;
-		if (check >= UPDATES && stored)
+		if (check >= UPDATES)
 			(void)shadow(at).load();
-		return found;
 	}
 
 	T
 	exchange(T desired, rl::memory_order order, rl::debug_info_param at)
 	{
-		return updated(value.exchange(desired, order, at), desired, at);
+		begin_update(at);
+		const T found = value.exchange(desired, order, at);
+
+		latest = desired;
+		return found;
 	}
 
 	T
 	add(T addend, rl::memory_order order, rl::debug_info_param at)
 	{
+		begin_update(at);
 		const T found = value.fetch_add(addend, order, at);
 
-		return updated(found, found + addend, at);
+		latest = found + addend;
+		return found;
 	}
 
 	void
 	clear_low_byte(rl::memory_order order, rl::debug_info_param at)
 	{
-		const T found = value.fetch_and(~T(0xff), order, at);
-
-		updated(found, found & ~T(0xff), at);
+		latest = value.fetch_and(~T(0xff), order, at) & ~T(0xff);
 	}
 
 	bool
 	cas(T *expected, T desired, rl::memory_order order, rl::debug_info_param at)
 	{
+		begin_update(at);
 		if (!value.compare_exchange_strong(
 			*expected, desired, order, at, rl::mo_relaxed, at))
 			return false;
-		updated(*expected, desired, at);
+		latest = desired;
 		return true;
 	}
 
@@ -135,6 +136,31 @@ template <typename T> atomic<T>::atomic()
 		store(T{}, rl::mo_relaxed, RL_INFO);
 }
 
+/* Relacy replaces operator delete, so arrays use malloc, with their length in front. */
+template <typename T>
+T *
+new_array(size_t count)
+{
+	size_t *const block = static_cast<size_t *>(malloc(2 * sizeof(size_t) + count * sizeof(T)));
+	T *const array = reinterpret_cast<T *>(block + 2);
+
+	block[0] = count;
+	for (size_t i = 0; i < count; i++)
+		new (&array[i]) T;
+	return array;
+}
+
+template <typename T>
+void
+delete_array(T *array)
+{
+	size_t *const block = reinterpret_cast<size_t *>(array) - 2;
+
+	for (size_t i = 0; i < block[0]; i++)
+		array[i].~T();
+	free(block);
+}
+
 /* Small, so that threads collide in it; and made anew for each schedule. */
 template <typename T> struct table {
 	static constexpr uint32_t size = 4;
@@ -144,10 +170,10 @@ template <typename T> struct table {
 	{
 		table_makers.push_back([this] {
 			zeroing = true;
-			entries = new T[size];
+			entries = new_array<T>(size);
 			zeroing = false;
 		});
-		cleanups.push_back([this] { delete[] entries; });
+		cleanups.push_back([this] { delete_array(entries); });
 	}
 
 	T &
@@ -191,8 +217,8 @@ template <typename T> struct table {
 #define lb_sleep_while(word, value) (word)->sleep_while(value, RL_INFO)
 #define lb_wake_one(word) ((word)->sleepers &= (word)->sleepers - 1)
 
-#define lb_new_array(type, count) (new type[count])
-#define lb_delete_array(array) (delete[](array))
+#define lb_new_array(type, count) checker::new_array<type>(count)
+#define lb_delete_array(array) checker::delete_array(array)
 #define LB_PROCESS_WIDE_TABLE(type, name, count) static checker::table<type> name
 #define lb_table_size(name) ((name).size)
 #define lb_table_index(name, address) 0U

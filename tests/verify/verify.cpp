@@ -5,10 +5,11 @@
  * failure. One that survives must have "Must stay" and the reason in the comment above it.
  */
 #include <fstream>
-#include <sstream>
+#include <functional>
 #include <string>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vector>
 
 #include <relacy/relacy.hpp>
 
