@@ -19,7 +19,9 @@
 #define LB_FUTEX_SLEEPERS 2U
 /* In spin hints. Each look takes the line from the holder, so they get rarer. */
 #define LB_FUTEX_FIRST_PAUSE lb_patience(4)
-#define LB_FUTEX_LAST_PAUSE lb_patience(256)
+#define LB_FUTEX_LAST_PAUSE lb_patience(1024)
+/* A thread that was just woken may have taken the holder's own CPU, so it gives up sooner. */
+#define LB_FUTEX_LAST_PAUSE_WOKEN lb_patience(256)
 
 struct lb_futex {
 	LB_ATOMIC(uint32_t) state;
@@ -54,7 +56,10 @@ lb_futex_take(struct lb_futex *lock, uint32_t new_state)
 static inline bool
 lb_futex_poll(struct lb_futex *lock, uint32_t new_state)
 {
-	for (uint32_t hints = LB_FUTEX_FIRST_PAUSE; hints <= LB_FUTEX_LAST_PAUSE; hints *= 2) {
+	const uint32_t last =
+	    new_state == LB_FUTEX_HELD ? LB_FUTEX_LAST_PAUSE : LB_FUTEX_LAST_PAUSE_WOKEN;
+
+	for (uint32_t hints = LB_FUTEX_FIRST_PAUSE; hints <= last; hints *= 2) {
 		for (uint32_t i = 0; i < hints; i++)
 			lb_hint();
 		if (lb_load(&lock->state, LB_RELAXED) == LB_FUTEX_FREE &&

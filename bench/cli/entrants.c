@@ -7,6 +7,7 @@
 #include "base/choice.h"
 #include "base/files.h"
 #include "catalogue/catalogue.h"
+#include "cli/command.h"
 #include "cli/lists.h"
 #include "driver/link.h"
 
@@ -156,5 +157,7 @@ compile_own_locks(struct sweep *sweep, struct error *error)
 		    !plugins_add_lock(&sweep->plugins, sweep->locks.items[i], sweep->scenarios,
 			sweep->scenario_count, error))
 			return false;
+	for (size_t i = 0; i < sweep->plugins.notes.count; i++)
+		say("%s", sweep->plugins.notes.items[i]);
 	return true;
 }

@@ -73,32 +73,61 @@ read_header(struct plugins *plugins, const char *path, struct error *error)
 	return text;
 }
 
-/* "lb_" and the file's name; or, in a copy that was renamed, the lock that it does define. */
+/* "lb_" and the file's name; or, in a copy that was renamed, the one lock that it defines. */
 static char *
 lock_symbol(const char *path, const char *text)
 {
 	const char *const slash = strrchr(path, '/');
 	char *const stem = path_stem(slash != NULL ? slash + 1 : path),
 		    *const name = with_underscores(stem);
-	char *symbol = string_format("lb_%s", name),
-	     *const own_acquire = string_format("%s_acquire", symbol);
+	struct strings defined = {0};
 
-	for (const char *at = text;
-	     strstr(text, own_acquire) == NULL && (at = strstr(at, "struct lb_")) != NULL;) {
+	for (const char *at = text; (at = strstr(at, "struct lb_")) != NULL;) {
 		at += strlen("struct ");
 		const size_t length = strspn(at, IDENTIFIER), suffix = strlen("_ctx");
 
 		if (length > suffix && strncmp(at + length - suffix, "_ctx", suffix) == 0 &&
-		    at[length + strspn(at + length, " \t\r\n")] == '{') {
-			free(symbol);
-			symbol = allocated(strndup(at, length - suffix));
-			break;
-		}
+		    at[length + strspn(at + length, " \t\r\n")] == '{')
+			strings_add(&defined, "%.*s", (int)(length - suffix), at);
 	}
+	char *const by_name = string_format("lb_%s", name),
+		    *const own_acquire = string_format("%s_acquire", by_name);
+	char *const symbol = string_copy(
+	    defined.count == 1 && strstr(text, own_acquire) == NULL ? defined.items[0] : by_name);
+
+	strings_free(&defined);
 	free(own_acquire);
+	free(by_name);
 	free(name);
 	free(stem);
 	return symbol;
+}
+
+/* An edited "mcs.h" beside the header would change it unseen, so such files are recorded too. */
+static bool
+record_neighbours(struct plugins *plugins, const char *path, const char *text, struct error *error)
+{
+	static const char directive[] = "#include \"";
+	const char *const slash = strrchr(path, '/');
+	bool ok = true;
+
+	for (const char *at = text; ok && (at = strstr(at, directive)) != NULL;) {
+		at += strlen(directive);
+		char *const neighbour =
+		    string_format("%.*s%.*s", slash != NULL ? (int)(slash + 1 - path) : 0, path,
+			(int)strcspn(at, "\"\n"), at);
+
+		if (access(neighbour, F_OK) == 0) {
+			char *const included = read_header(plugins, neighbour, error);
+
+			ok = included != NULL;
+			strings_add(
+			    &plugins->notes, "%s includes %s, from beside it", path, neighbour);
+			free(included);
+		}
+		free(neighbour);
+	}
+	return ok;
 }
 
 /* We compile the very bytes that were hashed, yet messages name the user's file. */
@@ -200,7 +229,7 @@ plugins_add_lock(struct plugins *plugins, const char *path, const struct scenari
 {
 	char *const text = read_header(plugins, path, error);
 	const char *const header = text != NULL ? snapshot(plugins, path, text, error) : NULL;
-	bool ok = header != NULL;
+	bool ok = header != NULL && record_neighbours(plugins, path, text, error);
 
 	if (ok) {
 		struct strings flags = lock_flags(path, text, header);
@@ -217,5 +246,6 @@ plugins_free(struct plugins *plugins)
 {
 	workshop_remove(&plugins->workshop);
 	strings_free(&plugins->modules);
+	strings_free(&plugins->notes);
 	json_decref(plugins->sources);
 }

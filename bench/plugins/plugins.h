@@ -9,6 +9,7 @@
 struct plugins {
 	struct workshop workshop;
 	struct strings modules; /* shared objects */
+	struct strings notes;   /* for the user */
 	json_t *sources;        /* each header's path and hash, or NULL */
 };
 

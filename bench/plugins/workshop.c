@@ -85,8 +85,11 @@ workshop_compile(const struct workshop *workshop, struct strings arguments, stru
 	    /* Hidden, or a copy of a shipped lock would call the original. */
 	    "-fPIC",
 	    "-fvisibility=hidden",
+	    /* A shared object would otherwise reach thread-local data through a call. */
+	    "-ftls-model=initial-exec",
 	    /* A missing or mistyped function should fail here, and not in a run. */
-	    "-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types"};
+	    "-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types",
+	    "-Werror=return-type"};
 	static const char *const include_folders[] = {"", "bench", "locks", "locks/external"};
 	struct strings words = {0};
 	struct command_result result;

@@ -19,7 +19,7 @@ static const char LOCK_SAYS(_DESCRIPTION)[] __attribute__((unused)) = "";
 enum { LOCK_SAYS(_TRAITS) = 0 };
 
 /* A lock's slots get new addresses with each sample too. */
-#define LB_ALLOCATE(bytes) pool_alloc(bytes, LB_CACHE_LINE)
+#define LB_ALLOCATE(bytes) pool_alloc_dirty(bytes, LB_CACHE_LINE)
 #define LB_FREE(memory) ((void)(memory))
 
 #include LOCK_HEADER

@@ -2,6 +2,15 @@
 #include "catalogue/catalogue.h"
 #include "templates/bound_lock.h"
 
+/* If the compiler objects here, the header has the function but lacks the macro that announces it.
+ */
+#if !LOCK_SAYS(_HAS_CTX_INIT)
+enum { LOCK_PART(_ctx_init) /* announce it with LB_<NAME>_HAS_CTX_INIT */ };
+#endif
+#if !LOCK_SAYS(_HAS_TRY_ACQUIRE)
+enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ };
+#endif
+
 #define DEFINE_CALLED(copy) \
 	void ENTRY_AT_OFFSET(copy) CALLED_ACQUIRE(copy)(struct lock * lock, struct lock_ctx * ctx) \
 	{ \

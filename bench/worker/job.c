@@ -83,6 +83,7 @@ take_seat(struct job *job, uint32_t thread, struct seat *seat, struct work_setup
 	    .think_spins = pace_calibrate(job->request.scenario.think_ns),
 	    .random = {random_next(&setup->pool.random)},
 	};
+	pool_select(NULL);
 	return seat->own != NULL;
 }
 

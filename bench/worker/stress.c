@@ -14,8 +14,9 @@ enum {
 	/* A try may fail spuriously, but not for ever. */
 	TRIES_ON_A_FREE_LOCK = 1000,
 	QUIET_ROUNDS = 3,
+	TURNS_A_BARRIER = 2,
 };
-static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 2 * NS_PER_MS;
+static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US;
 
 struct guarded {
 	alignas(ISOLATION_BYTES) _Atomic uint32_t inside;
@@ -35,8 +36,8 @@ struct arena {
 	struct team *team;
 	struct contender *contenders;
 	_Atomic(const char *) failure;
-	_Atomic uint64_t arrived, finished, step;
-	atomic_bool stop;
+	_Atomic uint64_t arrived, finished, step, at_barrier, barriers_passed;
+	atomic_bool stop, unusable;
 };
 
 static void
@@ -119,7 +120,7 @@ take_turn(struct arena *arena, struct contender *self, uint64_t turn)
 	else
 		visit(arena, guarded, turn);
 	/* Long holds send waiters down their slowest paths, where wake-ups get lost. */
-	if (trial == TRIAL_PROGRESS && draw < 16)
+	if (trial == TRIAL_PROGRESS && draw < 8)
 		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
 		     clock_ns() < end_ns;)
 			continue;
@@ -140,7 +141,8 @@ try_quietly(struct arena *arena, uint32_t thread)
 	for (uint64_t step = thread; thread < 2 && step < 4 * (uint64_t)QUIET_ROUNDS; step += 2) {
 		bool taken = false;
 
-		await_at_least(&arena->step, step);
+		if (await_at_least(&arena->step, step) == UINT64_MAX)
+			break;
 		if (thread == 0)
 			(step % 4 == 0 ? type->acquire : type->release)(lock, ctx);
 		else if (step % 4 == 1 && (taken = type->try_acquire(lock, ctx)))
@@ -155,9 +157,34 @@ try_quietly(struct arena *arena, uint32_t thread)
 			type->release(lock, ctx);
 		atomic_store(&arena->step, step + 1);
 	}
-	if (atomic_load(&arena->failure) != NULL)
+	if (thread < 2 && atomic_load(&arena->failure) != NULL) {
+		atomic_store(&arena->unusable, true);
 		atomic_store(&arena->step, UINT64_MAX);
+	}
 	await_at_least(&arena->step, 4 * (uint64_t)QUIET_ROUNDS);
+}
+
+/*
+ * A later release would rescue a waiter whose wake-up was lost. So every few turns, all wait for
+ * all. The last to come decides for everyone whether to go on.
+ */
+static bool
+meet(struct arena *arena, uint64_t barrier)
+{
+	if (atomic_fetch_add(&arena->at_barrier, 1) + 1 == barrier * arena->stress->threads)
+		atomic_store(
+		    &arena->barriers_passed, atomic_load(&arena->stop) ? UINT64_MAX : barrier);
+	return await_at_least(&arena->barriers_passed, barrier) != UINT64_MAX;
+}
+
+/* Each thread gets at least one turn. */
+static bool
+goes_on(struct arena *arena, uint64_t turn)
+{
+	if (arena->stress->trial == TRIAL_PROGRESS)
+		return turn == 0 || turn % TURNS_A_BARRIER != 0 ||
+		    meet(arena, turn / TURNS_A_BARRIER);
+	return turn == 0 || !atomic_load_explicit(&arena->stop, memory_order_relaxed);
 }
 
 static void
@@ -179,14 +206,15 @@ contend(void *context, uint32_t thread)
 		if ((self->contexts[i] = work_new_ctx(&self->setup, arena->guarded[i].lock)) ==
 		    NULL)
 			fail(arena, "could not be initialised");
+	pool_select(NULL);
+	if (self->setup.outcome != SETUP_OK)
+		atomic_store(&arena->unusable, true);
 	atomic_fetch_add(&arena->arrived, 1);
 	await_at_least(&arena->arrived, threads);
-	if (arena->stress->trial == TRIAL_TRY && atomic_load(&arena->failure) == NULL)
+	if (arena->stress->trial == TRIAL_TRY && !atomic_load(&arena->unusable))
 		try_quietly(arena, thread);
-	/* Each thread must get at least one turn. */
-	for (uint64_t turn = 0;
-	     atomic_load_explicit(&arena->failure, memory_order_relaxed) == NULL &&
-	     (turn == 0 || !atomic_load_explicit(&arena->stop, memory_order_relaxed));) {
+	/* All agree on whether to start: a lock that failed so early may be unusable. */
+	for (uint64_t turn = 0; !atomic_load(&arena->unusable) && goes_on(arena, turn);) {
 		take_turn(arena, self, turn);
 		atomic_store_explicit(&self->turns, ++turn, memory_order_relaxed);
 	}

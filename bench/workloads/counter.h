@@ -55,7 +55,7 @@ workload_step(struct workload_thread *thread, struct turn *turn)
 	if (turn->pace.hold_spins > 0 && shared->guard != NULL)
 		guard_leave(shared->guard, visit);
 	lock_release(turn, shared->lock, thread->ctx);
-	return visit.owner_changed;
+	return guard_owner_changed(visit, thread->index);
 }
 
 static bool

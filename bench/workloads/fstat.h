@@ -46,5 +46,5 @@ workload_step(struct workload_thread *thread, struct turn *turn)
 	work_hold(&turn->pace, visit.mark);
 	guard_leave(shared->guard, visit);
 	lock_release(turn, shared->lock, thread->ctx);
-	return visit.owner_changed;
+	return guard_owner_changed(visit, thread->index);
 }

@@ -75,3 +75,20 @@ edit() {
 		grep -q "^$finding" <<<"$out" || has "$out" "$finding"
 	done
 }
+
+@test "a lost wake-up is a hang" {
+	# The first woken thread forgets that others may be asleep.
+	sed 's/state = LB_FUTEX_SLEEPERS)/state = LB_FUTEX_HELD)/' "$ROOT/locks/futex.h" >futex.h
+	needs_linux
+	expect 1 lockbench check futex.h --duration 1s
+	has "$out" hung
+}
+
+@test "a part without its macro is refused, and a neighbour that goes in is named" {
+	edit ticket.h '/HAS_TRY_ACQUIRE/d'
+	expect 2 lockbench check ticket.h
+	has "$err" HAS_TRY_ACQUIRE
+	cp "$ROOT"/locks/{mcs,mcs_park}.h .
+	expect 0 lockbench run --locks mcs_park.h --workloads empty --dry-run
+	has "$err" 'mcs_park.h includes mcs.h'
+}

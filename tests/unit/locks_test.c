@@ -5,6 +5,8 @@
 #include "anderson.h"
 #include "catalogue/catalogue.h"
 #include "machine/clock.h"
+#include "parking.h"
+#include "qspin.h"
 #include "tests/support/unit.h"
 #include "ticket_backoff.h"
 #include "worker/stress.h"
@@ -143,6 +145,35 @@ TEST(anderson_has_a_line_a_slot_and_a_power_of_two_of_them)
 	lb_anderson_destroy(&lock);
 }
 
+/* Each keeps the catalogue's release, from another translation unit, and so another copy of the
+ * code. */
+static void
+acquire_parking_here(struct lock *lock, struct lock_ctx *ctx)
+{
+	lb_parking_acquire((struct lb_parking *)lock, (struct lb_parking_ctx *)ctx);
+}
+
+static void
+acquire_qspin_here_or_there(struct lock *lock, struct lock_ctx *ctx)
+{
+	static _Thread_local unsigned calls;
+
+	if (calls++ % 2 == 0)
+		lb_qspin_acquire((struct lb_qspin *)lock, (struct lb_qspin_ctx *)ctx);
+	else
+		lock_named("qspin")->acquire(lock, ctx);
+}
+
+TEST(two_translation_units_share_process_wide_state)
+{
+	struct lock_type parking = *lock_named("parking"), qspin = *lock_named("qspin");
+
+	parking.acquire = acquire_parking_here;
+	qspin.acquire = acquire_qspin_here_or_there;
+	assert_passes(&parking, TRIAL_EXCLUSION, 5);
+	assert_passes(&qspin, TRIAL_EXCLUSION, 5);
+}
+
 struct queue {
 	const struct lock_type *type;
 	struct lock *lock;
@@ -253,6 +284,7 @@ main(void)
 	    cmocka_unit_test(a_leaky_lock_fails),
 	    cmocka_unit_test(counters_wrap_safely),
 	    cmocka_unit_test(anderson_has_a_line_a_slot_and_a_power_of_two_of_them),
+	    cmocka_unit_test(two_translation_units_share_process_wide_state),
 	    cmocka_unit_test(fifo_locks_serve_in_order),
 	    cmocka_unit_test(hmcs_serves_its_own_node_first),
 	};

@@ -202,6 +202,7 @@ template <typename T> struct table {
 #define LB_ACQUIRE LB_ORDER(rl::mo_acquire)
 #define LB_RELEASE LB_ORDER(rl::mo_release)
 #define LB_ACQ_REL LB_ORDER(rl::mo_acq_rel)
+#define LB_SEQ_CST LB_ORDER(rl::mo_seq_cst)
 
 #define lb_load(address, order) (address)->load(order, RL_INFO)
 #define lb_store(address, value, order) (address)->store(value, order, RL_INFO)

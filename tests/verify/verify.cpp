@@ -121,7 +121,8 @@ is_sound(unsigned schedules, bool quietly)
 	int status = 0;
 
 	std::cout.flush();
-	if (fork() == 0) {
+	const pid_t child = fork();
+	if (child == 0) {
 		alarm(600);
 		const bool sound = survives<contention<2, 3, 1, 0>>(schedules, quietly) &&
 		    survives<contention<2, 4, 1, 3>>(schedules, quietly) &&
@@ -133,7 +134,12 @@ is_sound(unsigned schedules, bool quietly)
 		std::cout.flush();
 		_exit(sound ? 0 : 1);
 	}
-	wait(&status);
+	if (child < 0 || waitpid(child, &status, 0) != child ||
+	    (WIFSIGNALED(status) && (WTERMSIG(status) == SIGALRM || WTERMSIG(status) == SIGKILL))) {
+		std::cout << "not ok - the checker itself ran out of time, memory or processes"
+			  << std::endl;
+		exit(1);
+	}
 	return status == 0;
 }
 
@@ -180,6 +186,10 @@ judge_mutants()
 		/* A header that it includes has its own turn. */
 		if (std::string(site.file).find(LOCK_HEADER) == std::string::npos)
 			continue;
+		if (site.order == rl::mo_seq_cst) {
+			ok &= judge_mutant(site, rl::mo_relaxed, "any order");
+			continue;
+		}
 		if (site.order != rl::mo_release)
 			ok &= judge_mutant(site, both ? rl::mo_release : rl::mo_relaxed, "acquire");
 		if (site.order != rl::mo_acquire)

@@ -11,7 +11,7 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 struct work_line {
-	alignas(LB_CACHE_LINE) uint64_t word;
+	alignas(LB_CPU_CACHE_LINE) uint64_t word;
 };
 
 static ALWAYS_INLINE uint64_t

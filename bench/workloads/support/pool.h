@@ -20,6 +20,9 @@ struct pool {
 void pool_select(struct pool *);
 /* Zeroed by the calling thread, and on lines of its own. */
 void *pool_alloc(size_t size, size_t alignment);
+/* For locks, which must not count on zeroes. */
+void *pool_alloc_dirty(size_t size, size_t alignment);
+
 void pool_free(struct pool *);
 
 #endif

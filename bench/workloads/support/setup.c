@@ -25,7 +25,7 @@ struct lock *
 work_new_lock(struct work_setup *setup)
 {
 	const struct lock_type *const type = setup->lock_type;
-	struct lock *const lock = pool_alloc(type->size, type->alignment);
+	struct lock *const lock = pool_alloc_dirty(type->size, type->alignment);
 
 	return note_made(setup, (struct made_lock){lock, NULL}, type->init(lock, setup->threads)) ?
 	    lock :
