@@ -36,9 +36,9 @@ log_level(const struct measure *measure, bool plain)
 }
 
 static void
-add_change(struct comparison *comparison, const struct measure *const pair[2])
+add_change(struct comparison *comparison, const struct measure *either,
+    const struct measure *const pair[2])
 {
-	const struct measure *const either = pair[pair[BEFORE] != NULL ? BEFORE : AFTER];
 	const bool plain = has_zero(pair[BEFORE]) || has_zero(pair[AFTER]);
 	struct change *const change = comparison_add(comparison);
 	struct estimate levels[2] = {{NAN, NAN, NAN}, {NAN, NAN, NAN}};
@@ -97,14 +97,14 @@ comparison_of_measures(struct comparison *comparison, const struct dataset sets[
 	for (size_t i = 0; i < sets[BEFORE].measure_count; i++) {
 		const struct measure *const before = &sets[BEFORE].measures[i];
 
-		add_change(comparison,
+		add_change(comparison, before,
 		    (const struct measure *const[]){before,
 			only_pair ? sets[AFTER].measures :
 				    dataset_find(&sets[AFTER], before->name)});
 	}
 	for (size_t i = 0; !only_pair && i < sets[AFTER].measure_count; i++)
 		if (dataset_find(&sets[BEFORE], sets[AFTER].measures[i].name) == NULL)
-			add_change(comparison,
+			add_change(comparison, &sets[AFTER].measures[i],
 			    (const struct measure *const[]){NULL, &sets[AFTER].measures[i]});
 	describe_runs(comparison, sets);
 }
