@@ -32,8 +32,8 @@ LOCK_HEADERS = $(wildcard locks/*.h) $(filter %.h,$(ADAPTERS))
 WORKLOAD_HEADERS = $(wildcard bench/workloads/*.h)
 SOURCES = $(filter-out bench/templates/%,$(wildcard bench/*/*.c bench/*/*/*.c plot/*.c))
 # The plots' scripts, and all that it takes to compile a user's own header.
-EMBEDDED = $(wildcard plot/*.gp locks/*.h locks/*/*.h bench/templates/* bench/catalogue/*.h bench/workloads/*.h \
-    bench/workloads/support/*.h) $(addprefix bench/,base/error.h base/random.h base/text.h worker/window.h)
+EMBEDDED = $(wildcard plot/*.gp plot/*.css locks/*.h locks/*/*.h bench/templates/* bench/catalogue/*.h bench/workloads/*.h \
+    bench/workloads/support/*.h) $(addprefix bench/,base/error.h base/random.h base/text.h worker/window.h worker/instrument.h)
 
 stem = $(basename $(notdir $1))
 lock_flags = -DLOCK_HEADER='"$1"' -DLOCK_NAME='"$(subst _,-,$(call stem,$1))"' -DLOCK_SYMBOL=lb_$(call stem,$1) \
@@ -60,7 +60,13 @@ endef
 
 $(foreach lock,$(LOCK_HEADERS),$(eval $(call lock_rules,$(lock))))
 
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o $(call lock_objects,$(LOCK_HEADERS))
+$(BUILD)/instrumented/%.o: bench/workloads/%.h $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(call announce,CC) $(COMPILE) $(call workload_flags,$<) -DLOOP_INSTRUMENTED -DLOCK_BY_CALL=0 \
+	    -c -o $@ bench/templates/loop.c
+
+OBJECTS = $(WORKLOAD_HEADERS:bench/workloads/%.h=$(BUILD)/instrumented/%.o) \
+    $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o $(call lock_objects,$(LOCK_HEADERS))
 
 $(BUILD)/lockbench: $(OBJECTS) $(BUILD)/contents
 	$(call announce,LD) $(LINK) -o $@ $(OBJECTS) $(LINK_LIBS)
@@ -100,4 +106,5 @@ $(BUILD)/build_info.h: FORCE
 .PHONY: FORCE
 FORCE:
 
--include $(shell find $(BUILD)/bench $(BUILD)/plot $(BUILD)/locks $(BUILD)/loops $(BUILD)/calls $(BUILD)/tests -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/bench $(BUILD)/plot $(BUILD)/locks $(BUILD)/loops $(BUILD)/calls $(BUILD)/instrumented \
+    $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 # Measurements that take more than one command. Run them on a machine that is otherwise idle.
-.PHONY: bench-lto bench-peers bench-targets calibrate
+.PHONY: bench-biglock bench-lto bench-peers bench-targets calibrate
 
 LTO_LOCKS = locks/ticket.h locks/mcs.h locks/anderson.h locks/spin.h
 lto_build = $(AGAIN) CC=$1 LTO=$2 BUILD=$(BUILD)/lto/$1-$2 LOCK_HEADERS='$(LTO_LOCKS)' all
@@ -10,6 +10,11 @@ bench-lto: ## judge LTO and ThinLTO under clang and gcc; ARGS="..." as for ab
 	@+$(call lto_build,clang,none) && $(call lto_build,clang,full) && $(call lto_build,clang,thin)
 	@+$(call lto_build,gcc,none) && $(call lto_build,gcc,full)
 	@BUILD=$(BUILD) sh mk/bench_lto.sh $(ARGS)
+
+bench-biglock: ## does a better big lock speed up a build? writes a report into results/
+	@$(SET_UP) build plot
+	@+$(AGAIN) all
+	@BUILD=$(BUILD) sh mk/bench_biglock.sh $(ARGS)
 
 bench-peers: ## measure our locks against Concurrency Kit's, nsync's and libc's (3 min)
 	@$(SET_UP) build test peers
@@ -22,7 +27,8 @@ bench-targets: ## measure the harness itself against its targets (5 min)
 	@BUILD=$(BUILD) bash tests/benchmarks/harness.sh
 
 CALIBRATION_LOCKS = locks/ticket.h $(wildcard tests/benchmarks/locks/*.h)
-calibration_build = $(AGAIN) BUILD=$(BUILD)/calibrate/$1 LOCK_HEADERS='$(CALIBRATION_LOCKS)' $2 all
+calibration_build = $(AGAIN) BUILD=$(BUILD)/calibrate/$1 LOCK_HEADERS='$(CALIBRATION_LOCKS)' \
+    WORKLOAD_HEADERS=bench/workloads/counter.h $2 all
 
 calibrate: ## measure ab's false alarms and power on this machine (15 min)
 	@$(SET_UP) build test

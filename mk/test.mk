@@ -37,7 +37,7 @@ test: ## run the tests; TESTS="..." picks some
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan SANITIZE=address,undefined
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan SANITIZE=thread \
-	    TESTS='$(BUILD)/tsan/tests/unit/locks_test tests/cli/run.bats'
+	    TESTS='$(BUILD)/tsan/tests/unit/locks_test tests/cli/run.bats tests/cli/workloads.bats'
 
 ARM64_SYSROOT ?= $(BUILD)/arm64-sysroot
 ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu

@@ -45,8 +45,7 @@ panel_title(const struct summary *runs, size_t run_count, size_t run)
 }
 
 char *
-changes_program(
-    const struct summary *runs, size_t run_count, double threshold_pct, struct error *error)
+changes_program(const struct summary *runs, size_t run_count, struct error *error)
 {
 	static const char *const panel_arrays[] = {
 	    "panel_title", "panel_threshold", "panel_first_line", "panel_last_line", NULL};
@@ -62,7 +61,7 @@ changes_program(
 		struct comparison comparison = comparison_of_pairs(&runs[run]);
 		char *const title = panel_title(runs, run_count, run);
 
-		comparison_judge(&comparison, threshold_pct);
+		comparison_judge(&comparison, NAN);
 		gnuplot_set_text(&program, "panel_title", run + 1, title);
 		gnuplot_set_number(&program, "panel_threshold", run + 1, comparison.threshold_pct);
 		gnuplot_set_number(&program, "panel_first_line", run + 1, (double)line_count + 1);

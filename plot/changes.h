@@ -4,8 +4,7 @@
 
 #include "analysis/summary.h"
 
-/* A whole gnuplot program, or NULL. A threshold of NAN keeps each file's own. */
-char *changes_program(
-    const struct summary *runs, size_t run_count, double threshold_pct, struct error *);
+/* A whole gnuplot program, or NULL. */
+char *changes_program(const struct summary *runs, size_t run_count, struct error *);
 
 #endif

@@ -1,12 +1,9 @@
 #include "plot/gnuplot.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <stdio.h>
+
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/command.h"
@@ -103,22 +100,6 @@ gnuplot_check_path(const char *path, struct error *error)
 		error, "cannot tell the format of %s; end it in .svg, .png, .pdf or .gp", path);
 }
 
-static bool
-save(const char *path, const char *bytes, size_t length, struct error *error)
-{
-	char *const draft = string_format("%s.%ld~", path, (long)getpid());
-	const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
-	bool ok = fd >= 0 && write_all(fd, bytes, length);
-
-	ok = fd >= 0 && close(fd) == 0 && ok && rename(draft, path) == 0;
-	if (!ok) {
-		error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(errno));
-		unlink(draft);
-	}
-	free(draft);
-	return ok;
-}
-
 static const char *
 last_line(const char *text)
 {
@@ -127,33 +108,48 @@ last_line(const char *text)
 	return newline != NULL ? newline + 1 + strspn(newline + 1, " \t") : text;
 }
 
+char *
+gnuplot_render(const char *program, const char *format, size_t *length, struct error *error)
+{
+	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
+	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
+	char *const input = string_format("format = \"%s\"\n%s", format, program);
+	struct command_result result;
+	const bool ran =
+	    command_run((char *const[]){name, defaults, file, NULL}, input, &result, error);
+
+	free(input);
+	if (!ran) {
+		const struct error cause = *error;
+
+		error_set(error, ERROR_ENVIRONMENT, "%s; %s", cause.message, INSTALL_HINT);
+		return NULL;
+	}
+	char *const picture = result.succeeded && result.output_length > 0 ? result.output : NULL;
+
+	*length = result.output_length;
+	if (picture != NULL)
+		result.output = NULL;
+	else
+		error_set(error, ERROR_ENVIRONMENT, "gnuplot could not draw the %s (%.200s); %s",
+		    format, last_line(result.messages), INSTALL_HINT);
+	command_result_free(&result);
+	return picture;
+}
+
 bool
 gnuplot_draw(const char *program, const char *path, struct error *error)
 {
 	const char *const format = format_of(path);
-	struct command_result result;
+	size_t length = 0;
 
 	if (format == NULL)
 		return gnuplot_check_path(path, error);
 	if (string_equal(format, "gp"))
-		return save(path, program, strlen(program), error);
+		return save_file(path, program, strlen(program), error);
+	char *const picture = gnuplot_render(program, format, &length, error);
+	const bool ok = picture != NULL && save_file(path, picture, length, error);
 
-	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
-	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
-	char *const input = string_format("format = \"%s\"\n%s", format, program);
-	bool ok = command_run((char *const[]){name, defaults, file, NULL}, input, &result, error);
-
-	free(input);
-	if (!ok) {
-		const struct error cause = *error;
-
-		return fail_environment(error, "%s; %s", cause.message, INSTALL_HINT);
-	}
-	if (result.succeeded && result.output_length > 0)
-		ok = save(path, result.output, result.output_length, error);
-	else
-		ok = fail_environment(error, "gnuplot could not draw %s (%.200s); %s", path,
-		    last_line(result.messages), INSTALL_HINT);
-	command_result_free(&result);
+	free(picture);
 	return ok;
 }

@@ -3,24 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/explanation.h"
 #include "base/alloc.h"
-#include "base/choice.h"
 #include "plot/gnuplot.h"
 #include "plot/page.h"
 #include "plot/panels.h"
 #include "plot/style.h"
 
 enum { MAX_LOCKS = 56 };
-
-struct point {
-	double value;
-	struct interval interval;
-};
-
-struct metric {
-	const char *name, *title, *axis;
-	struct point (*of)(const struct row *);
-};
 
 struct figure {
 	const struct summary *runs;
@@ -44,22 +34,28 @@ fairness_of(const struct row *row)
 	return (struct point){moments_mean(&row->fairness), {NAN, NAN}};
 }
 
-static const struct metric METRICS[] = {
-    {"ops", "Lock throughput, with 95% intervals", "operations per second", throughput_of},
-    {"fairness", "Lock fairness", "Jain's index (1 is even)", fairness_of},
-};
-
-const struct metric *
-metric_named(const char *name, struct error *error)
+static struct point
+cpu_of(const struct row *row)
 {
-	const char *names[COUNT_OF(METRICS)];
-	size_t index;
+	const double busy_cpus = (row->user_ns + row->system_ns) / row->real_ns;
 
-	for (size_t i = 0; i < COUNT_OF(METRICS); i++)
-		names[i] = METRICS[i].name;
-	return choose("metric", name, names, COUNT_OF(METRICS), &index, error) ? &METRICS[index] :
-										 NULL;
+	return (struct point){busy_cpus * NS_PER_S / row->rate, {NAN, NAN}};
 }
+
+static struct point
+latency_of(const struct row *row)
+{
+	const struct latency latency = row_latency(row);
+
+	return (struct point){latency_percentile_ns(&latency, 0.99), {NAN, NAN}};
+}
+
+const struct metric THROUGHPUT_METRIC = {
+    "Lock throughput, with 95% intervals", "operations per second", throughput_of};
+const struct metric FAIRNESS_METRIC = {"Lock fairness", "Jain's index (1 is even)", fairness_of};
+const struct metric CPU_METRIC = {"CPU time for each operation", "ns, over all threads", cpu_of};
+const struct metric LATENCY_METRIC = {
+    "Time to acquire the lock: 99th percentile", "ns", latency_of};
 
 /* Adds the lock's points in one panel, if it has any, and widens `range` to hold them. */
 static void
@@ -244,7 +240,7 @@ write_program(struct figure *figure, struct error *error)
 	describe_panels(figure);
 	describe_edges(figure);
 	if (figure->series_count == 0)
-		return fail_input(error, "there is no figure for %s to plot", figure->metric->name);
+		return fail_input(error, "there are no such figures to plot");
 	text_add(program, "array series_lock[%zu]\n%s", figure->series_count, figure->series.chars);
 	text_add(program, "$points << END\n%sEND\n", figure->points.chars);
 	gnuplot_add_scripts(program, "plot/scaling.gp");

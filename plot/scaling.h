@@ -4,10 +4,18 @@
 
 #include "analysis/summary.h"
 
-struct metric;
+struct point {
+	double value;
+	struct interval interval;
+};
 
-/* NULL, with an error, if there is none of that name. */
-const struct metric *metric_named(const char *name, struct error *);
+struct metric {
+	const char *title, *axis;
+	struct point (*of)(const struct row *);
+};
+
+extern const struct metric THROUGHPUT_METRIC, FAIRNESS_METRIC, CPU_METRIC, LATENCY_METRIC;
+
 /* A whole gnuplot program, or NULL. */
 char *scaling_program(
     const struct summary *runs, size_t run_count, const struct metric *, struct error *);

@@ -90,34 +90,65 @@ find_regimes(struct blocks *blocks, const struct results *results)
 	free(probes);
 }
 
+/* The probes of some samples, by regime. */
+struct ballot {
+	uint32_t votes[MAX_REGIMES], all_votes;
+	struct judgement judgement;
+};
+
+static void
+cast_votes(struct ballot *ballot, const struct regimes *regimes, const struct sample *sample)
+{
+	struct judgement *const judgement = &ballot->judgement;
+
+	judgement->disturbed |= sample->lost_share > MOST_LOST_SHARE ||
+	    sample->worst_lost_share > MOST_LOST_BY_ONE || sample->suspended;
+	for (size_t i = 0; i < COUNT_OF(sample->probes_ns); i++) {
+		const double probe_ns = sample->probes_ns[i];
+
+		if (!(probe_ns > 0))
+			continue;
+		const size_t regime = regimes_classify(regimes, probe_ns);
+
+		judgement->disturbed |=
+		    fabs(log(probe_ns / regimes->latency_ns[regime])) > log(STRAY_RATIO);
+		ballot->all_votes++;
+		if (++ballot->votes[regime] > ballot->votes[judgement->regime])
+			judgement->regime = (uint8_t)regime;
+	}
+}
+
+static struct judgement
+count_votes(struct ballot *ballot, const struct regimes *regimes)
+{
+	if (regimes->count > 1)
+		ballot->judgement.disturbed |= ballot->all_votes == 0 ||
+		    ballot->votes[ballot->judgement.regime] < ballot->all_votes;
+	return ballot->judgement;
+}
+
+struct judgement
+judge_sample(const struct regimes *regimes, const struct sample *sample)
+{
+	struct ballot ballot = {0};
+
+	cast_votes(&ballot, regimes, sample);
+	return count_votes(&ballot, regimes);
+}
+
 static void
 judge_block(struct block *block, const struct blocks *blocks, const struct results *results)
 {
 	const struct regimes *const regimes =
 	    &blocks->regimes[results->groups[block->group].threads];
-	uint32_t votes[MAX_REGIMES] = {0}, all_votes = 0;
+	struct ballot ballot = {0};
 
-	for (uint32_t i = 0; i < block->count; i++) {
-		const struct sample *const sample =
-		    &results->samples[blocks->order[block->first + i]];
+	for (uint32_t i = 0; i < block->count; i++)
+		cast_votes(&ballot, regimes, &results->samples[blocks->order[block->first + i]]);
+	const struct judgement judgement = count_votes(&ballot, regimes);
 
-		block->disturbed |= sample->lost_share > MOST_LOST_SHARE ||
-		    sample->worst_lost_share > MOST_LOST_BY_ONE || sample->suspended;
-		for (size_t j = 0; j < COUNT_OF(sample->probes_ns); j++) {
-			if (!(sample->probes_ns[j] > 0))
-				continue;
-			const size_t regime = regimes_classify(regimes, sample->probes_ns[j]);
-
-			block->disturbed |=
-			    fabs(log(sample->probes_ns[j] / regimes->latency_ns[regime])) >
-			    log(STRAY_RATIO);
-			all_votes++;
-			if (++votes[regime] > votes[block->regime])
-				block->regime = (uint8_t)regime;
-		}
-	}
-	if (regimes->count > 1)
-		block->disturbed |= all_votes == 0 || votes[block->regime] < all_votes;
+	block->regime = judgement.regime;
+	block->disturbed = judgement.disturbed;
 }
 
 struct blocks

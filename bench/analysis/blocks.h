@@ -27,6 +27,13 @@ struct blocks {
 	struct regimes *regimes;
 };
 
+struct judgement {
+	uint8_t regime;
+	bool disturbed;
+};
+
+/* For a sample that stands alone. */
+struct judgement judge_sample(const struct regimes *, const struct sample *);
 struct blocks blocks_find(const struct results *);
 void blocks_free(struct blocks *);
 

@@ -53,6 +53,7 @@ change_set_cell(struct comparison *comparison, struct change *change, const char
 	change->lock = comparison_keep(comparison, string_copy(lock));
 	change->scenario = *scenario;
 	change->scenario.workload = comparison_keep(comparison, string_copy(scenario->workload));
+	change->scenario.params = comparison_keep(comparison, string_copy(scenario->params));
 	change->threads = threads;
 	free(title);
 }

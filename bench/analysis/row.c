@@ -127,6 +127,7 @@ rows_rank(struct row *rows, size_t count, const struct results *results)
 void
 row_free(struct row *row)
 {
+	free(row->details);
 	free(row->rounds);
 	free(row->sample_rates);
 }

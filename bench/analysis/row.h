@@ -19,6 +19,8 @@ struct row {
 	size_t round_count;
 	double *sample_rates;
 	size_t sample_count;
+	struct detail *details;
+	size_t detail_count;
 	struct moments fairness, hold_ns, think_ns, probe_ns;
 	double ops, owner_changes, real_ns, user_ns, system_ns; /* sums */
 

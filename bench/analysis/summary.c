@@ -18,6 +18,8 @@ struct builder {
 	struct blocks blocks;
 	struct regime_choice choice;
 	uint32_t *row_of_cell;
+	/* Lists of each cell's details, numbered from 1. */
+	size_t *first_detail, *next_detail;
 	size_t groups_using_all, groups_with_regime, groups_without_regime;
 };
 
@@ -71,6 +73,22 @@ select_blocks(struct block_range range)
 }
 
 static void
+add_details(const struct builder *builder, struct row *row, const struct regimes *regimes,
+    size_t regime, bool use_all)
+{
+	const struct results *const results = builder->summary->results;
+
+	for (size_t i = builder->first_detail[row->cell - results->cells];
+	     i != 0 && row->cell->failure == NULL; i = builder->next_detail[i - 1]) {
+		const struct judgement judgement =
+		    judge_sample(regimes, &results->details[i - 1].sample);
+
+		if (judgement.regime == regime && (use_all || !judgement.disturbed))
+			*append(row->details, row->detail_count) = results->details[i - 1];
+	}
+}
+
+static void
 add_slice(struct builder *builder, struct members members, const struct selection *selection,
     size_t regime, bool is_first)
 {
@@ -99,6 +117,9 @@ add_slice(struct builder *builder, struct members members, const struct selectio
 			continue;
 		rows[row_count] = rows[i];
 		rows[row_count].cell = members.cells[i];
+		add_details(builder, &rows[row_count], regimes, regime, selection->use_all);
+		if (rows[row_count].detail_count == 0)
+			add_details(builder, &rows[row_count], regimes, regime, true);
 		row_finish(&rows[row_count++]);
 	}
 	rows_rank(rows, row_count, results);
@@ -242,6 +263,8 @@ summary_make(struct summary *summary, const struct results *results, struct regi
 	    .blocks = blocks_find(results),
 	    .choice = choice,
 	    .row_of_cell = new_array(uint32_t, results->cell_count),
+	    .first_detail = new_array(size_t, results->cell_count),
+	    .next_detail = new_array(size_t, results->detail_count),
 	};
 
 	*summary = (struct summary){
@@ -250,7 +273,13 @@ summary_make(struct summary *summary, const struct results *results, struct regi
 	    .round_count = count_rounds(&builder.blocks),
 	    .block_count = builder.blocks.count,
 	};
+	for (size_t i = 0; i < results->detail_count; i++) {
+		builder.next_detail[i] = builder.first_detail[results->details[i].sample.cell];
+		builder.first_detail[results->details[i].sample.cell] = i + 1;
+	}
 	add_groups(&builder);
+	free(builder.first_detail);
+	free(builder.next_detail);
 	blocks_free(&builder.blocks);
 	free(builder.row_of_cell);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,6 +56,22 @@ read_small_file(const char *path)
 	char *const contents = read_all(fd, NULL);
 	close(fd);
 	return string_trim(contents);
+}
+
+bool
+save_file(const char *path, const char *bytes, size_t length, struct error *error)
+{
+	char *const draft = string_format("%s.%ld~", path, (long)getpid());
+	const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
+	bool ok = fd >= 0 && write_all(fd, bytes, length);
+
+	ok = fd >= 0 && close(fd) == 0 && ok && rename(draft, path) == 0;
+	if (!ok) {
+		error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(errno));
+		unlink(draft);
+	}
+	free(draft);
+	return ok;
 }
 
 bool

@@ -86,6 +86,16 @@ json_flag(const json_t *object, const char *key)
 	return json_is_true(value);
 }
 
+char *
+json_in_words(const json_t *value)
+{
+	if (json_is_string(value))
+		return string_copy(json_string_value(value));
+	if (json_is_number(value))
+		return string_format("%g", json_number_value(value));
+	return json_is_boolean(value) ? string_copy(json_is_true(value) ? "yes" : "no") : NULL;
+}
+
 size_t
 json_intern(json_t *table, const char *key)
 {

@@ -24,6 +24,9 @@ double json_number_or(const json_t *object, const char *key, double fallback);
 uint64_t json_count(const json_t *object, const char *key);
 bool json_flag(const json_t *object, const char *key);
 
+/* A string, number or truth value as people read it; NULL for anything else. */
+char *json_in_words(const json_t *);
+
 /* Uses an object as a hash table that numbers keys 0, 1, 2... in the order first seen. */
 size_t json_intern(json_t *table, const char *key);
 

@@ -14,6 +14,7 @@ struct lock_ctx;
 struct lock_type {
 	const char *name, *description;
 	unsigned traits;
+	bool has_ctx_init;
 	size_t size, alignment, ctx_size, ctx_alignment;
 	int (*init)(struct lock *, unsigned max_threads);
 	void (*destroy)(struct lock *);

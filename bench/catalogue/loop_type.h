@@ -19,9 +19,20 @@ struct work_setup;
 struct work_shared;
 struct work_own;
 
+/* The lock of the instrumented loop, which serves all. */
+#define ANY_LOCK ""
+
+struct work_param {
+	const char *name, *fallback;
+	enum { PARAM_COUNT, PARAM_NUMBER, PARAM_TIME } kind;
+	double least, most;
+	const char *description;
+};
+
 struct workload_type {
 	const char *name, *description;
-	bool takes_lines;
+	bool takes_lines, has_page_lock;
+	const struct work_param *params; /* up to a NULL name */
 };
 
 struct loop_type {

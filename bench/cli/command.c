@@ -41,6 +41,13 @@ view_parse(struct view *view, const struct arguments *arguments, struct error *e
 		&format, error))
 		return false;
 	view->format = (enum format)format;
+	view->profile = option_given(arguments, OPTION_PROFILE);
+	view->latency = option_given(arguments, OPTION_LATENCY);
+	if (view->profile && view->latency && !format_is_for_people(view->format))
+		return fail_input(error,
+		    "%s holds one table; give --profile or --latency, and see the other with "
+		    "'lockbench show'",
+		    FORMAT_NAMES[format]);
 	view->with_stats = option_given(arguments, OPTION_STATS);
 	return parse_optional_percent(arguments, OPTION_THRESHOLD, &view->threshold_pct, error) &&
 	    parse_optional_percent(arguments, OPTION_FAIL_IF_SLOWER, &view->fail_pct, error) &&

@@ -17,15 +17,16 @@ struct command {
 };
 
 extern const struct command RUN_COMMAND, AB_COMMAND, COMPARE_COMMAND, CHECK_COMMAND, SHOW_COMMAND,
-    PLOT_COMMAND, LIST_COMMAND, MACHINE_COMMAND;
+    PLOT_COMMAND, REPORT_COMMAND, LIST_COMMAND, MACHINE_COMMAND;
 
 /* How the user wants results shown. */
 struct view {
 	enum format format;
 	struct regime_choice regime;
 	bool with_stats;
-	double threshold_pct; /* NAN unless given */
-	double fail_pct;      /* the same */
+	bool profile, latency; /* programs get that table in place of the main one */
+	double threshold_pct;  /* NAN unless given */
+	double fail_pct;       /* the same */
 };
 
 bool view_parse(struct view *, const struct arguments *, struct error *);
@@ -33,8 +34,22 @@ bool view_parse(struct view *, const struct arguments *, struct error *);
 enum outcome show_comparison(struct comparison *, const struct view *);
 /* Prints the table and its warnings. A failed lock is a finding. */
 enum outcome show_results(const struct results *, const struct view *, struct error *);
+/* The files named as operands, read and summarised. Free them even if it fails. */
+struct runs {
+	struct results *results;
+	struct summary *summaries;
+	size_t count;
+};
+
+bool runs_load(struct runs *, const struct strings *paths, const struct view *, struct error *);
+void runs_free(struct runs *);
+/* What -o names; or else a new name beside the first operand, ending in `suffix`. NULL if it
+ * exists. */
+char *output_path(const struct arguments *, enum option, const char *suffix, const char *extension,
+    struct error *);
+bool may_write(const char *path, const struct arguments *, struct error *);
 bool may_plot_beside(const char *path, const struct arguments *, struct error *);
-/* Draws the default figure in every format, beside the results file. */
+/* Draws the default figure in every format, and writes a report, beside the results file. */
 bool plot_beside(const struct results *, const char *path, const struct view *, struct error *);
 
 /* One line on standard error, which users' text can't break. */

@@ -153,8 +153,7 @@ bool
 compile_own_locks(struct sweep *sweep, struct error *error)
 {
 	for (size_t i = 0; i < sweep->locks.count; i++)
-		if (is_path(sweep->locks.items[i]) &&
-		    !plugins_add_lock(&sweep->plugins, sweep->locks.items[i], sweep->scenarios,
+		if (!plugins_add_lock(&sweep->plugins, sweep->locks.items[i], sweep->scenarios,
 			sweep->scenario_count, error))
 			return false;
 	for (size_t i = 0; i < sweep->plugins.notes.count; i++)

@@ -1,9 +1,11 @@
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/choice.h"
 #include "catalogue/catalogue.h"
 #include "cli/command.h"
 
-enum { NAME, KIND, BYTES, TRAITS, DESCRIPTION, COLUMN_COUNT };
+enum { NAME, KIND, BYTES, TRAITS, DESCRIPTION, PARAMS, COLUMN_COUNT };
 
 static const struct column COLUMNS[] = {
     [NAME] = {"name", "name", NULL},
@@ -11,6 +13,7 @@ static const struct column COLUMNS[] = {
     [BYTES] = {"bytes", "bytes", show_count},
     [TRAITS] = {"traits", "traits", NULL},
     [DESCRIPTION] = {"description", "description", NULL},
+    [PARAMS] = {"params", NULL, NULL},
 };
 
 static struct value *
@@ -45,9 +48,11 @@ traits_in_words(const struct lock_type *lock)
 }
 
 static void
-add_locks(struct table *table, struct error *error)
+add_locks(struct table *table, enum format format, struct error *error)
 {
 	struct strings names = catalogue_lock_names();
+
+	(void)format;
 
 	for (size_t i = 0; i < names.count; i++) {
 		const struct lock_type *const lock = catalogue_lock(names.items[i], error);
@@ -61,13 +66,29 @@ add_locks(struct table *table, struct error *error)
 }
 
 static void
-add_workloads(struct table *table, struct error *error)
+add_workloads(struct table *table, enum format format, struct error *error)
 {
 	struct strings names = catalogue_workload_names();
 
-	for (size_t i = 0; i < names.count; i++)
-		add_entry(table, "workload", names.items[i],
-		    catalogue_workload(names.items[i], error)->description);
+	for (size_t i = 0; i < names.count; i++) {
+		const struct workload_type *const workload =
+		    catalogue_workload(names.items[i], error);
+		struct value *const values =
+		    add_entry(table, "workload", workload->name, workload->description);
+		struct text params = {0};
+
+		for (const struct work_param *param = workload->params; param->name != NULL;
+		     param++) {
+			char *const setting =
+			    string_format("  %s=%s", param->name, param->fallback);
+
+			text_add_item(&params, " ", "%s", setting + strspn(setting, " "));
+			if (format_is_for_people(format))
+				add_entry(table, "param", setting, param->description);
+			free(setting);
+		}
+		values[PARAMS].text = params.chars;
+	}
 	strings_free(&names);
 }
 
@@ -75,7 +96,8 @@ static enum outcome
 list(const struct arguments *arguments, struct error *error)
 {
 	static const char *const topics[] = {"locks", "workloads"};
-	static void (*const adders[])(struct table *, struct error *) = {add_locks, add_workloads};
+	static void (*const adders[])(struct table *, enum format, struct error *) = {
+	    add_locks, add_workloads};
 	const bool everything = arguments->operands.count == 0;
 	struct table table = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
 	struct view view;
@@ -90,7 +112,7 @@ list(const struct arguments *arguments, struct error *error)
 		if (everything)
 			table_add_heading(&table, string_copy(topics[i]));
 		if (everything || i == chosen)
-			adders[i](&table, error);
+			adders[i](&table, view.format, error);
 	}
 	table_print(&table, view.format, stdout);
 	table_free(&table);

@@ -4,16 +4,6 @@
 
 enum { NAME, VALUE, COLUMN_COUNT };
 
-static char *
-fact_in_words(const json_t *fact)
-{
-	if (json_is_string(fact))
-		return string_copy(json_string_value(fact));
-	if (json_is_number(fact))
-		return string_format("%g", json_number_value(fact));
-	return json_is_boolean(fact) ? string_copy(json_is_true(fact) ? "yes" : "no") : NULL;
-}
-
 static void
 add_facts(struct table *table, json_t *facts, enum format format)
 {
@@ -24,7 +14,7 @@ add_facts(struct table *table, json_t *facts, enum format format)
 		struct value *const values = table_add_row(table);
 
 		values[NAME].text = string_copy(name);
-		values[VALUE].text = fact_in_words(fact);
+		values[VALUE].text = json_in_words(fact);
 		if (values[VALUE].text == NULL && format_is_for_people(format))
 			values[VALUE].text = string_copy("-");
 	}

@@ -14,7 +14,8 @@
 enum { EXIT_FINDING = 1, EXIT_BAD_INPUT = 2, EXIT_ENVIRONMENT = 3, EXIT_SIGNAL_BASE = 128 };
 
 static const struct command *const COMMANDS[] = {&RUN_COMMAND, &SHOW_COMMAND, &PLOT_COMMAND,
-    &AB_COMMAND, &COMPARE_COMMAND, &CHECK_COMMAND, &LIST_COMMAND, &MACHINE_COMMAND};
+    &REPORT_COMMAND, &AB_COMMAND, &COMPARE_COMMAND, &CHECK_COMMAND, &LIST_COMMAND,
+    &MACHINE_COMMAND};
 
 static void
 print_overview(FILE *out)
@@ -89,6 +90,7 @@ run_command(char *const *argv, struct error *error)
 		}
 	}
 	strings_free(&arguments.operands);
+	free(arguments.params.chars);
 	return outcome;
 }
 

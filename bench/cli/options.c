@@ -15,13 +15,17 @@ static const struct option_entry {
     [OPTION_LOCKS] = {FOR_SWEEPS, "--locks", NULL, "LIST", "ticket,mcs,anderson,spin,pthread-mutex",
 	"names, paths of headers, or all"},
     [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
-	"what threads do; see 'lockbench list'"},
+	"names, or paths of headers"},
     [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
 	"counts: 1,2,4-8, max or auto"},
     [OPTION_HOLD] = {FOR_SWEEPS, "--hold", NULL, "LIST", "0", "time inside the lock: 0,200ns,1us"},
     [OPTION_THINK] = {FOR_SWEEPS, "--think", NULL, "LIST", "0", "mean time between acquisitions"},
     [OPTION_LINES] = {FOR_SWEEPS, "--lines", NULL, "LIST", "1",
 	"shared cache lines that counter writes"},
+    [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", "spin",
+	"a workload's second lock"},
+    [OPTION_PARAM] = {FOR_SWEEPS, "--param", NULL, "NAME=VALUE", NULL,
+	"a workload's setting; see 'lockbench list'"},
     [OPTION_LINKAGE] = {FOR_SWEEPS, "--linkage", NULL, "LIST", "inline",
 	"reach the lock inline, or by a call"},
     [OPTION_BUDGET] = {FOR_BUDGET, "--budget", NULL, "TIME", NULL,
@@ -35,6 +39,12 @@ static const struct option_entry {
 	"CPU numbers to fill, in order: 0,8,1-3"},
     [OPTION_OVERSUBSCRIBE] = {FOR_SWEEPS, "--oversubscribe", NULL, NULL, NULL,
 	"allow more threads than CPUs"},
+    [OPTION_PROFILE] = {FOR_SWEEPS | FOR_DETAILS, "--profile", NULL, NULL, NULL,
+	"where the threads' time goes, lock by lock"},
+    [OPTION_LATENCY] = {FOR_SWEEPS | FOR_DETAILS, "--latency", NULL, NULL, NULL,
+	"percentiles of the time to acquire"},
+    [OPTION_WITNESS] = {FOR_SWEEPS, "--witness", NULL, NULL, NULL,
+	"check the order of locks first"},
     [OPTION_DRY_RUN] = {FOR_SWEEPS, "--dry-run", NULL, NULL, NULL,
 	"print the plan and its length; run nothing"},
     [OPTION_TOPOLOGY] = {FOR_SWEEPS | FOR_TOPOLOGY, "--topology", NULL, "SOURCE", NULL,
@@ -47,10 +57,12 @@ static const struct option_entry {
 	"the results file, or a folder for a new one"},
     [OPTION_PICTURE] = {FOR_PLOT, "--output", "-o", "FILE", NULL,
 	".svg, .png, .pdf, or .gp for the script"},
-    [OPTION_FORCE] = {FOR_SWEEPS | FOR_PLOT, "--force", NULL, NULL, NULL, "let -o replace a file"},
+    [OPTION_PAGE] = {FOR_REPORT, "--output", "-o", "FILE", NULL, "the HTML page"},
+    [OPTION_FORCE] = {FOR_SWEEPS | FOR_PLOT | FOR_REPORT, "--force", NULL, NULL, NULL,
+	"let -o replace a file"},
     [OPTION_PLOT] = {FOR_SWEEPS, "--plot", NULL, NULL, NULL,
-	"draw SVG, PNG and PDF beside the results"},
-    [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "ops or fairness"},
+	"put plots and a report beside the results"},
+    [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "what to draw; see below"},
     [OPTION_THRESHOLD] = {FOR_VERDICTS, "--threshold", NULL, "PERCENT", "2%",
 	"a change too small to matter"},
     [OPTION_FAIL_IF_SLOWER] = {FOR_VERDICTS, "--fail-if-slower", NULL, "PCT", NULL,
@@ -128,6 +140,10 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
 		return fail_input(error, "%s needs a value (%s)", entry->name, entry->help);
 	arguments->values[option] = equals != NULL ? equals + 1 : *++*word;
+	if (option == OPTION_PARAM) {
+		text_add_item(&arguments->params, ",", "%s", arguments->values[option]);
+		arguments->values[option] = arguments->params.chars;
+	}
 	return true;
 }
 

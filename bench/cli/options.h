@@ -19,6 +19,8 @@ enum option_set {
 	FOR_VERDICTS = 1 << 8,
 	FOR_IMPORTS = 1 << 9,
 	FOR_CHECKS = 1 << 10,
+	FOR_DETAILS = 1 << 11,
+	FOR_REPORT = 1 << 12,
 };
 
 enum option {
@@ -28,6 +30,8 @@ enum option {
 	OPTION_HOLD,
 	OPTION_THINK,
 	OPTION_LINES,
+	OPTION_PAGE_LOCK,
+	OPTION_PARAM,
 	OPTION_LINKAGE,
 	OPTION_BUDGET,
 	OPTION_DURATION,
@@ -35,12 +39,16 @@ enum option {
 	OPTION_PLACEMENT,
 	OPTION_CPUS,
 	OPTION_OVERSUBSCRIBE,
+	OPTION_PROFILE,
+	OPTION_LATENCY,
+	OPTION_WITNESS,
 	OPTION_DRY_RUN,
 	OPTION_TOPOLOGY,
 	OPTION_LABEL,
 	OPTION_SEED,
 	OPTION_OUTPUT,
 	OPTION_PICTURE,
+	OPTION_PAGE,
 	OPTION_FORCE,
 	OPTION_PLOT,
 	OPTION_METRIC,
@@ -58,6 +66,7 @@ struct arguments {
 	char *const *argv;                /* the whole command line */
 	const char *values[OPTION_COUNT]; /* NULL if not given; the last one given wins */
 	struct strings operands;
+	struct text params; /* every --param, joined by commas */
 };
 
 /* Parses the words after the subcommand. */

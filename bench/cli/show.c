@@ -1,8 +1,32 @@
 #include <math.h>
 
 #include "cli/command.h"
+#include "tables/explanations.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
+
+static bool
+shows_main_table(const struct view *view)
+{
+	return format_is_for_people(view->format) || (!view->profile && !view->latency);
+}
+
+/* People see whatever was measured, and programs what they ask for. */
+static void
+show_explanation(const struct summary *summary, const struct view *view, const char *instrument,
+    bool asked, struct table (*make)(const struct summary *))
+{
+	const bool for_people = format_is_for_people(view->format),
+		   measured = summary_has(summary, instrument);
+
+	if (asked && !measured)
+		say("warning: there are no samples from --%s", instrument);
+	if (for_people ? !measured : !asked)
+		return;
+	if (for_people)
+		putchar('\n');
+	table_print_and_free(make(summary), view->format, stdout);
+}
 
 enum outcome
 show_comparison(struct comparison *comparison, const struct view *view)
@@ -10,7 +34,8 @@ show_comparison(struct comparison *comparison, const struct view *view)
 	const bool for_people = format_is_for_people(view->format);
 
 	comparison_judge(comparison, view->threshold_pct);
-	print_verdicts(comparison, view->format, stdout);
+	if (shows_main_table(view))
+		table_print_and_free(verdict_table(comparison, view->format), view->format, stdout);
 	for (size_t i = 0; !for_people && i < comparison->caveats.count; i++)
 		say("%s", comparison->caveats.items[i]);
 	say_warnings(NULL, &comparison->warnings);
@@ -40,7 +65,11 @@ show_throughput(const struct summary *summary, const struct view *view)
 	struct strings failures = results_failures(summary->results);
 	const enum outcome outcome = failures.count > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
 
-	print_throughput(summary, view->format, view->with_stats, stdout);
+	if (shows_main_table(view))
+		table_print_and_free(
+		    throughput_table(summary, view->with_stats), view->format, stdout);
+	for (size_t i = 0; !format_is_for_people(view->format) && i < failures.count; i++)
+		say("%s", failures.items[i]);
 	say_warnings(NULL, &summary->warnings);
 	strings_free(&failures);
 	return outcome;
@@ -69,6 +98,11 @@ show_results(const struct results *results, const struct view *view, struct erro
 	const enum outcome outcome =
 	    results->ab != NULL ? show_pairs(&summary, view) : show_throughput(&summary, view);
 
+	show_explanation(&summary, view, "profile", view->profile, profile_table);
+	show_explanation(&summary, view, "latency", view->latency, latency_table);
+	if (summary_has(&summary, "instrument") && json_flag(results->run, "witness") &&
+	    results->findings.count == 0)
+		say("the witness found no fault in the order of locks");
 	summary_free(&summary);
 	return outcome;
 }
@@ -94,7 +128,7 @@ const struct command SHOW_COMMAND = {
     .purpose = "Print the table of a results file",
     .least_operands = 1,
     .most_operands = 1,
-    .option_sets = FOR_TABLES | FOR_REGIMES | FOR_STATS | FOR_VERDICTS,
+    .option_sets = FOR_TABLES | FOR_REGIMES | FOR_STATS | FOR_VERDICTS | FOR_DETAILS,
     .details = "Examples:\n"
 	       "  lockbench show run.jsonl --stats\n"
 	       "  lockbench show run.jsonl --regime all --format csv\n",

@@ -6,6 +6,7 @@
 #include "base/command.h"
 #include "machine/facts.h"
 #include "machine/system.h"
+#include "worker/instrument.h"
 
 uint32_t
 sweep_most_threads(const struct sweep *sweep)
@@ -67,6 +68,8 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	json_object_set_new(record, "scenarios", scenarios);
 	json_object_set_new(record, "machine", machine_facts(&sweep->topology));
 	json_object_set_new(record, "build", build_facts());
+	if (sweep->instruments & 1U << INSTRUMENT_WITNESS)
+		json_object_set_new(record, "witness", json_true());
 	if (sweep->plugins.sources != NULL)
 		json_object_set(record, "sources", sweep->plugins.sources);
 	if (sweep->ab != NULL)
@@ -83,6 +86,7 @@ sweep_free(struct sweep *sweep)
 	plugins_free(&sweep->plugins);
 	free(sweep->entrants);
 	json_decref(sweep->ab);
+	strings_free(&sweep->params);
 	free(sweep->scenarios);
 	free(sweep->threads);
 }

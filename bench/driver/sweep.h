@@ -31,7 +31,9 @@ struct sweep {
 	json_t *ab;        /* what is compared, for the results file; or NULL */
 	struct scenario *scenarios;
 	size_t scenario_count;
-	uint32_t *threads; /* rising */
+	struct strings params; /* the scenarios' */
+	unsigned instruments;  /* a bit for each instrument_kind */
+	uint32_t *threads;     /* rising */
 	size_t thread_count;
 
 	uint64_t duration_ns, window_ns;

@@ -33,6 +33,7 @@ system_thread_usage(void)
 		usage.scheduler_known = !string_equal(schedstat, "0 0 0");
 		usage.queued_ns = strtoull(second, NULL, 10);
 		usage.sleeps = (uint64_t)counts.ru_nvcsw;
+		usage.switches = usage.sleeps + (uint64_t)counts.ru_nivcsw;
 	}
 	free(schedstat);
 #endif

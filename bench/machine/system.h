@@ -15,7 +15,7 @@
 struct thread_usage {
 	uint64_t cpu_ns;
 	bool scheduler_known; /* whether the next two mean anything */
-	uint64_t sleeps;
+	uint64_t sleeps, switches;
 	uint64_t queued_ns; /* runnable, but waiting for a CPU */
 };
 

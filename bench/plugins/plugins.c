@@ -1,6 +1,7 @@
 #include "plugins/plugins.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -147,98 +148,145 @@ snapshot(struct plugins *plugins, const char *path, const char *text, struct err
 	return copy != NULL ? copy + strlen(plugins->workshop.folder) + 1 : NULL;
 }
 
-static struct strings
-lock_flags(const char *path, const char *text, const char *header)
+/* Reads a user's header once, however often it is compiled. */
+static const json_t *
+take_in(struct plugins *plugins, const char *path, struct error *error)
 {
-	char *const symbol = lock_symbol(path, text), *const name = string_as_utf8(path),
-		    *const literal = c_literal(name);
-	const char *const slash = strrchr(path, '/');
-	struct strings flags = {0};
+	const json_t *const known = json_object_get(plugins->snapshots, path);
 
-	strings_add(&flags, "-iquote%.*s", slash != NULL ? (int)(slash + 1 - path) : 1,
-	    slash != NULL ? path : ".");
-	strings_add(&flags, "-DLOCK_HEADER=<%s>", header);
-	strings_add(&flags, "-DLOCK_NAME=%s", literal);
-	strings_add(&flags, "-DLOCK_SYMBOL=%s", symbol);
-	for (char *at = symbol; *at != '\0'; at++)
-		*at = (char)toupper((unsigned char)*at);
-	strings_add(&flags, "-DLOCK_MACRO=%s", symbol);
-	free(literal);
-	free(name);
-	free(symbol);
-	return flags;
+	if (known != NULL)
+		return known;
+	char *const text = read_header(plugins, path, error);
+	const char *const header = text != NULL ? snapshot(plugins, path, text, error) : NULL;
+	json_t *record = NULL;
+
+	if (header != NULL && record_neighbours(plugins, path, text, error)) {
+		record = json_pack("{ss}", "header", header);
+		json_put_owned_text(record, "symbol", lock_symbol(path, text));
+		plugins->snapshots =
+		    plugins->snapshots != NULL ? plugins->snapshots : json_object();
+		json_object_set_new_nocheck(plugins->snapshots, path, record);
+	}
+	free(text);
+	return record;
 }
 
-/* Compiles the lock alone if there is no scenario. */
+/* Defines <ROLE>_HEADER and <ROLE>_NAME, for a shipped header in `folder` or a user's own. */
+static void
+add_header_flags(struct strings *flags, const struct plugins *plugins, const char *role,
+    const char *folder, const char *name)
+{
+	char *const valid = string_as_utf8(name), *const literal = c_literal(valid),
+		    *const file = with_underscores(name);
+	const char *const slash = strrchr(name, '/');
+
+	strings_add(flags, "-D%s_NAME=%s", role, literal);
+	if (is_path(name)) {
+		strings_add(flags, "-D%s_HEADER=<%s>", role,
+		    json_text_or(json_object_get(plugins->snapshots, name), "header", ""));
+		strings_add(flags, "-iquote%.*s", slash != NULL ? (int)(slash + 1 - name) : 1,
+		    slash != NULL ? name : ".");
+	} else {
+		strings_add(flags, "-D%s_HEADER=<%s%s.h>", role, folder, file);
+	}
+	free(file);
+	free(literal);
+	free(valid);
+}
+
+static void
+add_lock_flags(struct strings *flags, const struct plugins *plugins, const char *lock)
+{
+	char *const file = with_underscores(lock);
+	char *const symbol = is_path(lock) ?
+	    string_copy(json_text_or(json_object_get(plugins->snapshots, lock), "symbol", "")) :
+	    string_format("lb_%s", file);
+
+	add_header_flags(flags, plugins, "LOCK", "", lock);
+	strings_add(flags, "-DLOCK_SYMBOL=%s", symbol);
+	for (char *at = symbol; *at != '\0'; at++)
+		*at = (char)toupper((unsigned char)*at);
+	strings_add(flags, "-DLOCK_MACRO=%s", symbol);
+	free(symbol);
+	free(file);
+}
+
+/* With no scenario, the lock alone; with no lock, the instrumented loop. */
 static bool
-compile(struct workshop *workshop, const struct strings *flags, const struct scenario *scenario,
+compile(struct plugins *plugins, const char *lock, const struct scenario *scenario,
     struct strings *objects, struct error *error)
 {
 	struct strings arguments = {0};
-	const char *const object = workshop_reserve(workshop, ".o");
+	const char *const object = workshop_reserve(&plugins->workshop, ".o");
 
-	strings_add_all(&arguments, flags);
+	if (lock != NULL)
+		add_lock_flags(&arguments, plugins, lock);
+	else
+		strings_add(&arguments, "-DLOOP_INSTRUMENTED");
 	if (scenario != NULL) {
-		char *const file = with_underscores(scenario->workload);
-
-		strings_add(&arguments, "-DWORKLOAD_HEADER=<bench/workloads/%s.h>", file);
-		strings_add(&arguments, "-DWORKLOAD_NAME=\"%s\"", scenario->workload);
+		add_header_flags(
+		    &arguments, plugins, "WORKLOAD", "bench/workloads/", scenario->workload);
 		strings_add(&arguments, "-DLOCK_BY_CALL=%d", scenario->linkage == LINKAGE_CALL);
-		free(file);
 	}
 	strings_add(&arguments, "-c");
 	strings_add(&arguments, "-o%s", object);
-	strings_add(&arguments, "%s/bench/templates/%s.c", workshop->folder,
+	strings_add(&arguments, "%s/bench/templates/%s.c", plugins->workshop.folder,
 	    scenario != NULL ? "loop" : "lock");
 	strings_add(objects, "%s", object);
-	return workshop_compile(workshop, arguments, error);
+	return workshop_compile(&plugins->workshop, arguments, error);
 }
 
 static bool
-build_module(struct plugins *plugins, const struct strings *flags, const struct scenario *scenarios,
-    size_t count, struct error *error)
+link_module(struct plugins *plugins, const struct strings *objects, struct error *error)
 {
-	struct strings objects = {0}, loops = {0};
+	struct strings arguments = strings_split(MODULE_LINK_FLAGS, ' ');
 	const char *const module = workshop_reserve(&plugins->workshop, ".so");
-	bool ok = compile(&plugins->workshop, flags, NULL, &objects, error);
 
-	for (size_t i = 0; ok && i < count; i++) {
-		char *const loop =
-		    string_format("%d %s", (int)scenarios[i].linkage, scenarios[i].workload);
-
-		if (!strings_contain(&loops, loop)) {
-			strings_add(&loops, "%s", loop);
-			ok = compile(&plugins->workshop, flags, &scenarios[i], &objects, error);
-		}
-		free(loop);
-	}
-	strings_free(&loops);
-	if (!ok) {
-		strings_free(&objects);
-		return false;
-	}
-	strings_take_all(&objects, strings_split(MODULE_LINK_FLAGS, ' '));
-	strings_add(&objects, "-o%s", module);
+	strings_add_all(&arguments, objects);
+	strings_add(&arguments, "-o%s", module);
 	strings_add(&plugins->modules, "%s", module);
-	return workshop_compile(&plugins->workshop, objects, error);
+	return workshop_compile(&plugins->workshop, arguments, error);
 }
 
 bool
-plugins_add_lock(struct plugins *plugins, const char *path, const struct scenario *scenarios,
+plugins_add_workload(struct plugins *plugins, const char *path, struct error *error)
+{
+	struct strings objects = {0};
+	const bool ok = take_in(plugins, path, error) != NULL &&
+	    compile(plugins, NULL, &(struct scenario){.workload = path}, &objects, error) &&
+	    link_module(plugins, &objects, error) &&
+	    (dlopen(plugins->modules.items[plugins->modules.count - 1], RTLD_NOW | RTLD_LOCAL) !=
+		    NULL ||
+		fail_input(error, "cannot load it: %s", dlerror()));
+
+	strings_free(&objects);
+	return ok || fail_within(error, "%s", path);
+}
+
+bool
+plugins_add_lock(struct plugins *plugins, const char *lock, const struct scenario *scenarios,
     size_t scenario_count, struct error *error)
 {
-	char *const text = read_header(plugins, path, error);
-	const char *const header = text != NULL ? snapshot(plugins, path, text, error) : NULL;
-	bool ok = header != NULL && record_neighbours(plugins, path, text, error);
+	struct strings objects = {0}, loops = {0};
+	bool ok = !is_path(lock) ||
+	    (take_in(plugins, lock, error) != NULL &&
+		compile(plugins, lock, NULL, &objects, error));
 
-	if (ok) {
-		struct strings flags = lock_flags(path, text, header);
+	for (size_t i = 0; ok && i < scenario_count; i++) {
+		char *const loop =
+		    string_format("%d %s", (int)scenarios[i].linkage, scenarios[i].workload);
 
-		ok = build_module(plugins, &flags, scenarios, scenario_count, error);
-		strings_free(&flags);
+		if ((is_path(lock) || is_path(scenarios[i].workload)) &&
+		    !strings_contain(&loops, loop)) {
+			strings_add(&loops, "%s", loop);
+			ok = compile(plugins, lock, &scenarios[i], &objects, error);
+		}
+		free(loop);
 	}
-	free(text);
-	return ok || fail_within(error, "%s", path);
+	ok = ok && (objects.count == 0 || link_module(plugins, &objects, error));
+	strings_free(&loops);
+	strings_free(&objects);
+	return ok || fail_within(error, "%s", lock);
 }
 
 void
@@ -248,4 +296,5 @@ plugins_free(struct plugins *plugins)
 	strings_free(&plugins->modules);
 	strings_free(&plugins->notes);
 	json_decref(plugins->sources);
+	json_decref(plugins->snapshots);
 }

@@ -9,14 +9,17 @@
 struct plugins {
 	struct workshop workshop;
 	struct strings modules; /* shared objects */
+	json_t *snapshots;      /* by path: the copy to include, and the lock's symbol */
 	struct strings notes;   /* for the user */
 	json_t *sources;        /* each header's path and hash, or NULL */
 };
 
 /* A word with a '/' or ending in .h is a path, and no name. */
 bool is_path(const char *word);
-/* Builds the lock, and its loops for these scenarios. */
-bool plugins_add_lock(struct plugins *, const char *path, const struct scenario *,
+/* Builds the workload's instrumented loop, and enters it in this process's catalogue too. */
+bool plugins_add_workload(struct plugins *, const char *path, struct error *);
+/* Builds what this program lacks to run the lock, a name or a path, in these scenarios. */
+bool plugins_add_lock(struct plugins *, const char *lock, const struct scenario *,
     size_t scenario_count, struct error *);
 void plugins_free(struct plugins *);
 

@@ -30,14 +30,15 @@ keep_string(struct results *results, const char *string)
 static uint32_t
 number_of_scenario(struct results *results, struct scenario scenario)
 {
-	char *const key =
-	    string_format("%" PRIu64 " %" PRIu64 " %" PRId32 " %d %s", scenario.hold_ns,
-		scenario.think_ns, scenario.lines, (int)scenario.linkage, scenario.workload);
+	char *const key = string_format("%" PRIu64 " %" PRIu64 " %" PRId32 " %d %s\n%s",
+	    scenario.hold_ns, scenario.think_ns, scenario.lines, (int)scenario.linkage,
+	    scenario.workload, scenario.params);
 	const size_t number = json_intern(results->scenario_numbers, key);
 
 	free(key);
 	if (number == results->scenario_count) {
 		scenario.workload = keep_string(results, scenario.workload);
+		scenario.params = keep_string(results, scenario.params);
 		*append(results->scenarios, results->scenario_count) = scenario;
 	}
 	return (uint32_t)number;
@@ -185,7 +186,7 @@ decode_side(struct fields *fields)
 }
 
 static bool
-add_sample(struct results *results, const json_t *record, struct error *error)
+add_sample(struct results *results, json_t *record, struct error *error)
 {
 	struct fields fields = {record, error, true};
 	struct scenario scenario;
@@ -215,7 +216,11 @@ add_sample(struct results *results, const json_t *record, struct error *error)
 	group->unpinned |= !field_flag_or(&fields, "pinned", true);
 	if (string_equal(status, "ok")) {
 		decode_measurement(&fields, threads, &sample);
-		*append(results->samples, results->sample_count) = sample;
+		if (json_object_get(record, "instrument") != NULL)
+			*append(results->details, results->detail_count) =
+			    (struct detail){sample, json_incref(record)};
+		else
+			*append(results->samples, results->sample_count) = sample;
 	} else if (cell->failure == NULL) {
 		cell->failure = string_copy(field_text_or(&fields, "failure", status));
 	}
@@ -236,6 +241,8 @@ results_add(struct results *results, json_t *record, struct error *error)
 		return fail_input(error, "damaged: the file goes on after its \"end\" line");
 	if (string_equal(type, "sample"))
 		return add_sample(results, record, error);
+	if (string_equal(type, "finding"))
+		strings_add(&results->findings, "%s", field_text(&fields, "text"));
 	results->complete = string_equal(type, "end");
 	if (results->complete)
 		results->samples_written = (size_t)field_count_or(&fields, "samples", INT32_MAX, 0);
@@ -261,6 +268,8 @@ results_failures(const struct results *results)
 			strings_add(&failures, "FAILED: %s (%s) %s.", lock, SIDE_NAMES[cell->side],
 			    cell->failure);
 	}
+	for (size_t i = 0; i < results->findings.count; i++)
+		strings_add(&failures, "WITNESS: %s.", results->findings.items[i]);
 	free(named);
 	return failures;
 }
@@ -299,6 +308,10 @@ results_free(struct results *results)
 {
 	for (size_t i = 0; i < results->cell_count; i++)
 		free(results->cells[i].failure);
+	for (size_t i = 0; i < results->detail_count; i++)
+		json_decref(results->details[i].record);
+	free(results->details);
+	strings_free(&results->findings);
 	free(results->scenarios);
 	free(results->groups);
 	free(results->cells);

@@ -39,6 +39,12 @@ struct sample {
 	float hold_achieved_ns, think_achieved_ns;
 };
 
+/* An instrumented sample, which gives no ops/s. */
+struct detail {
+	struct sample sample;
+	json_t *record;
+};
+
 /* Zeroed, it is empty. Scenarios and locks are numbered in the order that the user gave. */
 struct results {
 	json_t *run;
@@ -52,7 +58,9 @@ struct results {
 	struct group *groups;
 	struct cell *cells;
 	struct sample *samples;
-	size_t scenario_count, group_count, cell_count, sample_count;
+	struct detail *details;
+	struct strings findings; /* of the witness */
+	size_t detail_count, scenario_count, group_count, cell_count, sample_count;
 
 	json_t *scenario_numbers, *lock_numbers, *group_numbers, *cell_numbers;
 	struct strings owned; /* the scenarios' strings */
@@ -63,7 +71,7 @@ bool results_add(struct results *, json_t *record, struct error *);
 bool results_read(struct results *, const char *path, struct error *);
 /* Closes the stream. */
 bool results_read_stream(struct results *, FILE *, const char *path, struct error *);
-/* A sentence for each lock that failed. */
+/* A sentence for each lock that failed, and each finding. */
 struct strings results_failures(const struct results *);
 /* "AMD EPYC, 2 CPUs, x86_64, Linux 6.1, gcc 12.2.0", with as much as the run recorded. */
 char *results_machine_line(const struct results *);

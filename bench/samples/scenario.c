@@ -16,6 +16,8 @@ scenario_encode(const struct scenario *scenario, json_t *record)
 	json_put_count(record, "think_ns", scenario->think_ns);
 	if (scenario->lines != NO_LINES)
 		json_put_count(record, "lines", (uint64_t)scenario->lines);
+	if (scenario->params != NULL && scenario->params[0] != '\0')
+		json_put_text(record, "params", scenario->params);
 	if (scenario->linkage != LINKAGE_INLINE)
 		json_put_text(record, "linkage", LINKAGE_NAMES[scenario->linkage]);
 }
@@ -27,6 +29,7 @@ scenario_decode(struct scenario *scenario, const json_t *record, struct error *e
 
 	*scenario = (struct scenario){
 	    .workload = field_text(&fields, "workload"),
+	    .params = field_text_or(&fields, "params", ""),
 	    .hold_ns = (uint64_t)field_count_or(&fields, "hold_ns", INT64_MAX, 0),
 	    .think_ns = (uint64_t)field_count_or(&fields, "think_ns", INT64_MAX, 0),
 	    .lines = (int32_t)field_count_or(&fields, "lines", INT32_MAX, NO_LINES),
@@ -44,7 +47,12 @@ scenario_decode(struct scenario *scenario, const json_t *record, struct error *e
 char *
 scenario_params(const struct scenario *scenario)
 {
-	return string_copy(scenario->linkage == LINKAGE_CALL ? "linkage=call" : "");
+	struct text params = {0};
+
+	text_add(&params, "%s", scenario->params != NULL ? scenario->params : "");
+	if (scenario->linkage == LINKAGE_CALL)
+		text_add_item(&params, " ", "linkage=call");
+	return params.chars;
 }
 
 char *

@@ -17,6 +17,7 @@ struct scenario {
 	uint64_t hold_ns, think_ns;
 	int32_t lines; /* NO_LINES if the workload has no such setting */
 	enum linkage linkage;
+	const char *params; /* "name=value name=value"; NULL or empty for none */
 };
 
 void scenario_encode(const struct scenario *, json_t *record);

@@ -1,5 +1,5 @@
 /* Aligned text and Markdown. */
-#include <math.h>
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -39,35 +39,31 @@ cell_text(const struct layout *layout, const struct value *values, size_t index)
 
 	if (values == NULL)
 		return escaped(layout, column->heading);
-	if (values[index].text != NULL)
-		return escaped(layout, values[index].text);
-	if (column->show == NULL)
-		return string_copy("");
-	return escaped(layout,
-	    isfinite(values[index].number) ? column->show(values[index].number).chars : "-");
+	char *const text = table_cell_text(column, &values[index]),
+		    *const safe = escaped(layout, text);
+
+	free(text);
+	return safe;
 }
 
 static size_t
 column_width(const struct layout *layout, size_t index)
 {
 	const struct table *const table = layout->table;
-	size_t width = 0;
+	size_t width = 1;
 
-	if (table->columns[index].heading == NULL)
+	if (!table_shows_column(table, index))
 		return 0;
 	for (size_t i = 0; i < table->line_count; i++) {
 		const struct value *const values = table->lines[i].values;
 
-		if (values == NULL ||
-		    (values[index].text == NULL && !isfinite(values[index].number)))
+		if (values == NULL)
 			continue;
 		char *const text = cell_text(layout, values, index);
 		width = MAX(width, string_width(text));
 		free(text);
 	}
-	return width == 0 ?
-	    0 :
-	    MIN(MAX(width, string_width(table->columns[index].heading)), WIDEST_COLUMN);
+	return MIN(MAX(width, string_width(table->columns[index].heading)), WIDEST_COLUMN);
 }
 
 static void

@@ -54,6 +54,34 @@ table_print(const struct table *table, enum format format, FILE *out)
 }
 
 void
+table_print_and_free(struct table table, enum format format, FILE *out)
+{
+	table_print(&table, format, out);
+	table_free(&table);
+}
+
+char *
+table_cell_text(const struct column *column, const struct value *value)
+{
+	if (value->text != NULL || column->show == NULL)
+		return string_copy(value->text != NULL ? value->text : "");
+	return string_copy(isfinite(value->number) ? column->show(value->number).chars : "-");
+}
+
+bool
+table_shows_column(const struct table *table, size_t column)
+{
+	for (size_t i = 0; table->columns[column].heading != NULL && i < table->line_count; i++) {
+		const struct value *const values = table->lines[i].values;
+
+		if (values != NULL &&
+		    (values[column].text != NULL || isfinite(values[column].number)))
+			return true;
+	}
+	return false;
+}
+
+void
 table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->line_count; i++) {

@@ -47,6 +47,7 @@ void table_add_heading(struct table *, char *text);
 void table_add_remark(struct table *, char *text);
 
 void table_print(const struct table *, enum format, FILE *);
+void table_print_and_free(struct table, enum format, FILE *);
 void table_free(struct table *);
 bool format_is_for_people(enum format);
 
@@ -56,6 +57,12 @@ struct phrase show_share(double);
 
 /* The halves of table_print(). */
 void table_print_for_people(const struct table *, bool markdown, FILE *);
+/* Only the rows, headings and remarks: the page places the paragraphs. */
+void table_print_html(const struct table *, FILE *);
+void print_html_text(const char *, FILE *);
+/* What people see in a cell, and whether they see the column at all. */
+char *table_cell_text(const struct column *, const struct value *);
+bool table_shows_column(const struct table *, size_t column);
 void table_print_csv(const struct table *, FILE *);
 void table_print_json(const struct table *, FILE *);
 

@@ -140,8 +140,8 @@ shares_heading(const struct slice *a, const struct slice *b)
 	    a->group->oversubscribed == b->group->oversubscribed;
 }
 
-void
-print_throughput(const struct summary *summary, enum format format, bool with_stats, FILE *out)
+struct table
+throughput_table(const struct summary *summary, bool with_stats)
 {
 	struct table table = {
 	    .columns = COLUMNS, .column_count = with_stats ? COLUMN_COUNT : ROUNDS_SHOWN};
@@ -160,7 +160,5 @@ print_throughput(const struct summary *summary, enum format format, bool with_st
 			table_add_remark(
 			    &table, string_format("Regimes not shown: %s.", slice->unshown));
 	}
-	table_print(&table, format, out);
-
-	table_free(&table);
+	return table;
 }

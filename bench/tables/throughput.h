@@ -5,6 +5,6 @@
 #include "tables/table.h"
 
 /* The table of `run` and `show`. */
-void print_throughput(const struct summary *, enum format, bool with_stats, FILE *);
+struct table throughput_table(const struct summary *, bool with_stats);
 
 #endif

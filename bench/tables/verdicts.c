@@ -144,8 +144,8 @@ add_cold_runs(struct table *table, const struct comparison *comparison)
 	free(line.chars);
 }
 
-void
-print_verdicts(const struct comparison *comparison, enum format format, FILE *out)
+struct table
+verdict_table(const struct comparison *comparison, enum format format)
 {
 	struct table table = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
 
@@ -166,6 +166,5 @@ print_verdicts(const struct comparison *comparison, enum format format, FILE *ou
 	add_cold_runs(&table, comparison);
 	strings_take_all(&table.after, comparison_conclusions(comparison));
 	strings_add_all(&table.after, &comparison->caveats);
-	table_print(&table, format, out);
-	table_free(&table);
+	return table;
 }

@@ -5,6 +5,6 @@
 #include "tables/table.h"
 
 /* The table of `ab` and `compare`. As text it fits 72 columns. */
-void print_verdicts(const struct comparison *, enum format, FILE *);
+struct table verdict_table(const struct comparison *, enum format);
 
 #endif

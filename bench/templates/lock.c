@@ -69,20 +69,23 @@ lock_try_acquire(struct lock *lock, struct lock_ctx *ctx)
 static void __attribute__((constructor)) enter_lock(void)
 {
 	static const struct lock_type type = {
-	    .name = LOCK_NAME,
-	    .description = LOCK_SAYS(_DESCRIPTION),
-	    .traits = LOCK_SAYS(_TRAITS),
-	    .size = sizeof(struct LOCK_SYMBOL),
-	    .alignment = _Alignof(struct LOCK_SYMBOL),
-	    .ctx_size = sizeof(struct LOCK_PART(_ctx)),
-	    .ctx_alignment = _Alignof(struct LOCK_PART(_ctx)),
-	    .init = lock_init,
-	    .destroy = lock_destroy,
-	    .ctx_init = lock_ctx_init,
-	    .ctx_destroy = lock_ctx_destroy,
-	    .acquire = CALLED_ACQUIRE(0),
-	    .release = CALLED_RELEASE(0),
-	    .try_acquire = lock_try_acquire,
+		.name = LOCK_NAME,
+		.description = LOCK_SAYS(_DESCRIPTION),
+		.traits = LOCK_SAYS(_TRAITS),
+		.size = sizeof(struct LOCK_SYMBOL),
+		.alignment = _Alignof(struct LOCK_SYMBOL),
+		.ctx_size = sizeof(struct LOCK_PART(_ctx)),
+		.ctx_alignment = _Alignof(struct LOCK_PART(_ctx)),
+		.init = lock_init,
+		.destroy = lock_destroy,
+#if LOCK_SAYS(_HAS_CTX_INIT)
+		.has_ctx_init = true,
+#endif
+		.ctx_init = lock_ctx_init,
+		.ctx_destroy = lock_ctx_destroy,
+		.acquire = CALLED_ACQUIRE(0),
+		.release = CALLED_RELEASE(0),
+		.try_acquire = lock_try_acquire,
 	};
 
 	catalogue_add_lock(&type);

@@ -1,8 +1,10 @@
 /*
  * The timed loop. Compiled once for each lock and workload (WORKLOAD_HEADER, WORKLOAD_NAME), so
  * that both are inlined; and again with LOCK_BY_CALL, which leaves the lock to the linker.
+ * LOOP_INSTRUMENTED makes the one loop a workload that profiles and the witness use.
  */
 #include "catalogue/catalogue.h"
+#include "templates/code_offsets.h"
 #include "templates/turn.h"
 #include "worker/window.h"
 #include "workloads/support/guard.h"
@@ -10,12 +12,23 @@
 #include "workloads/support/setup.h"
 
 /* Defaults, which the workload's macros of the same names hide. */
-enum { WORKLOAD_TAKES_LINES, WORKLOAD_HAS_GUARD = 0 };
+enum {
+	WORKLOAD_TAKES_LINES,
+	WORKLOAD_HAS_GUARD = 0,
+	WORKLOAD_HAS_PAGE_LOCK = 0,
+	WORKLOAD_IS_LONG = 0
+};
 
 #include WORKLOAD_HEADER
 
 #ifndef WORKLOAD_IS_PLAIN
-#define WORKLOAD_IS_PLAIN(thread) true
+#define WORKLOAD_IS_PLAIN(thread) (!WORKLOAD_IS_LONG)
+#endif
+#ifndef WORKLOAD_PARAMS
+#define WORKLOAD_PARAMS
+#endif
+#ifndef WORKLOAD_DESCRIPTION
+#define WORKLOAD_DESCRIPTION ""
 #endif
 
 static ALWAYS_INLINE void
@@ -25,8 +38,13 @@ take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 
 	do {
 		do {
-			owner_changes += workload_step(&thread, &turn);
+			const bool owner_changed = workload_step(&thread, &turn);
+
+			owner_changes += owner_changed;
 			work_think(&turn.pace);
+#ifdef LOOP_INSTRUMENTED
+			instrument_step(turn.instrument, seat->window, owner_changed);
+#endif
 			atomic_store_explicit(&seat->ops, ++ops, memory_order_relaxed);
 			if (WORKLOAD_HAS_GUARD)
 				atomic_store_explicit(
@@ -50,9 +68,14 @@ run(struct seat *seat, unsigned copy)
 	if (__builtin_expect(seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 &&
 		    WORKLOAD_IS_PLAIN(&thread),
 		1))
-		take_turns(seat, thread, (struct turn){.copy = copy});
+		take_turns(seat, thread,
+		    (struct turn){.copy = copy,
+			.pace.random = seat->pace.random,
+			.instrument = seat->instrument});
 	else
-		take_turns(seat, thread, (struct turn){.copy = copy, .pace = seat->pace});
+		take_turns(seat, thread,
+		    (struct turn){
+			.copy = copy, .pace = seat->pace, .instrument = seat->instrument});
 }
 
 #define DEFINE_RUN(copy) \
@@ -61,16 +84,24 @@ run(struct seat *seat, unsigned copy)
 		SKIP_TO_OFFSET(copy); \
 		run(seat, copy); \
 	}
+/* Position matters less to a long step, and its copies take long to compile. */
+#if WORKLOAD_IS_LONG && !defined(ONE_CODE_OFFSET)
+#define EACH_RUN(apply) apply(0) apply(4) apply(8) apply(12)
+#define NAME_RUN(copy) run_##copy, run_##copy, run_##copy, run_##copy,
+#else
+#define EACH_RUN EACH_CODE_OFFSET
 #define NAME_RUN(copy) run_##copy,
+#endif
 
-EACH_CODE_OFFSET(DEFINE_RUN)
+EACH_RUN(DEFINE_RUN)
 
 static struct work_shared *
 new_shared(struct work_setup *setup)
 {
 	struct workload *const workload = work_new(struct workload, 1);
 
-	return workload_init(workload, setup) ? (struct work_shared *)workload : NULL;
+	workload_init(workload, setup);
+	return setup->outcome == SETUP_OK ? (struct work_shared *)workload : NULL;
 }
 
 static struct work_own *
@@ -78,9 +109,8 @@ new_own(struct work_shared *shared, struct work_setup *setup)
 {
 	struct workload_thread *const thread = work_new(struct workload_thread, 1);
 
-	return workload_thread_init(thread, (struct workload *)shared, setup) ?
-	    (struct work_own *)thread :
-	    NULL;
+	workload_thread_init(thread, (struct workload *)shared, setup);
+	return setup->outcome == SETUP_OK ? (struct work_own *)thread : NULL;
 }
 
 static bool
@@ -96,14 +126,16 @@ check(const struct work_shared *shared, uint64_t ops)
 
 static void __attribute__((constructor)) enter_loop(void)
 {
+	static const struct work_param params[] = {WORKLOAD_PARAMS{.name = NULL}};
 	static const struct loop_type type = {
 	    .lock = LOCK_NAME,
-	    .workload = {WORKLOAD_NAME, WORKLOAD_DESCRIPTION, WORKLOAD_TAKES_LINES},
+	    .workload = {WORKLOAD_NAME, WORKLOAD_DESCRIPTION, WORKLOAD_TAKES_LINES,
+		WORKLOAD_HAS_PAGE_LOCK, params},
 	    .new_shared = new_shared,
 	    .new_own = new_own,
 	    .check = check,
 	    .by_call = LOCK_BY_CALL,
-	    .run = {EACH_CODE_OFFSET(NAME_RUN)},
+	    .run = {EACH_RUN(NAME_RUN)},
 	};
 
 	catalogue_add_loop(&type);

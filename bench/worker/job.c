@@ -60,7 +60,10 @@ wake_children(struct job *job, uint32_t thread)
 static void
 begin_setup(const struct job *job, struct work_setup *setup, uint64_t stream, size_t spread_bytes)
 {
-	setup->threads = job->request.threads;
+	/* Without a lock, each thread has a workload to itself. */
+	setup->threads = job->lock->traits & LB_NO_EXCLUSION ? 1 : job->request.threads;
+	setup->params = job->params;
+	setup->page_lock_type = job->page_lock;
 	setup->lines = (uint32_t)MAX(job->request.scenario.lines, 0);
 	setup->lock_type = job->lock;
 	setup->pool.random = random_stream(job->request.seed, stream);
@@ -83,6 +86,9 @@ take_seat(struct job *job, uint32_t thread, struct seat *seat, struct work_setup
 	    .think_spins = pace_calibrate(job->request.scenario.think_ns),
 	    .random = {random_next(&setup->pool.random)},
 	};
+	if (job->instruments != NULL)
+		seat->instrument = job->instruments[thread] =
+		    instrument_new(job->request.instrument, &job->witness);
 	pool_select(NULL);
 	return seat->own != NULL;
 }
@@ -96,7 +102,7 @@ lost_ns(const struct job *job, uint64_t elapsed_ns, struct thread_usage before,
 	    fmax((double)elapsed_ns - (double)(after.cpu_ns - before.cpu_ns), 0);
 
 	if (!before.scheduler_known || !after.scheduler_known)
-		return job->lock->traits & LB_SLEEPS ? NAN : off_cpu_ns;
+		return (job->lock->traits | job->page_lock->traits) & LB_SLEEPS ? NAN : off_cpu_ns;
 	if (after.sleeps == before.sleeps)
 		return off_cpu_ns;
 	return fmin(off_cpu_ns, (double)(after.queued_ns - before.queued_ns));
@@ -105,13 +111,24 @@ lost_ns(const struct job *job, uint64_t elapsed_ns, struct thread_usage before,
 static void
 contend(struct job *job, struct seat *seat, struct part *part)
 {
+	const bool counting = job->request.instrument == INSTRUMENT_COUNTERS;
+	const struct counters counters =
+	    counting ? counters_start() : (struct counters){{-1, -1, -1}};
 	const struct thread_usage before = system_thread_usage();
 	const uint64_t start_ns = clock_ns();
 
+	if (job->instruments != NULL)
+		instrument_begin(seat->instrument);
 	window_arrive(&job->window, seat);
 	job->loop->run[job->request.code_offset / CODE_OFFSET_STEP % CODE_OFFSET_COUNT](seat);
 	part->elapsed_ns = clock_ns() - start_ns;
-	part->lost_ns = lost_ns(job, part->elapsed_ns, before, system_thread_usage());
+	if (job->instruments != NULL)
+		instrument_end(seat->instrument);
+	counters_stop(counters, part->counters);
+
+	const struct thread_usage after = system_thread_usage();
+	part->lost_ns = lost_ns(job, part->elapsed_ns, before, after);
+	part->switches = after.scheduler_known ? (double)(after.switches - before.switches) : NAN;
 	part->hold_ns = pace_measure_ns(seat->pace.hold_spins);
 	part->think_ns = pace_measure_ns(seat->pace.think_spins);
 }
@@ -146,23 +163,57 @@ play_part(void *context, uint32_t thread)
 		event_post(&team->done);
 }
 
-bool
-job_start(struct job *job, struct team *team, const struct request *request,
-    const struct lock_type *lock, const struct loop_type *loop)
+const struct lock_kind *
+job_lock_kinds(const struct job *job)
 {
+	return job->lock->traits & LB_NO_EXCLUSION ? job->parts[0].setup.kinds : job->setup.kinds;
+}
+
+static bool
+look_up(struct job *job, bool instrumented, struct error *error)
+{
+	const struct scenario *const scenario = &job->request.scenario;
+	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
+
+	job->lock = catalogue_lock(job->request.lock, error);
+	job->page_lock = page_lock != NULL ? catalogue_lock(page_lock, error) : job->lock;
+	free(page_lock);
+	if (job->lock == NULL || job->page_lock == NULL)
+		return false;
+	job->loop = catalogue_loop(instrumented ? ANY_LOCK : job->request.lock, scenario->workload,
+	    !instrumented && scenario->linkage == LINKAGE_CALL, error);
+	return job->loop != NULL &&
+	    params_resolve(&job->loop->workload, scenario->params, job->params, error);
+}
+
+bool
+job_prepare(struct job *job, struct team *team, const struct request *request, struct error *error)
+{
+	const bool instrumented = request->instrument > INSTRUMENT_COUNTERS;
+
 	*job = (struct job){
 	    .request = *request,
 	    .team = team,
-	    .lock = lock,
-	    .loop = loop,
 	    .parts = alloc_aligned_zeroed(ISOLATION_BYTES, request->threads * sizeof(struct part)),
+	    .instruments = instrumented ? new_array(struct instrument *, request->threads) : NULL,
+	    .witness.mutex = PTHREAD_MUTEX_INITIALIZER,
 	    /* Between threads that float, a probe would time a different path each time. */
 	    .probe_pairs = team->pinned ? MIN(cpus_in_use(request) / 2, MAX_PROBE_PAIRS) : 0,
 	};
+	return look_up(job, instrumented, error);
+}
+
+bool
+job_start(struct job *job)
+{
+	const struct request *const request = &job->request;
+	struct team *const team = job->team;
+
+	job->witness.kinds = job_lock_kinds(job);
 	window_init(&job->window, team->seats, request->threads, request->times);
 	begin_setup(job, &job->setup, 0, SHARED_SPREAD_BYTES);
-	if (!(lock->traits & LB_NO_EXCLUSION) &&
-	    (job->shared = loop->new_shared(&job->setup)) == NULL)
+	if (!(job->lock->traits & LB_NO_EXCLUSION) &&
+	    (job->shared = job->loop->new_shared(&job->setup)) == NULL)
 		return false;
 
 	team->work = play_part;
@@ -183,5 +234,6 @@ job_free(struct job *job)
 	for (uint32_t i = 0; i < job->request.threads; i++)
 		work_undo(&job->parts[i].setup);
 	window_free(&job->window);
+	free(job->instruments);
 	free(job->parts);
 }

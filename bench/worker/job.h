@@ -3,6 +3,9 @@
 #define WORKER_JOB_H
 
 #include "catalogue/catalogue.h"
+#include "catalogue/params.h"
+#include "machine/counters.h"
+#include "worker/instrument_state.h"
 #include "worker/protocol.h"
 #include "worker/team.h"
 #include "workloads/support/setup.h"
@@ -13,6 +16,7 @@ struct part {
 	uint64_t elapsed_ns;
 	double lost_ns; /* NAN if it can't be told from sleep */
 	double hold_ns, think_ns;
+	double switches, counters[COUNTER_COUNT];
 };
 
 enum probe_moment { PROBE_BEFORE, PROBE_AFTER };
@@ -21,8 +25,11 @@ struct job {
 	struct window window;
 	struct request request;
 	struct team *team;
-	const struct lock_type *lock;
+	const struct lock_type *lock, *page_lock;
 	const struct loop_type *loop;
+	double params[MAX_PARAMS];
+	struct instrument **instruments; /* by thread; NULL for the plain loop */
+	struct witness witness;
 	struct work_setup setup;
 	struct work_shared *shared; /* NULL if each thread has its own */
 	struct part *parts;
@@ -33,10 +40,13 @@ struct job {
 	_Atomic uint64_t stopped, finished;
 };
 
+/* Looks up all that the request names. */
+bool job_prepare(struct job *, struct team *, const struct request *, struct error *);
 /* Wakes the threads, unless the set-up fails. The team's `done` is posted when all have finished.
  */
-bool job_start(struct job *, struct team *, const struct request *, const struct lock_type *,
-    const struct loop_type *);
+bool job_start(struct job *);
+/* The names of the workload's locks. */
+const struct lock_kind *job_lock_kinds(const struct job *);
 void job_free(struct job *);
 
 #endif

@@ -1,5 +1,7 @@
 #include "worker/protocol.h"
 
+#include "base/choice.h"
+
 json_t *
 request_encode(const struct request *request)
 {
@@ -14,6 +16,8 @@ request_encode(const struct request *request)
 	json_put_count(message, "most_ns", request->times.most_ns);
 	json_put_count(message, "code_offset", request->code_offset);
 	json_put_count(message, "seed", request->seed);
+	if (request->instrument != INSTRUMENT_NONE)
+		json_put_text(message, "instrument", INSTRUMENT_NAMES[request->instrument]);
 	return message;
 }
 
@@ -29,6 +33,11 @@ request_decode(struct request *request, const json_t *message, struct error *err
 	    .code_offset = (uint32_t)json_count(message, "code_offset"),
 	    .seed = (uint32_t)json_count(message, "seed"),
 	};
+	size_t instrument;
+	if (!choose("instrument", json_text_or(message, "instrument", "none"), INSTRUMENT_NAMES,
+		INSTRUMENT_KIND_COUNT, &instrument, error))
+		return false;
+	request->instrument = (enum instrument_kind)instrument;
 	return scenario_decode(&request->scenario, message, error);
 }
 

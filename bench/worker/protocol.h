@@ -8,12 +8,14 @@
  *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
  *	        sample's measurements, or {"failure":"..."} if the lock is at fault
  *
- * Any answer may be {"error":"..."}. After an answer with "last":true, the worker exits.
+ * The witness answers {"finding":"..."}. Any answer may be {"error":"..."}. After an answer with
+ *"last":true, the worker exits.
  */
 #ifndef WORKER_PROTOCOL_H
 #define WORKER_PROTOCOL_H
 
 #include "samples/scenario.h"
+#include "worker/instrument.h"
 #include "worker/window.h"
 
 #define WORKER_COMMAND "worker"
@@ -34,6 +36,7 @@ struct request {
 	struct window_times times;
 	uint32_t code_offset; /* in bytes */
 	uint32_t seed;
+	enum instrument_kind instrument;
 };
 
 void report_progress(void);

@@ -165,6 +165,40 @@ put_parts(const struct job *job, json_t *answer)
 }
 
 static json_t *
+counters_record(const struct job *job)
+{
+	json_t *const record = json_object();
+	double switches = 0, totals[COUNTER_COUNT] = {0};
+
+	for (uint32_t i = 0; i < job->request.threads; i++) {
+		switches += job->parts[i].switches;
+		for (int j = 0; j < COUNTER_COUNT; j++)
+			totals[j] += job->parts[i].counters[j];
+	}
+	json_put_count(record, "ops", window_all_ops(&job->window));
+	json_put_number(record, "switches", switches);
+	for (int j = 0; j < COUNTER_COUNT; j++)
+		json_put_number(record, COUNTER_NAMES[j], totals[j]);
+	return record;
+}
+
+static void
+put_instrument(const struct job *job, json_t *answer)
+{
+	const enum instrument_kind kind = job->request.instrument;
+	const uint32_t threads = job->request.threads;
+
+	if (kind == INSTRUMENT_COUNTERS)
+		json_object_set_new(answer, INSTRUMENT_NAMES[kind], counters_record(job));
+	else if (kind == INSTRUMENT_PROFILE)
+		json_object_set_new(answer, INSTRUMENT_NAMES[kind],
+		    instruments_profile(job->instruments, threads, job_lock_kinds(job)));
+	else if (kind == INSTRUMENT_LATENCY)
+		json_object_set_new(answer, INSTRUMENT_NAMES[kind],
+		    instruments_latency(job->instruments, threads, job->setup.guard != NULL));
+}
+
+static json_t *
 measurements(const struct job *job, bool drained, struct process_usage before)
 {
 	const struct process_usage after = process_usage();
@@ -175,6 +209,7 @@ measurements(const struct job *job, bool drained, struct process_usage before)
 	if (drained) {
 		put_probe(job, PROBE_AFTER, "probe_after_ns", answer);
 		put_parts(job, answer);
+		put_instrument(job, answer);
 	} else {
 		json_object_set_new(answer, "snapshot", json_true());
 	}
@@ -207,16 +242,11 @@ take_sample(struct team *team, const struct request *request, struct error *erro
 {
 	/* Static, since threads that haven't drained still use it after we return. */
 	static struct job job;
-	const struct lock_type *const lock = catalogue_lock(request->lock, error);
-	const struct loop_type *const loop = lock != NULL ?
-	    catalogue_loop(request->lock, request->scenario.workload,
-		request->scenario.linkage == LINKAGE_CALL, error) :
-	    NULL;
 
-	if (loop == NULL)
+	if (!job_prepare(&job, team, request, error))
 		return NULL;
 	const struct process_usage before = process_usage();
-	const bool drained = !job_start(&job, team, request, lock, loop) || await_finish(&job);
+	const bool drained = !job_start(&job) || await_finish(&job);
 	const struct work_setup *const failed = drained ? failed_setup(&job) : NULL;
 
 	if (failed != NULL) {

@@ -203,12 +203,14 @@ contend(void *context, uint32_t thread)
 	    .node = team->topology->node_count > 1 ? team->members[thread].node : thread % 2};
 	pool_select(&self->setup.pool);
 	for (int i = 0; i < LOCKS; i++)
-		if ((self->contexts[i] = work_new_ctx(&self->setup, arena->guarded[i].lock)) ==
-		    NULL)
-			fail(arena, "could not be initialised");
+		self->contexts[i] = work_join(&self->setup,
+		    (struct work_lock){.lock = arena->guarded[i].lock, .type = arena->stress->lock})
+					.ctx;
 	pool_select(NULL);
-	if (self->setup.outcome != SETUP_OK)
+	if (self->setup.outcome != SETUP_OK) {
+		fail(arena, "could not be initialised");
 		atomic_store(&arena->unusable, true);
+	}
 	atomic_fetch_add(&arena->arrived, 1);
 	await_at_least(&arena->arrived, threads);
 	if (arena->stress->trial == TRIAL_TRY && !atomic_load(&arena->unusable))
@@ -269,9 +271,10 @@ stress_lock(struct team *team, const struct stress *stress)
 	    alloc_aligned_zeroed(ISOLATION_BYTES, stress->threads * sizeof(struct contender));
 	pool_select(&setup.pool);
 	for (int i = 0; i < LOCKS; i++)
-		if ((arena.guarded[i].lock = work_new_lock(&setup)) == NULL)
-			fail(&arena, "could not be initialised");
-	if (arena.failure == NULL)
+		arena.guarded[i].lock = work_new_lock(&setup, "lock").lock;
+	if (setup.outcome != SETUP_OK)
+		fail(&arena, "could not be initialised");
+	else
 		run_threads(&arena);
 	const uint64_t turns = all_turns(&arena);
 

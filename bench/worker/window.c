@@ -99,7 +99,8 @@ window_tick(struct window *window, uint64_t now_ns)
 		window_close(window);
 		return;
 	}
-	window->opened = true;
+	if (!window->opened)
+		window->opened = true;
 	atomic_store(&window->deadline_ns, snapshot->time_ns + window->times.least_ns);
 }
 

@@ -25,6 +25,7 @@ struct seat {
 	struct window *window;
 	struct work_own *own;
 	struct pace pace;
+	struct instrument *instrument;
 };
 
 struct window_times {
@@ -38,13 +39,12 @@ struct snapshot {
 
 struct window {
 	alignas(ISOLATION_BYTES) _Atomic uint64_t deadline_ns;
-	atomic_bool closed;
+	atomic_bool opened, closed;
 
 	alignas(ISOLATION_BYTES) _Atomic uint32_t arrived;
 	struct seat *const *seats;
 	uint32_t threads;
 	struct window_times times;
-	bool opened;
 	struct snapshot start, end;
 };
 

@@ -8,7 +8,7 @@
 	((thread)->shared.guard != NULL && (thread)->shared.more_line_count == 0)
 
 struct workload {
-	struct lock *lock;
+	struct work_lock lock;
 	struct guard *guard; /* the first line; NULL for no lines */
 	struct work_line *more_lines;
 	uint32_t more_line_count;
@@ -16,28 +16,26 @@ struct workload {
 
 struct workload_thread {
 	struct workload shared;
-	struct lock_ctx *ctx;
 	uint32_t index;
 };
 
-static bool
+static void
 workload_init(struct workload *workload, struct work_setup *setup)
 {
+	workload->lock = work_new_lock(setup, "lock");
 	if (setup->lines > 0) {
 		workload->guard = work_new_guard(setup);
 		workload->more_line_count = setup->lines - 1;
 		workload->more_lines = work_new(struct work_line, workload->more_line_count);
 	}
-	return (workload->lock = work_new_lock(setup)) != NULL;
 }
 
-static bool
+static void
 workload_thread_init(
     struct workload_thread *thread, const struct workload *workload, struct work_setup *setup)
 {
-	*thread =
-	    (struct workload_thread){*workload, work_new_ctx(setup, workload->lock), setup->thread};
-	return thread->ctx != NULL;
+	*thread = (struct workload_thread){*workload, setup->thread};
+	thread->shared.lock = work_join(setup, workload->lock);
 }
 
 static ALWAYS_INLINE bool
@@ -46,7 +44,7 @@ workload_step(struct workload_thread *thread, struct turn *turn)
 	const struct workload *const shared = &thread->shared;
 	struct guard_visit visit = {0};
 
-	lock_acquire(turn, shared->lock, thread->ctx);
+	lock_acquire(turn, shared->lock);
 	if (__builtin_expect(shared->guard != NULL, 1))
 		visit = guard_enter(shared->guard, thread->index);
 	for (uint32_t i = 0; i < shared->more_line_count; i++)
@@ -54,7 +52,7 @@ workload_step(struct workload_thread *thread, struct turn *turn)
 	work_hold(&turn->pace, visit.mark);
 	if (turn->pace.hold_spins > 0 && shared->guard != NULL)
 		guard_leave(shared->guard, visit);
-	lock_release(turn, shared->lock, thread->ctx);
+	lock_release(turn, shared->lock);
 	return guard_owner_changed(visit, thread->index);
 }
 

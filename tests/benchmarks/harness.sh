@@ -39,6 +39,25 @@ disagreement() {
 	    (max - 1) * 100' "$work/rows"
 }
 
+# The instrumented samples' time for an acquisition, less the plain ones'.
+overhead() {
+	lockbench run --locks ticket --workloads empty --threads 1 --profile --latency -o "$work/overhead.jsonl" >/dev/null 2>&1
+	for instrument in profile latency; do
+		judge "overhead of --$instrument, ns an acquisition" "$(jq -s --arg name $instrument '
+		    def cost(kind): map(select(.ops and .instrument == kind) | .wall_ns / .ops) | sort | .[length / 2 | floor];
+		    cost($name) - cost(null)' "$work/overhead.jsonl")" '. <= 60'
+	done
+}
+
+# Two threads that only ever hold a FIFO lock each wait half of the time; one that thinks thrice as
+# long as it holds works a quarter of the time under the lock.
+known_shares() {
+	judge 'profile: wait share, true value 0.5' \
+		"$(rates --locks ticket --hold 10us --threads 2 --rounds 10 --profile | jq '.[0].wait_share')" '. > 0.48 and . < 0.52'
+	judge 'profile: hold share, true value 0.25' \
+		"$(rates --locks ticket --hold 5us --think 15us --threads 1 --rounds 10 --profile | jq '.[0].hold_share')" '. > 0.23 and . < 0.27'
+}
+
 million_samples() {
 	awk 'NR == 1 { print } /"sample"/ { sub(/.*"block":[0-9]+/, ""); tail[n++] = $0 }
 	    END { for (i = 0; i < 1e6; i++) printf "{\"type\":\"sample\",\"round\":%d,\"block\":%d%s\n", i / 1e4, i / 5, tail[i % n] }' \
@@ -57,6 +76,8 @@ judge 'none on counter, 2 threads over 1' \
 judge 'ns added by 1 us more of hold' \
 	"$(rates --locks ticket --hold 0,1us --threads 1 --rounds 10 | jq 'map(1e9 / .ops_per_sec) | .[1] - .[0]')" '. > 950 and . < 1050'
 judge 'plan for 384 CPUs, s' "$(rates --dry-run --topology 'pack:2 core:96 pu:2' | jq 'map(.seconds) | add')" '. <= 600'
+overhead
+known_shares
 default_runs
 judge 'default run with plots, s (worst of 5)' "$(jq -s 'map(.seconds) | max' "$work/costs")" '. <= 60'
 judge 'share of its time in windows' "$(jq -s 'map(.share) | min' "$work/costs")" '. >= 0.8'

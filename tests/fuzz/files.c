@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "tables/explanations.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
 
@@ -11,7 +12,7 @@ print_and_free(struct comparison *comparison, FILE *out)
 {
 	comparison_judge(comparison, NAN);
 	for (enum format format = 0; format < FORMAT_COUNT; format++)
-		print_verdicts(comparison, format, out);
+		table_print_and_free(verdict_table(comparison, format), format, out);
 	comparison_free(comparison);
 }
 
@@ -28,8 +29,10 @@ show(const struct results *results, FILE *out)
 
 		print_and_free(&comparison, out);
 	} else {
-		print_throughput(&summary, FORMAT_TEXT, true, out);
+		table_print_and_free(throughput_table(&summary, true), FORMAT_TEXT, out);
 	}
+	table_print_and_free(profile_table(&summary), FORMAT_TEXT, out);
+	table_print_and_free(latency_table(&summary), FORMAT_TEXT, out);
 	summary_free(&summary);
 }
 

@@ -11,6 +11,7 @@
 #include "ticket_backoff.h"
 #include "worker/stress.h"
 #include "workloads/support/setup.h"
+#include "wrappers/big_lock.h"
 
 enum { MOST_THREADS = 7, WAITERS = 4 };
 static const uint32_t NEAR_THE_WRAP = UINT32_MAX - 10;
@@ -174,6 +175,27 @@ TEST(two_translation_units_share_process_wide_state)
 	assert_passes(&qspin, TRIAL_EXCLUSION, 5);
 }
 
+TEST(a_big_lock_takes_its_lock_only_at_the_outermost_level)
+{
+	struct lb_big big = {0};
+	int taken = 0;
+
+	assert_int_equal(lb_big_release_all(&big, (void)taken--), 0);
+	lb_big_reacquire(&big, 0, (void)taken++);
+	assert_false(lb_big_held(&big));
+	for (int i = 0; i < 3; i++)
+		lb_big_acquire(&big, (void)taken++);
+	assert_int_equal(taken, 1);
+	assert_int_equal(lb_big_release_all(&big, (void)taken--), 3);
+	assert_true(taken == 0 && !lb_big_held(&big));
+	lb_big_reacquire(&big, 3, (void)taken++);
+	for (int i = 0; i < 3; i++) {
+		assert_true(taken == 1 && lb_big_held(&big));
+		lb_big_release(&big, (void)taken--);
+	}
+	assert_int_equal(taken, 0);
+}
+
 struct queue {
 	const struct lock_type *type;
 	struct lock *lock;
@@ -237,15 +259,15 @@ order_served(const struct lock_type *type)
 	uint32_t order = 0;
 
 	pool_select(&setup.pool);
-	struct queue queue = {type, work_new_lock(&setup), 0};
-	struct lock_ctx *const ctx = work_new_ctx(&setup, queue.lock);
+	const struct work_lock lock = work_new_lock(&setup, "lock");
+	struct queue queue = {type, lock.lock, 0};
+	struct lock_ctx *const ctx = work_join(&setup, lock).ctx;
 
 	type->acquire(queue.lock, ctx);
 	for (uint32_t i = 0; i < WAITERS; i++) {
 		setup.thread = i;
 		setup.node = i % 2;
-		waiters[i] =
-		    (struct waiter){.queue = &queue, .ctx = work_new_ctx(&setup, queue.lock)};
+		waiters[i] = (struct waiter){.queue = &queue, .ctx = work_join(&setup, lock).ctx};
 		start_waiter(&waiters[i], &threads[i]);
 	}
 	type->release(queue.lock, ctx);
@@ -285,6 +307,7 @@ main(void)
 	    cmocka_unit_test(counters_wrap_safely),
 	    cmocka_unit_test(anderson_has_a_line_a_slot_and_a_power_of_two_of_them),
 	    cmocka_unit_test(two_translation_units_share_process_wide_state),
+	    cmocka_unit_test(a_big_lock_takes_its_lock_only_at_the_outermost_level),
 	    cmocka_unit_test(fifo_locks_serve_in_order),
 	    cmocka_unit_test(hmcs_serves_its_own_node_first),
 	};

@@ -101,7 +101,7 @@ assert_prints_cleanly(const struct results *results)
 	FILE *const stream = open_memstream(&output, &length);
 
 	assert_true(summary_make(&summary, results, (struct regime_choice){0}, &error));
-	print_throughput(&summary, FORMAT_JSON, true, stream);
+	table_print_and_free(throughput_table(&summary, true), FORMAT_JSON, stream);
 	fclose(stream);
 	json_t *const rows = json_loads(output, 0, NULL);
 	assert_true(json_is_array(rows));

@@ -4,6 +4,7 @@
 
 #include "stats/describe.h"
 #include "stats/estimate.h"
+#include "stats/histogram.h"
 #include "stats/regimes.h"
 #include "stats/student.h"
 #include "tests/support/unit.h"
@@ -56,6 +57,24 @@ TEST(welch_weighs_each_side_by_its_variance)
 	assert_near(difference.degrees, 225.0 / 37, 1e-12);
 	assert_near(estimate_interval(difference, ALPHA_95).high,
 	    3 + sqrt(5) * gsl_cdf_tdist_Qinv(0.025, 225.0 / 37), 1e-6);
+}
+
+TEST(histogram_quantiles_are_within_one_percent)
+{
+	enum { COUNT = 20000 };
+	static struct histogram histogram;
+	static double values[COUNT];
+	struct random random = {4};
+
+	for (size_t i = 0; i < COUNT; i++) {
+		values[i] = floor(exp(28 * random_uniform(&random)));
+		histogram_add(&histogram, (uint64_t)values[i], 1);
+	}
+	sort_values(values, COUNT);
+	for (size_t rank = 100; rank <= COUNT; rank += 100)
+		assert_near(
+		    histogram_quantile(&histogram, ((double)rank - 0.5) / COUNT) / values[rank - 1],
+		    1, 0.01);
 }
 
 TEST(one_value_has_no_interval)
@@ -135,6 +154,7 @@ main(void)
 	    cmocka_unit_test(student_agrees_with_gsl),
 	    cmocka_unit_test(descriptions_agree_with_gsl),
 	    cmocka_unit_test(welch_weighs_each_side_by_its_variance),
+	    cmocka_unit_test(histogram_quantiles_are_within_one_percent),
 	    cmocka_unit_test(one_value_has_no_interval),
 	    cmocka_unit_test(fairness_runs_from_one_over_n_to_one),
 	    cmocka_unit_test(regimes_are_found_and_never_invented),

@@ -4,6 +4,7 @@
 
 #include <stdalign.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "support/cache_line.h"
@@ -24,6 +25,13 @@ static ALWAYS_INLINE void
 work_write(volatile uint64_t *word, uint64_t value)
 {
 	*word = value;
+}
+
+static ALWAYS_INLINE void
+work_zero(uint64_t *words, size_t count)
+{
+	memset(words, 0, count * sizeof(*words));
+	__asm__ __volatile__("" : : "r"(words) : "memory");
 }
 
 static ALWAYS_INLINE void

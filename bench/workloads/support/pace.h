@@ -29,22 +29,33 @@ pace_spin(struct pace *pace, uint64_t spins)
 
 /* Starts only once `guarded`, a value read under the lock, has arrived. */
 static ALWAYS_INLINE void
-work_hold(struct pace *pace, uint64_t guarded)
+work_delay(struct pace *pace, uint32_t spins, uint64_t guarded)
 {
-	if (pace->hold_spins == 0)
+	if (spins == 0)
 		return;
 	pace->carry &= (int64_t)guarded;
-	pace_spin(pace, pace->hold_spins);
+	pace_spin(pace, spins);
 }
 
 /* From a half to one and a half times the mean, so that threads don't march in step. */
 static ALWAYS_INLINE void
+work_vary(struct pace *pace, uint32_t mean_spins)
+{
+	if (mean_spins > 0)
+		pace_spin(pace,
+		    ((uint64_t)mean_spins + 1) / 2 + random_below(&pace->random, mean_spins | 1));
+}
+
+static ALWAYS_INLINE void
+work_hold(struct pace *pace, uint64_t guarded)
+{
+	work_delay(pace, pace->hold_spins, guarded);
+}
+
+static ALWAYS_INLINE void
 work_think(struct pace *pace)
 {
-	const uint64_t mean = pace->think_spins;
-
-	if (mean > 0)
-		pace_spin(pace, (mean + 1) / 2 + random_below(&pace->random, (uint32_t)(mean | 1)));
+	work_vary(pace, pace->think_spins);
 }
 
 /* The spins that take this long on the calling thread's CPU, as it runs now. */

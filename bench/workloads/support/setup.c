@@ -8,38 +8,70 @@
 #include "base/files.h"
 #include "workloads/support/guard.h"
 
-static bool
-note_made(struct work_setup *setup, struct made_lock made, int cause)
+static struct work_lock
+note_made(struct work_setup *setup, struct work_lock made, int cause)
 {
 	if (cause == 0) {
 		*append(setup->made, setup->made_count) = made;
-		return true;
+	} else {
+		setup->outcome = SETUP_LOCK_FAILED;
+		snprintf(setup->cause, sizeof(setup->cause), "could not be initialised (%s)",
+		    strerror(cause));
 	}
-	setup->outcome = SETUP_LOCK_FAILED;
-	snprintf(
-	    setup->cause, sizeof(setup->cause), "could not be initialised (%s)", strerror(cause));
-	return false;
+	return made;
 }
 
-struct lock *
-work_new_lock(struct work_setup *setup)
+static uint32_t
+kind_named(struct work_setup *setup, const char *name)
 {
-	const struct lock_type *const type = setup->lock_type;
-	struct lock *const lock = pool_alloc_dirty(type->size, type->alignment);
-
-	return note_made(setup, (struct made_lock){lock, NULL}, type->init(lock, setup->threads)) ?
-	    lock :
-	    NULL;
+	for (uint32_t kind = 0; kind < MAX_LOCK_KINDS; kind++) {
+		if (setup->kinds[kind].name == NULL || strcmp(setup->kinds[kind].name, name) == 0) {
+			setup->kinds[kind].name = name;
+			setup->kinds[kind].count++;
+			return kind;
+		}
+	}
+	setup->outcome = SETUP_SYSTEM_FAILED;
+	snprintf(setup->cause, sizeof(setup->cause), "a workload's locks may have at most %d names",
+	    MAX_LOCK_KINDS);
+	return 0;
 }
 
-struct lock_ctx *
-work_new_ctx(struct work_setup *setup, struct lock *lock)
+static struct work_lock
+make_lock(
+    struct work_setup *setup, const char *name, const struct lock_type *type, struct lock *memory)
 {
-	const struct lock_type *const type = setup->lock_type;
-	struct lock_ctx *const ctx = pool_alloc(type->ctx_size, type->ctx_alignment);
-	const int cause = type->ctx_init(lock, ctx, setup->thread, setup->node);
+	struct lock *const lock =
+	    memory != NULL ? memory : pool_alloc_dirty(type->size, type->alignment);
 
-	return note_made(setup, (struct made_lock){lock, ctx}, cause) ? ctx : NULL;
+	return note_made(setup, (struct work_lock){lock, NULL, type, kind_named(setup, name)},
+	    type->init(lock, setup->threads));
+}
+
+struct work_lock
+work_new_lock(struct work_setup *setup, const char *name)
+{
+	return make_lock(setup, name, setup->lock_type, NULL);
+}
+
+struct work_lock
+work_new_page_lock(struct work_setup *setup, const char *name)
+{
+	return make_lock(setup, name, setup->page_lock_type, NULL);
+}
+
+struct work_lock
+work_place_lock(struct work_setup *setup, const char *name, struct lock *memory)
+{
+	return make_lock(setup, name, setup->lock_type, memory);
+}
+
+struct work_lock
+work_join(struct work_setup *setup, struct work_lock lock)
+{
+	lock.ctx = pool_alloc(lock.type->ctx_size, lock.type->ctx_alignment);
+	return note_made(
+	    setup, lock, lock.type->ctx_init(lock.lock, lock.ctx, setup->thread, setup->node));
 }
 
 int
@@ -72,12 +104,12 @@ void
 work_destroy_locks(struct work_setup *setup)
 {
 	while (setup->made_count > 0) {
-		const struct made_lock made = setup->made[--setup->made_count];
+		const struct work_lock made = setup->made[--setup->made_count];
 
 		if (made.ctx != NULL)
-			setup->lock_type->ctx_destroy(made.lock, made.ctx);
+			made.type->ctx_destroy(made.lock, made.ctx);
 		else
-			setup->lock_type->destroy(made.lock);
+			made.type->destroy(made.lock);
 	}
 }
 

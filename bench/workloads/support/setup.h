@@ -5,20 +5,35 @@
 #include "catalogue/lock_type.h"
 #include "workloads/support/pool.h"
 
+enum { MAX_LOCK_KINDS = 8 };
+
 struct guard;
+
+/* A lock, and once a thread has joined it, that thread's context. */
+struct work_lock {
+	struct lock *lock;
+	struct lock_ctx *ctx;
+	const struct lock_type *type;
+	uint32_t kind;
+};
+
+/* Locks of one name are one kind, to profiles and the witness. */
+struct lock_kind {
+	const char *name;
+	uint32_t count;
+};
 
 struct work_setup {
 	uint32_t threads, lines;
 	uint32_t thread, node; /* of the thread being set up */
+	const double *params;  /* in the order of WORKLOAD_PARAMS; times in ns */
+	const struct lock_type *lock_type, *page_lock_type;
 
 	/* The rest is the harness's. */
-	const struct lock_type *lock_type;
 	struct pool pool;
 	struct guard *guard;
-	struct made_lock {
-		struct lock *lock;
-		struct lock_ctx *ctx; /* NULL where the lock itself was made here */
-	} * made;
+	struct lock_kind kinds[MAX_LOCK_KINDS];
+	struct work_lock *made;
 	size_t made_count;
 	enum { SETUP_OK, SETUP_LOCK_FAILED, SETUP_SYSTEM_FAILED } outcome;
 	char cause[512];
@@ -27,13 +42,17 @@ struct work_setup {
 /* Zeroed, and on cache lines of their own. */
 #define work_new(type, count) ((type *)pool_alloc(sizeof(type) * (count), _Alignof(type)))
 
-/* These return NULL or -1 on failure, having recorded the cause. */
-struct lock *work_new_lock(struct work_setup *);
-struct lock_ctx *work_new_ctx(struct work_setup *, struct lock *);
+/* A failure of any of these is recorded, and the sample doesn't run. */
+struct work_lock work_new_lock(struct work_setup *, const char *name);
+/* Of the type that --page-lock names. */
+struct work_lock work_new_page_lock(struct work_setup *, const char *name);
+/* In memory of the workload's own, of lock_type's size and alignment. */
+struct work_lock work_place_lock(struct work_setup *, const char *name, struct lock *memory);
+struct work_lock work_join(struct work_setup *, struct work_lock);
 /* An open, empty file that no other thread uses. */
 int work_own_file(struct work_setup *);
 
-/* A line for the lock to guard, through which the harness checks it. One to a workload. */
+/* A line that counts one visit an operation, through which the harness checks the lock. */
 struct guard *work_new_guard(struct work_setup *);
 
 /* A lock may own memory from any thread's pool, so destroy all before undoing any. */

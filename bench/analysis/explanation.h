@@ -1,0 +1,41 @@
+/* What a row's instrumented samples come to. What wasn't measured is NAN. */
+#ifndef ANALYSIS_EXPLANATION_H
+#define ANALYSIS_EXPLANATION_H
+
+#include "analysis/summary.h"
+#include "machine/counters.h"
+#include "stats/histogram.h"
+
+enum { MAX_PROFILED_LOCKS = 8 };
+
+struct lock_profile {
+	const char *name;
+	double acquisitions, waited_share;
+	double wait_share, hold_share; /* of the threads' time */
+	double most_gain; /* in ops/s, from a lock that costs no waiting; NAN if the clock distorts
+			     it */
+};
+
+struct profile {
+	struct lock_profile locks[MAX_PROFILED_LOCKS];
+	size_t lock_count; /* 0 without a profile */
+	size_t bottleneck; /* the lock most waited for */
+	double outside_share;
+	double counters[COUNTER_COUNT], switches; /* for each operation */
+};
+
+struct latency {
+	struct histogram waits; /* in sixteenths of a ns */
+	double max_ns, longest_run, clock_cost_ns, clock_step_ns;
+};
+
+struct profile row_profile(const struct row *, uint32_t threads);
+struct latency row_latency(const struct row *);
+/* NAN unless at least 10 waits lie beyond it. */
+double latency_percentile_ns(const struct latency *, double share);
+/* Whether any row has a sample from this instrument. */
+bool summary_has(const struct summary *, const char *instrument);
+/* The lock, and in a comparison its side. */
+char *row_label(const struct summary *, const struct row *);
+
+#endif

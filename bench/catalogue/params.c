@@ -1,0 +1,64 @@
+#include "catalogue/params.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+
+char *
+params_find(const char *params, const char *name)
+{
+	struct strings settings = strings_split(params != NULL ? params : "", ' ');
+	char *value = NULL;
+
+	for (size_t i = 0; i < settings.count && value == NULL; i++)
+		if (string_starts_with(settings.items[i], name) &&
+		    settings.items[i][strlen(name)] == '=')
+			value = string_copy(settings.items[i] + strlen(name) + 1);
+	strings_free(&settings);
+	return value;
+}
+
+static bool
+parse_value(const struct work_param *param, const char *text, double *value, struct error *error)
+{
+	uint64_t whole = 0;
+	char *end;
+
+	if (param->kind == PARAM_NUMBER) {
+		*value = strtod(text, &end);
+		return (end != text && *end == '\0' && *value >= param->least &&
+			   *value <= param->most) ||
+		    fail_input(error, "'%.80s' is not a number from %g to %g", text, param->least,
+			param->most);
+	}
+	const bool ok = param->kind == PARAM_TIME ?
+	    parse_time(text, (uint64_t)param->most, &whole, error) :
+	    parse_count(text, (uint64_t)param->least, (uint64_t)param->most, &whole, error);
+
+	*value = (double)whole;
+	return ok;
+}
+
+bool
+params_resolve(const struct workload_type *workload, const char *params, double values[MAX_PARAMS],
+    struct error *error)
+{
+	for (size_t i = 0; workload->params[i].name != NULL; i++) {
+		const struct work_param *const param = &workload->params[i];
+
+		if (i == MAX_PARAMS)
+			return fail_input(
+			    error, "%s has more than %d settings", workload->name, MAX_PARAMS);
+		char *const set = params_find(params, param->name);
+		const bool ok =
+		    parse_value(param, set != NULL ? set : param->fallback, &values[i], error);
+
+		free(set);
+		if (!ok)
+			return fail_within(error, "--param %s", param->name);
+	}
+	return true;
+}

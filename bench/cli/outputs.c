@@ -1,0 +1,60 @@
+/* What plot and report share: reading several files, and naming what they write. */
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "cli/command.h"
+
+bool
+runs_load(
+    struct runs *runs, const struct strings *paths, const struct view *view, struct error *error)
+{
+	*runs = (struct runs){new_array(struct results, paths->count),
+	    new_array(struct summary, paths->count), paths->count};
+	for (size_t i = 0; i < paths->count; i++) {
+		if (!results_read(&runs->results[i], paths->items[i], error))
+			return false;
+		if (!summary_make(&runs->summaries[i], &runs->results[i], view->regime, error))
+			return fail_within(error, "%s", paths->items[i]);
+		say_warnings(paths->items[i], &runs->summaries[i].warnings);
+	}
+	return true;
+}
+
+void
+runs_free(struct runs *runs)
+{
+	for (size_t i = 0; i < runs->count; i++) {
+		summary_free(&runs->summaries[i]);
+		results_free(&runs->results[i]);
+	}
+	free(runs->summaries);
+	free(runs->results);
+}
+
+bool
+may_write(const char *path, const struct arguments *arguments, struct error *error)
+{
+	return option_given(arguments, OPTION_FORCE) || access(path, F_OK) != 0 ||
+	    fail_input(error, "%s exists; add --force to replace it", path);
+}
+
+char *
+output_path(const struct arguments *arguments, enum option option, const char *suffix,
+    const char *extension, struct error *error)
+{
+	if (option_given(arguments, option))
+		return may_write(option_value(arguments, option), arguments, error) ?
+		    string_copy(option_value(arguments, option)) :
+		    NULL;
+	char *const stem = path_stem(arguments->operands.items[0]);
+	const char *const dash = suffix[0] != '\0' ? "-" : "";
+	char *path = string_format("%s%s%s.%s", stem, dash, suffix, extension);
+
+	for (int copy = 2; !may_write(path, arguments, error); copy++) {
+		free(path);
+		path = string_format("%s%s%s-%d.%s", stem, dash, suffix, copy, extension);
+	}
+	free(stem);
+	return path;
+}

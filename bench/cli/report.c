@@ -1,0 +1,36 @@
+#include "plot/report.h"
+
+#include "base/alloc.h"
+#include "cli/command.h"
+
+static enum outcome
+report(const struct arguments *arguments, struct error *error)
+{
+	struct runs runs = {0};
+	struct view view;
+
+	if (!view_parse(&view, arguments, error))
+		return OUTCOME_ERROR;
+	char *const page = output_path(arguments, OPTION_PAGE, "", "html", error);
+	const bool ok = page != NULL && runs_load(&runs, &arguments->operands, &view, error) &&
+	    report_write(runs.summaries, runs.count, page, error);
+
+	if (ok)
+		say("the report is in %s", page);
+	runs_free(&runs);
+	free(page);
+	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
+}
+
+const struct command REPORT_COMMAND = {
+    .name = "report",
+    .operands = "FILE...",
+    .purpose = "Write one HTML page with the conclusions, plots and tables",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .option_sets = FOR_REPORT | FOR_REGIMES,
+    .details = "The page needs no other file, and no network.\n\n"
+	       "Example:\n"
+	       "  lockbench report run.jsonl verdicts.jsonl -o report.html\n",
+    .run = report,
+};

@@ -1,0 +1,112 @@
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "machine/ticks.h"
+#include "worker/instrument_state.h"
+#include "worker/window.h"
+
+const char *const INSTRUMENT_NAMES[] = {"none", "counters", "profile", "latency", "witness"};
+
+struct instrument *
+instrument_new(enum instrument_kind kind, struct witness *witness)
+{
+	struct instrument *const instrument = pool_alloc(sizeof(*instrument), ISOLATION_BYTES);
+
+	instrument->kind = kind;
+	instrument->witness = witness;
+	instrument->tried = true;
+	return instrument;
+}
+
+/* As in Linux's lockstat, an acquisition had to wait if a try fails first. */
+static void
+acquire_profiled(struct instrument *instrument, struct work_lock lock)
+{
+	struct kind_tally *const tally = &instrument->live.kinds[lock.kind];
+	const uint64_t asked = ticks();
+	const bool at_once =
+	    lock.type->try_acquire != NULL && lock.type->try_acquire(lock.lock, lock.ctx);
+
+	if (!at_once)
+		lock.type->acquire(lock.lock, lock.ctx);
+	const uint64_t got = ticks_after_loads();
+
+	instrument->tried &= lock.type->try_acquire != NULL;
+	instrument->entered = instrument->depth++ == 0 ? asked : instrument->entered;
+	tally->acquisitions++;
+	tally->waited += !at_once;
+	tally->wait += got - asked;
+	/* The release adds its own time, which leaves the difference. */
+	tally->hold -= got;
+}
+
+void
+instrument_acquire(struct instrument *instrument, struct work_lock lock, struct place place)
+{
+	if (instrument->kind == INSTRUMENT_PROFILE) {
+		acquire_profiled(instrument, lock);
+	} else if (instrument->kind == INSTRUMENT_LATENCY && lock.kind == 0) {
+		const uint64_t asked = ticks();
+
+		lock.type->acquire(lock.lock, lock.ctx);
+		histogram_add(&instrument->live.waits, ticks_after_loads() - asked, 1);
+	} else {
+		if (instrument->kind == INSTRUMENT_WITNESS)
+			witness_acquire(instrument->witness, &instrument->held, lock, place);
+		lock.type->acquire(lock.lock, lock.ctx);
+	}
+}
+
+void
+instrument_release(struct instrument *instrument, struct work_lock lock, struct place place)
+{
+	if (instrument->kind == INSTRUMENT_WITNESS)
+		witness_release(instrument->witness, &instrument->held, lock, place);
+	lock.type->release(lock.lock, lock.ctx);
+	if (instrument->kind != INSTRUMENT_PROFILE)
+		return;
+	const uint64_t released = ticks();
+
+	instrument->live.kinds[lock.kind].hold += released;
+	if (--instrument->depth == 0)
+		instrument->live.in_locks += released - instrument->entered;
+}
+
+void
+instrument_step(struct instrument *instrument, const struct window *window, bool owner_changed)
+{
+	struct tallies *const live = &instrument->live;
+
+	live->run = owner_changed ? 1 : live->run + 1;
+	live->longest_run = MAX(live->longest_run, live->run);
+	if (instrument->phase == AFTER_WINDOW)
+		return;
+	/* A thread that was starved for the whole window keeps its wait, which is the one that
+	 * matters. */
+	if (atomic_load_explicit(&window->closed, memory_order_relaxed)) {
+		instrument_end(instrument);
+	} else if (instrument->phase == BEFORE_WINDOW &&
+	    atomic_load_explicit(&window->opened, memory_order_relaxed)) {
+		instrument->phase = IN_WINDOW;
+		*live = (struct tallies){0};
+		instrument_begin(instrument);
+	}
+}
+
+void
+instrument_begin(struct instrument *instrument)
+{
+	instrument->start_ns = clock_ns();
+	instrument->start = ticks();
+}
+
+void
+instrument_end(struct instrument *instrument)
+{
+	if (instrument->phase == AFTER_WINDOW)
+		return;
+	instrument->phase = AFTER_WINDOW;
+	instrument->end = ticks();
+	instrument->end_ns = clock_ns();
+	instrument->kept = instrument->live;
+}

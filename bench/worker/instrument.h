@@ -1,0 +1,31 @@
+/* Watches one thread's acquisitions, in samples that are kept apart from those that give ops/s. */
+#ifndef WORKER_INSTRUMENT_H
+#define WORKER_INSTRUMENT_H
+
+#include "workloads/support/setup.h"
+
+enum instrument_kind {
+	INSTRUMENT_NONE,
+	INSTRUMENT_COUNTERS,
+	INSTRUMENT_PROFILE,
+	INSTRUMENT_LATENCY,
+	INSTRUMENT_WITNESS,
+	INSTRUMENT_KIND_COUNT
+};
+
+extern const char *const INSTRUMENT_NAMES[INSTRUMENT_KIND_COUNT];
+
+struct place {
+	const char *file;
+	int line;
+};
+
+struct instrument;
+struct window;
+
+void instrument_acquire(struct instrument *, struct work_lock, struct place);
+void instrument_release(struct instrument *, struct work_lock, struct place);
+/* Call after each operation. Only those within the window count. */
+void instrument_step(struct instrument *, const struct window *, bool owner_changed);
+
+#endif

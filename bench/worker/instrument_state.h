@@ -1,0 +1,39 @@
+/* What an instrument holds. Times are in ticks of the cycle counter. */
+#ifndef WORKER_INSTRUMENT_STATE_H
+#define WORKER_INSTRUMENT_STATE_H
+
+#include "base/json.h"
+#include "stats/histogram.h"
+#include "worker/instrument.h"
+#include "worker/witness.h"
+
+struct kind_tally {
+	uint64_t acquisitions, waited, wait, hold;
+};
+
+struct tallies {
+	struct kind_tally kinds[MAX_LOCK_KINDS];
+	uint64_t in_locks; /* waiting for or holding any */
+	uint64_t run, longest_run;
+	struct histogram waits;
+};
+
+struct instrument {
+	enum instrument_kind kind;
+	enum { BEFORE_WINDOW, IN_WINDOW, AFTER_WINDOW } phase;
+	uint32_t depth;
+	uint64_t entered, start, end, start_ns, end_ns;
+	bool tried; /* whether `waited` means anything */
+	struct tallies live, kept;
+	struct witness *witness;
+	struct held_locks held;
+};
+
+struct instrument *instrument_new(enum instrument_kind, struct witness *);
+void instrument_begin(struct instrument *);
+void instrument_end(struct instrument *);
+/* These merge the threads' instruments into a sample's record. */
+json_t *instruments_profile(struct instrument *const *, uint32_t threads, const struct lock_kind *);
+json_t *instruments_latency(struct instrument *const *, uint32_t threads, bool knows_owners);
+
+#endif

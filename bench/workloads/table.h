@@ -1,0 +1,142 @@
+/*
+ * A hash table with a lock in each bucket. Threads seldom meet, so a lock's size and its cost
+ * without contention decide.
+ */
+#include <math.h>
+
+#define WORKLOAD_DESCRIPTION "a hash table with a lock in each bucket"
+#define WORKLOAD_HAS_CHECK 1
+
+enum { BUCKETS, ZIPF };
+
+#define WORKLOAD_PARAMS \
+	{"buckets", "1024", PARAM_COUNT, 1, 65536, "buckets, each with 2 keys"}, \
+	    {"zipf", "0", PARAM_NUMBER, 0, 4, \
+		"the keys' skew: 0 is uniform, 0.99 the usual Zipf"},
+
+/* Keys are drawn beforehand, since a Zipf draw costs more than a lock. */
+enum { KEYS_A_BUCKET = 2, DRAWS_A_KEY = 4 };
+
+/* Each bucket is this, and then its lock. */
+struct bucket {
+	uint64_t updates, values[KEYS_A_BUCKET];
+};
+
+struct workload {
+	struct work_lock lock; /* of the last bucket */
+	char *buckets;
+	size_t stride, lock_offset;
+	uint32_t bucket_count;
+	double *popularity; /* summed over the keys up to each */
+};
+
+struct workload_thread {
+	struct workload shared;
+	struct lock_ctx **contexts;
+	uint32_t context_mask; /* 0 if one serves all buckets */
+	uint32_t *keys, key_count, next_key;
+};
+
+static size_t
+rounded_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static ALWAYS_INLINE struct lock *
+lock_of(const struct workload *workload, uint32_t bucket)
+{
+	return (
+	    struct lock *)(workload->buckets + bucket * workload->stride + workload->lock_offset);
+}
+
+static void
+workload_init(struct workload *workload, struct work_setup *setup)
+{
+	const size_t alignment = rounded_up(setup->lock_type->alignment, _Alignof(struct bucket));
+	const uint32_t key_count = KEYS_A_BUCKET * (uint32_t)setup->params[BUCKETS];
+	double total = 0;
+
+	workload->bucket_count = key_count / KEYS_A_BUCKET;
+	workload->lock_offset = rounded_up(sizeof(struct bucket), alignment);
+	workload->stride = workload->lock_offset + rounded_up(setup->lock_type->size, alignment);
+	workload->buckets = pool_alloc(workload->bucket_count * workload->stride, alignment);
+	for (uint32_t i = 0; i < workload->bucket_count; i++)
+		workload->lock = work_place_lock(setup, "bucket locks", lock_of(workload, i));
+	workload->popularity = work_new(double, key_count);
+	for (uint32_t rank = 0; rank < key_count; rank++)
+		workload->popularity[rank] = total += pow(rank + 1, -setup->params[ZIPF]);
+}
+
+static uint32_t
+draw_key(const struct workload *workload, struct random *random)
+{
+	/* A prime above any key count, so that hot keys land far apart, and none on another. */
+	const uint64_t scatter = 2654435761U;
+	const uint32_t key_count = KEYS_A_BUCKET * workload->bucket_count;
+	const double draw =
+	    workload->popularity[key_count - 1] * random_below(random, UINT32_MAX) / UINT32_MAX;
+	uint32_t low = 0;
+
+	for (uint32_t left = key_count; left > 1; left -= left / 2)
+		low += workload->popularity[low + left / 2 - 1] <= draw ? left / 2 : 0;
+	return (uint32_t)(low * scatter % key_count);
+}
+
+static void
+workload_thread_init(
+    struct workload_thread *thread, const struct workload *workload, struct work_setup *setup)
+{
+	/* Only one lock is held at a time, so a context that isn't tied to its lock can serve all.
+	 */
+	const uint32_t context_count = setup->lock_type->has_ctx_init ? workload->bucket_count : 1;
+	struct work_lock lock = workload->lock;
+
+	thread->shared = *workload;
+	thread->context_mask = context_count > 1 ? UINT32_MAX : 0;
+	thread->contexts = work_new(struct lock_ctx *, context_count);
+	for (uint32_t i = 0; i < context_count; i++) {
+		lock.lock = lock_of(workload, i);
+		thread->contexts[i] = work_join(setup, lock).ctx;
+	}
+	thread->key_count = DRAWS_A_KEY * KEYS_A_BUCKET * workload->bucket_count;
+	thread->keys = work_new(uint32_t, thread->key_count);
+	for (uint32_t i = 0; i < thread->key_count; i++)
+		thread->keys[i] = draw_key(workload, &setup->pool.random);
+}
+
+static ALWAYS_INLINE bool
+workload_step(struct workload_thread *thread, struct turn *turn)
+{
+	const struct workload *const shared = &thread->shared;
+	const uint32_t key = thread->keys[thread->next_key], index = key / KEYS_A_BUCKET;
+	struct bucket *const bucket = (struct bucket *)(shared->buckets + index * shared->stride);
+	uint64_t *const value = &bucket->values[key % KEYS_A_BUCKET];
+	const struct work_lock lock = {lock_of(shared, index),
+	    thread->contexts[index & thread->context_mask], shared->lock.type, shared->lock.kind};
+
+	thread->next_key = thread->next_key + 1 < thread->key_count ? thread->next_key + 1 : 0;
+	lock_acquire(turn, lock);
+	const uint64_t updates = work_read(&bucket->updates);
+	work_write(value, work_read(value) + 1);
+	work_hold(&turn->pace, updates);
+	work_write(&bucket->updates, updates + 1);
+	lock_release(turn, lock);
+	return false;
+}
+
+static bool
+workload_check(const struct workload *workload, uint64_t ops)
+{
+	uint64_t updates = 0;
+
+	for (uint32_t i = 0; i < workload->bucket_count; i++) {
+		const struct bucket *const bucket =
+		    (const struct bucket *)(workload->buckets + i * workload->stride);
+
+		if (bucket->values[0] + bucket->values[1] != bucket->updates)
+			return false;
+		updates += bucket->updates;
+	}
+	return updates == ops;
+}

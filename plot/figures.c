@@ -1,0 +1,47 @@
+#include "plot/figures.h"
+
+#include "analysis/explanation.h"
+#include "plot/changes.h"
+#include "plot/explanations.h"
+#include "plot/scaling.h"
+
+const char *const FIGURE_NAMES[] = {"ops", "profile", "latency", "percentiles", "fairness", "cpu"};
+
+char *
+figure_program(
+    enum figure_kind kind, const struct summary *runs, size_t run_count, struct error *error)
+{
+	static const struct metric *const metrics[FIGURE_COUNT] = {
+	    [FIGURE_OPS] = &THROUGHPUT_METRIC,
+	    [FIGURE_LATENCY] = &LATENCY_METRIC,
+	    [FIGURE_FAIRNESS] = &FAIRNESS_METRIC,
+	    [FIGURE_CPU] = &CPU_METRIC};
+	static const char *const instruments[FIGURE_COUNT] = {[FIGURE_PROFILE] = "profile",
+	    [FIGURE_LATENCY] = "latency",
+	    [FIGURE_PERCENTILES] = "latency"};
+	size_t comparisons = 0;
+	bool measured = instruments[kind] == NULL;
+
+	for (size_t i = 0; i < run_count; i++) {
+		comparisons += runs[i].results->ab != NULL;
+		measured = measured || summary_has(&runs[i], instruments[kind]);
+	}
+	if (!measured)
+		error_set(
+		    error, ERROR_INPUT, "that figure needs a run with --%s", instruments[kind]);
+	else if (kind == FIGURE_PROFILE)
+		return profile_program(runs, run_count, error);
+	else if (kind == FIGURE_PERCENTILES)
+		return percentiles_program(runs, run_count, error);
+	else if (comparisons == 0)
+		return scaling_program(runs, run_count, metrics[kind], error);
+	else if (comparisons < run_count)
+		error_set(error, ERROR_INPUT,
+		    "the results of run and of ab make different figures; plot them apart");
+	else if (kind != FIGURE_OPS)
+		error_set(error, ERROR_INPUT,
+		    "the results of ab are plotted as ops, profile or percentiles");
+	else
+		return changes_program(runs, run_count, error);
+	return NULL;
+}

@@ -1,0 +1,23 @@
+/* Every figure that can be drawn, by the name that --metric takes. */
+#ifndef PLOT_FIGURES_H
+#define PLOT_FIGURES_H
+
+#include "analysis/summary.h"
+
+enum figure_kind {
+	FIGURE_OPS,
+	FIGURE_PROFILE,
+	FIGURE_LATENCY,
+	FIGURE_PERCENTILES,
+	FIGURE_FAIRNESS,
+	FIGURE_CPU,
+	FIGURE_COUNT
+};
+
+extern const char *const FIGURE_NAMES[FIGURE_COUNT];
+
+/* A whole gnuplot program; or NULL, with an ERROR_INPUT, if these runs can't give that figure. */
+char *figure_program(
+    enum figure_kind, const struct summary *runs, size_t run_count, struct error *);
+
+#endif
