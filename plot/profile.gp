@@ -52,6 +52,9 @@ do for [line = 1:|line_label|] {
 	}
 }
 
+if (longest > 102) {
+	set label "Where locks nest, time counts for each lock held." at screen across(190), down(bottom + 40) textcolor rgb faint_ink
+}
 set xrange [0:longest]
 set yrange [bottom:top]
 set xtics 20 format "%g%%"

@@ -70,6 +70,34 @@ main_table(const struct summary *run, struct strings *decided)
 	return table;
 }
 
+/* For each scenario, the first lock's profile at the most threads. */
+static void
+print_bottlenecks(const struct summary *run, FILE *out)
+{
+	for (size_t i = 0, end = 0; i < run->slice_count; i = end) {
+		const struct slice *slice = &run->slices[i];
+
+		for (; end < run->slice_count && run->slices[end].scenario == slice->scenario;
+		     end++)
+			slice = run->slices[end].group != slice->group ? &run->slices[end] : slice;
+		const struct profile profile = slice->row_count > 0 ?
+		    row_profile(slice->rows, slice->group->threads) :
+		    (struct profile){0};
+
+		if (profile.lock_count == 0)
+			continue;
+		char *const title = scenario_title(slice->scenario),
+			    *const words = profile_in_words(run, slice->rows, &profile);
+		char *const sentence = string_format("Profile of %s, %" PRIu32 " thread%s, %s",
+		    title, slice->group->threads, plural(slice->group->threads), words);
+
+		print_element("p", sentence, out);
+		free(sentence);
+		free(words);
+		free(title);
+	}
+}
+
 /* As an image of its own, a figure can't clash with another's ids. */
 static bool
 print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct error *error)
@@ -182,6 +210,7 @@ report_write(const struct summary *runs, size_t run_count, const char *path, str
 		print_title("h3", &runs[i], out);
 		print_paragraphs("p", &decided, out);
 		print_paragraphs("p", &tables[i].after, out);
+		print_bottlenecks(&runs[i], out);
 		print_paragraphs("p class=\"warning\"", &runs[i].warnings, out);
 		fputs("</div>\n", out);
 		strings_free(&decided);

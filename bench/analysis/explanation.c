@@ -106,7 +106,7 @@ row_latency(const struct row *row)
 		latency.clock_cost_ns =
 		    fmin(latency.clock_cost_ns, json_number_or(record, "clock_cost_ns", NAN));
 		latency.clock_step_ns =
-		    fmin(latency.clock_step_ns, json_number_or(record, "clock_step_ns", NAN));
+		    fmax(latency.clock_step_ns, json_number_or(record, "clock_step_ns", NAN));
 	}
 	return latency;
 }

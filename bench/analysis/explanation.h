@@ -12,7 +12,7 @@ struct lock_profile {
 	const char *name;
 	double acquisitions, waited_share;
 	double wait_share, hold_share; /* of the threads' time */
-	double most_gain; /* in ops/s, from a lock that costs no waiting; NAN if the clock distorts
+	double most_gain; /* in ops/s, from an end to its waiting; NAN if the clock distorts
 			     it */
 };
 

@@ -20,7 +20,8 @@ struct builder {
 	uint32_t *row_of_cell;
 	/* Lists of each cell's details, numbered from 1. */
 	size_t *first_detail, *next_detail;
-	size_t groups_using_all, groups_with_regime, groups_without_regime;
+	size_t rows_with_disturbed_details, groups_using_all, groups_with_regime,
+	    groups_without_regime;
 };
 
 /* The blocks of one group that count. */
@@ -118,8 +119,10 @@ add_slice(struct builder *builder, struct members members, const struct selectio
 		rows[row_count] = rows[i];
 		rows[row_count].cell = members.cells[i];
 		add_details(builder, &rows[row_count], regimes, regime, selection->use_all);
-		if (rows[row_count].detail_count == 0)
+		if (rows[row_count].detail_count == 0) {
 			add_details(builder, &rows[row_count], regimes, regime, true);
+			builder->rows_with_disturbed_details += rows[row_count].detail_count > 0;
+		}
 		row_finish(&rows[row_count++]);
 	}
 	rows_rank(rows, row_count, results);
@@ -298,6 +301,10 @@ summary_make(struct summary *summary, const struct results *results, struct regi
 		    "too few undisturbed blocks were left for %zu of %zu groups of cells, "
 		    "so their figures use all blocks; stop other programs and run again",
 		    builder.groups_using_all, results->group_count);
+	if (builder.rows_with_disturbed_details > 0)
+		strings_add(&summary->warnings,
+		    "some profiles or latencies come from disturbed samples, as no others were "
+		    "left; use more --rounds");
 	summary_add_warnings(summary);
 	return true;
 }

@@ -102,7 +102,7 @@ show_results(const struct results *results, const struct view *view, struct erro
 	show_explanation(&summary, view, "latency", view->latency, latency_table);
 	if (summary_has(&summary, "instrument") && json_flag(results->run, "witness") &&
 	    results->findings.count == 0)
-		say("the witness found no fault in the order of locks");
+		say("the witness found no fault; it doesn't check order among locks of one name");
 	summary_free(&summary);
 	return outcome;
 }

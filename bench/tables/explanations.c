@@ -129,7 +129,7 @@ add_profile(struct table *table, const struct summary *summary, const struct sli
 	}
 }
 
-static char *
+char *
 profile_in_words(
     const struct summary *summary, const struct row *row, const struct profile *profile)
 {
@@ -205,7 +205,8 @@ latency_table(const struct summary *summary)
 	double cost_ns = NAN, step_ns = NAN;
 
 	strings_add(&table.before,
-	    "Time to acquire the lock, and the most acquisitions in a row by one thread.");
+	    "Time to acquire the workload's first lock, if it was taken, and the most acquisitions "
+	    "in a row by one thread.");
 	for (const struct slice *slice = summary->slices;
 	     slice < summary->slices + summary->slice_count; slice++) {
 		size_t shown = 0;
@@ -229,7 +230,7 @@ latency_table(const struct summary *summary)
 			values[CLOCK_COST].number = latency.clock_cost_ns;
 			values[CLOCK_STEP].number = latency.clock_step_ns;
 			cost_ns = fmin(cost_ns, latency.clock_cost_ns);
-			step_ns = fmin(step_ns, latency.clock_step_ns);
+			step_ns = fmax(step_ns, latency.clock_step_ns);
 		}
 	}
 	if (isfinite(cost_ns))

@@ -62,14 +62,15 @@ instrument_release(struct instrument *instrument, struct work_lock lock, struct 
 {
 	if (instrument->kind == INSTRUMENT_WITNESS)
 		witness_release(instrument->witness, &instrument->held, lock, place);
-	lock.type->release(lock.lock, lock.ctx);
-	if (instrument->kind != INSTRUMENT_PROFILE)
-		return;
-	const uint64_t released = ticks();
+	/* Before the release, whose wake-up may overlap the next holder's turn. */
+	if (instrument->kind == INSTRUMENT_PROFILE) {
+		const uint64_t released = ticks();
 
-	instrument->live.kinds[lock.kind].hold += released;
-	if (--instrument->depth == 0)
-		instrument->live.in_locks += released - instrument->entered;
+		instrument->live.kinds[lock.kind].hold += released;
+		if (--instrument->depth == 0)
+			instrument->live.in_locks += released - instrument->entered;
+	}
+	lock.type->release(lock.lock, lock.ctx);
 }
 
 void
@@ -77,6 +78,8 @@ instrument_step(struct instrument *instrument, const struct window *window, bool
 {
 	struct tallies *const live = &instrument->live;
 
+	if (instrument->held.count > 0)
+		witness_report_leak(instrument->witness, &instrument->held);
 	live->run = owner_changed ? 1 : live->run + 1;
 	live->longest_run = MAX(live->longest_run, live->run);
 	if (instrument->phase == AFTER_WINDOW)

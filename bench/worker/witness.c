@@ -94,3 +94,13 @@ witness_release(
 	report(string_format("release of a lock not held: %s at %s:%d",
 	    witness->kinds[lock.kind].name, place.file, place.line));
 }
+
+_Noreturn void
+witness_report_leak(struct witness *witness, const struct held_locks *held)
+{
+	const struct held_lock *const first = &held->items[0];
+
+	pthread_mutex_lock(&witness->mutex);
+	report(string_format("an operation ended holding %s, taken at %s:%d",
+	    witness->kinds[first->lock.kind].name, first->place.file, first->place.line));
+}

@@ -34,4 +34,7 @@ struct witness {
 void witness_acquire(struct witness *, struct held_locks *, struct work_lock, struct place);
 void witness_release(struct witness *, struct held_locks *, struct work_lock, struct place);
 
+/* For an operation that ended with locks still held. */
+_Noreturn void witness_report_leak(struct witness *, const struct held_locks *);
+
 #endif

@@ -66,6 +66,9 @@ witness() {
 	bank '/lock_acquire(turn, bank->to)/d'
 	witness
 	has "$out" 'not held: current'
+	bank '/lock_release(turn, bank->to)/d'
+	witness
+	has "$out" 'ended holding current'
 }
 
 @test "a profile's counts are exact, and its shares add up" {
