@@ -13,7 +13,7 @@ with_rates() {
 @test "two locks run in pairs, in both orders, and show prints the verdicts again" {
 	expect 0 lockbench ab ticket mcs --workloads counter --linkage inline,call --threads 1 --rounds 8 --duration 2ms \
 		--threshold 7% -o r.jsonl
-	same "$(lockbench show r.jsonl)" "$out"
+	alike "$(lockbench show r.jsonl)" "$out"
 	has "$out" 'within 7%'
 	has "$out" 'linkage=call'
 	samples_of r.jsonl

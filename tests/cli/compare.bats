@@ -30,7 +30,7 @@ numbers() {
 	sed -E 's/([0-9]m)/\1 /g; s/(real|user)/\1,/g; s/cold/cold cache/' "$IMPORTS/ksh.txt" >spaced
 	{ cat "$IMPORTS/ksh.txt"; echo 'mean: 1m02.50s real 2m04.25s user 0m08.00s system'; } >summed
 	for file in quoted wrapped commas labels-wrapped spaced summed; do
-		same "$(lockbench compare $file "$IMPORTS/bash.txt" --format csv 2>/dev/null)" "$wanted"
+		alike "$(lockbench compare $file "$IMPORTS/bash.txt" --format csv 2>/dev/null)" "$wanted"
 	done
 }
 

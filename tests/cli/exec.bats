@@ -25,7 +25,7 @@ setup() {
 	for part in 'real time' 'user time' 'system time' 'The cold run, under system' 'against system'; do
 		has "$out" "$part"
 	done
-	same "$(lockbench show r.jsonl 2>/dev/null)" "$out"
+	alike "$(lockbench show r.jsonl 2>/dev/null)" "$out"
 	samples_of r.jsonl
 	holds '.[0].instrument == "cold" and (.[1:] | length == 18 and all(.instrument == null and .real_ns > 0))'
 	holds '.[1:] | all((.lock == "system") == (.interposed == null))'
@@ -57,7 +57,7 @@ setup() {
 		sh -c "$WHICH"'; case $lock in ticket) echo "oh no" >&2; exit 4 ;; mcs) sleep 100 & echo $! >pid; wait ;; esac'
 	has "$out" 'ticket gave no time: the command exited with status 4, saying "oh no"'
 	has "$out" 'mcs gave no time: the command passed the timeout of 3 s'
-	eventually sh -c '! ps -o stat= -p "$(cat pid)" | grep -qv Z'
+	eventually is_gone "$(cat pid)"
 	expect 1 lockbench show r.jsonl --format json
 	holds '.[:4] | map(.after != null) == [true, false, false, true] and .[1].verdict == "missing"'
 }
@@ -93,7 +93,7 @@ setup() {
 @test "what a run leaves running is ended, under a warning" {
 	expect 0 lockbench exec --rounds 1 -- sh -c 'sleep 100 & echo $! >pid'
 	has "$err" 'left processes running'
-	eventually sh -c '! ps -o stat= -p "$(cat pid)" | grep -qv Z'
+	eventually is_gone "$(cat pid)"
 }
 
 @test "a run that spans a suspension is prepared and made again" {
@@ -166,7 +166,7 @@ setup() {
 
 @test "it warns of more threads than CPUs only if the lock spins" {
 	expect 0 taskset -c "$(first_cpu)" lockbench exec --locks futex,spin --rounds 1 -- "$PROGRAMS/habits" crowd
-	[[ $err =~ [2-7]' threads on 1 CPU, and spin only spins' ]]
+	matches "$err" '[2-7] threads on 1 CPU, and spin only spins'
 	expect 0 taskset -c "$(first_cpu)" lockbench exec --locks futex --rounds 1 -- "$PROGRAMS/habits" crowd
 	lacks "$out$err" spins
 }

@@ -25,7 +25,7 @@ witness() {
 	jq -c 'if .type == "sample" then .lost_ns = (if .instrument == "profile" then .thread_ns else 0 end) | .worst_lost_ns = 0 else . end' \
 		"$EXPLAINED" >r.jsonl
 	expect 0 lockbench show r.jsonl --profile --format json
-	holds 'length > 0 and all(.hold_share <= 1)'
+	holds 'length > 0 and all(.hold_share | . >= 0 and . <= 1)'
 	has "$err" 'come from disturbed samples'
 }
 
@@ -124,7 +124,7 @@ witness() {
 
 @test "instrumented samples never count toward ops/s" {
 	jq -c 'select(.instrument | not)' "$EXPLAINED" >plain.jsonl
-	same "$(lockbench show plain.jsonl --format csv 2>/dev/null)" "$(lockbench show "$EXPLAINED" --format csv)"
+	alike "$(lockbench show plain.jsonl --format csv 2>/dev/null)" "$(lockbench show "$EXPLAINED" --format csv)"
 }
 
 @test "ab shows each side's profile" {

@@ -6,10 +6,6 @@ has_samples() {
 	[ "$(grep -c '"sample"' "$1" 2>/dev/null)" -ge 3 ]
 }
 
-is_gone() {
-	case $(ps -o stat= -p "$1") in '' | *Z*) ;; *) return 1 ;; esac
-}
-
 @test "a lock that leaks, hangs or crashes is named, and the others' results stand" {
 	cp "$FAULTY"/*.h .
 	expect 1 lockbench run --locks ticket,leaky.h,hanging.h,crashing.h --hold 1us --threads 1,4 --oversubscribe \
@@ -25,7 +21,7 @@ is_gone() {
 	lockbench run --threads 1 -o r.jsonl 2>err 3>&- &
 	eventually has_samples r.jsonl
 	kill -INT $!
-	wait $! && false || same $? 130
+	expect 130 wait $!
 	has "$(cat err)" 'samples so far are in r.jsonl'
 	expect 0 lockbench show r.jsonl
 	has "$err" partial

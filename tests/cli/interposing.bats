@@ -14,22 +14,31 @@ setup() {
 	needs_exec
 }
 
+# passes_under LOCK [OPTION...] -- COMMAND...: it ends well, and its mutexes were seen.
+passes_under() {
+	rm -f once.jsonl
+	expect 0 lockbench exec --once --timeout 100s -o once.jsonl --locks "$@"
+	matches "$(cat once.jsonl)" '"interposed":[^}]*"mutexes":true'
+}
+
 # works [OPTION...] -- COMMAND...: by itself, under every family, and under some with a profile.
 works() {
 	needs_plain_build
 	expect 0 lockbench exec --once --locks system "$@"
 	for lock in "${FAMILIES[@]}"; do
-		expect 0 lockbench exec --once --locks "$lock" --timeout 100s "$@"
+		passes_under "$lock" "$@"
 	done
 	for lock in system hmcs; do
-		expect 0 lockbench exec --once --locks $lock --timeout 100s --profile "$@"
+		passes_under $lock --profile "$@"
 	done
 }
 
-# profiles LOCK STATUS COMMAND...: leaves the rows in $out, as JSON.
+# profiles LOCK STATUS COMMAND...: leaves the rows in $out, as JSON, and what exec said in $err.
 profiles() {
 	expect "$2" lockbench exec --once --profile --locks "$1" -o p.jsonl --force -- "${@:3}"
-	out=$(lockbench show p.jsonl --profile --format json 2>/dev/null || true)
+	local said=$err
+	expect $(($2 != 0)) lockbench show p.jsonl --profile --format json
+	err=$said
 }
 
 @test "threads from thrd_create and pthread_create exclude each other" {
@@ -78,8 +87,8 @@ profiles() {
 }
 
 @test "more waiters than Anderson has slots are a named failure" {
-	expect 0 lockbench exec --once --locks anderson --max-threads 7 -- "$PROGRAMS/habits" crowd
-	expect 0 lockbench exec --once --locks mcs --max-threads 2 -- "$PROGRAMS/habits" crowd
+	passes_under anderson --max-threads 7 -- "$PROGRAMS/habits" crowd
+	passes_under mcs --max-threads 2 -- "$PROGRAMS/habits" crowd
 	cp "$ROOT/locks/anderson.h" .
 	for lock in anderson ./anderson.h; do
 		HOLD_ON=1 expect 1 lockbench exec --once --locks $lock --max-threads 3 -- "$PROGRAMS/habits" crowd
@@ -101,8 +110,7 @@ static inline bool lb_own_try_acquire(struct lb_own *l, struct lb_own_ctx *c) { 
 static inline void lb_own_acquire(struct lb_own *l, struct lb_own_ctx *c) { while (!lb_own_try_acquire(l, c)); }
 static inline void lb_own_release(struct lb_own *l, struct lb_own_ctx *c) { *l->held = 0; }
 END
-	expect 0 lockbench exec --once --locks ./own.h -- \
-		sh -c '$0/early-user && $0/posix threads && $0/habits million && $0/habits fork' "$PROGRAMS"
+	passes_under ./own.h -- sh -c '$0/early-user && $0/posix threads && $0/habits million && $0/habits fork' "$PROGRAMS"
 }
 
 @test "the profile counts exactly, ranks by wait, and follows children" {
@@ -150,7 +158,7 @@ END
 
 @test "a timed lock isn't starved by a FIFO queue" {
 	for lock in ticket hmcs mcs-park; do
-		expect 0 lockbench exec --once --locks $lock -- "$PROGRAMS/habits" timed
+		passes_under $lock -- "$PROGRAMS/habits" timed
 	done
 }
 

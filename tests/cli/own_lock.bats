@@ -9,8 +9,7 @@ digest() {
 # An edited copy of the ticket lock.
 edit() {
 	sed "$2" "$ROOT/locks/ticket.h" >"$1"
-	cmp -s "$1" "$ROOT/locks/ticket.h" && return 1
-	return 0
+	expect 1 cmp -s "$1" "$ROOT/locks/ticket.h"
 }
 
 @test "a copy runs from any folder, is shown as typed, and has its hash recorded" {

@@ -28,7 +28,7 @@ plan() {
 @test "the default plan for 384 CPUs has the edges, and takes under 10 minutes" {
 	expect 0 lockbench run --dry-run --format json --topology 'pack:2 core:96 pu:2'
 	holds 'map(.threads) | unique | length == 16 and ([1, 96, 192, 384] - . == [])'
-	holds 'map(.seconds) | add < 600'
+	holds 'map(.seconds) | add | . > 0 and . < 600'
 	same "$(ls)" ''
 }
 

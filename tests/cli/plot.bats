@@ -11,7 +11,7 @@ load ../support/common
 	expect 0 gnuplot p.gp
 	# gnuplot says this of any script, in a locale that isn't UTF-8.
 	same "$(grep -v 'convert degree sign' <<<"$err")" ''
-	same "$out" "$(cat p.svg)"
+	alike "$out" "$(cat p.svg)"
 	refuses 'add --force' plot "$SAMPLE" -o p.svg
 	refuses 'cannot tell the format' plot "$SAMPLE" -o p.gif
 }

@@ -7,7 +7,7 @@ load ../support/common
 	holds 'length == 15 and all(.status == "ok" and .ops_per_sec > 0 and .source == "measured")'
 	holds '[.[] | select(.lock == "mcs") | [.workload, .hold_ns, .think_ns]] ==
 	    [["counter", 0, 0], ["counter", 200, 2000], ["fstat", 0, 0]]'
-	same "$(lockbench show ./*.jsonl --format json)" "$out"
+	alike "$(lockbench show ./*.jsonl --format json)" "$out"
 }
 
 @test "every lock runs every workload on odd thread counts" {
@@ -34,7 +34,7 @@ load ../support/common
 	samples_of a.jsonl
 	holds 'group_by([.round, .block]) | map(map(.lock)) | all(sort == ["mcs", "spin", "ticket"]) and (unique | length > 2)'
 	[ -n "${SANITIZE:-}${COVERAGE:-}" ] || holds 'map(.code_offset) | unique | length > 4'
-	same "$(jq -c '[.lock, .code_offset]' a.jsonl)" "$(jq -c '[.lock, .code_offset]' b.jsonl)"
+	alike "$(jq -c '[.lock, .code_offset]' a.jsonl)" "$(jq -c '[.lock, .code_offset]' b.jsonl)"
 }
 
 @test "samples on two CPUs are pinned, probed and counted by thread" {
@@ -75,10 +75,12 @@ load ../support/common
 
 @test "a busy CPU disturbs samples" {
 	needs_linux
-	taskset -c "$(first_cpu)" timeout 60 sh -c 'while :; do :; done' 3>&- &
+	taskset -c "$(first_cpu)" timeout 60 sh -c ': >busy; while :; do :; done' 3>&- &
 	hog=$!
-	lockbench run --locks ticket --workloads empty --cpus "$(first_cpu)" --rounds 2 --duration 100ms -o r.jsonl || true
+	eventually test -e busy
+	lockbench run --locks ticket --workloads empty --cpus "$(first_cpu)" --rounds 2 --duration 100ms -o r.jsonl || failed=$?
 	kill $hog
+	same "${failed:-0}" 0
 	samples_of r.jsonl
 	holds 'any(.lost_ns > 0.05 * .thread_ns)'
 }

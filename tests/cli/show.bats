@@ -11,7 +11,7 @@ edited() {
 	expect 0 lockbench show "$SAMPLE" --format json --stats
 	same "$err" ''
 	holds "length == 4 and (.[1] | .lock == \"mcs\" and .rounds == 3 and (.ops_per_sec - $rate | fabs) < 1)"
-	holds 'all(.min <= .median and .median <= .max and .ci_low < .ops_per_sec and .real_s > 0)'
+	holds 'all(.min > 0 and .ci_low > 0 and .min <= .median and .median <= .max and .ci_low < .ops_per_sec and .real_s > 0)'
 }
 
 @test "CSV has the promised columns, and Markdown is a table" {
@@ -25,7 +25,7 @@ edited() {
 @test "CRLF, a BOM, blank lines, unknown keys and unknown records change nothing" {
 	edited '. + {novel: [1]}, (select(.type == "run") | {type: "novel"})'
 	{ printf '\357\273\277'; awk '{ printf "%s \r\n\r\n", $0 }' edited.jsonl; } >saved.jsonl
-	same "$(lockbench show saved.jsonl 2>&1)" "$(lockbench show "$SAMPLE")"
+	alike "$(lockbench show saved.jsonl 2>&1)" "$(lockbench show "$SAMPLE")"
 }
 
 @test "foreign, damaged and later files are refused by file and line" {
@@ -71,7 +71,7 @@ edited() {
 	localedef -i de_DE -f UTF-8 "$PWD/de_DE.UTF-8" 2>/dev/null || skip 'cannot make a German locale'
 	german=(env LOCPATH="$PWD" LC_ALL=de_DE.UTF-8)
 	same "$("${german[@]}" printf %.1f 1)" 1,0
-	same "$("${german[@]}" lockbench show "$SAMPLE" --format csv)" "$(lockbench show "$SAMPLE" --format csv)"
+	alike "$("${german[@]}" lockbench show "$SAMPLE" --format csv)" "$(lockbench show "$SAMPLE" --format csv)"
 	"${german[@]}" lockbench plot "$SAMPLE" -o german.svg
 	lockbench plot "$SAMPLE" -o plain.svg
 	cmp german.svg plain.svg
@@ -94,7 +94,7 @@ edited() {
 @test "a lock that is far behind in too few rounds neither ties nor loses" {
 	edited 'select((.round // 0) < 2) | if .lock == "mcs" then .wall_ns *= 10 + 990 * .round else . end'
 	expect 0 lockbench show edited.jsonl --format json
-	holds 'all(.standing == null and .rounds == 2) and (map(.ratio_to_best) | min < 0.1)'
+	holds 'all(.standing == null and .rounds == 2) and (map(.ratio_to_best) | min | . > 0 and . < 0.1)'
 }
 
 @test "one round ranks nothing, and a handful of operations gives no fairness" {

@@ -55,7 +55,7 @@ growth() {
 	simulates --machine xeon-8275cl --locks mcs,hmcs --workloads counter --threads 48 --rounds 3
 	holds '.[1].ops_per_sec > 1.5 * .[0].ops_per_sec'
 	simulates --machine graviton2 --locks ttas --hold 200ns --think 1us --threads 16,64
-	holds 'all(.lock_transfers < 3 * .threads)'
+	holds 'all(.lock_transfers > 0 and .lock_transfers < 3 * .threads)'
 }
 
 @test "a line that threads read and then write in turn makes one trip" {
@@ -76,7 +76,7 @@ growth() {
 		simulates --machine many.txt --locks mcs,qspin,parking --hold 50ns --think 1us --threads 5,512 --seed 7
 		tail -n +2 s.jsonl >$name
 	done
-	cmp a b
+	alike "$(cat a)" "$(cat b)"
 	simulates --machine many.txt --locks mcs,qspin,parking --hold 50ns --think 1us --threads 5 --seed 8
 	lacks "$(cat a)" "$(sed -n 2p s.jsonl)"
 }
@@ -138,7 +138,7 @@ growth() {
 	needs_linux
 	needs_two_cpus
 	expect 0 taskset -c "$(first_cpu),$(last_cpu)" lockbench machine --measure-matrix
-	[[ $out =~ ^,$'\n'[0-9]+\.[0-9],$ ]]
+	matches "$out" $'^,\n[0-9]+[.][0-9],$'
 	same "$(cat matrix.csv)" "$out"
 	has "$(cat matrix.svg)" 'Core-to-core latency'
 	simulates --matrix matrix.csv --locks mcs

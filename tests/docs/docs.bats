@@ -38,7 +38,7 @@ examples_of() {
 }
 
 runs_examples() {
-	ROOT=$ROOT PATH=$PWD/build:$PATH expect 0 bash -ec "$(examples_of "$1")"
+	ROOT=$ROOT PATH=$PWD/build:$PATH expect 0 bash -o pipefail -ec "$(examples_of "$1")"
 }
 
 @test "every page's examples run" {
@@ -54,12 +54,16 @@ runs_examples() {
 
 @test "a wrong example would be noticed" {
 	furnish
+	printf '```sh\nlockbench list locks\n```\n' >sound.md
+	runs_examples sound.md
+	has "$out" ticket
 	for example in 'lockbench run --lock mcs' 'make no-such-target'; do
 		printf '```sh\n%s\ntrue\n```\n' "$example" >planted.md
 		expect 1 runs_examples planted.md
 	done
 }
 
+# bats test_tags=no-program
 @test "links, and the make targets that are named, exist" {
 	for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
 		while IFS='#' read -r file heading; do
@@ -73,6 +77,7 @@ runs_examples() {
 	done
 }
 
+# bats test_tags=no-program
 @test "each folder includes only those below it in the architecture's table" {
 	below=' support wrappers '
 	while read -r folder; do

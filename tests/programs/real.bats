@@ -15,21 +15,21 @@ under_every_lock() {
 }
 
 @test "kccachetest wicked" {
-	under_every_lock sh -c 'kccachetest wicked -th 2 3000 | tail -n 2 | grep -qx ok'
+	under_every_lock bash -o pipefail -c 'kccachetest wicked -th 2 3000 | tail -n 2 | grep -x ok'
 }
 
 @test "sysbench threads" {
-	under_every_lock sh -c 'sysbench threads --threads=2 --thread-yields=10 --events=40 --time=0 run | grep -q "number of events: *40$"'
+	under_every_lock bash -o pipefail -c 'sysbench threads --threads=2 --thread-yields=10 --events=40 --time=0 run | grep "number of events: *40$"'
 }
 
 @test "pigz gives the bytes that it does by itself" {
 	seq 300000 >input
 	pigz -p 3 -b 32 <input >wanted
-	under_every_lock sh -c 'pigz -p 3 -b 32 <input >found && cmp found wanted && pigz -d <found | cmp - input'
+	under_every_lock bash -o pipefail -c 'pigz -p 3 -b 32 <input >found && cmp found wanted && pigz -d <found | cmp - input'
 }
 
 @test "xz gives the bytes that it does by itself" {
 	seq 100000 >input
 	xz -0 -T 3 --block-size=32k <input >wanted
-	under_every_lock sh -c 'xz -0 -T 3 --block-size=32k <input >found && cmp found wanted && xz -d -T 3 <found | cmp - input'
+	under_every_lock bash -o pipefail -c 'xz -0 -T 3 --block-size=32k <input >found && cmp found wanted && xz -d -T 3 <found | cmp - input'
 }

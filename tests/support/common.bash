@@ -28,14 +28,22 @@ contains() {
 }
 
 has() {
-	contains "$@" && return
+	[ -n "$2" ] && contains "$@" && return
 	printf 'no "%s" in:\n%s\n' "$2" "$1"
 	return 1
 }
 
+# An empty text fails, since it lacks everything.
 lacks() {
-	contains "$@" || return 0
-	printf 'unwanted "%s" in:\n%s\n' "$2" "$1"
+	[ -n "$1" ] && ! contains "$@" && return
+	printf 'no text, or unwanted "%s" in:\n%s\n' "$2" "$1"
+	return 1
+}
+
+# In bash 3.2, a bare [[ ]] can't fail a test.
+matches() {
+	[[ $1 =~ $2 ]] && return
+	printf 'no match for %s in:\n%s\n' "$2" "$1"
 	return 1
 }
 
@@ -45,6 +53,11 @@ same() {
 	return 1
 }
 
+# For two outputs, which would also be the same if both commands printed nothing.
+alike() {
+	same "${1:-(nothing)}" "$2"
+}
+
 # refuses MESSAGE ARGUMENT...: exit 2, one line that has MESSAGE, and no output.
 refuses() {
 	local message=$1
@@ -52,9 +65,9 @@ refuses() {
 	expect 2 lockbench "$@" && has "$err" "$message" && same "$out" '' && lacks "$err" $'\n'
 }
 
-# holds FILTER: jq's FILTER is true of $out.
+# holds FILTER: jq's FILTER gives true of $out, and nothing else. Here all() is false of [].
 holds() {
-	jq -e "$1" <<<"$out" >/dev/null && return
+	jq -en "def all(f): length > 0 and all(.[]; f); [inputs | ($1)] | all(. == true)" <<<"$out" >/dev/null && return
 	printf 'not true: %s\n%s\n' "$1" "$out"
 	return 1
 }
@@ -64,21 +77,27 @@ samples_of() {
 	out=$(jq -cs 'map(select(.type == "sample"))' "$1")
 }
 
-# eventually COMMAND...: it succeeds within a minute.
+# eventually COMMAND...: it succeeds within $TEST_PATIENCE_S seconds.
 eventually() {
-	for _ in $(seq 600); do
+	for _ in $(seq $((${TEST_PATIENCE_S:-60} * 10))); do
 		"$@" && return
 		sleep 0.1
 	done
 	return 1
 }
 
-fact() {
-	lockbench machine --format json | jq -r --arg name "$1" '.[] | select(.name == $name).value'
+is_gone() {
+	[ -n "$1" ] || return
+	case $(ps -o stat= -p "$1") in '' | *Z*) ;; *) return 1 ;; esac
 }
 
+fact() {
+	lockbench machine --format json | jq -enr --arg name "$1" 'input[] | select(.name == $name).value'
+}
+
+# A reason to skip comes from the system, never from the program, which may be broken.
 needs_two_cpus() {
-	[ "$(fact cpus)" -ge 2 ] || skip 'needs 2 CPUs'
+	[ "$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)" != 1 ] || skip 'needs 2 CPUs'
 }
 
 needs_linux() {
@@ -101,14 +120,29 @@ last_cpu() {
 	fact allowed_cpus | grep -oE '[0-9]+$'
 }
 
+# platform_lacks_exec [COMPILER]: false if the compiler doesn't run, lest that skip every test.
+platform_lacks_exec() {
+	[ "$(uname -s)" = Linux ] || return 0
+	${1:-${CC:-cc}} -E - <<'END' | grep -q lacks_exec
+#include <features.h>
+#if !__LP64__ || !(__x86_64__ || __aarch64__) || __GLIBC__ * 100 + __GLIBC_MINOR__ < 234
+lacks_exec
+#endif
+END
+}
+
 needs_exec() {
-	[ -e "$BUILD/preload/system.so" ] || skip 'needs Linux with glibc'
+	if platform_lacks_exec; then
+		skip 'needs Linux with glibc 2.34, on amd64 or arm64'
+	fi
 }
 
 # build_programs [COMPILER]: for setup_file. The programs of tests/programs/ go into $PROGRAMS.
 build_programs() {
 	export PROGRAMS=$BATS_FILE_TMPDIR
-	[ -e "$BUILD/preload/system.so" ] || return 0
+	if platform_lacks_exec "${1:-}"; then
+		return
+	fi
 	local compile
 	read -ra compile <<<"${1:-${CC:-cc}} -D_GNU_SOURCE -O1 -g -pthread"
 	"${compile[@]}" -o "$PROGRAMS/posix" "$ROOT/tests/programs/posix.c"
