@@ -18,7 +18,7 @@ setup() {
 passes_under() {
 	rm -f once.jsonl
 	expect 0 lockbench exec --once --timeout 100s -o once.jsonl --locks "$@"
-	matches "$(cat once.jsonl)" '"interposed":[^}]*"mutexes":true'
+	matches "$(cat once.jsonl)" '"interposed":[^}]*"(libc_only_)?mutexes":true'
 }
 
 # works [OPTION...] -- COMMAND...: by itself, under every family, and under some with a profile.
