@@ -211,7 +211,9 @@ draws() {
 		--page-lock futex --threads 1,2 --oversubscribe --witness --profile "${QUICK[@]}" -o r.jsonl --format json
 	holds 'map(.part) | unique == ["outer", "outside locks", "pages", "placed"]'
 	expect 0 lockbench show r.jsonl --format json
-	holds 'length == 4 and all(.status == "ok" and .ops_per_sec > 0 and .handoffs != null)'
+	holds 'map(select(.threads == 1)) | length == 2 and all(.ops_per_sec > 0 and .handoffs == 0)'
+	samples_of r.jsonl
+	holds 'all(.status == "ok") and (group_by([.lock, .threads]) | length == 4)'
 	expect 0 lockbench run --locks "$FROZEN/frozen_lock.h" --workloads counter --linkage inline,call --threads 1 \
 		"${QUICK[@]}" --format json
 	holds 'length == 2 and all(.status == "ok" and .ops_per_sec > 0)'

@@ -33,11 +33,15 @@ judges() {
 	expect 0 "$1" ab "$2" "$3" --locks ticket,spin --workloads counter,build --lines 2 --hold 100ns --think 200ns \
 		--page-lock ticket --param faults=2,compute=1us --linkage inline,call --threads 1,2 --oversubscribe \
 		"${QUICK[@]}" --seed 1 -o r.jsonl --force --format json
-	holds 'length == 16 and all(.before > 0 and .after > 0 and .verdict != "missing")'
+	# The rows for 2 threads depend on the latency regimes that the run meets.
+	holds 'map(select(.threads == 1)) | length == 8 and all(.before > 0 and .after > 0 and .verdict != "missing")'
+	samples_of r.jsonl
+	holds 'all(.status == "ok") and (group_by([.side, .lock, .workload, .linkage, .threads]) | length == 32)'
+	holds 'group_by(.side) | length == 2 and all(any(.hold_achieved_ns > 0) and any(.think_achieved_ns > 0))'
 	out=$(head -n 1 r.jsonl)
 	holds ".ab | .$4.build.commit == \"$RELEASE\" and .before.build != .after.build"
 
-	# Each side is seen to do what it was told: a job takes the page lock twice for each fault.
+	# Each side gets its settings: a job takes the page lock twice for each fault.
 	expect 0 "$1" ab "$2" "$3" --locks ticket --workloads build --param faults=3,syscalls=1,sleeping=0 --threads 1 \
 		--profile --latency --witness "${QUICK[@]}" -o r.jsonl --force
 	expect 0 "$1" show r.jsonl --profile --format json
