@@ -26,7 +26,7 @@ include mk/experiments.mk
 
 bench: ## measure and plot into results/; ARGS="..." passes options on
 	@$(SET_UP) build plot exec
-	@+$(AGAIN) all
+	@+$(AGAIN) PARTIAL=1 all
 	$(BUILD)/lockbench run -o results/ --plot $(ARGS)
 
 clean: ## remove the build folder

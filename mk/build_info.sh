@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints the header that names this build.
-# usage: build_info.sh FLAGS ATOMICS WORD...; the words are the command that compiles a timed loop.
+# usage: build_info.sh FLAGS ATOMICS COMPILER LOCK_HEADERS WORKLOAD_HEADERS
 set -eu
 
 literal() {
@@ -14,10 +14,6 @@ case $1 in
 *) lto=none ;;
 esac
 printf '#define BUILD_%s %s\n' COMMIT "\"$commit\"" FLAGS "$(literal "$1")" ATOMICS "\"$2\"" LTO "\"$lto\"" \
-	TARGET "\"$TARGET_TRIPLE\""
-shift 2
-printf '#define BUILD_COMMAND'
-for word; do
-	printf ' %s,' "$(literal "$word")"
-done
-echo
+	TARGET "\"$TARGET_TRIPLE\"" COMPILER "$(literal "$3")"
+# shellcheck disable=SC2086 # lists of words
+printf '#define BUILD_%s_HEADERS %s\n' LOCK "$(printf '"%s", ' $4)" WORKLOAD "$(printf '"%s", ' $5)"

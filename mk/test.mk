@@ -1,4 +1,4 @@
-.PHONY: test test-programs test-exec test-docs coverage test-sanitizers test-arm64
+.PHONY: test test-release test-programs test-exec test-docs coverage test-sanitizers test-arm64
 
 TEST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags cmocka 2>/dev/null))
 TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null)
@@ -6,9 +6,8 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
 # Broken on purpose, to show that the checks can fail.
-FAULTY_HEADERS = tests/faulty/leaky.h
-FAULTY_OBJECTS = $(call lock_objects,$(FAULTY_HEADERS))
-$(foreach lock,$(FAULTY_HEADERS),$(eval $(call lock_rules,$(lock))))
+FAULTY_OBJECTS = $(BUILD)/parts/lock.leaky.o
+$(eval $(call part_rule,lock,tests/faulty/leaky.h,))
 
 $(BUILD)/tests/%.o: tests/%.c $(BUILD)/flags
 	@mkdir -p $(@D)
@@ -33,6 +32,12 @@ test: ## run the tests; TESTS="..." picks some
 	@+$(AGAIN) test-programs
 	@BUILD=$(BUILD) CC='$(CC)' SANITIZE=$(SANITIZE) bash tests/run.sh \
 	    $(or $(TESTS),$(UNIT_TESTS) $(wildcard tests/cli/*.bats) $(if $(SANITIZE),,$(wildcard tests/make/*.bats)))
+
+test-release: ## test that the last release's interfaces and files still work
+	@$(SET_UP) build plot exec test
+	@+$(AGAIN) all
+	@BUILD=$(BUILD) CC='$(CC)' bash tests/stand_ins.sh
+	@BUILD=$(BUILD) CC='$(CC)' bash tests/run.sh $(wildcard tests/release/*.bats)
 
 test-exec: ## run kccachetest, sysbench, pigz and xz under every lock
 	@$(SET_UP) build exec test programs

@@ -12,55 +12,78 @@
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
-enum { STREAM_COUNT = 3 };
-
 static bool
-spawn_and_wait(char *const *argv, const int streams[STREAM_COUNT], int *status, struct error *error)
+spawn(struct child *child, char *const *argv, struct error *error)
 {
 	posix_spawn_file_actions_t actions;
-	pid_t child;
 
 	posix_spawn_file_actions_init(&actions);
-	for (int i = 0; i < STREAM_COUNT; i++)
-		posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-	const int cause = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
+		posix_spawn_file_actions_adddup2(&actions, child->streams[i], i);
+	const int cause = posix_spawnp(&child->pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
-	if (cause != 0)
-		return fail_environment(error, "cannot run %s: %s", argv[0], strerror(cause));
-	while (waitpid(child, status, 0) < 0)
-		if (errno != EINTR)
-			return fail_environment(error, "lost %s: %s", argv[0], strerror(errno));
-	return true;
+	return cause == 0 || fail_environment(error, "cannot run %s: %s", argv[0], strerror(cause));
+}
+
+static void
+close_streams(const struct child *child)
+{
+	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
+		if (child->streams[i] >= 0)
+			close(child->streams[i]);
 }
 
 bool
-command_run(
-    char *const *argv, const char *input, struct command_result *result, struct error *error)
+command_start(struct child *child, char *const *argv, const char *input, struct error *error)
 {
-	/* Files, unlike pipes, can't fill up and stall either side. */
-	int streams[STREAM_COUNT], status = 0;
+	int *const streams = child->streams;
 	bool ok = true;
 
-	for (int i = 0; i < STREAM_COUNT; i++)
+	child->name = argv[0];
+	/* Files, unlike pipes, can't fill up and stall either side. */
+	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
 		ok = (streams[i] = open_scratch_file()) >= 0 && ok;
 	if (!ok || !write_all(streams[STDIN_FILENO], input, strlen(input)))
 		ok = fail_environment(
 		    error, "cannot write a file in %s: %s", temporary_directory(), strerror(errno));
 	if (ok) {
 		lseek(streams[STDIN_FILENO], 0, SEEK_SET);
-		ok = spawn_and_wait(argv, streams, &status, error);
+		ok = spawn(child, argv, error);
 	}
+	if (!ok)
+		close_streams(child);
+	return ok;
+}
+
+bool
+command_finish(struct child *child, struct command_result *result, struct error *error)
+{
+	const int *const streams = child->streams;
+	int status = 0;
+	bool ok = true;
+
+	while (ok && waitpid(child->pid, &status, 0) < 0)
+		ok = errno == EINTR ||
+		    fail_environment(error, "lost %s: %s", child->name, strerror(errno));
 	if (ok) {
 		lseek(streams[STDOUT_FILENO], 0, SEEK_SET);
 		lseek(streams[STDERR_FILENO], 0, SEEK_SET);
-		result->succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+		result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+		result->succeeded = result->status == 0;
 		result->output = read_all(streams[STDOUT_FILENO], &result->output_length);
 		result->messages = string_trim(read_all(streams[STDERR_FILENO], NULL));
 	}
-	for (int i = 0; i < STREAM_COUNT; i++)
-		if (streams[i] >= 0)
-			close(streams[i]);
+	close_streams(child);
 	return ok;
+}
+
+bool
+command_run(
+    char *const *argv, const char *input, struct command_result *result, struct error *error)
+{
+	struct child child;
+
+	return command_start(&child, argv, input, error) && command_finish(&child, result, error);
 }
 
 void

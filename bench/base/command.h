@@ -3,16 +3,29 @@
 #define BASE_COMMAND_H
 
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
 struct command_result {
 	bool succeeded;
+	int status; /* its exit status, or -1 after a signal */
 	char *output;
 	size_t output_length;
 	char *messages; /* its standard error */
 };
 
+enum { CHILD_STREAM_COUNT = 3 };
+
+struct child {
+	const char *name;
+	pid_t pid;
+	int streams[CHILD_STREAM_COUNT];
+};
+
+/* The two halves of command_run(), so that several can run at once. */
+bool command_start(struct child *, char *const *argv, const char *input, struct error *);
+bool command_finish(struct child *, struct command_result *, struct error *);
 /* Feeds it `input` and waits. False only if it could not be started. */
 bool command_run(char *const *argv, const char *input, struct command_result *, struct error *);
 void command_result_free(struct command_result *);

@@ -1,12 +1,12 @@
 #include <math.h>
 
 #include "analysis/comparison.h"
-#include "catalogue/loop_type.h"
 #include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "cli/view.h"
 #include "driver/plan.h"
+#include "units/loop_type.h"
 
 /* Shorter than run's: the closer in time a pair's halves, the more of the noise they share. */
 static const uint64_t WINDOW_NS = 2 * NS_PER_MS;

@@ -6,10 +6,10 @@
 #include "base/alloc.h"
 #include "base/choice.h"
 #include "base/files.h"
-#include "catalogue/catalogue.h"
 #include "cli/lists.h"
 #include "cli/say.h"
 #include "driver/link.h"
+#include "units/catalogue.h"
 
 static void
 add_lock(struct sweep *sweep, const char *name)
@@ -18,23 +18,35 @@ add_lock(struct sweep *sweep, const char *name)
 		strings_add(&sweep->locks, "%s", name);
 }
 
+static bool
+add_if_fit(struct sweep *sweep, const char *name, struct error *error)
+{
+	const struct lock_type *const lock = workshop_lock(&sweep->workshop, name, error);
+
+	if (lock == NULL)
+		return false;
+	if (!(lock->traits & LB_NO_EXCLUSION) &&
+	    (sweep->model == NULL || (!(lock->traits & LB_SLEEPS) && !catalogue_is_adapter(name))))
+		add_lock(sweep, name);
+	return true;
+}
+
 /* "all" stands for this build's locks. */
 static bool
 list_locks(struct sweep *sweep, const char *list, struct error *error)
 {
-	struct strings names = {0}, all = catalogue_lock_names();
-	const bool ok = parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS);
+	struct strings names = {0}, all = catalogue_names(ROLE_LOCK);
+	bool ok = parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS);
 
 	for (size_t i = 0; ok && i < names.count; i++) {
 		const bool wants_all = string_equal(names.items[i], "all");
 
 		if (!wants_all)
 			add_lock(sweep, names.items[i]);
-		for (size_t j = 0; wants_all && j < all.count; j++)
-			if (!(catalogue_lock(all.items[j], error)->traits & LB_NO_EXCLUSION) &&
-			    (sweep->model == NULL ||
-				catalogue_modelled_lock(all.items[j], error) != NULL))
-				add_lock(sweep, all.items[j]);
+		else
+			ok = workshop_build_all_locks(&sweep->workshop, error);
+		for (size_t j = 0; ok && wants_all && j < all.count; j++)
+			ok = add_if_fit(sweep, all.items[j], error);
 	}
 	strings_free(&names);
 	strings_free(&all);
@@ -64,7 +76,8 @@ enter(struct sweep *sweep, struct entrant entrant, struct error *error)
 {
 	*append(sweep->entrants, sweep->entrant_count) = entrant;
 	if (entrant.program == NULL)
-		return is_path(entrant.lock) || catalogue_lock(entrant.lock, error) != NULL;
+		return is_path(entrant.lock) ||
+		    catalogue_header(ROLE_LOCK, entrant.lock, error) != NULL;
 	return program_has(json_object_get(sweep->ab, SIDE_NAMES[entrant.side]), "locks", "lock",
 	    entrant.lock, error);
 }
@@ -155,11 +168,9 @@ check_side_workloads(const struct sweep *sweep, struct error *error)
 bool
 compile_own_locks(struct sweep *sweep, struct error *error)
 {
-	for (size_t i = 0; i < sweep->locks.count; i++)
-		if (!plugins_add_lock(&sweep->plugins, sweep->locks.items[i], sweep->scenarios,
-			sweep->scenario_count, error))
-			return false;
-	for (size_t i = 0; i < sweep->plugins.notes.count; i++)
-		say("%s", sweep->plugins.notes.items[i]);
+	if (!sweep_build_units(sweep, error))
+		return false;
+	for (size_t i = 0; i < sweep->workshop.sources.notes.count; i++)
+		say("%s", sweep->workshop.sources.notes.items[i]);
 	return true;
 }

@@ -57,8 +57,7 @@ record_runs(void *context, struct recorder *recorder, struct error *error)
 		json_put_number(exec, "threshold_pct", execution->view.threshold_pct);
 	json_object_set_new(run, "machine", machine_facts(&execution->topology));
 	json_object_set_new(run, "exec", exec);
-	if (study->plugins.sources != NULL)
-		json_object_set(run, "sources", study->plugins.sources);
+	run_record_put_sources(run, &study->workshop.sources);
 	if (!recorder_add(recorder, run, error))
 		return false;
 	if (study->streams == STREAMS_PASSED)

@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "base/command.h"
-#include "catalogue/catalogue.h"
 #include "cli/lists.h"
 #include "cli/repetition.h"
 #include "cli/say.h"
@@ -33,15 +32,15 @@ add_lock(struct study *study, const char *name, struct error *error)
 	if (strings_contain(&study->locks, name))
 		return true;
 	if (!is_system &&
-	    ((is_path(name) && !plugins_load_lock(&study->plugins, name, error)) ||
-		(type = catalogue_lock(name, error)) == NULL || !check_fit(type, error)))
+	    ((type = workshop_lock(&study->workshop, name, error)) == NULL ||
+		!check_fit(type, error)))
 		return false;
-	const char *const library = plugins_add_library(&study->plugins, name, error);
+	char *const library = workshop_library(&study->workshop, name, error);
 
 	if (library == NULL)
 		return false;
 	strings_add(&study->locks, "%s", name);
-	strings_add(&study->libraries, "%s", library);
+	strings_take(&study->libraries, library);
 	if (type != NULL && !(type->traits & LB_SLEEPS))
 		strings_add(&study->spinning, "%s", name);
 	return true;
@@ -50,12 +49,17 @@ add_lock(struct study *study, const char *name, struct error *error)
 static bool
 add_all_that_fit(struct study *study, struct error *error)
 {
-	struct strings names = catalogue_lock_names();
-	bool ok = add_lock(study, SYSTEM_LOCK, error);
+	struct strings names = catalogue_names(ROLE_LOCK);
+	bool ok = workshop_build_all_locks(&study->workshop, error) &&
+	    add_lock(study, SYSTEM_LOCK, error);
 
-	for (size_t i = 0; ok && i < names.count; i++)
-		ok = is_path(names.items[i]) || catalogue_image(names.items[i]) == NULL ||
-		    add_lock(study, names.items[i], error);
+	for (size_t i = 0; ok && i < names.count; i++) {
+		const struct lock_type *const type =
+		    workshop_lock(&study->workshop, names.items[i], error);
+
+		ok =
+		    type != NULL && (!check_fit(type, error) || add_lock(study, type->name, error));
+	}
 	strings_free(&names);
 	return ok;
 }
@@ -72,8 +76,8 @@ parse_locks(struct study *study, const struct arguments *arguments, struct error
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = string_equal(names.items[i], "all") ? add_all_that_fit(study, error) :
 							   add_lock(study, names.items[i], error);
-	for (size_t i = 0; ok && i < study->plugins.notes.count; i++)
-		say("%s", study->plugins.notes.items[i]);
+	for (size_t i = 0; ok && i < study->workshop.sources.notes.count; i++)
+		say("%s", study->workshop.sources.notes.items[i]);
 	strings_free(&names);
 	return ok;
 }
@@ -116,7 +120,7 @@ study_parse(
 {
 	const bool once = option_given(arguments, OPTION_ONCE);
 
-	if (catalogue_image(SYSTEM_LOCK) == NULL)
+	if (!CAN_PRELOAD)
 		return fail_environment(error,
 		    "exec isn't supported here: it needs Linux with glibc 2.34 or later, on amd64 "
 		    "or arm64");

@@ -2,10 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/choice.h"
-#include "catalogue/catalogue.h"
 #include "cli/command.h"
 #include "cli/view.h"
 #include "model/machine.h"
+#include "units/workshop.h"
 
 enum { NAME, KIND, BYTES, CPUS, TRAITS, DESCRIPTION, PARAMS, COLUMN_COUNT };
 
@@ -50,15 +50,18 @@ traits_in_words(const struct lock_type *lock)
 	return words.chars;
 }
 
-static void
-add_locks(struct table *table, enum format format, struct error *error)
+static bool
+add_locks(struct table *table, struct workshop *workshop, enum format format, struct error *error)
 {
-	struct strings names = catalogue_lock_names();
+	struct strings names = catalogue_names(ROLE_LOCK);
+	bool ok = workshop_build_all_locks(workshop, error);
 
 	(void)format;
+	for (size_t i = 0; ok && i < names.count; i++) {
+		const struct lock_type *const lock = workshop_lock(workshop, names.items[i], error);
 
-	for (size_t i = 0; i < names.count; i++) {
-		const struct lock_type *const lock = catalogue_lock(names.items[i], error);
+		if (!(ok = lock != NULL))
+			break;
 		struct value *const values =
 		    add_entry(table, "lock", lock->name, lock->description);
 
@@ -66,16 +69,22 @@ add_locks(struct table *table, enum format format, struct error *error)
 		values[TRAITS].text = traits_in_words(lock);
 	}
 	strings_free(&names);
+	return ok;
 }
 
-static void
-add_workloads(struct table *table, enum format format, struct error *error)
+static bool
+add_workloads(
+    struct table *table, struct workshop *workshop, enum format format, struct error *error)
 {
-	struct strings names = catalogue_workload_names();
+	struct strings names = catalogue_names(ROLE_WORKLOAD);
+	bool ok = true;
 
 	for (size_t i = 0; i < names.count; i++) {
 		const struct workload_type *const workload =
-		    catalogue_workload(names.items[i], error);
+		    workshop_workload(workshop, names.items[i], false, error);
+
+		if (!(ok = workload != NULL))
+			break;
 		struct value *const values =
 		    add_entry(table, "workload", workload->name, workload->description);
 		struct text params = {0};
@@ -93,14 +102,16 @@ add_workloads(struct table *table, enum format format, struct error *error)
 		values[PARAMS].text = params.chars;
 	}
 	strings_free(&names);
+	return ok;
 }
 
-static void
-add_machines(struct table *table, enum format format, struct error *error)
+static bool
+add_machines(
+    struct table *table, struct workshop *workshop, enum format format, struct error *error)
 {
 	struct strings names = model_machine_names();
 
-	(void)format;
+	(void)workshop, (void)format;
 	for (size_t i = 0; i < names.count; i++) {
 		struct model_machine machine = {0};
 
@@ -110,17 +121,20 @@ add_machines(struct table *table, enum format format, struct error *error)
 		model_machine_free(&machine);
 	}
 	strings_free(&names);
+	return true;
 }
 
 static enum outcome
 list(const struct arguments *arguments, struct error *error)
 {
 	static const char *const topics[] = {"locks", "workloads", "machines"};
-	static void (*const adders[])(struct table *, enum format, struct error *) = {
-	    add_locks, add_workloads, add_machines};
+	static bool (*const adders[])(struct table *, struct workshop *, enum format,
+	    struct error *) = {add_locks, add_workloads, add_machines};
 	const struct table empty = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
 	struct table table = empty;
+	struct workshop workshop = {0};
 	struct view view;
+	bool ok = true;
 	size_t first = 0;
 
 	if (!view_parse(&view, arguments, error) ||
@@ -134,14 +148,17 @@ list(const struct arguments *arguments, struct error *error)
 	for (size_t i = first; i <= last; i++) {
 		if (first != last)
 			table_add_heading(&table, string_copy(topics[i]));
-		adders[i](&table, view.format, error);
+		if (!(ok = adders[i](&table, &workshop, view.format, error)))
+			break;
 		if (i < last && !format_is_for_people(view.format))
 			continue;
 		table_print_and_free(table, view.format, stdout);
 		fputs(i < last ? "\n" : "", stdout);
 		table = empty;
 	}
-	return OUTCOME_DONE;
+	table_free(&table);
+	workshop_free(&workshop);
+	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
 
 const struct command LIST_COMMAND = {

@@ -5,9 +5,9 @@
 #include "base/alloc.h"
 #include "base/choice.h"
 #include "base/units.h"
-#include "catalogue/catalogue.h"
-#include "catalogue/params.h"
 #include "cli/lists.h"
+#include "units/catalogue.h"
+#include "units/params.h"
 
 /* A window holds 100 turns a thread, so longer delays would make it take minutes. */
 static const uint64_t LONGEST_DELAY_NS = 100 * NS_PER_MS;
@@ -49,9 +49,11 @@ check_page_lock(struct sweep *sweep, const char *name, struct error *error)
 	if (strchr(name, ' ') != NULL)
 		return fail_input(error, "a path here can't have a space in it");
 	if (is_path(name))
-		return strings_contain(&sweep->locks, name) ||
-		    plugins_add_lock(&sweep->plugins, name, NULL, 0, error);
-	const struct lock_type *const lock = catalogue_lock(name, error);
+		return workshop_order(&sweep->workshop,
+		    (struct unit_key){
+			sweep->model != NULL ? UNIT_MODEL_LOCK : UNIT_LOCK, name, NULL},
+		    error);
+	const struct lock_type *const lock = workshop_lock(&sweep->workshop, name, error);
 
 	return lock != NULL &&
 	    (!(lock->traits & LB_NO_EXCLUSION) ||
@@ -149,7 +151,8 @@ static bool
 add_scenario(struct sweep *sweep, struct scenario scenario, struct variations *variations,
     struct error *error)
 {
-	const struct workload_type *const workload = catalogue_workload(scenario.workload, error);
+	const struct workload_type *const workload =
+	    workshop_workload(&sweep->workshop, scenario.workload, sweep->model != NULL, error);
 	double values[MAX_PARAMS];
 
 	if (workload == NULL)
@@ -199,8 +202,6 @@ add_product(struct sweep *sweep, const struct arguments *arguments, struct varia
 		fail_in_option(error, OPTION_THINK));
 
 	for (size_t i = 0; ok && i < workloads.count; i++) {
-		ok = !is_path(workloads.items[i]) ||
-		    plugins_add_workload(&sweep->plugins, workloads.items[i], error);
 		for (size_t j = 0; ok && j < holds.count; j++)
 			for (size_t k = 0; ok && k < thinks.count; k++)
 				ok = add_scenario(sweep,

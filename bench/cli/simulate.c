@@ -1,11 +1,11 @@
 #include "base/lines.h"
-#include "catalogue/catalogue.h"
-#include "catalogue/params.h"
 #include "cli/command.h"
 #include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "cli/view.h"
+#include "units/catalogue.h"
+#include "units/params.h"
 
 static bool
 load_matrix(struct model_machine *machine, const char *path, struct error *error)
@@ -37,11 +37,13 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 }
 
 static bool
-check_scenario(const struct scenario *scenario, struct error *error)
+check_scenario(struct workshop *workshop, const struct scenario *scenario, struct error *error)
 {
-	const char *const obstacle = catalogue_workload(scenario->workload, error)->not_simulated;
+	const char *const obstacle =
+	    workshop_workload(workshop, scenario->workload, true, error)->not_simulated;
 	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
-	const bool ok = page_lock == NULL || catalogue_modelled_lock(page_lock, error) != NULL;
+	const bool ok =
+	    page_lock == NULL || workshop_modelled_lock(workshop, page_lock, error) != NULL;
 
 	free(page_lock);
 	if (obstacle != NULL)
@@ -54,15 +56,15 @@ check_scenario(const struct scenario *scenario, struct error *error)
 }
 
 static bool
-check_sweep(const struct sweep *sweep, struct error *error)
+check_sweep(struct sweep *sweep, struct error *error)
 {
 	bool ok = sweep->wants_pinning ||
 	    fail_input(error, "the model can't run --placement none: it has no scheduler");
 
 	for (size_t i = 0; ok && i < sweep->locks.count; i++)
-		ok = catalogue_modelled_lock(sweep->locks.items[i], error) != NULL;
+		ok = workshop_modelled_lock(&sweep->workshop, sweep->locks.items[i], error) != NULL;
 	for (size_t i = 0; ok && i < sweep->scenario_count; i++)
-		ok = check_scenario(&sweep->scenarios[i], error);
+		ok = check_scenario(&sweep->workshop, &sweep->scenarios[i], error);
 	return ok;
 }
 
@@ -70,7 +72,7 @@ static enum outcome
 simulate(const struct arguments *arguments, struct error *error)
 {
 	struct model_machine machine = {0};
-	struct sweep sweep = {.model = &machine, .plugins.modelled = true};
+	struct sweep sweep = {.model = &machine};
 	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 

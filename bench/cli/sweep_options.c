@@ -9,7 +9,7 @@
 #include "cli/lists.h"
 #include "cli/repetition.h"
 #include "cli/scenario_options.h"
-#include "worker/instrument.h"
+#include "worker/instrument_kind.h"
 
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
 /* Short, so that a block seldom spans a change in the machine; long against a sample's set-up. */

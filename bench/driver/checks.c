@@ -65,7 +65,7 @@ check_lock(const struct sweep *sweep, const char *program, const char *lock,
 {
 	const uint32_t team_size = thread_count(MORE_THAN_CPUS, sweep->cpu_count);
 	struct link link = {
-	    .program = program, .is_self = true, .modules = &sweep->plugins.modules};
+	    .program = program, .is_self = true, .modules = &sweep->workshop.modules};
 	bool ok = link_start(&link, team_size, sweep_cpus(sweep, team_size), error), failed = false;
 
 	*results = (struct check_results){0};

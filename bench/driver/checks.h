@@ -17,7 +17,7 @@ struct check_results {
 	size_t count;
 };
 
-/* Uses the sweep's CPUs, duration and plugins. The checks after a failure are skipped. */
+/* Uses the sweep's CPUs, duration and workshop. The checks after a failure are skipped. */
 bool check_lock(const struct sweep *, const char *program, const char *lock, struct check_results *,
     struct error *);
 void check_results_free(struct check_results *);

@@ -12,6 +12,7 @@
 
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "machine/system.h"
 #include "worker/worker.h"
 
 /* Silence is counted in waits, not by the clock, so that Ctrl-Z and fg make no hang. */
@@ -38,6 +39,7 @@ become_worker(const struct link *link, int channel, int lifeline)
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (link->model != NULL)
 		worker_main(link->model);
+	system_reserve_thread_storage();
 	if (strchr(program, '/') != NULL)
 		execl(program, "lockbench", WORKER_COMMAND, (char *)NULL);
 	else

@@ -31,3 +31,17 @@ run_record_new(bool simulated, const char *label, char *const *argv, uint64_t se
 	json_object_set_new(record, "build", build_facts());
 	return record;
 }
+
+void
+run_record_put_sources(json_t *record, const struct sources *sources)
+{
+	if (sources->count == 0)
+		return;
+	json_t *const list = json_array();
+
+	for (size_t i = 0; i < sources->count; i++)
+		json_array_append_new(list,
+		    json_pack("{soss}", "path", json_text(sources->items[i].path), "sha256",
+			sources->items[i].sha256));
+	json_object_set_new(record, "sources", list);
+}

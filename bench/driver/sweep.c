@@ -4,7 +4,8 @@
 
 #include "driver/run_record.h"
 #include "machine/facts.h"
-#include "worker/instrument.h"
+#include "units/params.h"
+#include "worker/instrument_kind.h"
 
 uint32_t
 sweep_most_threads(const struct sweep *sweep)
@@ -21,6 +22,50 @@ sweep_cpus(const struct sweep *sweep, uint32_t threads)
 		json_array_append_new(
 		    cpus, json_integer(sweep->placement.cpus[i % sweep->placement.count].number));
 	return cpus;
+}
+
+static bool
+order_units(
+    struct sweep *sweep, const char *lock, const struct scenario *scenario, struct error *error)
+{
+	const unsigned by_pointer = sweep->instruments & ~(1U << INSTRUMENT_COUNTERS);
+	const enum unit_kind alone = sweep->model != NULL ? UNIT_MODEL_LOCK : UNIT_LOCK;
+	struct workshop *const workshop = &sweep->workshop;
+
+	/* The model refuses these by name. */
+	if (sweep->model != NULL && catalogue_is_adapter(lock))
+		return true;
+	if ((scenario == NULL || by_pointer != 0 || sweep->model != NULL) &&
+	    !workshop_order(workshop, (struct unit_key){alone, lock, NULL}, error))
+		return false;
+	if (scenario == NULL || sweep->model != NULL)
+		return true;
+	const struct unit_key timed = {
+	    scenario->linkage == LINKAGE_CALL ? UNIT_CALL : UNIT_INLINE, lock, scenario->workload};
+	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
+	const bool ok = workshop_order(workshop, timed, error) &&
+	    (page_lock == NULL ||
+		workshop_order(workshop, (struct unit_key){alone, page_lock, NULL}, error));
+
+	free(page_lock);
+	return ok;
+}
+
+bool
+sweep_build_units(struct sweep *sweep, struct error *error)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < sweep->entrant_count; i++) {
+		const struct entrant *const entrant = &sweep->entrants[i];
+
+		if (entrant->program != NULL)
+			continue;
+		ok = sweep->scenario_count > 0 || order_units(sweep, entrant->lock, NULL, error);
+		for (size_t j = 0; ok && j < sweep->scenario_count; j++)
+			ok = order_units(sweep, entrant->lock, &sweep->scenarios[j], error);
+	}
+	return ok && workshop_build(&sweep->workshop, error);
 }
 
 static json_t *
@@ -59,8 +104,7 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 		json_object_set_new(record, "model", costs_record(&sweep->model->costs));
 	if (sweep->instruments & 1U << INSTRUMENT_WITNESS)
 		json_object_set_new(record, "witness", json_true());
-	if (sweep->plugins.sources != NULL)
-		json_object_set(record, "sources", sweep->plugins.sources);
+	run_record_put_sources(record, &sweep->workshop.sources);
 	if (sweep->ab != NULL)
 		json_object_set(record, "ab", sweep->ab);
 	return record;
@@ -72,7 +116,7 @@ sweep_free(struct sweep *sweep)
 	topology_free(&sweep->topology);
 	free(sweep->placement.cpus);
 	strings_free(&sweep->locks);
-	plugins_free(&sweep->plugins);
+	workshop_free(&sweep->workshop);
 	free(sweep->entrants);
 	json_decref(sweep->ab);
 	strings_free(&sweep->params);

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "machine/placement.h"
 #include "model/machine.h"
-#include "plugins/plugins.h"
 #include "samples/results.h"
+#include "units/workshop.h"
 
 /* A lock, in some program, that takes part in blocks. */
 struct entrant {
@@ -24,7 +24,7 @@ struct sweep {
 	uint32_t cpu_count; /* how many threads can run at once */
 
 	struct strings locks;
-	struct plugins plugins;
+	struct workshop workshop;
 	struct entrant *entrants;
 	size_t entrant_count;
 	size_t block_size; /* each run of this many entrants shares blocks */
@@ -46,6 +46,9 @@ struct sweep {
 uint32_t sweep_most_threads(const struct sweep *);
 /* The OS numbers of the CPUs that this many threads run on, one a thread; none if they float. */
 json_t *sweep_cpus(const struct sweep *, uint32_t threads);
+/* Compiles the units that its samples need and this program lacks; or its checks, with no scenario.
+ */
+bool sweep_build_units(struct sweep *, struct error *);
 /* The first record of a results file. */
 json_t *sweep_run_record(const struct sweep *, const char *label, char *const *argv);
 void sweep_free(struct sweep *);

@@ -265,7 +265,7 @@ void
 study_free(struct study *study)
 {
 	strings_free(&study->command);
-	plugins_free(&study->plugins);
+	workshop_free(&study->workshop);
 	strings_free(&study->locks);
 	strings_free(&study->libraries);
 	strings_free(&study->spinning);

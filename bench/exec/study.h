@@ -3,15 +3,15 @@
 #define EXEC_STUDY_H
 
 #include "exec/launch.h"
-#include "plugins/plugins.h"
 #include "samples/recorder.h"
+#include "units/workshop.h"
 
 struct study {
 	struct strings command; /* ends with NULL */
 	const char *prepare;    /* for the shell; or NULL */
 	struct strings locks, libraries;
 	struct strings spinning; /* the locks that never sleep */
-	struct plugins plugins;
+	struct workshop workshop;
 	uint32_t rounds, max_threads, cpu_count;
 	uint64_t seed, timeout_ns; /* 0 if the user set no timeout */
 	bool profile;

@@ -1,5 +1,7 @@
 #include "machine/system.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -213,5 +215,62 @@ system_runs_code_from(const char *path)
 #else
 	(void)path;
 	return true;
+#endif
+}
+
+/* The file stays open: the loader would take another with the same number for this one. */
+static bool
+load_from_memory(const char *bytes, size_t length)
+{
+#ifdef ON_LINUX
+	const int fd = system_open_memory_file();
+	char *const path = string_format("/proc/self/fd/%d", fd);
+	const bool ok =
+	    fd >= 0 && write_all(fd, bytes, length) && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
+
+	if (!ok && fd >= 0)
+		close(fd);
+	free(path);
+	return ok;
+#else
+	(void)bytes, (void)length;
+	return false;
+#endif
+}
+
+bool
+system_load_code(const char *bytes, size_t length, struct error *error)
+{
+	if (load_from_memory(bytes, length))
+		return true;
+	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
+	const int fd = mkstemp(path);
+	const bool written = fd >= 0 && write_all(fd, bytes, length);
+	const int cause = errno;
+
+	if (fd >= 0)
+		close(fd);
+	const bool ok = written && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
+
+	if (!ok)
+		error_set(error, ERROR_ENVIRONMENT, "cannot load code by way of %s: %s",
+		    temporary_directory(), written ? dlerror() : strerror(cause));
+	if (fd >= 0)
+		unlink(path);
+	free(path);
+	return ok;
+}
+
+/* glibc's own reserve is under 2 KiB, and each copy of a timed loop takes its share. */
+void
+system_reserve_thread_storage(void)
+{
+#ifdef __GLIBC__
+	const char *const others = getenv("GLIBC_TUNABLES");
+	char *const tunables = string_format("glibc.rtld.optional_static_tls=65536%s%s",
+	    others != NULL ? ":" : "", others != NULL ? others : "");
+
+	setenv("GLIBC_TUNABLES", tunables, 1);
+	free(tunables);
 #endif
 }

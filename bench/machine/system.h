@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/error.h"
+
 /* LB_GENERIC_SYSTEM has Linux take the paths of a system that offers only POSIX. */
 #if defined(__linux__) && !defined(LB_GENERIC_SYSTEM)
 #define ON_LINUX
@@ -24,11 +26,10 @@ enum { IS_STATIC = true };
 enum { IS_STATIC = false };
 #endif
 
-/* For a shared object that calls back into this program. */
-#ifdef __APPLE__
-#define MODULE_LINK_FLAGS "-shared -undefined dynamic_lookup"
+#ifdef HAS_PRELOAD
+enum { CAN_PRELOAD = true };
 #else
-#define MODULE_LINK_FLAGS "-shared"
+enum { CAN_PRELOAD = false };
 #endif
 
 struct thread_usage {
@@ -46,6 +47,10 @@ void system_allow_more_files(void);
 /* An open file in memory, which other programs don't inherit; or -1 with errno set. */
 int system_open_memory_file(void);
 bool system_runs_code_from(const char *path);
+/* Loads a shared object from its bytes, for good. */
+bool system_load_code(const char *bytes, size_t length, struct error *);
+/* Has the programs that this process starts keep room for the thread-local data of such objects. */
+void system_reserve_thread_storage(void);
 /* 0 if unknown. */
 uint32_t system_thread_count(pid_t);
 /* Has this process killed if its parent dies, where the system can. */

@@ -73,7 +73,7 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 #include "support/process_wide.h"
 
 /* The model would not see these, and its figures would be wrong. */
-#ifdef OWN_HEADER
+#pragma GCC system_header /* some are macros, and poisoning those draws a warning */
 #pragma GCC poison _Atomic atomic_bool atomic_int atomic_uint atomic_long atomic_ulong atomic_flag
 #pragma GCC poison atomic_size_t atomic_uintptr_t atomic_thread_fence
 #pragma GCC poison atomic_load atomic_store atomic_exchange atomic_fetch_add atomic_fetch_sub
@@ -95,6 +95,5 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 #pragma GCC poison __sync_lock_release __sync_bool_compare_and_swap __sync_val_compare_and_swap
 #pragma GCC poison __builtin_ia32_pause _mm_pause sched_yield nanosleep usleep syscall clock_gettime
 #pragma GCC poison pthread_mutex_lock pthread_spin_lock
-#endif
 
 #endif

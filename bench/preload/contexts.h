@@ -1,4 +1,4 @@
-/* A thread's store of contexts. templates/preload.c handles the simple cases itself. */
+/* A thread's store of contexts. The template handles the simple cases itself. */
 #ifndef PRELOAD_CONTEXTS_H
 #define PRELOAD_CONTEXTS_H
 

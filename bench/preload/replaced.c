@@ -9,6 +9,7 @@
 #include "preload/boxes.h"
 #include "preload/contexts.h"
 #include "preload/mutexes.h"
+#include "support/cache_line.h"
 
 _Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) &&
 	offsetof(struct mutex, kind) == offsetof(pthread_mutex_t, __data.__kind),
@@ -39,11 +40,7 @@ static _Atomic bool is_crowded;
 static void
 choose_path(void)
 {
-	const struct lock_type *const type = REPLACING_LOCK;
-	/* Only a user's own lock is compiled to expect a box that its size doesn't call for. */
-	const bool is_foreseen = REPLACING_LOCK_IS_OWN ||
-	    replacement.is_boxed == NEEDS_BOX(type->size, type->alignment, type->has_ctx_init);
-	const enum stage fast = is_foreseen && !is_crowded ? PLAIN : NEVER;
+	const enum stage fast = is_crowded ? NEVER : PLAIN;
 
 	replacement.fast_state = generation | (this_process.profiling ? NEVER : fast);
 	replacement.profiled_state = generation | (this_process.profiling ? fast : NEVER);
@@ -63,7 +60,11 @@ mutexes_start(void)
 	arena_free(trial);
 	replacement.is_boxed =
 	    allocates || NEEDS_BOX(type->size, type->alignment, type->has_ctx_init);
-	replacement.is_bounded = allocates || (replacement.is_boxed && REPLACING_LOCK_IS_OWN);
+	/* Any box may hold slots, but for one like libc's mutex, whose waiters queue in the kernel.
+	 */
+	replacement.is_bounded = allocates || type->has_ctx_init ||
+	    (replacement.is_boxed &&
+		!(type->traits & LB_SLEEPS && type->size <= LB_CPU_CACHE_LINE));
 	if (replacement.is_boxed)
 		boxes_begin();
 	choose_path();

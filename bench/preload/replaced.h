@@ -1,9 +1,9 @@
-/* How one of our locks lives in a pthread_mutex_t. templates/preload.c has the fast path. */
+/* How one of our locks lives in a pthread_mutex_t. The template has the fast path. */
 #ifndef PRELOAD_REPLACED_H
 #define PRELOAD_REPLACED_H
 
-#include "catalogue/lock_type.h"
 #include "preload/process.h"
+#include "units/lock_type.h"
 
 enum { ROOM_IN_A_MUTEX = 16 };
 
@@ -66,7 +66,6 @@ INTERNAL extern _Thread_local struct own_contexts own_contexts;
 
 /* These come from the template. */
 extern const struct lock_type *const REPLACING_LOCK;
-extern const bool REPLACING_LOCK_IS_OWN;
 void wipe_process_wide_tables(void);
 
 #endif

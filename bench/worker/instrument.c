@@ -1,3 +1,5 @@
+#include "worker/instrument.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -6,8 +8,6 @@
 #include "model/simulator.h"
 #include "worker/instrument_state.h"
 #include "worker/window.h"
-
-const char *const INSTRUMENT_NAMES[] = {"none", "counters", "profile", "latency", "witness"};
 
 enum { MODEL_TICKS_A_NS = 16 };
 

@@ -4,22 +4,6 @@
 
 #include "workloads/support/setup.h"
 
-enum instrument_kind {
-	INSTRUMENT_NONE,
-	INSTRUMENT_COUNTERS,
-	INSTRUMENT_PROFILE,
-	INSTRUMENT_LATENCY,
-	INSTRUMENT_WITNESS,
-	INSTRUMENT_KIND_COUNT
-};
-
-extern const char *const INSTRUMENT_NAMES[INSTRUMENT_KIND_COUNT];
-
-struct place {
-	const char *file;
-	int line;
-};
-
 struct instrument;
 struct window;
 

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "stats/histogram.h"
-#include "worker/instrument.h"
+#include "worker/instrument_kind.h"
 #include "worker/witness.h"
 
 struct kind_tally {

@@ -133,7 +133,7 @@ contend(struct job *job, struct seat *seat, struct part *part)
 	if (job->instruments != NULL)
 		instrument_begin(seat->instrument);
 	window_arrive(&job->window, seat);
-	job->loop->run[job->request.code_offset / CODE_OFFSET_STEP % CODE_OFFSET_COUNT](seat);
+	job->loop->run(seat);
 	part->elapsed_ns = clock_ns() - start_ns;
 	if (job->instruments != NULL)
 		instrument_end(seat->instrument);
@@ -182,24 +182,41 @@ job_lock_kinds(const struct job *job)
 	return job->lock->traits & LB_NO_EXCLUSION ? job->parts[0].setup.kinds : job->setup.kinds;
 }
 
+static const struct lock_type *
+lock_alone(const struct job *job, const char *name, struct error *error)
+{
+	const struct unit_copy *const unit = catalogue_find(
+	    (struct unit_key){job->team != NULL ? UNIT_LOCK : UNIT_MODEL_LOCK, name, NULL}, 0,
+	    error);
+
+	return unit != NULL ? unit->lock : NULL;
+}
+
+/* All uses of one lock go through one copy, since its header may keep state of its own. */
 static bool
 look_up(struct job *job, bool instrumented, struct error *error)
 {
-	const struct scenario *const scenario = &job->request.scenario;
+	const struct request *const request = &job->request;
+	const struct scenario *const scenario = &request->scenario;
+	const enum unit_kind timed = scenario->linkage == LINKAGE_CALL ? UNIT_CALL : UNIT_INLINE;
+	const enum unit_kind any = job->team != NULL ? UNIT_WORKLOAD : UNIT_MODEL_WORKLOAD;
+	const struct unit_key key = {
+	    instrumented ? any : timed, instrumented ? NULL : request->lock, scenario->workload};
+	const struct unit_copy *const unit = catalogue_find(key, request->code_offset, error);
+
+	if (unit == NULL ||
+	    (job->lock = instrumented ? lock_alone(job, request->lock, error) : unit->lock) == NULL)
+		return false;
 	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
 
-	const struct lock_type *(*const find)(const char *, struct error *) =
-	    job->team != NULL ? catalogue_lock : catalogue_modelled_lock;
-	const char *const any_lock = job->team != NULL ? ANY_LOCK : ANY_MODELLED_LOCK;
-
-	job->lock = find(job->request.lock, error);
-	job->page_lock = page_lock != NULL ? find(page_lock, error) : job->lock;
+	job->page_lock = page_lock == NULL || string_equal(page_lock, request->lock) ?
+	    job->lock :
+	    lock_alone(job, page_lock, error);
 	free(page_lock);
-	if (job->lock == NULL || job->page_lock == NULL)
-		return false;
-	job->loop = catalogue_loop(instrumented ? any_lock : job->request.lock, scenario->workload,
-	    !instrumented && scenario->linkage == LINKAGE_CALL, error);
-	return job->loop != NULL &&
+	job->loop = unit->loop;
+	job->code_offset = unit_code_offset(unit);
+	job->code_offset_count = instrumented ? 0 : catalogue_code_offset_count(key);
+	return job->page_lock != NULL &&
 	    params_resolve(&job->loop->workload, scenario->params, job->params, error);
 }
 

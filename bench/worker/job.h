@@ -2,9 +2,9 @@
 #ifndef WORKER_JOB_H
 #define WORKER_JOB_H
 
-#include "catalogue/catalogue.h"
-#include "catalogue/params.h"
 #include "machine/counters.h"
+#include "units/catalogue.h"
+#include "units/params.h"
 #include "worker/instrument_state.h"
 #include "worker/protocol.h"
 #include "worker/team.h"
@@ -27,6 +27,8 @@ struct job {
 	struct team *team; /* NULL in the model */
 	const struct lock_type *lock, *page_lock;
 	const struct loop_type *loop;
+	uint32_t code_offset;
+	uint32_t code_offset_count; /* 0 unless it is a timed loop */
 	double params[MAX_PARAMS];
 	struct instrument **instruments; /* by thread; NULL for the plain loop */
 	struct witness witness;

@@ -8,6 +8,9 @@
  *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
  *	        sample's measurements, or {"failure":"..."} if the lock is at fault
  *
+ * The measurements have the "code_offset" that really ran, and "code_offsets", how many the timed
+ * loop has, if that is fewer than 16.
+ *
  * The witness answers {"finding":"..."}. Any answer may be {"error":"..."}. After an answer with
  *"last":true, the worker exits.
  */
@@ -15,7 +18,7 @@
 #define WORKER_PROTOCOL_H
 
 #include "samples/scenario.h"
-#include "worker/instrument.h"
+#include "worker/instrument_kind.h"
 #include "worker/window.h"
 
 #define WORKER_COMMAND "worker"

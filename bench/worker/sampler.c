@@ -124,6 +124,10 @@ put_conditions(const struct job *job, bool drained, struct process_usage before,
 {
 	const struct process_usage after = process_usage();
 
+	json_put_count(answer, "code_offset", job->code_offset);
+	if (job->code_offset_count > 0 &&
+	    job->code_offset_count < FETCH_LINE_BYTES / CODE_OFFSET_STEP)
+		json_put_count(answer, "code_offsets", job->code_offset_count);
 	put_probe(job, PROBE_BEFORE, "probe_before_ns", answer);
 	if (drained) {
 		put_probe(job, PROBE_AFTER, "probe_after_ns", answer);

@@ -76,7 +76,7 @@ work(uint32_t thread)
 	simulator_catch_up();
 	sample.started_threads++;
 	instrument_begin(seat->instrument);
-	job->loop->run[0](seat);
+	job->loop->run(seat);
 	instrument_end(seat->instrument);
 }
 

@@ -2,7 +2,7 @@
 #ifndef WORKER_STRESS_H
 #define WORKER_STRESS_H
 
-#include "catalogue/lock_type.h"
+#include "units/lock_type.h"
 #include "worker/team.h"
 
 enum trial {

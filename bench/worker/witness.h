@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "worker/instrument.h"
+#include "workloads/support/setup.h"
 
 enum { MAX_HELD_LOCKS = 32 };
 

@@ -1,6 +1,5 @@
 #include "worker/worker.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "catalogue/catalogue.h"
 #include "machine/facts.h"
 #include "machine/system.h"
+#include "units/catalogue.h"
 #include "worker/sampler.h"
 #include "worker/simulation.h"
 #include "worker/stress.h"
@@ -70,9 +69,8 @@ static bool
 load_modules(const json_t *paths, struct error *error)
 {
 	for (size_t i = 0; i < json_array_size(paths); i++)
-		if (dlopen(json_string_value(json_array_get(paths, i)), RTLD_NOW | RTLD_LOCAL) ==
-		    NULL)
-			return fail_input(error, "cannot load a header of your own: %s", dlerror());
+		if (!catalogue_load(json_string_value(json_array_get(paths, i)), error))
+			return false;
 	return true;
 }
 
@@ -113,8 +111,8 @@ greet(struct worker *worker, struct error *error)
 	if (ok)
 		send_answer(json_pack("{sisbsososo}", "protocol", PROTOCOL_VERSION, "pinned",
 		    worker->model != NULL || worker->team.pinned, "build", build_facts(), "locks",
-		    name_list(catalogue_lock_names()), "workloads",
-		    name_list(catalogue_workload_names())));
+		    name_list(catalogue_names(ROLE_LOCK)), "workloads",
+		    name_list(catalogue_names(ROLE_WORKLOAD))));
 	json_decref(greeting);
 	return ok;
 }
@@ -122,16 +120,18 @@ greet(struct worker *worker, struct error *error)
 static json_t *
 serve_trial(struct team *team, const json_t *message, struct error *error)
 {
+	const struct unit_copy *const unit = catalogue_find(
+	    (struct unit_key){UNIT_LOCK, json_text_or(message, "lock", ""), NULL}, 0, error);
+
+	if (unit == NULL)
+		return NULL;
 	const struct stress stress = {
-	    .lock = catalogue_lock(json_text_or(message, "lock", ""), error),
+	    .lock = unit->lock,
 	    .trial = (enum trial)json_count(message, "trial"),
 	    .threads = (uint32_t)json_count(message, "threads"),
 	    .duration_ns = json_count(message, "duration_ns"),
 	    .on_progress = report_progress,
 	};
-
-	if (stress.lock == NULL)
-		return NULL;
 	const struct stress_result result = stress_lock(team, &stress);
 
 	return json_pack("{ss*sI}", "failure", result.failure, "turns", (json_int_t)result.turns);

@@ -80,7 +80,7 @@ runs_examples() {
 		below="$below$name "
 		while read -r used; do
 			has "$folder may use:$below" " $used "
-		done < <(grep -rhoE '^#include "[a-z]+/' "$ROOT/$folder" | tr '"/' '  ' | awk '{ print $2 }' | sort -u)
+		done < <(grep -rhoE --exclude-dir=templates '^#include "[a-z]+/' "$ROOT/$folder." | tr '"/' '  ' | awk '{ print $2 }' | sort -u)
 	done < <(sed -n 's/^| `\([a-z/]*\)` .*/\1/p' "$ROOT/docs/architecture.md" | tac)
 	for folder in "$ROOT"/bench/*/; do
 		has "$below" " $(basename "$folder") "

@@ -3,12 +3,13 @@
 #include <sched.h>
 
 #include "anderson.h"
-#include "catalogue/catalogue.h"
 #include "machine/clock.h"
 #include "parking.h"
 #include "qspin.h"
+#include "tests/support/elsewhere.h"
 #include "tests/support/unit.h"
 #include "ticket_backoff.h"
+#include "units/catalogue.h"
 #include "worker/stress.h"
 #include "workloads/support/setup.h"
 #include "wrappers/big_lock.h"
@@ -24,7 +25,7 @@ lock_named(const char *name)
 {
 	struct error error;
 
-	return catalogue_lock(name, &error);
+	return catalogue_find((struct unit_key){UNIT_LOCK, name, NULL}, 0, &error)->lock;
 }
 
 static struct stress_result
@@ -47,11 +48,11 @@ assert_passes(const struct lock_type *type, enum trial trial, uint32_t threads)
 static void
 for_each_sound_lock(void (*test)(const struct lock_type *))
 {
-	struct strings names = catalogue_lock_names();
+	struct strings names = catalogue_names(ROLE_LOCK);
 
-	assert_true(names.count >= 17);
+	assert_true(names.count >= 16);
 	for (size_t i = 0; i < names.count; i++)
-		if (!string_equal(names.items[i], "none") && !string_equal(names.items[i], "leaky"))
+		if (!string_equal(names.items[i], "none"))
 			test(lock_named(names.items[i]));
 	strings_free(&names);
 }
@@ -146,8 +147,6 @@ TEST(anderson_has_a_line_a_slot_and_a_power_of_two_of_them)
 	lb_anderson_destroy(&lock);
 }
 
-/* Each keeps the catalogue's release, from another translation unit, and so another copy of the
- * code. */
 static void
 acquire_parking_here(struct lock *lock, struct lock_ctx *ctx)
 {
@@ -162,7 +161,7 @@ acquire_qspin_here_or_there(struct lock *lock, struct lock_ctx *ctx)
 	if (calls++ % 2 == 0)
 		lb_qspin_acquire((struct lb_qspin *)lock, (struct lb_qspin_ctx *)ctx);
 	else
-		lock_named("qspin")->acquire(lock, ctx);
+		acquire_qspin_elsewhere(lock, ctx);
 }
 
 TEST(two_translation_units_share_process_wide_state)
@@ -170,6 +169,7 @@ TEST(two_translation_units_share_process_wide_state)
 	struct lock_type parking = *lock_named("parking"), qspin = *lock_named("qspin");
 
 	parking.acquire = acquire_parking_here;
+	parking.release = release_parking_elsewhere;
 	qspin.acquire = acquire_qspin_here_or_there;
 	assert_passes(&parking, TRIAL_EXCLUSION, 5);
 	assert_passes(&qspin, TRIAL_EXCLUSION, 5);

@@ -2,7 +2,7 @@
 #ifndef WORKLOADS_SUPPORT_SETUP_H
 #define WORKLOADS_SUPPORT_SETUP_H
 
-#include "catalogue/lock_type.h"
+#include "units/lock_type.h"
 #include "workloads/support/pool.h"
 
 enum { MAX_LOCK_KINDS = 8 };
@@ -15,6 +15,12 @@ struct work_lock {
 	struct lock_ctx *ctx;
 	const struct lock_type *type;
 	uint32_t kind;
+};
+
+/* Where a workload takes or releases a lock. */
+struct place {
+	const char *file;
+	int line;
 };
 
 /* Locks of one name are one kind, to profiles and the witness. */

@@ -1,6 +1,6 @@
 /* A lock behind function pointers, for all that isn't the timed loop. */
-#ifndef CATALOGUE_LOCK_TYPE_H
-#define CATALOGUE_LOCK_TYPE_H
+#ifndef UNITS_LOCK_TYPE_H
+#define UNITS_LOCK_TYPE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,7 +15,6 @@ struct lock_type {
 	const char *name, *description;
 	unsigned traits;
 	bool has_ctx_init;
-	bool modelled; /* compiled for the model, and of no use on a real CPU */
 	size_t size, alignment, ctx_size, ctx_alignment;
 	int (*init)(struct lock *, unsigned max_threads);
 	void (*destroy)(struct lock *);

@@ -1,4 +1,4 @@
-#include "catalogue/params.h"
+#include "units/params.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,12 +1,10 @@
 /*
- * The timed loop. Compiled once for each lock and workload (WORKLOAD_HEADER, WORKLOAD_NAME), so
- * that both are inlined; and again with LOCK_BY_CALL, which leaves the lock to the linker.
- * LOOP_INSTRUMENTED makes the one loop a workload that profiles and the witness use, and
- * with MODELLED too, the one that the model runs.
+ * The loop of a workload (WORKLOAD_HEADER, WORKLOAD_NAME). The timed one has a lock inlined too, or
+ * with LOCK_BY_CALL leaves that to the linker. LOOP_INSTRUMENTED makes the one that profiles and
+ * the witness use, and with MODELLED too, the one that the model runs.
  */
-#include "catalogue/catalogue.h"
-#include "templates/code_offsets.h"
-#include "templates/turn.h"
+#include "units/templates/turn.h"
+#include "units/unit.h"
 #include "worker/window.h"
 #include "workloads/support/guard.h"
 
@@ -38,6 +36,16 @@ enum {
 #define WORKLOAD_DESCRIPTION ""
 #endif
 
+#if defined(MODELLED)
+#define LOOP_UNIT UNIT_MODEL_WORKLOAD, NULL
+#elif defined(LOOP_INSTRUMENTED)
+#define LOOP_UNIT UNIT_WORKLOAD, NULL
+#elif defined(LOCK_BY_CALL)
+#define LOOP_UNIT UNIT_CALL, called_lock()
+#else
+#define LOOP_UNIT UNIT_INLINE, &DESCRIBED_LOCK
+#endif
+
 static ALWAYS_INLINE void
 take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 {
@@ -62,9 +70,16 @@ take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 	*(struct workload_thread *)seat->own = thread;
 }
 
-static ALWAYS_INLINE void
-run(struct seat *seat, unsigned copy)
+/* Whether the calls of LOCK_BY_CALL stay is for LTO to decide. */
+#ifndef LOCK_BY_CALL
+__attribute__((flatten))
+#endif
+static void
+run(struct seat *seat)
 {
+#ifdef LOOP_PADDING /* to show that padding alone wins nothing */
+	__asm__ __volatile__(".rept %c0\n\tnop\n\t.endr" : : "i"(LOOP_PADDING) : "memory");
+#endif
 	/* A local copy can live in registers across the lock's barriers. */
 	const struct workload_thread thread = *(struct workload_thread *)seat->own;
 
@@ -76,31 +91,12 @@ run(struct seat *seat, unsigned copy)
 		    WORKLOAD_IS_PLAIN(&thread),
 		1))
 		take_turns(seat, thread,
-		    (struct turn){.copy = copy,
-			.pace.random = seat->pace.random,
-			.instrument = seat->instrument});
+		    (struct turn){
+			.pace.random = seat->pace.random, .instrument = seat->instrument});
 	else
 		take_turns(seat, thread,
-		    (struct turn){
-			.copy = copy, .pace = seat->pace, .instrument = seat->instrument});
+		    (struct turn){.pace = seat->pace, .instrument = seat->instrument});
 }
-
-#define DEFINE_RUN(copy) \
-	static void LOOP_ATTRIBUTES(copy) run_##copy(struct seat *seat) \
-	{ \
-		SKIP_TO_OFFSET(copy); \
-		run(seat, copy); \
-	}
-/* Position matters less to a long step, and its copies take long to compile. */
-#if WORKLOAD_IS_LONG && !defined(ONE_CODE_OFFSET)
-#define EACH_RUN(apply) apply(0) apply(4) apply(8) apply(12)
-#define NAME_RUN(copy) run_##copy, run_##copy, run_##copy, run_##copy,
-#else
-#define EACH_RUN EACH_CODE_OFFSET
-#define NAME_RUN(copy) run_##copy,
-#endif
-
-EACH_RUN(DEFINE_RUN)
 
 static struct work_shared *
 new_shared(struct work_setup *setup)
@@ -135,15 +131,15 @@ static void __attribute__((constructor)) enter_loop(void)
 {
 	static const struct work_param params[] = {WORKLOAD_PARAMS{.name = NULL}};
 	static const struct loop_type type = {
-	    .lock = LOCK_NAME,
 	    .workload = {WORKLOAD_NAME, WORKLOAD_DESCRIPTION, WORKLOAD_TAKES_LINES,
 		WORKLOAD_HAS_PAGE_LOCK, params, WORKLOAD_NOT_SIMULATED},
 	    .new_shared = new_shared,
 	    .new_own = new_own,
 	    .check = check,
-	    .by_call = LOCK_BY_CALL,
-	    .run = {EACH_RUN(NAME_RUN)},
+	    .run = run,
 	};
+	static struct unit_copy copy;
 
-	catalogue_add_loop(&type);
+	copy = (struct unit_copy){LOOP_UNIT, &type};
+	unit_enter(&copy);
 }

@@ -41,16 +41,10 @@ extern const struct process_wide_table end_of_tables[] __asm__("__stop_lb_tables
 #define pthread_cond_timedwait (*libc()->cond_timedwait)
 
 #include "preload/profile.h"
-#include "templates/described_lock.h"
+#include "units/templates/bound_lock.h"
 
 #undef pthread_mutex_lock
 #undef pthread_mutex_unlock
-
-#ifdef OWN_HEADER
-enum { IS_OWN = true };
-#else
-enum { IS_OWN = false };
-#endif
 
 enum {
 	ALWAYS_BOXED =
@@ -58,7 +52,6 @@ enum {
 };
 
 const struct lock_type *const REPLACING_LOCK = &DESCRIBED_LOCK;
-const bool REPLACING_LOCK_IS_OWN = IS_OWN;
 
 void
 wipe_process_wide_tables(void)
@@ -77,7 +70,7 @@ lock_if(struct mutex *mutex, const _Atomic uint32_t *state)
 	if (unlikely(atomic_load_explicit(&mutex->state, memory_order_acquire) !=
 		atomic_load_explicit(state, memory_order_relaxed)))
 		return NULL;
-	if (!ALWAYS_BOXED && !(IS_OWN && replacement.is_boxed))
+	if (!ALWAYS_BOXED && !replacement.is_boxed)
 		return AS_LOCK(mutex->lock);
 	struct box *const box = mutex->box;
 

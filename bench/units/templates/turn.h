@@ -1,13 +1,12 @@
 /* How a workload's step takes and releases its locks. */
-#ifndef TEMPLATES_TURN_H
-#define TEMPLATES_TURN_H
+#ifndef UNITS_TEMPLATES_TURN_H
+#define UNITS_TEMPLATES_TURN_H
 
 #include "workloads/support/pace.h"
 #include "workloads/support/setup.h"
 
 /* The harness's state for one thread. */
 struct turn {
-	unsigned copy; /* of the loop; a constant, so that the switches below vanish */
 	struct pace pace;
 	struct instrument *instrument;
 };
@@ -16,11 +15,6 @@ struct turn {
 /* One loop serves all locks, by pointer: the clock costs far more than the call. */
 #include "worker/instrument.h"
 
-#ifdef MODELLED
-#define LOCK_NAME ANY_MODELLED_LOCK
-#else
-#define LOCK_NAME ANY_LOCK
-#endif
 #define lock_acquire(turn, lock) \
 	instrument_acquire((turn)->instrument, lock, (struct place){__FILE__, __LINE__})
 #define lock_release(turn, lock) \
@@ -29,35 +23,26 @@ struct turn {
 #define page_lock_release lock_release
 
 #else
-#include "templates/bound_lock.h"
-
-#define CASE_ACQUIRE(copy) \
-	case copy: \
-		CALLED_ACQUIRE(copy)(lock.lock, lock.ctx); \
-		return;
-#define CASE_RELEASE(copy) \
-	case copy: \
-		CALLED_RELEASE(copy)(lock.lock, lock.ctx); \
-		return;
+#ifdef LOCK_BY_CALL
+#include "units/templates/called_lock.h"
+#define LOOP_LOCK(part, held) called##part((held).lock, (held).ctx)
+#else
+#include "units/templates/bound_lock.h"
+#define LOOP_LOCK(part, held) LOCK_PART(part)(AS_LOCK((held).lock), AS_CTX((held).ctx))
+#endif
 
 static ALWAYS_INLINE void
 lock_acquire(const struct turn *turn, struct work_lock lock)
 {
-	switch (LOCK_BY_CALL ? turn->copy : CODE_OFFSET_COUNT) {
-		EACH_CODE_OFFSET(CASE_ACQUIRE)
-	default:
-		LOCK_PART(_acquire)(AS_LOCK(lock.lock), AS_CTX(lock.ctx));
-	}
+	(void)turn;
+	LOOP_LOCK(_acquire, lock);
 }
 
 static ALWAYS_INLINE void
 lock_release(const struct turn *turn, struct work_lock lock)
 {
-	switch (LOCK_BY_CALL ? turn->copy : CODE_OFFSET_COUNT) {
-		EACH_CODE_OFFSET(CASE_RELEASE)
-	default:
-		LOCK_PART(_release)(AS_LOCK(lock.lock), AS_CTX(lock.ctx));
-	}
+	(void)turn;
+	LOOP_LOCK(_release, lock);
 }
 
 /* By pointer, or there would be a loop for every pair of locks. */

@@ -1,16 +1,16 @@
-/* One workload compiled with one lock. */
-#ifndef CATALOGUE_LOOP_TYPE_H
-#define CATALOGUE_LOOP_TYPE_H
+/* A workload, and the loop that it is compiled into. */
+#ifndef UNITS_LOOP_TYPE_H
+#define UNITS_LOOP_TYPE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The same loop starts at each multiple of the step within a 64-byte fetch line. Steps of 8 left a
- * bias of 1%. */
+/* A timed loop starts at each multiple of the step within a line. Steps of 8 left a bias of 1%. */
+enum { FETCH_LINE_BYTES = 64, CODE_OFFSET_STEP = 4 };
 #ifdef ONE_CODE_OFFSET /* for builds that check, and don't measure */
-enum { CODE_OFFSET_COUNT = 1, CODE_OFFSET_STEP = 4 };
+enum { CODE_OFFSET_COUNT = 1 };
 #else
-enum { CODE_OFFSET_COUNT = 16, CODE_OFFSET_STEP = 4 };
+enum { CODE_OFFSET_COUNT = FETCH_LINE_BYTES / CODE_OFFSET_STEP };
 #endif
 
 struct seat;
@@ -18,11 +18,6 @@ struct work_setup;
 /* Never defined: they stand for a workload's struct workload and struct workload_thread. */
 struct work_shared;
 struct work_own;
-
-/* The lock of the instrumented loop, which serves all. */
-#define ANY_LOCK ""
-/* And of the same loop, compiled for the model. */
-#define ANY_MODELLED_LOCK "/"
 
 struct work_param {
 	const char *name, *fallback;
@@ -39,14 +34,12 @@ struct workload_type {
 };
 
 struct loop_type {
-	const char *lock;
 	struct workload_type workload;
-	bool by_call; /* the lock is in another translation unit */
 	/* NULL on failure. */
 	struct work_shared *(*new_shared)(struct work_setup *);
 	struct work_own *(*new_own)(struct work_shared *, struct work_setup *);
 	bool (*check)(const struct work_shared *, uint64_t ops);
-	void (*run[CODE_OFFSET_COUNT])(struct seat *);
+	void (*run)(struct seat *);
 };
 
 #endif

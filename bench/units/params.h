@@ -1,9 +1,9 @@
 /* A workload's own settings. A scenario holds those that were set, as "name=value name=value". */
-#ifndef CATALOGUE_PARAMS_H
-#define CATALOGUE_PARAMS_H
+#ifndef UNITS_PARAMS_H
+#define UNITS_PARAMS_H
 
 #include "base/error.h"
-#include "catalogue/loop_type.h"
+#include "units/loop_type.h"
 
 #define PAGE_LOCK_PARAM "page-lock"
 enum { MAX_PARAMS = 32 };

@@ -1,4 +1,4 @@
-#include "plugins/headers.h"
+#include "units/sources.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -41,7 +41,7 @@ with_underscores(const char *name)
 }
 
 static char *
-read_header(struct plugins *plugins, const char *path, struct error *error)
+read_header(struct sources *sources, const char *path, struct error *error)
 {
 	const int fd = open(path, O_RDONLY | O_NONBLOCK);
 	struct stat status;
@@ -56,14 +56,9 @@ read_header(struct plugins *plugins, const char *path, struct error *error)
 		text = read_all(fd, &length);
 	if (fd >= 0)
 		close(fd);
-	if (text != NULL) {
-		json_t *const source = json_object();
-
-		json_put_text(source, "path", path);
-		json_put_owned_text(source, "sha256", sha256_hex(text, length));
-		plugins->sources = plugins->sources != NULL ? plugins->sources : json_array();
-		json_array_append_new(plugins->sources, source);
-	}
+	if (text != NULL)
+		*append(sources->items, sources->count) =
+		    (struct source){string_copy(path), sha256_hex(text, length)};
 	return text;
 }
 
@@ -97,7 +92,7 @@ lock_symbol(const char *path, const char *text)
 
 /* An edited "mcs.h" beside the header would change it unseen, so such files are recorded too. */
 static bool
-record_neighbours(struct plugins *plugins, const char *path, const char *text, struct error *error)
+record_neighbours(struct sources *sources, const char *path, const char *text, struct error *error)
 {
 	static const char directive[] = "#include \"";
 	const char *const slash = strrchr(path, '/');
@@ -110,11 +105,11 @@ record_neighbours(struct plugins *plugins, const char *path, const char *text, s
 			(int)strcspn(at, "\"\n"), at);
 
 		if (access(neighbour, F_OK) == 0) {
-			char *const included = read_header(plugins, neighbour, error);
+			char *const included = read_header(sources, neighbour, error);
 
 			ok = included != NULL;
 			strings_add(
-			    &plugins->notes, "%s includes %s, from beside it", path, neighbour);
+			    &sources->notes, "%s includes %s, from beside it", path, neighbour);
 			free(included);
 		}
 		free(neighbour);
@@ -123,86 +118,119 @@ record_neighbours(struct plugins *plugins, const char *path, const char *text, s
 }
 
 /* We compile the very bytes that were hashed, yet messages name the user's file. */
-static const char *
-snapshot(struct plugins *plugins, const char *path, const char *text, struct error *error)
+static bool
+snapshot(struct folder *folder, const struct header *header, const char *text, struct error *error)
 {
 	static const char bom[] = "\xef\xbb\xbf";
-	char *const literal = c_literal(path),
-		    *const name = string_format("own/%zu.h", json_array_size(plugins->sources));
+	char *const literal = c_literal(header->name);
 	char *const marked = string_format(
 	    "#line 1 %s\n%s\n", literal, text + (string_starts_with(text, bom) ? strlen(bom) : 0));
-	const char *const copy =
-	    workshop_write(&plugins->workshop, name, marked, strlen(marked), error);
+	const bool ok = folder_write(folder, header->file, marked, strlen(marked), error);
 
 	free(marked);
-	free(name);
 	free(literal);
-	return copy != NULL ? copy + strlen(plugins->workshop.folder) + 1 : NULL;
+	return ok;
 }
 
-const json_t *
-header_take_in(struct plugins *plugins, const char *path, struct error *error)
+static bool
+take_in_own(
+    struct sources *sources, struct folder *folder, struct header *header, struct error *error)
 {
-	const json_t *const known = json_object_get(plugins->snapshots, path);
-
-	if (known != NULL)
-		return known;
-	if (IS_STATIC) {
-		error_set(error, ERROR_ENVIRONMENT,
+	if (IS_STATIC)
+		return fail_environment(error,
 		    "a static lockbench can't load a header; put it in locks/ or bench/workloads/, "
 		    "and build again");
-		return NULL;
-	}
-	char *const text = read_header(plugins, path, error);
-	const char *const header = text != NULL ? snapshot(plugins, path, text, error) : NULL;
-	json_t *record = NULL;
+	char *const text = read_header(sources, header->name, error);
 
-	if (header != NULL && record_neighbours(plugins, path, text, error)) {
-		record = json_pack("{ss}", "header", header);
-		json_put_owned_text(record, "symbol", lock_symbol(path, text));
-		plugins->snapshots =
-		    plugins->snapshots != NULL ? plugins->snapshots : json_object();
-		json_object_set_new_nocheck(plugins->snapshots, path, record);
-	}
+	if (text == NULL)
+		return false;
+	/* No shipped name has a '+'. */
+	header->word = string_format("own+%zu", sources->count);
+	header->file = string_format("own/%zu.h", sources->count);
+	header->symbol = lock_symbol(header->name, text);
+	const bool ok = snapshot(folder, header, text, error) &&
+	    record_neighbours(sources, header->name, text, error);
+
 	free(text);
-	return record;
+	return ok;
+}
+
+static bool
+take_in_shipped(struct header *header, struct error *error)
+{
+	const char *const file = catalogue_header(header->role, header->name, error);
+
+	if (file == NULL)
+		return false;
+	header->word = string_copy(header->name);
+	header->file = string_copy(file);
+	header->symbol = lock_symbol(file, "");
+	return true;
+}
+
+static void
+header_free(struct header *header)
+{
+	free(header->name);
+	free(header->word);
+	free(header->file);
+	free(header->symbol);
+}
+
+const struct header *
+sources_header(struct sources *sources, struct folder *folder, enum role role, const char *name,
+    struct error *error)
+{
+	for (size_t i = 0; i < sources->header_count; i++)
+		if (sources->headers[i].role == role &&
+		    string_equal(sources->headers[i].name, name))
+			return &sources->headers[i];
+	struct header header = {.role = role, .name = string_copy(name)};
+
+	if (is_path(name) ?
+		take_in_own(sources, folder, &header, error) || fail_within(error, "%s", name) :
+		take_in_shipped(&header, error)) {
+		*append(sources->headers, sources->header_count) = header;
+		return &sources->headers[sources->header_count - 1];
+	}
+	header_free(&header);
+	return NULL;
 }
 
 void
-add_header_flags(struct strings *flags, const struct plugins *plugins, const char *role,
-    const char *folder, const char *name)
+header_add_flags(const struct header *header, struct strings *flags)
 {
+	const char *const role = header->role == ROLE_LOCK ? "LOCK" : "WORKLOAD";
+	const char *const name = header->name, *const slash = strrchr(name, '/');
 	char *const valid = string_as_utf8(name), *const literal = c_literal(valid),
-		    *const file = with_underscores(name);
-	const char *const slash = strrchr(name, '/');
+		    *const macro = string_copy(header->symbol);
 
+	for (char *at = macro; *at != '\0'; at++)
+		*at = (char)toupper((unsigned char)*at);
 	strings_add(flags, "-D%s_NAME=%s", role, literal);
-	if (is_path(name)) {
-		strings_add(flags, "-D%s_HEADER=<%s>", role,
-		    json_text_or(json_object_get(plugins->snapshots, name), "header", ""));
+	strings_add(flags, "-D%s_HEADER=<./%s>", role, header->file);
+	if (header->role == ROLE_LOCK) {
+		strings_add(flags, "-DLOCK_SYMBOL=%s", header->symbol);
+		strings_add(flags, "-DLOCK_MACRO=%s", macro);
+	}
+	if (is_path(name))
 		strings_add(flags, "-iquote%.*s", slash != NULL ? (int)(slash + 1 - name) : 1,
 		    slash != NULL ? name : ".");
-	} else {
-		strings_add(flags, "-D%s_HEADER=<%s%s.h>", role, folder, file);
-	}
-	free(file);
+	free(macro);
 	free(literal);
 	free(valid);
 }
 
 void
-add_lock_flags(struct strings *flags, const struct plugins *plugins, const char *lock)
+sources_free(struct sources *sources)
 {
-	char *const file = with_underscores(lock);
-	char *const symbol = is_path(lock) ?
-	    string_copy(json_text_or(json_object_get(plugins->snapshots, lock), "symbol", "")) :
-	    string_format("lb_%s", file);
-
-	add_header_flags(flags, plugins, "LOCK", "", lock);
-	strings_add(flags, "-DLOCK_SYMBOL=%s", symbol);
-	for (char *at = symbol; *at != '\0'; at++)
-		*at = (char)toupper((unsigned char)*at);
-	strings_add(flags, "-DLOCK_MACRO=%s", symbol);
-	free(symbol);
-	free(file);
+	for (size_t i = 0; i < sources->count; i++) {
+		free(sources->items[i].path);
+		free(sources->items[i].sha256);
+	}
+	for (size_t i = 0; i < sources->header_count; i++)
+		header_free(&sources->headers[i]);
+	free(sources->items);
+	free(sources->headers);
+	strings_free(&sources->notes);
 }

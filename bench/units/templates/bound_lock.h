@@ -1,0 +1,125 @@
+/*
+ * Includes one lock's header, and describes it as DESCRIBED_LOCK. The compiler's command line says
+ * which: LOCK_HEADER "spin.h", LOCK_NAME "spin", LOCK_SYMBOL lb_spin and LOCK_MACRO LB_SPIN.
+ */
+#ifndef UNITS_TEMPLATES_BOUND_LOCK_H
+#define UNITS_TEMPLATES_BOUND_LOCK_H
+
+#include "units/lock_type.h"
+#include "workloads/support/pool.h"
+
+#define PASTE_TOKENS(a, b) a##b
+#define PASTE(a, b) PASTE_TOKENS(a, b)
+#define LOCK_PART(suffix) PASTE(LOCK_SYMBOL, suffix)
+#define LOCK_SAYS(suffix) PASTE(LOCK_MACRO, suffix)
+
+/* Defaults, which the header's macros of the same names hide. */
+static const char LOCK_SAYS(_DESCRIPTION)[] __attribute__((unused)) = "";
+enum { LOCK_SAYS(_TRAITS) = 0 };
+
+/* A lock's slots get new addresses with each sample too. */
+#ifndef LB_ALLOCATE
+#define LB_ALLOCATE(bytes) pool_alloc_dirty(bytes, LB_CACHE_LINE)
+#define LB_FREE(memory) ((void)(memory))
+#endif
+
+#ifdef MODELLED
+#define LB_SUPPORT_BACKEND "model/lock_backend.h"
+#endif
+
+#include LOCK_HEADER
+
+#if defined(MODELLED) && !defined(MODEL_LOCK_BACKEND_H)
+#error "the model sees only what a lock does through support/support.h"
+#endif
+
+#define AS_LOCK(lock) ((struct LOCK_SYMBOL *)(lock))
+#define AS_CTX(ctx) ((struct LOCK_PART(_ctx) *)(ctx))
+
+/* If the compiler objects here, the header has the function but not the macro that announces it. */
+#if LOCK_SAYS(_HAS_CTX_INIT)
+enum { LOCK_HAS_CTX_INIT = true };
+#else
+enum {
+	LOCK_HAS_CTX_INIT = false,
+	LOCK_PART(_ctx_init) /* announce it with LB_<NAME>_HAS_CTX_INIT */
+};
+#endif
+#if !LOCK_SAYS(_HAS_TRY_ACQUIRE)
+enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ };
+#endif
+
+static int
+described_init(struct lock *lock, unsigned max_threads)
+{
+	return LOCK_PART(_init)(AS_LOCK(lock), max_threads);
+}
+
+static void
+described_destroy(struct lock *lock)
+{
+	LOCK_PART(_destroy)(AS_LOCK(lock));
+}
+
+static int
+described_ctx_init(struct lock *lock, struct lock_ctx *ctx, unsigned thread, unsigned node)
+{
+#if LOCK_SAYS(_HAS_CTX_INIT)
+	return LOCK_PART(_ctx_init)(AS_LOCK(lock), AS_CTX(ctx), thread, node);
+#else
+	(void)lock, (void)ctx, (void)thread, (void)node;
+	return 0;
+#endif
+}
+
+static void
+described_ctx_destroy(struct lock *lock, struct lock_ctx *ctx)
+{
+#if LOCK_SAYS(_HAS_CTX_INIT)
+	LOCK_PART(_ctx_destroy)(AS_LOCK(lock), AS_CTX(ctx));
+#else
+	(void)lock, (void)ctx;
+#endif
+}
+
+#if LOCK_SAYS(_HAS_TRY_ACQUIRE)
+static bool
+described_try_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	return LOCK_PART(_try_acquire)(AS_LOCK(lock), AS_CTX(ctx));
+}
+#else
+#define described_try_acquire NULL
+#endif
+
+static void
+described_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+static void
+described_release(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+static const struct lock_type DESCRIBED_LOCK = {
+    .name = LOCK_NAME,
+    .description = LOCK_SAYS(_DESCRIPTION),
+    .traits = LOCK_SAYS(_TRAITS),
+    .size = sizeof(struct LOCK_SYMBOL),
+    .alignment = _Alignof(struct LOCK_SYMBOL),
+    .ctx_size = sizeof(struct LOCK_PART(_ctx)),
+    .ctx_alignment = _Alignof(struct LOCK_PART(_ctx)),
+    .init = described_init,
+    .destroy = described_destroy,
+    .has_ctx_init = LOCK_HAS_CTX_INIT,
+    .ctx_init = described_ctx_init,
+    .ctx_destroy = described_ctx_destroy,
+    .acquire = described_acquire,
+    .release = described_release,
+    .try_acquire = described_try_acquire,
+};
+
+#endif

@@ -1,0 +1,13 @@
+/* The lock as functions of lock.c, for --linkage call. */
+#ifndef UNITS_TEMPLATES_CALLED_LOCK_H
+#define UNITS_TEMPLATES_CALLED_LOCK_H
+
+#include "units/lock_type.h"
+
+#pragma GCC visibility push(hidden)
+const struct lock_type *called_lock(void);
+void called_acquire(struct lock *, struct lock_ctx *);
+void called_release(struct lock *, struct lock_ctx *);
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,34 @@
+/* A lock alone: a unit of its own, or with LOCK_BY_CALL, what a timed loop calls. */
+#include "units/templates/called_lock.h"
+#include "units/unit.h"
+
+#include "units/templates/bound_lock.h"
+
+#ifdef LOCK_BY_CALL
+const struct lock_type *
+called_lock(void)
+{
+	return &DESCRIBED_LOCK;
+}
+
+void __attribute__((flatten)) called_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+void __attribute__((flatten)) called_release(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
+}
+#else
+static void __attribute__((constructor)) enter_lock(void)
+{
+#ifdef MODELLED
+	static const struct unit_copy copy = {UNIT_MODEL_LOCK, &DESCRIBED_LOCK, NULL};
+#else
+	static const struct unit_copy copy = {UNIT_LOCK, &DESCRIBED_LOCK, NULL};
+#endif
+
+	unit_enter(&copy);
+}
+#endif

@@ -1,0 +1,281 @@
+#include "units/workshop.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/command.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "build_info.h"
+#include "machine/system.h"
+
+/* The shell's, for a program that it can't find. */
+enum { STATUS_NOT_FOUND = 127 };
+
+struct order {
+	enum unit_kind kind;
+	char *culprit; /* the header to name if it fails */
+	char *path;
+	struct strings argv;
+	struct child recipe;
+};
+
+static void
+order_free(struct order *order)
+{
+	free(order->culprit);
+	free(order->path);
+	strings_free(&order->argv);
+}
+
+static struct strings
+recipe_command(const struct workshop *workshop, const char *action)
+{
+	const char *const folder = workshop->folder.path;
+	struct strings argv = {0};
+
+	strings_add(&argv, "/bin/sh");
+	strings_add(&argv, "%s/bench/units/recipe.sh", folder);
+	strings_add(&argv, "%s", folder);
+	strings_add(&argv, "%s", folder);
+	strings_add(&argv, "%s", action);
+	return argv;
+}
+
+/* Another compiler's code would differ from the shipped units' by more than its source. */
+static bool
+check_compiler(const struct workshop *workshop, struct error *error)
+{
+	struct strings argv = recipe_command(workshop, "version");
+	struct command_result result;
+
+	strings_take(&argv, NULL);
+	const bool ran = command_run(argv.items, "", &result, error);
+
+	strings_free(&argv);
+	if (!ran)
+		return false;
+	const bool ok = uninterrupted(error) &&
+	    (result.succeeded ||
+		fail_environment(error, "it takes the compiler that built lockbench: %s",
+		    result.status == STATUS_NOT_FOUND ? "cannot run " BUILD_COMPILER :
+							BUILD_COMPILER
+			" has changed since; build lockbench again"));
+
+	if (!ok && result.status != STATUS_NOT_FOUND)
+		snprintf(error->details, sizeof(error->details), "%s", result.messages);
+	command_result_free(&result);
+	return ok;
+}
+
+/* Turns the name into the word for its files. */
+static bool
+add_header(struct workshop *workshop, enum role role, const char **name, struct strings *flags,
+    struct error *error)
+{
+	if (*name == NULL)
+		return true;
+	const struct header *const header =
+	    sources_header(&workshop->sources, &workshop->folder, role, *name, error);
+
+	if (header == NULL)
+		return false;
+	header_add_flags(header, flags);
+	*name = header->word;
+	return true;
+}
+
+/* Returns where the unit will be, which the workshop keeps; or NULL. */
+static const char *
+place_order(struct workshop *workshop, struct unit_key key, struct error *error)
+{
+	/* The library of libc's own lock has no header. */
+	const bool is_libc = key.kind == UNIT_PRELOAD && string_equal(key.lock, "system");
+	struct unit_key words = key;
+	struct strings flags = {0};
+
+	if (!(is_libc || add_header(workshop, ROLE_LOCK, &words.lock, &flags, error)) ||
+	    !add_header(workshop, ROLE_WORKLOAD, &words.workload, &flags, error) ||
+	    !folder_open(&workshop->folder, error)) {
+		strings_free(&flags);
+		return NULL;
+	}
+	char *const file = unit_file(words);
+	struct order order = {.kind = key.kind,
+	    .culprit = string_copy(key.lock != NULL ? key.lock : key.workload),
+	    .path = string_format("%s/%s", workshop->folder.path, file),
+	    .argv = recipe_command(workshop, "unit")};
+
+	strings_add(&order.argv, "%.*s", (int)strcspn(file, "/"), file);
+	strings_add(&order.argv, "%s", words.lock != NULL ? words.lock : "");
+	strings_add(&order.argv, "%s", words.workload != NULL ? words.workload : "");
+	strings_take_all(&order.argv, flags);
+	strings_take(&order.argv, NULL);
+	free(file);
+	for (size_t i = 0; i < workshop->order_count; i++) {
+		if (string_equal(workshop->orders[i].path, order.path)) {
+			order_free(&order);
+			return workshop->orders[i].path;
+		}
+	}
+	*append(workshop->orders, workshop->order_count) = order;
+	return order.path;
+}
+
+bool
+workshop_order(struct workshop *workshop, struct unit_key key, struct error *error)
+{
+	return catalogue_has(key) || place_order(workshop, key, error) != NULL;
+}
+
+/* Once one order has failed, the rest are only waited for. */
+static bool
+finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct error *error)
+{
+	struct command_result result;
+	struct error ignored;
+
+	if (!command_finish(&order->recipe, &result, ok_so_far ? error : &ignored))
+		return false;
+	const bool ok = ok_so_far && uninterrupted(error) && result.succeeded;
+
+	if (ok && order->kind != UNIT_PRELOAD)
+		strings_add(&workshop->modules, "%s", order->path);
+	if (ok_so_far && !ok && interrupt_signal() == 0) {
+		error_set(error, ERROR_INPUT, "%s: %sit does not compile", order->culprit,
+		    order->kind == UNIT_MODEL_LOCK ?
+			"the model needs a lock that does all through support/support.h: " :
+			"");
+		snprintf(error->details, sizeof(error->details), "%s", result.messages);
+	}
+	command_result_free(&result);
+	return ok;
+}
+
+bool
+workshop_build(struct workshop *workshop, struct error *error)
+{
+	const uint32_t most_at_once = system_allowed_cpu_count();
+	struct order *const orders = workshop->orders;
+	size_t started = workshop->built_count;
+	bool ok = started > 0 || workshop->order_count == 0 || check_compiler(workshop, error) ||
+	    fail_within(error, "%s", orders[0].culprit);
+
+	while (workshop->built_count < (ok ? workshop->order_count : started)) {
+		if (!ok || started == workshop->order_count ||
+		    started - workshop->built_count == most_at_once)
+			ok = finish(workshop, &orders[workshop->built_count++], ok, error);
+		else if ((ok = command_start(
+			      &orders[started].recipe, orders[started].argv.items, "", error)))
+			started++;
+	}
+	return ok;
+}
+
+bool
+workshop_build_all_locks(struct workshop *workshop, struct error *error)
+{
+	struct strings names = catalogue_names(ROLE_LOCK);
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < names.count; i++)
+		ok = workshop_order(
+		    workshop, (struct unit_key){UNIT_LOCK, names.items[i], NULL}, error);
+	strings_free(&names);
+	return ok && workshop_build(workshop, error);
+}
+
+static const struct unit_copy *
+build_and_load(struct workshop *workshop, struct unit_key key, struct error *error)
+{
+	if (!catalogue_has(key)) {
+		const char *const path = place_order(workshop, key, error);
+
+		if (path == NULL || !workshop_build(workshop, error) ||
+		    !(catalogue_load(path, error) ||
+			fail_within(error, "%s", key.lock != NULL ? key.lock : key.workload)))
+			return NULL;
+	}
+	return catalogue_find(key, 0, error);
+}
+
+const struct lock_type *
+workshop_lock(struct workshop *workshop, const char *name, struct error *error)
+{
+	const struct unit_copy *const copy =
+	    build_and_load(workshop, (struct unit_key){UNIT_LOCK, name, NULL}, error);
+
+	return copy != NULL ? copy->lock : NULL;
+}
+
+const struct lock_type *
+workshop_modelled_lock(struct workshop *workshop, const char *name, struct error *error)
+{
+	const char *obstacle = "it is an adapter, whose memory accesses the model can't see";
+
+	if (!catalogue_is_adapter(name)) {
+		const struct unit_copy *const copy =
+		    build_and_load(workshop, (struct unit_key){UNIT_MODEL_LOCK, name, NULL}, error);
+
+		if (copy == NULL || !(copy->lock->traits & LB_SLEEPS))
+			return copy != NULL ? copy->lock : NULL;
+		obstacle = "it sleeps, and the model has no scheduler";
+	}
+	error_set(error, ERROR_INPUT, "the model can't run %s: %s", name, obstacle);
+	return NULL;
+}
+
+const struct workload_type *
+workshop_workload(struct workshop *workshop, const char *name, bool modelled, struct error *error)
+{
+	const struct unit_copy *const copy = build_and_load(workshop,
+	    (struct unit_key){modelled ? UNIT_MODEL_WORKLOAD : UNIT_WORKLOAD, NULL, name}, error);
+
+	return copy != NULL ? &copy->loop->workload : NULL;
+}
+
+static bool
+can_be_preloaded(const char *library, struct error *error)
+{
+	if (library[0] != '/' || strpbrk(library, " :") != NULL)
+		return fail_environment(error,
+		    "LD_PRELOAD can't name a file in %s; set TMPDIR to an absolute path with no "
+		    "space or colon",
+		    temporary_directory());
+	return system_runs_code_from(library) ||
+	    fail_environment(
+		error, "%s is mounted noexec; set TMPDIR to another folder", temporary_directory());
+}
+
+char *
+workshop_library(struct workshop *workshop, const char *lock, struct error *error)
+{
+	const struct unit_key key = {UNIT_PRELOAD, lock, NULL};
+	const struct embedded_file *const image = catalogue_image(key);
+	char *const name = string_format("lockbench-%s.so", lock), *library = NULL;
+	const char *path;
+
+	if (image == NULL && (path = place_order(workshop, key, error)) != NULL &&
+	    workshop_build(workshop, error))
+		library = string_copy(path);
+	if (image != NULL &&
+	    folder_write(&workshop->folder, name, image->text, embedded_size(image), error))
+		library = string_format("%s/%s", workshop->folder.path, name);
+	free(name);
+	if (library == NULL || can_be_preloaded(library, error))
+		return library;
+	free(library);
+	return NULL;
+}
+
+void
+workshop_free(struct workshop *workshop)
+{
+	folder_remove(&workshop->folder);
+	sources_free(&workshop->sources);
+	strings_free(&workshop->modules);
+	for (size_t i = 0; i < workshop->order_count; i++)
+		order_free(&workshop->orders[i]);
+	free(workshop->orders);
+}

@@ -1,0 +1,16 @@
+/* What a sample records besides its count of operations. */
+#ifndef WORKER_INSTRUMENT_KIND_H
+#define WORKER_INSTRUMENT_KIND_H
+
+enum instrument_kind {
+	INSTRUMENT_NONE,
+	INSTRUMENT_COUNTERS,
+	INSTRUMENT_PROFILE,
+	INSTRUMENT_LATENCY,
+	INSTRUMENT_WITNESS,
+	INSTRUMENT_KIND_COUNT
+};
+
+extern const char *const INSTRUMENT_NAMES[INSTRUMENT_KIND_COUNT];
+
+#endif
