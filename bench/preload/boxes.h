@@ -2,7 +2,7 @@
 #ifndef PRELOAD_BOXES_H
 #define PRELOAD_BOXES_H
 
-#include "preload/replaced.h"
+#include "preload/layout.h"
 
 /* Fails the process if the lock refuses. */
 void lock_initialise(struct lock *);

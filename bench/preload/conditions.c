@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "preload/hooks.h"
-#include "preload/process.h"
+#include "preload/threads.h"
 #include "support/process_wide.h"
 
 static struct stand_in {

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_CONTEXTS_H
 #define PRELOAD_CONTEXTS_H
 
-#include "preload/replaced.h"
+#include "preload/layout.h"
 
 /* Starts afresh, as a fork's child must too. */
 void contexts_enter_thread(void);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "preload/profile.h"
+#include "preload/threads.h"
 
 static bool
 is_left_to_libc(const pthread_mutex_t *mutex)

@@ -21,24 +21,7 @@ struct thread {
 INTERNAL extern struct process this_process;
 INTERNAL extern _Thread_local struct thread this_thread;
 
-void thread_register(void);
-void process_report_sighting(enum sighting);
 /* Tells lockbench why, and ends the process. */
 _Noreturn void process_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-static inline void
-thread_enter(void)
-{
-	if (unlikely(this_thread.id == 0))
-		thread_register();
-}
-
-static inline void
-process_note(enum sighting sighting)
-{
-	if (unlikely(
-		!(atomic_load_explicit(&this_process.sightings, memory_order_relaxed) & sighting)))
-		process_report_sighting(sighting);
-}
 
 #endif

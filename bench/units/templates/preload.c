@@ -4,7 +4,7 @@
 
 #include "preload/arena.h"
 #include "preload/hooks.h"
-#include "preload/replaced.h"
+#include "preload/layout.h"
 #include "support/process_wide.h"
 
 /* A fork's child must start these afresh, so each is listed in a section. */

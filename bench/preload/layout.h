@@ -1,6 +1,6 @@
 /* How one of our locks lives in a pthread_mutex_t. The template has the fast path. */
-#ifndef PRELOAD_REPLACED_H
-#define PRELOAD_REPLACED_H
+#ifndef PRELOAD_LAYOUT_H
+#define PRELOAD_LAYOUT_H
 
 #include "preload/process.h"
 #include "units/lock_type.h"
