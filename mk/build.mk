@@ -20,7 +20,11 @@ LINK_LIBS = $(LIBRARY_LIBS) $(UNIT_LIBS) $(if $(findstring linux,$(TARGET_TRIPLE
 ifeq ($(V),1)
 announce =
 else
-announce = @echo '  $1 $@';
+announce = @echo '  $(progress)$1 $@';
+endif
+# Only a first build knows how many steps it has.
+ifeq ($(wildcard $(BUILD)/flags)$(filter-out all,$(MAKECMDGOALS)),)
+progress = $(eval STEPS_BEGUN += x)[$(words $(STEPS_BEGUN))/$(words $(sort $(OBJECTS) $(UNITS) $(PARTS)) lockbench)]$(space)
 endif
 quoted = '$(subst ','\'',$1)'
 

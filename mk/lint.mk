@@ -1,10 +1,10 @@
 .PHONY: lint lint-all lint-format lint-shell lint-manual lint-workflow format
 
 C_FILES = $(shell find bench locks plot tests examples -name '*.[ch]' -o -name '*.[ch]pp')
-SHELL_FILES = .ci/run $(shell find mk tests completions -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+SHELL_FILES = .ci/run $(shell find bench mk tests completions -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 TIDY = clang-tidy --quiet
 TIDY_FLAGS = $(SOURCE_FLAGS) $(TEST_CFLAGS)
-TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/templates/% examples/%,$(filter %.c,$(C_FILES))))
+TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/units/templates/% examples/%,$(filter %.c,$(C_FILES))))
 TIDY_LOCKS = $(addprefix tidy/,$(sort $(LOCK_HEADERS) $(wildcard tests/faulty/*.h) $(wildcard tests/benchmarks/locks/*.h)))
 TIDY_WORKLOADS = $(addprefix tidy/,$(WORKLOAD_HEADERS))
 
@@ -14,13 +14,13 @@ tidy = @out=$$($(TIDY) $1 -- $(TIDY_FLAGS) $2 2>&1) || { echo "$$out"; exit 1; }
 $(TIDY_SOURCES): tidy/%: $(BUILD)/build_info.h
 	$(call tidy,$*)
 $(TIDY_LOCKS): tidy/%:
-	$(call tidy,bench/templates/lock.c,$(call lock_flags,$*))
+	$(call tidy,bench/units/templates/lock.c,$(call lock_flags,$*))
 $(TIDY_WORKLOADS): tidy/%:
-	$(call tidy,bench/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*) -DLOCK_BY_CALL=0)
+	$(call tidy,bench/units/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*))
 
-tidy/preload:
-	$(call tidy,bench/templates/preload.c,$(call lock_flags,locks/hmcs.h))
-	$(call tidy,bench/templates/image.c,$(call lock_flags,locks/hmcs.h) -DIMAGE_PATH='""')
+tidy/templates:
+	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h))
+	$(call tidy,bench/units/templates/lock.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BY_CALL)
 
 tidy/examples: $(wildcard examples/*.c)
 	@mkdir -p $(BUILD)/include && ln -sfn $(abspath locks) $(BUILD)/include/lockbench
@@ -34,7 +34,7 @@ lint-manual:
 	@mandoc -T lint -W warning man/lockbench.1
 lint-workflow:
 	@actionlint=$$(sh mk/tool.sh $(BUILD)/tools actionlint=1.7) && $$actionlint .github/workflows/*.yml
-lint-all: lint-format lint-shell lint-manual lint-workflow tidy/preload tidy/examples $(TIDY_SOURCES) $(TIDY_LOCKS) $(TIDY_WORKLOADS)
+lint-all: lint-format lint-shell lint-manual lint-workflow tidy/templates tidy/examples $(TIDY_SOURCES) $(TIDY_LOCKS) $(TIDY_WORKLOADS)
 
 lint: ## clang-format, clang-tidy, shellcheck, and gcc's and clang's warnings
 	@$(SET_UP) build test lint

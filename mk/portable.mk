@@ -1,6 +1,6 @@
 .PHONY: test-portable objects
 
-objects: $(OBJECTS)
+objects: $(SOURCES:%.c=$(BUILD)/%.o) $(PARTS)
 
 QUICK_BUILD = $(AGAIN) CFLAGS=-O1 WERROR=-Werror
 MUSL_SYSROOT = $(BUILD)/musl-sysroot

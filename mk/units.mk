@@ -21,11 +21,13 @@ IS_APPLE = $(findstring apple,$(TARGET_TRIPLE))$(findstring macos,$(TARGET_TRIPL
 LOOP_FLAGS = $(call accepted,-falign-loops=1 -falign-jumps=1 -falign-labels=1) $(if $(filter -g,$(CFLAGS)),-g1)
 # A shared object would otherwise reach thread-local data through a call. Only glibc keeps room for it.
 TLS_FLAGS = $(shell printf '\043include <stdio.h>\n__GLIBC__' | $(CC) -E -P - 2>/dev/null | sed -n '$$s/^[0-9].*/-ftls-model=initial-exec/p')
-JOIN_FLAGS = $(VARIANT_LDFLAGS) $(if $(IS_CLANG),-fno-sanitize=all,$(if $(findstring -flto,$(CODE_FLAGS)),-flinker-output=nolto-rel))
+JOIN_FLAGS = $(VARIANT_LDFLAGS) $(if $(IS_CLANG),-Qunused-arguments -fno-sanitize=all,$(if $(findstring -flto,$(CODE_FLAGS)),-flinker-output=nolto-rel))
 # Apple's linker makes hidden symbols local itself.
 OBJCOPY ?= $(if $(IS_APPLE),,$(shell for tool in "$$($(CC) -print-prog-name=objcopy)" llvm-objcopy; do \
     "$$tool" --help 2>/dev/null | grep -q set-section-alignment && echo "$$tool" && break; done))
 COPIES = $(if $(findstring -DONE_CODE_OFFSET,$(CPPFLAGS) $(CODE_FLAGS)),1,$(if $(IS_APPLE)$(OBJCOPY),16,1))
+# Sixteen copies of the line numbers would double the program. A static one keeps them, for profilers.
+TIMED_FLAGS = $(if $(STATIC)$(filter 1,$(COPIES)),,-g0)
 UNIT_LIBS = $(filter -l%,$(ADAPTERS)) -lm $(LDLIBS)
 UNIT_SUFFIX = $(if $(STATIC),o,so)
 
@@ -37,7 +39,7 @@ $(BUILD)/toolchain.sh: $(BUILD)/flags FORCE
 	        $(if $(IS_APPLE),-undefined dynamic_lookup,-Wl$(comma)--as-needed) $(UNIT_LIBS); }) \
 	    $(call quoted,link_unit() { $(if $(STATIC),compiler $(JOIN_FLAGS) -r -nostdlib,link_shared) "$$@"; }) \
 	    "compiler_version='$$(LC_ALL=C $(CC) --version | sed "s/'//g; q")'" \
-	    "loop_flags='$(LOOP_FLAGS)' join_flags='$(JOIN_FLAGS)' objcopy='$(OBJCOPY)'" \
+	    "loop_flags='$(LOOP_FLAGS)' timed_flags='$(TIMED_FLAGS)' join_flags='$(JOIN_FLAGS)' objcopy='$(OBJCOPY)'" \
 	    'copies=$(COPIES) unit_suffix=$(UNIT_SUFFIX)' \
 	    ': $(filter-out locks/% bench/workloads/%,$(LOCK_HEADERS) $(WORKLOAD_HEADERS))' > $@.new; $(replace_if_changed)
 
@@ -55,13 +57,14 @@ recipe = sh bench/units/recipe.sh . $(BUILD) $4 $1 '$(call name,$2)' '$(call nam
 
 define part_rule
 $(call part,$1,$2,$3): bench/units/recipe.sh $(BUILD)/toolchain.sh
-	$$(call announce,CC) $(call recipe,$1,$2,$3,part) $$(WARNINGS) $$(WERROR) -MMD -MP -MT $$@ -MF $$(@:.o=.d) \
+	$$(call announce,CC) $(call recipe,$1,$2,$3,part) $$(WARNINGS) $$(WERROR) -MMD -MP \
 	    $(if $(filter %.h,$2),$$(call lock_flags,$2)) $(if $3,$$(call workload_flags,$3))
 endef
 
 # The fourth argument is its parts.
 define unit_rule
 ALL_UNITS += $(call unit,$1,$2,$3)
+PARTS_OF_$(call unit,$1,$2,$3) = $4 $(PADDINGS)
 $(call unit,$1,$2,$3): $4 $(PADDINGS) bench/units/one_text.ld
 	$$(call announce,LD) $(call recipe,$1,$2,$3,unit)
 endef
@@ -71,7 +74,7 @@ new_unit = $(eval $(call unit_rule,$1,$2,$3,$(or $4,$(call new_part,$1,$2,$3))))
 
 ALL_UNITS :=
 PADDINGS := $(foreach bytes,4096 64 4,$(call new_part,padding,$(bytes),))
-PRELOAD_PARTS := $(if $(CAN_PRELOAD),$(foreach file,$(wildcard bench/preload/*.c),$(call new_part,preload,$(file),)))
+PRELOAD_PARTS := $(if $(CAN_PRELOAD),$(foreach source,$(wildcard bench/preload/*.c),$(call new_part,preload,$(source),)))
 CALLED_PARTS := $(foreach lock,$(LOCK_HEADERS),$(call new_part,callee,$(lock),)) \
     $(foreach workload,$(WORKLOAD_HEADERS),$(call new_part,caller,,$(workload)))
 
@@ -89,3 +92,4 @@ $(if $(CAN_PRELOAD),$(call new_unit,preload,system,,$(PRELOAD_PARTS)))
 DEFAULT_UNITS = $(foreach workload,counter fstat,$(call unit,workload,,$(workload)) \
     $(foreach lock,ticket mcs anderson spin pthread-mutex,$(call unit,inline,$(lock),$(workload))))
 UNITS := $(if $(if $(STATIC),,$(PARTIAL)),$(filter $(DEFAULT_UNITS) $(wildcard $(ALL_UNITS)),$(ALL_UNITS)),$(ALL_UNITS))
+PARTS = $(sort $(foreach made,$(UNITS),$(PARTS_OF_$(made))))

@@ -224,9 +224,12 @@ load_from_memory(const char *bytes, size_t length)
 {
 #ifdef ON_LINUX
 	const int fd = system_open_memory_file();
-	char *const path = string_format("/proc/self/fd/%d", fd);
-	const bool ok =
-	    fd >= 0 && write_all(fd, bytes, length) && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
+	/* By number, or a debugger would take "self" for itself. */
+	char process[32] = "";
+	const bool has_proc = readlink("/proc/self", process, sizeof(process) - 1) > 0;
+	char *const path = string_format("/proc/%s/fd/%d", process, fd);
+	const bool ok = has_proc && fd >= 0 && write_all(fd, bytes, length) &&
+	    dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
 
 	if (!ok && fd >= 0)
 		close(fd);

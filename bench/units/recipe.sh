@@ -28,15 +28,20 @@ shift 6
 # compile KIND LOCK WORKLOAD FLAG...: sets `part`.
 compile() {
 	part=$build/parts/$1${2:+.$2}${3:+.$3}.o
-	[ "$action" = unit ] && [ -e "$part" ] && return
+	draft=$part
+	if [ "$action" = unit ]; then
+		[ ! -e "$part" ] || return 0
+		# Another unit may be making the same part.
+		draft=$part.$$.o
+	fi
 	what=$1 which=$2 templates=$sources/bench/units/templates
 	shift 3
 	case $what in
 	lock) set -- "$@" $loop_flags "$templates/lock.c" ;;
-	callee) set -- "$@" $loop_flags -DLOCK_BY_CALL "$templates/lock.c" ;;
+	callee) set -- "$@" $loop_flags $timed_flags -DLOCK_BY_CALL "$templates/lock.c" ;;
 	model-lock) set -- "$@" -DMODELLED "$templates/lock.c" ;;
-	inline) set -- "$@" $loop_flags "$templates/loop.c" ;;
-	caller) set -- "$@" $loop_flags -DLOCK_BY_CALL "$templates/loop.c" ;;
+	inline) set -- "$@" $loop_flags $timed_flags "$templates/loop.c" ;;
+	caller) set -- "$@" $loop_flags $timed_flags -DLOCK_BY_CALL "$templates/loop.c" ;;
 	workload) set -- "$@" $loop_flags -DLOOP_INSTRUMENTED "$templates/loop.c" ;;
 	model-workload) set -- "$@" -DLOOP_INSTRUMENTED -DMODELLED "$templates/loop.c" ;;
 	hooks) set -- "$@" $preload_flags "$templates/preload.c" ;;
@@ -44,11 +49,11 @@ compile() {
 	padding) set -- "$@" -fno-lto -fno-sanitize=all -g0 "-DPADDING_BYTES=$which" "$templates/padding.c" ;;
 	esac
 	# Hidden, so that a unit's calls to itself are direct. A missing or mistyped function should
-	# fail here, and not in a run. Another unit may be making the same part.
+	# fail here, and not in a run.
 	compiler -fPIC -fvisibility=hidden -Werror=implicit-function-declaration -Werror=incompatible-pointer-types \
 		-Werror=return-type -I"$sources/bench" -I"$sources/locks" -I"$sources" -I"$sources/locks/external" \
-		"$@" -c -o "$part.$$.o"
-	mv -f "$part.$$.o" "$part"
+		"$@" -c -o "$draft"
+	[ "$draft" = "$part" ] || mv -f "$draft" "$part"
 }
 
 # They run inside other programs, so no sanitizer; and no LTO, which may drop or rename a hook.
@@ -74,10 +79,10 @@ link_library() {
 # little alignment, padding moves all of it, whatever alignment the compiler wanted within.
 join_parts() {
 	if [ -z "$objcopy" ]; then
-		compiler $join_flags -r -nostdlib "$@" -o "$unit.o"
+		compiler $join_flags -r -nostdlib "$@" -o "$joined"
 	else
-		compiler $join_flags -r -nostdlib -T "$sources/bench/units/one_text.ld" "$@" -o "$unit.o"
-		$objcopy --localize-hidden --remove-section .group --set-section-alignment .text=4 "$unit.o"
+		compiler $join_flags -r -nostdlib -T "$sources/bench/units/one_text.ld" "$@" -o "$joined"
+		$objcopy --wildcard --localize-symbol '*' --remove-section .group --set-section-alignment .text=4 "$joined"
 	fi
 }
 
@@ -86,7 +91,7 @@ join_parts() {
 link_copies() {
 	left=$1
 	compile padding 4096 ''
-	set -- "$part" "$unit.o"
+	set -- "$part" "$joined"
 	[ "$left" = 1 ] || { compile padding 64 '' && line=$part && compile padding 4 ''; }
 	for steps in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do
 		[ "$((left -= 1))" -gt 0 ] || break
@@ -94,10 +99,10 @@ link_copies() {
 		while [ "$((steps -= 1))" -ge 0 ]; do
 			set -- "$@" "$part"
 		done
-		set -- "$@" "$unit.o"
+		set -- "$@" "$joined"
 	done
 	link_unit -fno-lto "$@" -o "$unit.$unit_suffix"
-	rm -f "$unit.o"
+	rm -f "$joined"
 }
 
 [ -d "$build/parts" ] || mkdir -p "$build/parts"
@@ -107,6 +112,7 @@ if [ "$action" = part ]; then
 fi
 [ -d "$build/$kind" ] || mkdir -p "$build/$kind"
 unit=$build/$kind/$lock${lock:+${workload:+.}}$workload
+joined=$unit.joined.o
 
 case $kind:$lock in
 preload:system) link_library ;;

@@ -9,7 +9,7 @@ on() {
 }
 
 code_of() {
-	aarch64-linux-gnu-objdump -d "$BUILD/arm64-$1/loops/$2-counter.o"
+	aarch64-linux-gnu-objdump -d "$BUILD/arm64-$1/inline/${2//_/-}.counter.so"
 }
 
 sweeps() {

@@ -61,14 +61,3 @@ packages() {
 	expect 0 make -C "$ROOT" help
 	has "$out" 'make test-arm64'
 }
-
-@test "each timed loop has its lock inlined, a spin hint, and 16 offsets" {
-	[ "$(uname -sm)" = 'Linux x86_64' ] || skip 'reads x86-64 code'
-	for lock in ticket mcs anderson spin; do
-		code=$(objdump -dr --no-show-raw-insn "$BUILD/loops/$lock-counter.o" | awk '/^[0-9a-f]+ </ { on = /<run_/ } on')
-		has "$code" pause
-		lacks "$code" "lb_${lock}_"
-		same "$(awk '/>:$/ { first = 1 } first && /\tpause/ { print substr($1, length($1) - 2, 2); first = 0 }' <<<"$code" |
-			while read -r address; do echo $((0x$address % 64)); done | sort -u | wc -l)" 16
-	done
-}

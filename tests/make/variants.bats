@@ -1,14 +1,17 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
+load code
 
 small_make() {
-	make -s -j2 -C "$ROOT" CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET \
+	make -s -j2 -C "$ROOT" CFLAGS=-O2 \
 		LOCK_HEADERS=locks/ticket.h WORKLOAD_HEADERS=bench/workloads/counter.h "$@"
 }
 
 calls_to_the_lock() {
-	objdump -d "$1/lockbench" | grep -cE '(call|bl).*<called_lb_ticket_(acquire|release)_' || true
+	objdump -d "$1/call/ticket.counter.so" >code.txt
+	grep -q '<run>:' code.txt || echo 'no loop'
+	grep -cE '(call|bl).*<called_(acquire|release)>' code.txt || true
 }
 
 exports() {
@@ -30,6 +33,7 @@ same_exports() {
 	[ "$(calls_to_the_lock "$BUILD")" -ge 16 ]
 	expect 0 small_make BUILD="$PWD/full" CC=gcc LTO=full
 	same "$(calls_to_the_lock full)" 0
+	same "$(offsets_of run full/call/ticket.counter.so)" 16
 	has "$(full/lockbench machine --format csv)" 'lto,full'
 	same_exports full
 	same_exports "$BUILD"
@@ -40,6 +44,7 @@ same_exports() {
 	command -v clang && command -v ld.lld || skip 'needs clang and lld'
 	expect 0 small_make BUILD="$PWD/thin" CC=clang LTO=thin SPIN_HINT=none
 	same "$(calls_to_the_lock thin)" 0
+	same "$(offsets_of run thin/call/ticket.counter.so)" 16
 	has "$(thin/lockbench machine --format csv)" $'lto,thin\natomics,\nspin_hint,none'
 	same_exports thin
 }

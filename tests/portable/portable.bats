@@ -40,11 +40,11 @@ bare_system() {
 }
 
 @test "macOS and FreeBSD get their own futex and adapters" {
-	grep -q os_sync_wait_on_address "$BUILD/macos/locks/futex.o"
-	grep -q os_unfair_lock_lock "$BUILD/macos/locks/os_unfair.o"
-	[ ! -e "$BUILD/macos/locks/pthread_spin.o" ]
-	grep -q _umtx_op "$BUILD/freebsd/locks/futex.o"
-	[ -e "$BUILD/freebsd/locks/pthread_adaptive.o" ]
+	grep -q os_sync_wait_on_address "$BUILD/macos/parts/lock.futex.o"
+	grep -q os_unfair_lock_lock "$BUILD/macos/parts/lock.os-unfair.o"
+	[ ! -e "$BUILD/macos/parts/lock.pthread-spin.o" ]
+	grep -q _umtx_op "$BUILD/freebsd/parts/lock.futex.o"
+	[ -e "$BUILD/freebsd/parts/lock.pthread-adaptive.o" ]
 }
 
 @test "Apple silicon has 128-byte lines" {
