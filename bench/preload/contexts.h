@@ -1,8 +1,8 @@
-/* A thread's store of contexts. templates/preload.c handles the simple cases itself. */
+/* A thread's store of contexts. The template handles the simple cases itself. */
 #ifndef PRELOAD_CONTEXTS_H
 #define PRELOAD_CONTEXTS_H
 
-#include "preload/replaced.h"
+#include "preload/layout.h"
 
 /* Starts afresh, as a fork's child must too. */
 void contexts_enter_thread(void);
