@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-#include "analysis/comparison.h"
-#include "base/alloc.h"
+#include "analysis/compare.h"
 #include "plot/gnuplot.h"
 #include "plot/page.h"
+#include "words/changes.h"
+#include "words/run.h"
 
 /* More would make a picture too tall to draw. */
 enum { MAX_LINES = 600 };
@@ -14,16 +15,17 @@ enum { MAX_LINES = 600 };
 static size_t
 add_lines(struct text *lines, size_t count, const struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct change *const change = &comparison->changes[i];
+	const char *section = "";
 
-		if (i == 0 || !string_equal(change->section, change[-1].section)) {
-			gnuplot_set_text(lines, "line_label", ++count, change->section);
+	each_change (change, comparison) {
+		if (!string_equal(change_section(comparison, change), section)) {
+			section = change_section(comparison, change);
+			gnuplot_set_text(lines, "line_label", ++count, section);
 			gnuplot_set_text(lines, "line_verdict", count, "");
 		}
 		if (change->is_baseline)
 			continue;
-		gnuplot_set_text(lines, "line_label", ++count, change->label);
+		gnuplot_set_text(lines, "line_label", ++count, change_label(comparison, change));
 		gnuplot_set_text(lines, "line_verdict", count, VERDICT_NAMES[change->verdict]);
 		gnuplot_set_number(lines, "line_change", count, change->percent);
 		gnuplot_set_number(
@@ -32,15 +34,6 @@ add_lines(struct text *lines, size_t count, const struct comparison *comparison)
 		    lines, "line_high", count, fmax(change->interval_pct.high, change->percent));
 	}
 	return count;
-}
-
-static char *
-panel_title(const struct summary *runs, size_t run_count, size_t run)
-{
-	const struct results *const results = runs[run].results;
-
-	return run_count > 1 && results->label[0] != '\0' ? string_copy(results->label) :
-							    summary_subject(&runs[run]);
 }
 
 char *
@@ -58,20 +51,19 @@ changes_program(const struct summary *runs, size_t run_count, struct error *erro
 	gnuplot_declare_arrays(&program, panel_arrays, run_count);
 	for (size_t run = 0; run < run_count; run++) {
 		struct comparison comparison = comparison_of_summary(&runs[run]);
-		char *const title = panel_title(runs, run_count, run);
+		const struct run_record *const record = runs[run].run;
 
 		comparison_judge(&comparison, NAN);
-		gnuplot_set_text(&program, "panel_title", run + 1, title);
+		gnuplot_set_text(&program, "panel_title", run + 1,
+		    run_count > 1 && record->label != NULL ? record->label : run_subject(record));
 		gnuplot_set_text(&program, "panel_measure", run + 1,
-		    comparison.has_baseline ?
-			comparison_keep(
-			    &comparison, string_format("time from %s", comparison.sides[BEFORE])) :
+		    comparison.kind == OF_TIMES && comparison.count > 0 ?
+			string_kept("time from %s", comparison.changes->names[BEFORE]) :
 			"ops/s");
 		gnuplot_set_number(&program, "panel_threshold", run + 1, comparison.threshold_pct);
 		gnuplot_set_number(&program, "panel_first_line", run + 1, (double)line_count + 1);
 		line_count = add_lines(&lines, line_count, &comparison);
 		gnuplot_set_number(&program, "panel_last_line", run + 1, (double)line_count);
-		free(title);
 		comparison_free(&comparison);
 	}
 	if (line_count == 0 || line_count > MAX_LINES) {

@@ -1,13 +1,12 @@
 #include "plot/explanations.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/explanation.h"
-#include "base/alloc.h"
 #include "plot/gnuplot.h"
 #include "plot/page.h"
 #include "plot/style.h"
+#include "words/run.h"
 
 enum { MAX_LINES = 400, MAX_CURVE_PANELS = 60 };
 
@@ -18,19 +17,6 @@ struct feed {
 	size_t lines, panels, segments;
 	double low, high;
 };
-
-static char *
-slice_title(const struct summary *runs, size_t run_count, size_t run, const struct slice *slice)
-{
-	char *const name = page_run_name(runs, run_count, run);
-	char *const detail = string_format("%s%s%s", format_threads(slice->group->threads).chars,
-	    name[0] != '\0' ? ", " : "", name);
-	char *const title = slice_heading(&runs[run], slice, detail);
-
-	free(detail);
-	free(name);
-	return title;
-}
 
 /* Counted from 1. */
 static size_t
@@ -47,19 +33,18 @@ key_number(struct feed *feed, const char *name)
 
 static void
 visit_slices(struct feed *feed, const struct summary *runs, size_t run_count,
-    void (*add)(struct feed *, const struct summary *, const struct slice *, const char *title))
+    void (*add)(struct feed *, const struct slice *, const char *title))
 {
 	for (size_t run = 0; run < run_count; run++) {
-		for (const struct slice *slice = runs[run].slices;
-		     slice < runs[run].slices + runs[run].slice_count && feed->lines <= MAX_LINES;
-		     slice++) {
-			if (!slice_has_most_threads(&runs[run], slice))
-				continue;
-			char *const title = slice_title(runs, run_count, run, slice);
+		const char *const name = page_run_name(runs, run_count, run);
 
-			add(feed, &runs[run], slice, title);
-			free(title);
-		}
+		each_slice (slice, &runs[run])
+			if (feed->lines <= MAX_LINES && slice_has_most_threads(&runs[run], slice))
+				add(feed, slice,
+				    slice_heading(&runs[run], slice,
+					string_kept("%s%s%s",
+					    format_threads(slice->group->threads).chars,
+					    name[0] != '\0' ? ", " : "", name)));
 	}
 }
 
@@ -92,9 +77,9 @@ add_segment(struct feed *feed, size_t part, double share)
 }
 
 static void
-add_bars(struct feed *feed, const struct summary *run, const struct slice *slice, const char *title)
+add_bars(struct feed *feed, const struct slice *slice, const char *title)
 {
-	for (const struct row *row = slice->rows; row < slice->rows + slice->row_count; row++) {
+	each_row (row, slice) {
 		const struct profile profile = row_profile(row, slice->group);
 
 		if (profile.lock_count == 0)
@@ -102,9 +87,7 @@ add_bars(struct feed *feed, const struct summary *run, const struct slice *slice
 		if (title != NULL)
 			gnuplot_set_text(&feed->values, "line_label", ++feed->lines, title);
 		title = NULL;
-		char *const label = row_label(run, row);
-
-		gnuplot_set_text(&feed->values, "line_label", ++feed->lines, label);
+		gnuplot_set_text(&feed->values, "line_label", ++feed->lines, row_label(row));
 		for (size_t i = 0; i < profile.lock_count; i++) {
 			const size_t lock = key_number(feed, profile.locks[i].name);
 
@@ -112,7 +95,6 @@ add_bars(struct feed *feed, const struct summary *run, const struct slice *slice
 			add_segment(feed, 2 * lock, profile.locks[i].hold_share);
 		}
 		add_segment(feed, 0, profile.outside_share);
-		free(label);
 	}
 }
 
@@ -133,14 +115,13 @@ profile_program(const struct summary *runs, size_t run_count, struct error *erro
 }
 
 static void
-add_curves(
-    struct feed *feed, const struct summary *run, const struct slice *slice, const char *title)
+add_curves(struct feed *feed, const struct slice *slice, const char *title)
 {
 	/* The axis counts nines: 1 is the 90th percentile, 2 the 99th. */
 	enum { STEPS_A_NINE = 10, FIRST_STEP = 3, MOST_NINES = 5 };
 	const size_t first_line = feed->lines + 1;
 
-	for (const struct row *row = slice->rows; row < slice->rows + slice->row_count; row++) {
+	each_row (row, slice) {
 		const struct latency latency = row_latency(row);
 
 		if (isnan(latency_percentile_ns(&latency, 0.5)))
@@ -155,12 +136,9 @@ add_curves(
 			feed->low = fmin(feed->low, fmax(ns, 1));
 			feed->high = fmax(feed->high, fmax(ns, 1));
 		}
-		char *const label = row_label(run, row);
-
 		text_add(&feed->points, "\n\n");
-		gnuplot_set_number(
-		    &feed->values, "series_lock", ++feed->lines, (double)key_number(feed, label));
-		free(label);
+		gnuplot_set_number(&feed->values, "series_lock", ++feed->lines,
+		    (double)key_number(feed, row_label(row)));
 	}
 	if (feed->lines < first_line)
 		return;

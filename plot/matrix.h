@@ -2,9 +2,10 @@
 #ifndef PLOT_MATRIX_H
 #define PLOT_MATRIX_H
 
+#include "machine/facts.h"
 #include "model/matrix.h"
 
 /* A whole gnuplot program. */
-char *matrix_program(const struct matrix *, const char *subtitle);
+char *matrix_program(const struct matrix *, const struct machine_facts *);
 
 #endif

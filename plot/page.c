@@ -1,48 +1,45 @@
 #include "plot/page.h"
 
-#include "base/alloc.h"
 #include "plot/gnuplot.h"
-#include "samples/wording.h"
+#include "words/run.h"
+#include "words/warnings.h"
 
 static const char *
-short_name(const struct summary *run)
+short_name(const struct run_record *run)
 {
-	const struct results *const results = run->results;
-
-	return results->label[0] != '\0' ? results->label :
-					   json_text_or(json_object_get(results->run, "machine"),
-					       results->simulated ? "cpu" : "arch", "run");
+	return string_or(run->label,
+	    string_or(run->source == SIMULATED ? run->machine.cpu : run->machine.arch, "run"));
 }
 
-char *
+const char *
 page_run_name(const struct summary *runs, size_t run_count, size_t run)
 {
-	const char *const name = short_name(&runs[run]);
+	const char *const name = short_name(runs[run].run);
 
 	for (size_t i = 0; i < run_count; i++)
-		if (i != run && string_equal(short_name(&runs[i]), name))
-			return string_format("%s #%zu", name, run + 1);
-	return string_copy(run_count > 1 ? name : "");
+		if (i != run && string_equal(short_name(runs[i].run), name))
+			return string_kept("%s #%zu", name, run + 1);
+	return run_count > 1 ? name : "";
 }
 
 static char *
 subtitle(const struct summary *runs, size_t run_count, size_t run)
 {
 	const struct results *const results = runs[run].results;
-	char *const name =
-	    run_count > 1 ? page_run_name(runs, run_count, run) : string_copy(results->label);
-	char *const machine = results_machine_line(results);
+	struct strings warnings = {0};
 	struct text line = {0};
 
-	text_add(&line, "%s", name);
-	text_add_item(&line, ": ", "%s", machine);
-	text_add(&line, "%s", results_source_mark(results));
+	text_add(&line, "%s",
+	    run_count > 1 ? page_run_name(runs, run_count, run) :
+			    string_or(results->run.label, ""));
+	text_add_item(
+	    &line, ": ", "%s%s", machine_line(&results->run), source_mark(results->run.source));
 	if (!results->complete)
 		text_add(&line, " (partial run)");
-	if (runs[run].warnings.count > (results->complete ? 0 : 1))
+	add_run_warnings(&warnings, &runs[run]);
+	if (warnings.count > (results->complete ? 0 : 1))
 		text_add(&line, " (with warnings)");
-	free(machine);
-	free(name);
+	strings_free(&warnings);
 	return line.chars;
 }
 

@@ -15,13 +15,13 @@ struct ladder {
 };
 
 static struct ladder
-ladder_at(const struct slice *first, const struct slice *end)
+ladder_at(const struct placed_slice *first, const struct placed_slice *end)
 {
 	struct ladder ladder = {0};
 
-	for (const struct slice *slice = first; slice < end && slice->group == first->group;
-	     slice++)
-		ladder.latency_ns[ladder.count++] = slice->regime_ns;
+	for (const struct placed_slice *at = first;
+	     at < end && at->slice->group == first->slice->group; at++)
+		ladder.latency_ns[ladder.count++] = at->slice->regime_ns;
 	sort_values(ladder.latency_ns, ladder.count);
 	return ladder;
 }
@@ -42,44 +42,86 @@ rank_of(const struct ladder *own, const struct ladder *fullest, double latency_n
 	}
 }
 
-static size_t
-scenario_number(struct panels *panels, const struct scenario *scenario)
+/* Its title is all that the axis leaves unsaid. */
+static struct placed_slice
+place(struct panels *panels, const struct slice *slice, const struct setting *axis)
 {
+	struct placed_slice placed = {slice, 0, slice->group->threads};
 	struct strings *const titles = &panels->scenario_titles;
-	char *const title = scenario_title(scenario);
-	size_t number = 0;
+	struct scenario scenario = *slice->scenario;
+	struct text title = {0};
 
-	while (number < titles->count && !string_equal(titles->items[number], title))
-		number++;
-	if (number == titles->count)
-		strings_add(titles, "%s", title);
-	free(title);
-	return number;
+	if (axis != NULL) {
+		placed.x = field_whole(&axis->field, &scenario);
+		field_set_whole(&axis->field, &scenario, axis->usual);
+	}
+	scenario_add_title(&title, &scenario);
+	if (axis != NULL)
+		text_add(&title, ", %s", format_threads(slice->group->threads).chars);
+	while (placed.scenario < titles->count &&
+	    !string_equal(titles->items[placed.scenario], title.chars))
+		placed.scenario++;
+	if (placed.scenario == titles->count)
+		strings_add(titles, "%s", title.chars);
+	free(title.chars);
+	return placed;
+}
+
+static int
+compare_places(const void *left, const void *right)
+{
+	const struct placed_slice *const a = left, *const b = right;
+
+	if (a->scenario != b->scenario)
+		return a->scenario < b->scenario ? -1 : 1;
+	if (a->x != b->x)
+		return a->x < b->x ? -1 : 1;
+	return (a->slice > b->slice) - (a->slice < b->slice);
 }
 
 static void
-add_scenario(struct panels *panels, size_t run, const struct slice *first, const struct slice *end)
+add_scenario(struct panels *panels, size_t run, const struct placed_slice *first,
+    const struct placed_slice *end)
 {
-	const size_t scenario = scenario_number(panels, first->scenario);
 	struct ladder fullest = {0}, own = {0};
 
-	for (const struct slice *slice = first; slice < end; slice += own.count) {
-		own = ladder_at(slice, end);
+	for (const struct placed_slice *at = first; at < end; at += own.count) {
+		own = ladder_at(at, end);
 		fullest = own.count > fullest.count ? own : fullest;
 	}
 	for (size_t rank = 0; rank < fullest.count; rank++) {
-		struct panel panel = {.run = run, .regime_rank = rank, .scenario = scenario};
+		struct panel panel = {.run = run, .regime_rank = rank, .scenario = first->scenario};
 
-		for (const struct slice *slice = first; slice < end; slice++) {
-			if (slice == first || slice->group != slice[-1].group)
-				own = ladder_at(slice, end);
-			/* A thread count without regimes belongs in every panel. */
-			if (isnan(slice->regime_ns) ||
-			    rank_of(&own, &fullest, slice->regime_ns) == rank)
-				append(panel.slices, panel.slice_count)->slice = slice;
+		for (const struct placed_slice *at = first; at < end; at++) {
+			if (at == first || at->slice->group != at[-1].slice->group)
+				own = ladder_at(at, end);
+			/* A point without regimes belongs in every panel. */
+			if (isnan(at->slice->regime_ns) ||
+			    rank_of(&own, &fullest, at->slice->regime_ns) == rank)
+				*append(panel.slices, panel.slice_count) = *at;
 		}
 		*append(panels->items, panels->count) = panel;
 	}
+}
+
+static void
+add_run(
+    struct panels *panels, const struct summary *summary, size_t run, const struct setting *axis)
+{
+	struct placed_slice *const placed = new_array(struct placed_slice, summary->slice_count);
+	size_t count = 0;
+
+	each_slice (slice, summary)
+		if (panels->scenario_titles.count <= MAX_PANELS &&
+		    (axis == NULL || field_whole(&axis->field, slice->scenario) != NOT_SET))
+			placed[count++] = place(panels, slice, axis);
+	qsort(placed, count, sizeof(*placed), compare_places);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && placed[end].scenario == placed[first].scenario)
+			end++;
+		add_scenario(panels, run, &placed[first], &placed[end]);
+	}
+	free(placed);
 }
 
 static int
@@ -119,21 +161,14 @@ lay_out(struct panels *panels)
 }
 
 bool
-panels_make(
-    struct panels *panels, const struct summary *runs, size_t run_count, struct error *error)
+panels_make(struct panels *panels, const struct setting *axis, const struct summary *runs,
+    size_t run_count, struct error *error)
 {
 	*panels = (struct panels){0};
-	for (size_t run = 0; run < run_count; run++) {
-		const struct slice *const slices = runs[run].slices;
-
-		for (size_t first = 0, end = 0;
-		     first < runs[run].slice_count && panels->count <= MAX_PANELS; first = end) {
-			while (end < runs[run].slice_count &&
-			    slices[end].scenario == slices[first].scenario)
-				end++;
-			add_scenario(panels, run, &slices[first], &slices[end]);
-		}
-	}
+	for (size_t run = 0; run < run_count; run++)
+		add_run(panels, &runs[run], run, axis);
+	if (panels->count == 0 && axis != NULL)
+		return fail_input(error, "there are no samples with %s to plot", axis->option);
 	if (panels->count == 0)
 		return fail_input(error, "there are no samples to plot");
 	if (panels->count > MAX_PANELS)

@@ -6,13 +6,17 @@
 
 enum { MAX_PANELS = 60 };
 
+struct placed_slice {
+	const struct slice *slice;
+	size_t scenario;
+	uint64_t x;
+};
+
 struct panel {
 	size_t run, regime_rank;
 	size_t scenario; /* the same for the same title, in any run */
 	size_t row, column;
-	struct panel_slice {
-		const struct slice *slice;
-	} * slices; /* by threads */
+	struct placed_slice *slices; /* by x */
 	size_t slice_count;
 };
 
@@ -22,7 +26,9 @@ struct panels {
 	struct strings scenario_titles;
 };
 
-bool panels_make(struct panels *, const struct summary *runs, size_t run_count, struct error *);
+/* With a setting for its axis, a panel has one thread count; with NULL, threads are the axis. */
+bool panels_make(struct panels *, const struct setting *axis, const struct summary *runs,
+    size_t run_count, struct error *);
 void panels_free(struct panels *);
 
 #endif

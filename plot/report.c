@@ -4,16 +4,21 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "analysis/compare.h"
 #include "base/embedded.h"
 #include "base/files.h"
 #include "plot/figures.h"
 #include "plot/gnuplot.h"
-#include "samples/wording.h"
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
+#include "tables/print.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
+#include "words/changes.h"
+#include "words/explanations.h"
+#include "words/mutexes.h"
+#include "words/run.h"
+#include "words/warnings.h"
 
 static void
 print_element(const char *opening, const char *text, FILE *out)
@@ -31,32 +36,26 @@ print_paragraphs(const char *opening, const struct strings *paragraphs, FILE *ou
 }
 
 static void
-print_title(const char *tag, const struct summary *run, FILE *out)
+print_title(const char *tag, const struct run_record *run, FILE *out)
 {
-	const struct results *const results = run->results;
-	char *const subject = summary_subject(run),
-		    *const title =
-			string_format("%s%s", results->label[0] != '\0' ? results->label : subject,
-			    results_source_mark(results));
-
-	print_element(tag, title, out);
-	free(title);
-	free(subject);
+	print_element(tag,
+	    string_kept("%s%s", string_or(run->label, run_subject(run)), source_mark(run->source)),
+	    out);
 }
 
 /* Its closing paragraphs are the run's conclusion. `decided` gets the rows that differ. */
 static struct table
 main_table(const struct summary *run, struct strings *decided)
 {
-	if (!results_are_comparison(run->results))
+	if (run->run->kind == RUN_SWEEP)
 		return throughput_table(run, false);
 	struct comparison comparison = comparison_of_summary(run);
 
 	comparison_judge(&comparison, NAN);
-	for (const struct change *change = comparison.changes;
-	     change < comparison.changes + comparison.count; change++)
+	each_change (change, &comparison)
 		if (change->verdict == FASTER || change->verdict == SLOWER)
-			strings_add(decided, "%s, %s: %+.1f%%, %s.", change->section, change->label,
+			strings_add(decided, "%s, %s: %+.1f%%, %s.",
+			    change_section(&comparison, change), change_label(&comparison, change),
 			    change->percent, VERDICT_NAMES[change->verdict]);
 	const struct table table = verdict_table(&comparison, FORMAT_MARKDOWN);
 
@@ -64,37 +63,32 @@ main_table(const struct summary *run, struct strings *decided)
 	return table;
 }
 
-/* For each scenario, the first lock's profile at the most threads. */
-static void
-print_bottlenecks(const struct summary *run, FILE *out)
+/* Returns the run's main table. */
+static struct table
+print_conclusion(const struct summary *run, FILE *out)
 {
-	for (const struct slice *slice = run->slices; slice < run->slices + run->slice_count;
-	     slice++) {
-		const bool is_commonest = slice == run->slices || slice[-1].group != slice->group;
-		const struct profile profile =
-		    is_commonest && slice_has_most_threads(run, slice) && slice->row_count > 0 ?
-		    row_profile(slice->rows, slice->group) :
-		    (struct profile){0};
+	struct strings sentences = {0}, warnings = {0};
+	const struct table table = main_table(run, &sentences);
 
-		if (profile.lock_count == 0)
-			continue;
-		char *const title = scenario_title(slice->scenario),
-			    *const words = profile_in_words(run, slice->rows, &profile);
-		char *const sentence = string_format("Profile of %s, %s, %s", title,
-		    format_threads(slice->group->threads).chars, words);
-
-		print_element("p", sentence, out);
-		free(sentence);
-		free(words);
-		free(title);
-	}
+	strings_add_all(&sentences, &table.after);
+	add_bottlenecks(&sentences, run);
+	add_waiting(&sentences, run);
+	add_run_warnings(&warnings, run);
+	fputs("<div class=\"conclusion\">\n", out);
+	print_title("h3", run->run, out);
+	print_paragraphs("p", &sentences, out);
+	print_paragraphs("p class=\"warning\"", &warnings, out);
+	fputs("</div>\n", out);
+	strings_free(&sentences);
+	strings_free(&warnings);
+	return table;
 }
 
 /* As an image of its own, a figure can't clash with another's ids. */
 static bool
 print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct error *error)
 {
-	char *const program = figure_program(kind, run, 1, error);
+	char *const program = figure_program(kind, NULL, run, 1, error);
 	size_t length = 0;
 
 	if (program == NULL) {
@@ -131,52 +125,42 @@ print_explanation(const char *heading, struct table table, FILE *out)
 }
 
 static void
-print_facts(json_t *facts, FILE *out)
+print_facts(struct pairs facts, FILE *out)
 {
-	const char *name;
-	const json_t *fact;
-
-	json_object_foreach (facts, name, fact) {
-		char *const words = json_in_words(fact);
-
-		if (words != NULL) {
-			print_element("dt", name, out);
-			print_element("dd", words, out);
+	for (size_t i = 0; i < facts.count; i++) {
+		if (facts.items[i].value != NULL) {
+			print_element("dt", facts.items[i].name, out);
+			print_element("dd", facts.items[i].value, out);
 		}
-		free(words);
 	}
 }
 
 static void
-print_provenance(const json_t *record, FILE *out)
+print_provenance(const struct run_record *run, FILE *out)
 {
-	char *const seed = string_format(
-	    "Add --seed %" PRIu64 " for the same random choices.", json_count(record, "seed"));
-
 	fputs("<h3>Machine and build</h3>\n<dl>\n", out);
-	print_facts(json_object_get(record, "machine"), out);
-	print_facts(json_object_get(record, "build"), out);
+	print_facts(record_in_words(&MACHINE_RECORD, &run->machine), out);
+	print_facts(record_in_words(&BUILD_RECORD, &run->build), out);
 	fputs("</dl>\n<h3>To repeat it</h3>\n", out);
-	print_element(
-	    "pre", json_text_or(record, "command", "The file doesn't record its command."), out);
-	print_element("p class=\"note\"", seed, out);
-	free(seed);
+	print_element("pre", string_or(run->command, "The file doesn't record its command."), out);
+	print_element("p class=\"note\"",
+	    string_kept("Add --seed %" PRIu64 " for the same random choices.", run->seed), out);
 }
 
 static bool
 print_run(const struct summary *run, const struct table *table, FILE *out, struct error *error)
 {
-	print_title("h2", run, out);
+	print_title("h2", run->run, out);
 	print_paragraphs("p class=\"note\"", &table->before, out);
 	for (enum figure_kind kind = 0; kind < FIGURE_COUNT; kind++)
 		if (!print_figure(kind, run, out, error))
 			return false;
-	print_element("h3", results_are_comparison(run->results) ? "Verdicts" : "Throughput", out);
+	print_element("h3", run->run->kind != RUN_SWEEP ? "Verdicts" : "Throughput", out);
 	table_print_html(table, out);
 	print_explanation("Profile", profile_table(run), out);
-	print_explanation("Mutexes", mutex_table(run->results, FORMAT_MARKDOWN), out);
+	print_explanation("Mutexes", mutex_table(run, FORMAT_MARKDOWN), out);
 	print_explanation("Latency", latency_table(run), out);
-	print_provenance(run->results->run, out);
+	print_provenance(run->run, out);
 	return true;
 }
 
@@ -194,21 +178,8 @@ report_write(const struct summary *runs, size_t run_count, const char *path, str
 	    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	    "<title>lockbench report</title>\n<style>\n%s</style>\n<h1>lockbench report</h1>\n",
 	    embedded_text("plot/report.css"));
-	for (size_t i = 0; i < run_count; i++) {
-		struct strings decided = {0}, waits = mutex_conclusions(runs[i].results);
-
-		tables[i] = main_table(&runs[i], &decided);
-		fputs("<div class=\"conclusion\">\n", out);
-		print_title("h3", &runs[i], out);
-		print_paragraphs("p", &decided, out);
-		print_paragraphs("p", &tables[i].after, out);
-		print_bottlenecks(&runs[i], out);
-		print_paragraphs("p", &waits, out);
-		print_paragraphs("p class=\"warning\"", &runs[i].warnings, out);
-		fputs("</div>\n", out);
-		strings_free(&decided);
-		strings_free(&waits);
-	}
+	for (size_t i = 0; i < run_count; i++)
+		tables[i] = print_conclusion(&runs[i], out);
 	for (size_t i = 0; i < run_count; i++) {
 		ok = ok && print_run(&runs[i], &tables[i], out, error);
 		table_free(&tables[i]);

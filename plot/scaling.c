@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "analysis/explanation.h"
-#include "base/alloc.h"
 #include "plot/gnuplot.h"
 #include "plot/page.h"
 #include "plot/panels.h"
 #include "plot/style.h"
+#include "words/run.h"
 
 enum { MAX_LOCKS = 56 };
 
@@ -16,6 +16,7 @@ struct figure {
 	const struct summary *runs;
 	size_t run_count;
 	const struct metric *metric;
+	const struct setting *axis; /* NULL for threads */
 	struct panels panels;
 	struct strings locks;
 	struct text program, points, series;
@@ -75,20 +76,18 @@ add_series(struct figure *figure, const struct panel *panel, size_t lock, struct
 	for (size_t i = 0; i < panel->slice_count; i++) {
 		const struct slice *const slice = panel->slices[i].slice;
 
-		for (size_t j = 0; j < slice->row_count; j++) {
-			const struct row *const row = &slice->rows[j];
+		each_row (row, slice) {
 			const struct point point = figure->metric->of(row);
 
 			if (!isfinite(point.value) ||
-			    !string_equal(summary_lock(&figure->runs[panel->run], row),
-				figure->locks.items[lock]))
+			    !string_equal(row->lock, figure->locks.items[lock]))
 				continue;
 			/* fmin and fmax pass over a missing interval. */
 			const double low = fmin(point.interval.low, point.value);
 			const double high = fmin(fmax(point.interval.high, point.value), 1e30);
 
-			text_add(&figure->points, "%" PRIu32 " %.6g %.6g %.6g\n",
-			    slice->group->threads, point.value, low, high);
+			text_add(&figure->points, "%" PRIu64 " %.6g %.6g %.6g\n",
+			    panel->slices[i].x, point.value, low, high);
 			/* One wild interval runs off the panel, and doesn't squash the rest. */
 			if (point.value > 0)
 				range->low = fmin(range->low, fmax(low, point.value / 1.5));
@@ -102,11 +101,23 @@ add_series(struct figure *figure, const struct panel *panel, size_t lock, struct
 	}
 }
 
-static char *
+static struct phrase
+x_label(const struct figure *figure, uint64_t x)
+{
+	return figure->axis != NULL ? setting_as_typed(figure->axis, x) : show_count((double)x);
+}
+
+static const char *
+x_name(const struct figure *figure)
+{
+	return figure->axis != NULL ? setting_name(figure->axis) : "threads";
+}
+
+static const char *
 panel_note(const struct figure *figure, const struct panel *panel)
 {
-	const char *const source = figure->runs[panel->run].results->source;
-	char *const run_name = page_run_name(figure->runs, figure->run_count, panel->run);
+	const enum source source = figure->runs[panel->run].run->source;
+	const char *const run_name = page_run_name(figure->runs, figure->run_count, panel->run);
 	struct interval regimes = {NAN, NAN};
 	struct text note = {0}, split = {0};
 	bool some_unsplit = false;
@@ -117,26 +128,25 @@ panel_note(const struct figure *figure, const struct panel *panel)
 		regimes.low = fmin(regimes.low, slice->regime_ns);
 		regimes.high = fmax(regimes.high, slice->regime_ns);
 		if (!isnan(slice->regime_ns))
-			text_add_item(&split, ",", "%" PRIu32, slice->group->threads);
+			text_add_item(&split, ",", "%s", x_label(figure, panel->slices[i].x).chars);
 		some_unsplit |= isnan(slice->regime_ns) && slice->group->threads > 1;
 	}
-	if (!string_equal(source, "measured"))
-		text_add_item(&note, ", ", "%s", source);
+	if (source != MEASURED)
+		text_add_item(&note, ", ", "%s", SOURCE_NAMES[source]);
 	if (regimes.low < regimes.high)
-		text_add_item(&note, ", ", "%s to %s regimes", regime_name(regimes.low).chars,
-		    regime_name(regimes.high).chars);
+		text_add_item(&note, ", ", "%s to %s regimes", regime_name(regimes.low),
+		    regime_name(regimes.high));
 	else if (!isnan(regimes.low))
-		text_add_item(&note, ", ", "%s regime", regime_name(regimes.low).chars);
+		text_add_item(&note, ", ", "%s regime", regime_name(regimes.low));
 	if (some_unsplit && split.length > 0)
-		text_add(&note, " at %s threads", split.chars);
+		text_add(&note, " at %s %s", split.chars, x_name(figure));
 	free(split.chars);
 	if (panel->slices[0].slice->group->oversubscribed)
 		text_add_item(&note, ", ", "oversubscribed");
 	/* Last, since a long one runs off the panel. */
 	if (run_name[0] != '\0')
 		text_add_item(&note, ", ", "%s", run_name);
-	free(run_name);
-	return text_take(&note);
+	return text_keep(&note);
 }
 
 static void
@@ -144,14 +154,16 @@ describe_panel(struct figure *figure, size_t index, struct interval *range)
 {
 	const struct panel *const panel = &figure->panels.items[index];
 	struct text *const program = &figure->program;
-	char *const note = panel_note(figure, panel);
-	struct text threads = {0};
+	struct text values = {0}, labels = {0};
 	const size_t number = index + 1;
 
-	for (size_t i = 0; i < panel->slice_count; i++)
-		text_add_item(&threads, " ", "%" PRIu32, panel->slices[i].slice->group->threads);
-	text_add(program, "panel_threads[%zu] = \"%s\"\n", number, threads.chars);
-	gnuplot_set_text(program, "panel_note", number, note);
+	for (size_t i = 0; i < panel->slice_count; i++) {
+		text_add_item(&values, " ", "%" PRIu64, panel->slices[i].x);
+		text_add_item(&labels, " ", "%s", x_label(figure, panel->slices[i].x).chars);
+	}
+	text_add(program, "panel_xs[%zu] = \"%s\"\npanel_labels[%zu] = \"%s\"\n", number,
+	    text_keep(&values), number, text_keep(&labels));
+	gnuplot_set_text(program, "panel_note", number, panel_note(figure, panel));
 	gnuplot_set_number(program, "panel_run", number, (double)panel->run + 1);
 	gnuplot_set_number(program, "panel_scenario", number, (double)panel->scenario + 1);
 	gnuplot_set_number(program, "panel_row", number, (double)panel->row);
@@ -160,15 +172,13 @@ describe_panel(struct figure *figure, size_t index, struct interval *range)
 	for (size_t lock = 0; lock < figure->locks.count; lock++)
 		add_series(figure, panel, lock, range);
 	gnuplot_set_number(program, "panel_last_series", number, (double)figure->series_count);
-	free(threads.chars);
-	free(note);
 }
 
 static void
 describe_panels(struct figure *figure)
 {
-	static const char *const panel_arrays[] = {"panel_threads", "panel_note", "panel_run",
-	    "panel_scenario", "panel_row", "panel_column", "panel_first_series",
+	static const char *const panel_arrays[] = {"panel_xs", "panel_labels", "panel_note",
+	    "panel_run", "panel_scenario", "panel_row", "panel_column", "panel_first_series",
 	    "panel_last_series", NULL};
 	const struct panels *const panels = &figure->panels;
 	const size_t scenario_count = panels->scenario_titles.count;
@@ -200,19 +210,16 @@ describe_edges(struct figure *figure)
 {
 	enum { MOST_EDGES_A_RUN = 8 };
 	struct text edges = {0};
-	size_t count = 0, i;
-	const json_t *edge;
+	size_t count = 0;
 
-	for (size_t run = 0; run < figure->run_count; run++) {
-		json_array_foreach (
-		    json_object_get(figure->runs[run].results->run, "edges"), i, edge) {
-			if (i == MOST_EDGES_A_RUN)
-				break;
+	for (size_t run = 0; figure->axis == NULL && run < figure->run_count; run++) {
+		const struct run_record *const record = figure->runs[run].run;
+
+		for (size_t i = 0; i < record->edge_count && i < MOST_EDGES_A_RUN; i++) {
 			gnuplot_set_number(&edges, "edge_run", ++count, (double)run + 1);
-			gnuplot_set_number(
-			    &edges, "edge_threads", count, json_number_or(edge, "threads", 0));
+			gnuplot_set_number(&edges, "edge_threads", count, record->edges[i].threads);
 			gnuplot_set_text(
-			    &edges, "edge_name", count, json_text_or(edge, "name", ""));
+			    &edges, "edge_name", count, string_or(record->edges[i].name, ""));
 		}
 	}
 	gnuplot_declare_arrays(&figure->program,
@@ -228,8 +235,7 @@ list_locks(struct figure *figure, struct error *error)
 		const struct strings *const locks = &figure->runs[run].results->locks;
 
 		for (size_t i = 0; i < locks->count; i++) {
-			if (!strings_contain(&figure->locks, locks->items[i]))
-				strings_add(&figure->locks, "%s", locks->items[i]);
+			strings_add_once(&figure->locks, locks->items[i]);
 			if (figure->locks.count > MAX_LOCKS)
 				return fail_input(
 				    error, "a figure can tell at most %d locks apart", MAX_LOCKS);
@@ -245,6 +251,7 @@ write_program(struct figure *figure, struct error *error)
 
 	page_describe(program, figure->metric->title, figure->runs, figure->run_count);
 	gnuplot_set_text(program, "axis_title", 0, figure->metric->axis);
+	gnuplot_set_text(program, "x_title", 0, x_name(figure));
 	style_describe_locks(program, &figure->locks);
 	describe_panels(figure);
 	describe_edges(figure);
@@ -258,13 +265,14 @@ write_program(struct figure *figure, struct error *error)
 }
 
 char *
-scaling_program(
-    const struct summary *runs, size_t run_count, const struct metric *metric, struct error *error)
+scaling_program(const struct summary *runs, size_t run_count, const struct metric *metric,
+    const struct setting *axis, struct error *error)
 {
-	struct figure figure = {.runs = runs, .run_count = run_count, .metric = metric};
+	struct figure figure = {
+	    .runs = runs, .run_count = run_count, .metric = metric, .axis = axis};
 
-	if (!panels_make(&figure.panels, runs, run_count, error) || !list_locks(&figure, error) ||
-	    !write_program(&figure, error))
+	if (!panels_make(&figure.panels, axis, runs, run_count, error) ||
+	    !list_locks(&figure, error) || !write_program(&figure, error))
 		free(text_take(&figure.program));
 	panels_free(&figure.panels);
 	strings_free(&figure.locks);

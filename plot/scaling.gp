@@ -1,7 +1,7 @@
-# A metric by thread count: a panel for each scenario, and a line for each lock. Follows page.gp.
+# A metric by thread count or a setting: a panel for each scenario, and a line for each lock. Follows page.gp.
 #
-# Needs: rows, columns, axis_title; the arrays lock_*, panel_*, scenario_* and edge_*;
-# series_lock[]; and $points, with an index of "threads value low high" for each series.
+# Needs: rows, columns, axis_title, x_title; the arrays lock_*, panel_*, scenario_* and edge_*;
+# series_lock[]; and $points, with an index of "x value low high" for each series.
 
 page_width = max(columns * 420, 620)
 page_width = max(page_width, heading_width)
@@ -49,14 +49,15 @@ do for [p = 1:|panel_run|] {
 	s = panel_scenario[p]
 	set label scenario_title[s] at screen across(left), down(top - 30) font font(13) textcolor rgb ink
 	set label shortened(panel_note[p], (panel_width - 84) / 6.6) at screen across(left), down(top - 13) textcolor rgb faint_ink
-	set label "threads" at screen across((left + right) / 2), down(bottom + 36) center textcolor rgb faint_ink
+	set label x_title at screen across((left + right) / 2), down(bottom + 36) center textcolor rgb faint_ink
 
-	# Threads: logarithmic if they span a wide range. place() runs from 0 to 1 over the counts.
-	counts = words(panel_threads[p])
-	fewest = real(word(panel_threads[p], 1))
-	most = real(word(panel_threads[p], counts))
-	log_x = most / fewest > 20
-	warp(t) = log_x ? log(t) : t
+	# Across: logarithmic over a wide range, with 0 a step to the left. place() runs from 0 to 1.
+	counts = words(panel_xs[p])
+	fewest = real(word(panel_xs[p], 1))
+	most = real(word(panel_xs[p], counts))
+	least = fewest > 0 || counts < 2 ? fewest : real(word(panel_xs[p], 2))
+	log_x = least > 0 && most / least > 20
+	warp(t) = log_x ? log(t > 0 ? t : least / 4) : t
 	span = counts > 1 ? warp(most) - warp(fewest) : 1.0
 	place(t) = (warp(t) - warp(fewest)) / span
 	margin = counts > 3 ? 0.04 : 0.15
@@ -66,11 +67,12 @@ do for [p = 1:|panel_run|] {
 	# Labels go from the right, and one is skipped where it would touch its neighbour.
 	taken = 1e9
 	do for [i = counts:1:-1] {
-		t = word(panel_threads[p], i)
+		t = word(panel_xs[p], i)
 		pixel = place(real(t)) * (right - left) / (1 + 2 * margin)
-		fits = pixel + 4 * strlen(t) + 4 < taken
-		set xtics add ((fits ? t : "") place(real(t)))
-		if (fits) { taken = pixel - 4 * strlen(t) }
+		text = word(panel_labels[p], i)
+		fits = pixel + 4 * strlen(text) + 4 < taken
+		set xtics add ((fits ? text : "") place(real(t)))
+		if (fits) { taken = pixel - 4 * strlen(text) }
 	}
 
 	# Values: from zero, unless the smallest would then be lost on the floor.

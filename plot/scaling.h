@@ -1,4 +1,4 @@
-/* Feeds scaling.gp: a metric by thread count, a line for each lock. */
+/* Feeds scaling.gp: a metric by thread count or a setting, a line for each lock. */
 #ifndef PLOT_SCALING_H
 #define PLOT_SCALING_H
 
@@ -18,7 +18,7 @@ extern const struct metric THROUGHPUT_METRIC, FAIRNESS_METRIC, CPU_METRIC, LATEN
     TRANSFERS_METRIC;
 
 /* A whole gnuplot program, or NULL. */
-char *scaling_program(
-    const struct summary *runs, size_t run_count, const struct metric *, struct error *);
+char *scaling_program(const struct summary *runs, size_t run_count, const struct metric *,
+    const struct setting *axis, struct error *);
 
 #endif

@@ -137,7 +137,7 @@ judge_sample(const struct regimes *regimes, const struct sample *sample)
 }
 
 static void
-judge_block(struct block *block, const struct blocks *blocks, const struct results *results)
+judge_block(struct block *block, struct blocks *blocks, const struct results *results)
 {
 	const struct regimes *const regimes =
 	    &blocks->regimes[results->groups[block->group].threads];
@@ -149,12 +149,15 @@ judge_block(struct block *block, const struct blocks *blocks, const struct resul
 
 	block->regime = judgement.regime;
 	block->disturbed = judgement.disturbed;
+	for (uint32_t i = block->first; !block->disturbed && i < block->first + block->count; i++)
+		blocks->has_clean_block[results->samples[blocks->order[i]].cell] = true;
 }
 
 struct blocks
 blocks_find(const struct results *results)
 {
-	struct blocks blocks = {.by_group = new_array(struct block_range, results->group_count)};
+	struct blocks blocks = {.by_group = new_array(struct block_range, results->group_count),
+	    .has_clean_block = new_array(bool, results->cell_count)};
 
 	gather_blocks(&blocks, results);
 	find_regimes(&blocks, results);
@@ -174,5 +177,6 @@ blocks_free(struct blocks *blocks)
 	free(blocks->order);
 	free(blocks->items);
 	free(blocks->by_group);
+	free(blocks->has_clean_block);
 	free(blocks->regimes);
 }

@@ -23,6 +23,7 @@ struct blocks {
 	struct block *items;
 	size_t count;
 	struct block_range *by_group;
+	bool *has_clean_block; /* by cell */
 	/* By thread count, since each has its own CPUs. */
 	struct regimes *regimes;
 };

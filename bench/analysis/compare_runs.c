@@ -2,9 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/comparison.h"
-#include "base/alloc.h"
-#include "samples/wording.h"
+#include "analysis/compare.h"
 
 /*
  * A run's rounds can't show how far the next run will lie from it. This is that drift's standard
@@ -25,27 +23,22 @@ struct reading {
 struct readings {
 	struct reading *items;
 	size_t count;
-	json_t *group_numbers, *lock_numbers;
+	struct numbering groups, locks;
 };
 
 static void
 add_readings(struct readings *readings, const struct summary *summary, enum side side)
 {
-	for (const struct slice *slice = summary->slices;
-	     slice < summary->slices + summary->slice_count; slice++) {
-		char *const title = scenario_title(slice->scenario);
-		char *const key = string_format("%" PRIu32 " %s", slice->group->threads, title);
+	each_slice (slice, summary) {
+		const size_t group = numbering_add(&readings->groups, "%" PRIu32 " %s",
+		    slice->group->threads, scenario_title(slice->scenario));
 
-		for (const struct row *row = slice->rows; row < slice->rows + slice->row_count;
-		     row++)
+		each_row (row, slice)
 			if (row->cell->failure != NULL || row->sample_count > 0)
-				*append(readings->items, readings->count) = (struct reading){
-				    json_intern(readings->group_numbers, key),
-				    json_intern(readings->lock_numbers, summary_lock(summary, row)),
+				*append(readings->items, readings->count) = (struct reading){group,
+				    numbering_add(&readings->locks, "%s", row->lock),
 				    isnan(slice->latency_ns) ? 0 : slice->latency_ns, side, summary,
 				    slice, row};
-		free(key);
-		free(title);
 	}
 }
 
@@ -98,31 +91,20 @@ static void
 add_change(struct comparison *comparison, const struct reading *first, const struct reading *end,
     double regime_ns)
 {
-	const uint32_t threads = first->slice->group->threads;
 	const struct estimate before = log_level(first, end, BEFORE),
 			      after = log_level(first, end, AFTER);
-	char *const title = scenario_title(first->slice->scenario);
-	struct change *const change = comparison_add(comparison);
-	struct text section = {0};
+	struct change *const change =
+	    comparison_add(comparison, first->row->lock, first->row->lock);
 
+	change->slice = first->slice;
 	change->regime_ns = regime_ns;
-	change_set_cell(comparison, change, summary_lock(first->summary, first->row),
-	    first->slice->scenario, threads);
-	text_add(&section, "%s, %s", title, format_threads(threads).chars);
-	if (!isnan(regime_ns))
-		text_add(&section, " - %s regime", regime_name(regime_ns).chars);
-	if (!string_equal(comparison->source, "measured"))
-		text_add(&section, " (%s)", comparison->source);
-	change->section = comparison_keep(comparison, section.chars);
-	change->label = change->lock;
 	change->values[BEFORE] = exp(before.value);
 	change->values[AFTER] = exp(after.value);
 	change->log_ratio = estimate_difference(after, before);
-	if (string_equal(comparison->source, "simulated"))
-		change->reason = "simulated figures get ratios, never verdicts";
+	if (comparison->source == SIMULATED)
+		change->obstacle = ONLY_SIMULATED;
 	else if (!isfinite(change->log_ratio.standard_error))
-		change->reason = "a row has fewer than 2 rounds on a side";
-	free(title);
+		change->obstacle = TOO_FEW_ROUNDS;
 }
 
 /* Takes the readings of one group in one regime. */
@@ -135,8 +117,7 @@ add_regime(struct comparison *comparison, struct reading *first, struct reading 
 
 	for (const struct reading *reading = first; reading < end; reading++) {
 		common |= reading->slice->block_share >= SHOWN_SHARE ||
-		    reading->slice == reading->summary->slices ||
-		    reading->slice[-1].group != reading->slice->group;
+		    slice_is_commonest(reading->summary, reading->slice);
 		named |= !isnan(reading->slice->regime_ns);
 	}
 	if (!common)
@@ -166,97 +147,40 @@ add_changes(struct comparison *comparison, struct readings *readings, struct reg
 	}
 }
 
-static char *
-fact_of(const struct results *run, const char *section, const char *key)
-{
-	const json_t *const fact =
-	    json_object_get(section != NULL ? json_object_get(run->run, section) : run->run, key);
-
-	return fact != NULL ? allocated(json_dumps(fact, JSON_ENCODE_ANY)) : string_copy("null");
-}
-
-static void
-warn_of_differences(struct comparison *comparison, const struct dataset sets[2])
-{
-	static const char *const facts[][2] = {{"machine", "host"}, {"machine", "arch"},
-	    {"machine", "cpu"}, {"machine", "allowed_cpus"}, {"machine", "os"},
-	    {"machine", "governor"}, {"machine", "boost"}, {"machine", "virtualisation"},
-	    {"machine", "cpu_quota"}, {"build", "compiler"}, {"build", "flags"}, {NULL, "source"},
-	    {NULL, "placement"}, {NULL, "duration_ns"}};
-
-	for (size_t i = 0; i < COUNT_OF(facts); i++) {
-		struct strings seen = {0};
-
-		for (int side = BEFORE; side <= AFTER; side++) {
-			for (size_t run = 0; run < sets[side].run_count && seen.count < 4; run++) {
-				char *const fact =
-				    fact_of(&sets[side].runs[run], facts[i][0], facts[i][1]);
-
-				if (!strings_contain(&seen, fact))
-					strings_add(&seen, "%s", fact);
-				free(fact);
-			}
-		}
-		char *const prose = strings_in_prose(&seen, "and");
-		if (seen.count > 1)
-			strings_add(&comparison->warnings, "the files differ in %s: %s",
-			    facts[i][1], prose);
-		free(prose);
-		strings_free(&seen);
-	}
-}
-
-static void
-note_run(struct comparison *comparison, const struct summary *summary, enum side side)
-{
-	for (size_t i = 0; i < summary->warnings.count; i++)
-		strings_add(
-		    &comparison->warnings, "%s: %s", SIDE_NAMES[side], summary->warnings.items[i]);
-	strings_take_all(&comparison->failures, results_failures(summary->results));
-	if (!string_equal(summary->results->source, "measured") &&
-	    !string_equal(comparison->source, "simulated"))
-		comparison->source = summary->results->source;
-}
-
 bool
 comparison_of_runs(struct comparison *comparison, const struct dataset sets[2],
     struct regime_choice choice, struct error *error)
 {
-	struct summary *const summaries =
-	    new_array(struct summary, sets[BEFORE].run_count + sets[AFTER].run_count);
-	struct readings readings = {.items = new_array(struct reading, 0),
-	    .group_numbers = json_object(),
-	    .lock_numbers = json_object()};
+	struct readings readings = {.items = new_array(struct reading, 0)};
 	/* A regime that is rare in one run may be the common one in another. */
 	const struct regime_choice in_each = {
 	    .all = choice.latency_ns == 0, .latency_ns = choice.latency_ns};
-	size_t count = 0;
+	const bool simulated = sets[BEFORE].runs[0].run.source == SIMULATED;
 	bool ok = true;
 
+	*comparison = comparison_new(OF_RUNS, NAN);
+	comparison->sets = sets;
+	comparison->summaries =
+	    new_array(struct summary, sets[BEFORE].run_count + sets[AFTER].run_count);
 	for (enum side side = BEFORE; side <= AFTER; side++) {
 		for (size_t i = 0; ok && i < sets[side].run_count; i++) {
-			ok = summary_make(&summaries[count], &sets[side].runs[i], in_each, error);
-			if (ok) {
-				note_run(comparison, &summaries[count], side);
-				add_readings(&readings, &summaries[count++], side);
-			}
+			const struct results *const results = &sets[side].runs[i];
+			struct summary *const summary =
+			    &comparison->summaries[comparison->summary_count++];
+
+			if (results->run.source != MEASURED)
+				comparison->source = results->run.source;
+			if ((results->run.source == SIMULATED) != simulated)
+				ok = fail_input(error,
+				    "simulated and measured results can't be compared; "
+				    "'lockbench plot' draws them side by side");
+			else if ((ok = summary_make(summary, results, in_each, error)))
+				add_readings(&readings, summary, side);
 		}
 	}
-	for (size_t i = 1; ok && i < count; i++)
-		if (summaries[i].results->simulated != summaries[0].results->simulated)
-			ok = fail_input(error,
-			    "simulated and measured results can't be compared; "
-			    "'lockbench plot' draws them side by side");
 	add_changes(comparison, &readings, choice);
-	warn_of_differences(comparison, sets);
-	strings_add(&comparison->preamble,
-	    "%zu run%s before and %zu after, in ops/s; intervals allow for drift",
-	    sets[BEFORE].run_count, plural(sets[BEFORE].run_count), sets[AFTER].run_count);
-	while (count > 0)
-		summary_free(&summaries[--count]);
-	free(summaries);
 	free(readings.items);
-	json_decref(readings.group_numbers);
-	json_decref(readings.lock_numbers);
+	numbering_free(&readings.groups);
+	numbering_free(&readings.locks);
 	return ok;
 }

@@ -3,66 +3,27 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/alloc.h"
-
-const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", ""};
-
-const char *
-comparison_keep(struct comparison *comparison, char *string)
-{
-	return strings_take(&comparison->owned, string);
-}
-
 struct comparison
-comparison_new(const char *before, const char *after)
+comparison_new(enum comparison_kind kind, double threshold_pct)
 {
-	struct comparison comparison = {.source = "measured",
+	return (struct comparison){.kind = kind,
 	    .changes = new_array(struct change, 0),
-	    .threshold_pct = DEFAULT_THRESHOLD_PCT,
+	    .threshold_pct = isnan(threshold_pct) ? DEFAULT_THRESHOLD_PCT : threshold_pct,
 	    .spent_s = NAN};
-
-	comparison.sides[BEFORE] = comparison_keep(&comparison, string_copy(before));
-	comparison.sides[AFTER] = comparison_keep(&comparison, string_copy(after));
-	return comparison;
-}
-
-struct comparison
-comparison_of_summary(const struct summary *summary)
-{
-	return summary->results->exec != NULL ? comparison_of_times(summary) :
-						comparison_of_pairs(summary);
 }
 
 struct change *
-comparison_add(struct comparison *comparison)
+comparison_add(struct comparison *comparison, const char *before, const char *after)
 {
 	struct change *const change = append(comparison->changes, comparison->count);
 
-	*change = (struct change){.values = {NAN, NAN},
+	*change = (struct change){.names = {before, after},
+	    .regime_ns = NAN,
+	    .unit = "ops/s",
+	    .values = {NAN, NAN},
 	    .cold = {NAN, NAN},
-	    .log_ratio = {NAN, NAN, NAN},
-	    .regime_ns = NAN};
+	    .log_ratio = {NAN, NAN, NAN}};
 	return change;
-}
-
-void
-change_set_cell(struct comparison *comparison, struct change *change, const char *lock,
-    const struct scenario *scenario, uint32_t threads)
-{
-	char *const title = scenario_title(scenario);
-	struct text name = {0};
-
-	text_add(&name, "%s, %s, %s", lock, title, format_threads(threads).chars);
-	if (!isnan(change->regime_ns))
-		text_add(&name, ", %s regime", regime_name(change->regime_ns).chars);
-	change->name = comparison_keep(comparison, name.chars);
-	change->unit = "ops/s";
-	change->lock = comparison_keep(comparison, string_copy(lock));
-	change->scenario = *scenario;
-	change->scenario.workload = comparison_keep(comparison, string_copy(scenario->workload));
-	change->scenario.params = comparison_keep(comparison, string_copy(scenario->params));
-	change->threads = threads;
-	free(title);
 }
 
 static double
@@ -80,8 +41,8 @@ is_missing(const struct change *change)
 static bool
 can_be_tested(const struct change *change)
 {
-	return !is_missing(change) && change->reason == NULL && isfinite(change->log_ratio.value) &&
-	    isfinite(change->log_ratio.standard_error);
+	return !is_missing(change) && change->obstacle == NO_OBSTACLE &&
+	    isfinite(change->log_ratio.value) && isfinite(change->log_ratio.standard_error);
 }
 
 static enum verdict
@@ -114,6 +75,47 @@ budget_to_decide(const struct comparison *comparison, const struct change *chang
 	return comparison->spent_s * safety * fmax(shrinkage * shrinkage, 1);
 }
 
+static bool
+answer_varies(const struct comparison *comparison, enum dimension dimension)
+{
+	const struct change **const firsts = new_array(const struct change *, comparison->count);
+	struct numbering alike = {0}, cells = {0};
+	size_t *const cell_of = new_array(size_t, comparison->count);
+	bool varies = false;
+
+	each_change (change, comparison) {
+		if (change->slice == NULL || change->verdict > SAME)
+			continue;
+		struct text title = {0};
+		const uint32_t threads = change->slice->group->threads;
+
+		scenario_add_title(&title, change->slice->scenario);
+		const size_t number = numbering_add(&alike, "%s\n%s\n%" PRIu32,
+		    dimension == BY_LOCK ? "" : change->names[AFTER],
+		    dimension == BY_WORKLOAD ? "" : title.chars,
+		    dimension == BY_THREADS ? 0 : threads);
+		const size_t cell = numbering_add(
+		    &cells, "%s\n%s\n%" PRIu32, change->names[AFTER], title.chars, threads);
+
+		free(title.chars);
+		if (firsts[number] == NULL) {
+			firsts[number] = change;
+			cell_of[number] = cell;
+		}
+		const bool regimes_differ = dimension != BY_THREADS &&
+		    fabs(log(firsts[number]->regime_ns / change->regime_ns)) >
+			log(SAME_REGIME_RATIO);
+
+		varies |= firsts[number]->verdict != change->verdict &&
+		    (dimension == BY_REGIME || (cell != cell_of[number] && !regimes_differ));
+	}
+	numbering_free(&alike);
+	numbering_free(&cells);
+	free(cell_of);
+	free(firsts);
+	return varies;
+}
+
 void
 comparison_judge(struct comparison *comparison, double threshold_pct)
 {
@@ -142,25 +144,35 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		    budget_to_decide(comparison, change) :
 		    NAN;
 	}
+	for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
+		comparison->varies[dimension] = answer_varies(comparison, dimension);
 }
 
 bool
 change_is_slower_than(const struct change *change, double percent)
 {
 	/* A lock that spins may well spend more CPU time to finish sooner. */
-	if (change->measure != NULL && !string_equal(change->measure, "real"))
+	if (change->clock > REAL_TIME)
 		return false;
 	return change->lower_is_better ? change->interval_pct.low > percent :
 					 change->interval_pct.high < -percent;
 }
 
+bool
+comparison_has_fault(const struct comparison *comparison)
+{
+	bool has = comparison->summary != NULL && results_have_fault(comparison->summary->results);
+
+	for (size_t i = 0; i < comparison->summary_count; i++)
+		has |= results_have_fault(comparison->summaries[i].results);
+	return has;
+}
+
 void
 comparison_free(struct comparison *comparison)
 {
+	for (size_t i = 0; i < comparison->summary_count; i++)
+		summary_free(&comparison->summaries[i]);
+	free(comparison->summaries);
 	free(comparison->changes);
-	strings_free(&comparison->preamble);
-	strings_free(&comparison->failures);
-	strings_free(&comparison->caveats);
-	strings_free(&comparison->warnings);
-	strings_free(&comparison->owned);
 }

@@ -7,28 +7,39 @@
 
 #define DEFAULT_THRESHOLD_PCT 2.0
 
+enum comparison_kind {
+	OF_PAIRS,    /* from ab */
+	OF_TIMES,    /* from exec: each lock against the first */
+	OF_RUNS,     /* saved by run or simulate */
+	OF_MEASURES, /* another tool's */
+};
+
 enum verdict { FASTER, SLOWER, SAME, INCONCLUSIVE, MISSING, BASELINE, VERDICT_COUNT };
+enum clock { NO_CLOCK, REAL_TIME, USER_TIME, SYSTEM_TIME, CLOCK_COUNT };
+enum dimension { BY_LOCK, BY_WORKLOAD, BY_THREADS, BY_REGIME, DIMENSION_COUNT };
 
-extern const char *const VERDICT_NAMES[VERDICT_COUNT];
+/* Why there can be no verdict. */
+enum obstacle {
+	NO_OBSTACLE,
+	TOO_FEW_RUNS,
+	TOO_FEW_ROUNDS,
+	ALWAYS_ZERO,
+	ONLY_SIMULATED,
+	OBSTACLE_COUNT
+};
 
-/* What doesn't exist is NAN or NULL. The comparison owns the strings. */
+/* What doesn't exist is NAN or NULL. */
 struct change {
-	const char *name;                     /* says it all, for programs */
-	const char *section, *label, *remark; /* for people */
+	const char *names[2];      /* of the lock or the measure, by side */
+	const struct slice *slice; /* for a cell */
+	double regime_ns;
+	enum clock clock; /* for a program's time */
+	bool is_baseline; /* it is what the others of its clock are held against */
 	const char *unit;
 	bool lower_is_better;
 	double values[2], cold[2]; /* by side */
 	struct estimate log_ratio; /* of after over before */
-	const char *reason;        /* why there can be no verdict */
-
-	const char *lock;    /* only for a cell, or for a program's time */
-	const char *measure; /* only for the last: "real", "user" or "system" */
-	bool is_baseline;    /* it is what the others of its section are held against */
-
-	/* Only for a cell. */
-	struct scenario scenario;
-	uint32_t threads;
-	double regime_ns;
+	enum obstacle obstacle;
 
 	/* Set by comparison_judge(). */
 	double percent;
@@ -37,41 +48,37 @@ struct change {
 	double budget_s; /* that would settle an inconclusive one */
 };
 
+/* It points into what it was made from. */
 struct comparison {
-	const char *sides[2];
-	bool has_baseline; /* each row is an after, and `sides` names only the before */
-	const char *source;
+	enum comparison_kind kind;
+	enum source source;
+	const struct summary *summary; /* of ab or exec */
+	const struct dataset *sets;    /* or else the two sides */
+	struct summary *summaries;     /* of the sets' runs, those before first */
+	size_t summary_count;
 	struct change *changes;
 	size_t count;
 	double threshold_pct;
 	double spent_s; /* NAN unless more time can be bought with --budget */
+
+	/* Set by comparison_judge(). */
 	size_t tested;
-	struct strings preamble, failures, caveats, warnings, owned;
+	bool varies[DIMENSION_COUNT]; /* rows that differ in that alone have different verdicts */
 };
 
-/* From the results of `ab` or `exec`, by way of one of the next two. */
-struct comparison comparison_of_summary(const struct summary *);
-struct comparison comparison_of_times(const struct summary *);
-struct comparison comparison_of_pairs(const struct summary *);
-/* From saved data, of which both sides must be ours or both another tool's. */
-bool comparison_of_runs(
-    struct comparison *, const struct dataset[2], struct regime_choice, struct error *);
-void comparison_of_measures(struct comparison *, const struct dataset[2]);
+#define each_change(change, comparison) \
+	for (const struct change *change = (comparison)->changes; \
+	     (change) < (comparison)->changes + (comparison)->count; (change)++)
 
+/* A threshold of NAN is the usual one. */
+struct comparison comparison_new(enum comparison_kind, double threshold_pct);
+struct change *comparison_add(struct comparison *, const char *before, const char *after);
 /* A threshold of NAN keeps the comparison's own. */
 void comparison_judge(struct comparison *, double threshold_pct);
 /* Whether its whole interval is; never for NAN, nor for the CPU times of `exec`. */
 bool change_is_slower_than(const struct change *, double percent);
-struct strings comparison_conclusions(const struct comparison *);
+/* Whether a lock failed in any of its runs. */
+bool comparison_has_fault(const struct comparison *);
 void comparison_free(struct comparison *);
-
-/* For those who build one. */
-struct comparison comparison_new(const char *before, const char *after);
-struct change *comparison_add(struct comparison *);
-/* Takes over the string, and keeps it as long as the comparison. */
-const char *comparison_keep(struct comparison *, char *);
-/* Sets the cell's fields, and the name. The regime must be set. */
-void change_set_cell(struct comparison *, struct change *, const char *lock,
-    const struct scenario *, uint32_t threads);
 
 #endif

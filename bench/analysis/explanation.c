@@ -9,30 +9,28 @@ static const double MOST_CLOCK_SHARE = 0.15;
 
 /* Returns the part of the waits that was only the clock's cost, which it leaves out. */
 static double
-add_profile(struct profile *profile, const json_t *record, double counts[MAX_PROFILED_LOCKS])
+add_profile(
+    struct profile *profile, const struct profile_record *record, double counts[MAX_PROFILED_LOCKS])
 {
 	double all_clock_ns = 0;
-	const json_t *const locks = json_object_get(record, "locks");
 
-	for (size_t i = 0; i < json_array_size(locks) && i < MAX_PROFILED_LOCKS; i++) {
-		const json_t *const lock = json_array_get(locks, i);
+	for (size_t i = 0; i < record->lock_count && i < MAX_PROFILED_LOCKS; i++) {
+		const struct lock_record *const lock = &record->locks[i];
 		struct lock_profile *const sum = &profile->locks[i];
+		/* fmax passes over the model's lack of a clock. */
+		const double clock_ns =
+		    fmin(lock->wait_ns, fmax(lock->acquisitions * record->clock.clock_cost_ns, 0));
 
 		profile->lock_count = i + 1 > profile->lock_count ? i + 1 : profile->lock_count;
-		sum->name = json_text_or(lock, "name", "lock");
-		sum->acquisitions += json_number_or(lock, "acquisitions", NAN);
-		sum->waited_share += json_number_or(lock, "waited", NAN);
-		const double wait_ns = json_number_or(lock, "wait_ns", NAN);
-		const double clock_ns = fmin(wait_ns,
-		    json_number_or(lock, "acquisitions", 0) *
-			json_number_or(record, "clock_cost_ns", 0));
-
-		sum->wait_share += wait_ns - clock_ns;
+		sum->name = string_or(lock->name, "lock");
+		sum->acquisitions += lock->acquisitions;
+		sum->waited_share += lock->waited;
+		sum->wait_share += lock->wait_ns - clock_ns;
+		sum->hold_share += lock->hold_ns;
 		all_clock_ns += clock_ns;
-		sum->hold_share += json_number_or(lock, "hold_ns", NAN);
-		counts[i] = json_number_or(lock, "count", 1);
+		counts[i] = fmax(lock->count, 1);
 	}
-	profile->outside_share += json_number_or(record, "outside_ns", 0);
+	profile->outside_share += record->outside_ns;
 	return all_clock_ns;
 }
 
@@ -50,17 +48,20 @@ row_profile(const struct row *row, const struct group *group)
 	double thread_ns = 0, clock_ns = 0, counted_ops = 0, counts[MAX_PROFILED_LOCKS] = {0};
 
 	for (size_t i = 0; i < row->detail_count; i++) {
-		const json_t *const record = json_object_get(row->details[i].record, "profile");
-		const json_t *const counters = json_object_get(row->details[i].record, "counters");
+		const struct profile_record *const record = row->details[i]->measured.profile;
+		const struct counters_record *const counters = row->details[i]->measured.counters;
 
-		clock_ns += add_profile(&profile, record, counts);
-		thread_ns += json_number_or(record, "thread_ns", 0);
-		if (counters == NULL)
-			continue;
-		counted_ops += json_number_or(counters, "ops", NAN);
-		profile.switches += json_number_or(counters, "switches", NAN);
-		for (int j = 0; j < COUNTER_COUNT; j++)
-			profile.counters[j] += json_number_or(counters, COUNTER_NAMES[j], NAN);
+		if (record != NULL) {
+			clock_ns += add_profile(&profile, record, counts);
+			thread_ns += record->thread_ns;
+		}
+		if (counters != NULL) {
+			counted_ops += counters->ops;
+			profile.switches += counters->switches;
+			profile.counters[CYCLES] += counters->cycles;
+			profile.counters[INSTRUCTIONS] += counters->instructions;
+			profile.counters[CACHE_MISSES] += counters->cache_misses;
+		}
 	}
 	/* With more threads than CPUs, a wait also takes time from the holder. */
 	const bool distorted = group->oversubscribed || clock_ns > MOST_CLOCK_SHARE * thread_ns;
@@ -91,25 +92,19 @@ row_latency(const struct row *row)
 	    .max_ns = NAN, .longest_run = NAN, .clock_cost_ns = NAN, .clock_step_ns = NAN};
 
 	for (size_t i = 0; i < row->detail_count; i++) {
-		const json_t *const record = json_object_get(row->details[i].record, "latency"),
-				    *bin;
-		size_t j;
+		const struct latency_record *const record = row->details[i]->measured.latency;
 
-		json_array_foreach (json_object_get(record, "waits"), j, bin) {
-			const double ns = json_number_value(json_array_get(bin, 0)),
-				     count = json_number_value(json_array_get(bin, 1));
-
-			if (ns >= 0 && ns < 1e15 && count >= 0 && count < 1e15)
-				histogram_add(&latency.waits, (uint64_t)llround(ns * UNITS_A_NS),
-				    (uint64_t)count);
-		}
-		latency.max_ns = fmax(latency.max_ns, json_number_or(record, "max_ns", NAN));
-		latency.longest_run =
-		    fmax(latency.longest_run, json_number_or(record, "longest_run", NAN));
-		latency.clock_cost_ns =
-		    fmin(latency.clock_cost_ns, json_number_or(record, "clock_cost_ns", NAN));
-		latency.clock_step_ns =
-		    fmax(latency.clock_step_ns, json_number_or(record, "clock_step_ns", NAN));
+		if (record == NULL)
+			continue;
+		for (size_t j = 0; j < record->bin_count; j++)
+			if (record->waits[j].ns < 1e15 && record->waits[j].count < 1e15)
+				histogram_add(&latency.waits,
+				    (uint64_t)llround(record->waits[j].ns * UNITS_A_NS),
+				    (uint64_t)record->waits[j].count);
+		latency.max_ns = fmax(latency.max_ns, record->max_ns);
+		latency.longest_run = fmax(latency.longest_run, record->longest_run);
+		latency.clock_cost_ns = fmin(latency.clock_cost_ns, record->clock.clock_cost_ns);
+		latency.clock_step_ns = fmax(latency.clock_step_ns, record->clock.clock_step_ns);
 	}
 	return latency;
 }
@@ -123,18 +118,11 @@ latency_percentile_ns(const struct latency *latency, double share)
 }
 
 bool
-summary_has(const struct summary *summary, const char *instrument)
+summary_has(const struct summary *summary, enum instrument_kind instrument)
 {
 	for (size_t i = 0; i < summary->results->detail_count; i++)
-		if (json_object_get(summary->results->details[i].record, instrument) != NULL)
+		if (summary->results->details[i].instrument == instrument &&
+		    !summary->results->details[i].measured.snapshot)
 			return true;
 	return false;
-}
-
-char *
-row_label(const struct summary *summary, const struct row *row)
-{
-	if (row->cell->side == NO_SIDE)
-		return string_copy(summary_lock(summary, row));
-	return string_format("%s: %s", SIDE_NAMES[row->cell->side], summary_lock(summary, row));
 }

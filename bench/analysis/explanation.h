@@ -34,8 +34,6 @@ struct latency row_latency(const struct row *);
 /* NAN unless at least 10 waits lie beyond it. */
 double latency_percentile_ns(const struct latency *, double share);
 /* Whether any row has a sample from this instrument. */
-bool summary_has(const struct summary *, const char *instrument);
-/* The lock, and in a comparison its side. */
-char *row_label(const struct summary *, const struct row *);
+bool summary_has(const struct summary *, enum instrument_kind);
 
 #endif

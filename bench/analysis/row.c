@@ -87,20 +87,19 @@ row_log_ratio(const struct row *a, const struct row *b)
 
 /* `none` is a ceiling to compare with, and no contestant. */
 static bool
-competes(const struct row *row, const struct results *results)
+competes(const struct row *row)
 {
-	return row->sample_count > 0 &&
-	    !string_equal(results->locks.items[row->cell->lock], "none");
+	return row->sample_count > 0 && !string_equal(row->lock, "none");
 }
 
 void
-rows_rank(struct row *rows, size_t count, const struct results *results)
+rows_rank(struct row *rows, size_t count, bool simulated)
 {
 	struct row *best = NULL;
 	size_t contestants = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!competes(&rows[i], results))
+		if (!competes(&rows[i]))
 			continue;
 		contestants++;
 		if (best == NULL || rows[i].rate > best->rate)
@@ -113,13 +112,13 @@ rows_rank(struct row *rows, size_t count, const struct results *results)
 	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
 
 	/* A model's error is far larger than its seeds show, so it names no winner. */
-	best->standing = contestants > 1 && !results->simulated ? BEST : UNRANKED;
+	best->standing = contestants > 1 && !simulated ? BEST : UNRANKED;
 	for (size_t i = 0; i < count; i++) {
 		const struct estimate ratio = row_log_ratio(&rows[i], best);
 
 		rows[i].ratio_to_best =
 		    isfinite(ratio.value) ? exp(ratio.value) : rows[i].rate / best->rate;
-		if (&rows[i] == best || results->simulated || !competes(&rows[i], results))
+		if (&rows[i] == best || simulated || !competes(&rows[i]))
 			continue;
 		const double highest = estimate_interval(ratio, alpha).high;
 

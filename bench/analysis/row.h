@@ -15,11 +15,12 @@ enum standing { UNRANKED, BEST, TIED };
 
 struct row {
 	const struct cell *cell;
+	const char *lock;
 	struct round_total *rounds; /* rising */
 	size_t round_count;
 	double *sample_rates;
 	size_t sample_count;
-	struct detail *details;
+	const struct detail **details;
 	size_t detail_count;
 	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers;
 	double ops, owner_changes, real_ns, user_ns, system_ns; /* sums */
@@ -41,7 +42,7 @@ void row_finish(struct row *);
 /* The logarithm of a's rate over b's, paired by round. */
 struct estimate row_log_ratio(const struct row *a, const struct row *b);
 /* Finds the best row, and those that the data can't tell from it. */
-void rows_rank(struct row *, size_t count, const struct results *);
+void rows_rank(struct row *, size_t count, bool simulated);
 void row_free(struct row *);
 
 #endif

@@ -36,3 +36,27 @@ alloc_one_more(void *array, size_t count, size_t size)
 	memset((char *)array + count * size, 0, size);
 	return array;
 }
+
+struct arena until_exit;
+
+void *
+arena_keep(struct arena *arena, void *memory)
+{
+	return *append(arena->blocks, arena->count) = memory;
+}
+
+void
+arena_take_all(struct arena *arena, struct arena *more)
+{
+	while (more->count > 0)
+		arena_keep(arena, more->blocks[--more->count]);
+}
+
+void
+arena_free(struct arena *arena)
+{
+	while (arena->count > 0)
+		free(arena->blocks[--arena->count]);
+	free(arena->blocks);
+	arena->blocks = NULL;
+}

@@ -18,4 +18,19 @@ void *alloc_one_more(void *array, size_t count, size_t size) __attribute__((retu
 #define append(array, count) \
 	((array) = alloc_one_more(array, count, sizeof(*(array))), &(array)[(count)++])
 
+/* Memory that is freed together. Zeroed, it is empty. */
+struct arena {
+	void **blocks;
+	size_t count;
+};
+
+/* Takes over the memory, and returns it. */
+void *arena_keep(struct arena *, void *memory);
+void arena_take_all(struct arena *, struct arena *more);
+void arena_free(struct arena *);
+
+/* For words and facts, of which there are no more than get printed. Only one thread may use it. */
+extern struct arena until_exit;
+#define keep(memory) arena_keep(&until_exit, memory)
+
 #endif

@@ -71,6 +71,27 @@ string_format(const char *format, ...)
 	return text.chars;
 }
 
+const char *
+string_kept(const char *format, ...)
+{
+	struct text text = {0};
+
+	ADD_ARGUMENTS(&text, format);
+	return text_keep(&text);
+}
+
+const char *
+text_keep(struct text *text)
+{
+	return keep(text_take(text));
+}
+
+const char *
+string_or(const char *string, const char *if_null)
+{
+	return string != NULL ? string : if_null;
+}
+
 /* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
 static size_t
 utf8_sequence_length(const unsigned char *bytes)
@@ -191,10 +212,10 @@ strings_take(struct strings *strings, char *string)
 }
 
 void
-strings_take_all(struct strings *strings, struct strings more)
+strings_add_once(struct strings *strings, const char *string)
 {
-	strings_add_all(strings, &more);
-	strings_free(&more);
+	if (!strings_contain(strings, string))
+		strings_add(strings, "%s", string);
 }
 
 static int
@@ -234,18 +255,15 @@ strings_split(const char *string, char separator)
 	return parts;
 }
 
-char *
-strings_in_prose(const struct strings *strings, const char *conjunction)
+const char *
+strings_in_prose(const struct strings *strings)
 {
 	struct text prose = {0};
 
-	for (size_t i = 0; i < strings->count; i++) {
-		if (i > 0 && i + 1 == strings->count)
-			text_add(&prose, " %s %s", conjunction, strings->items[i]);
-		else
-			text_add_item(&prose, ", ", "%s", strings->items[i]);
-	}
-	return text_take(&prose);
+	for (size_t i = 0; i < strings->count; i++)
+		text_add_item(
+		    &prose, i + 1 == strings->count ? " and " : ", ", "%s", strings->items[i]);
+	return text_keep(&prose);
 }
 
 void

@@ -1,4 +1,4 @@
-/* Strings on the heap. The caller frees what these return. */
+/* Strings on the heap. The caller frees each `char *` that these return. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -25,6 +25,10 @@ char *text_take(struct text *);
 
 char *string_copy(const char *);
 char *string_format(const char *format, ...) PRINTF_LIKE(1);
+/* These two last until exit. */
+const char *string_kept(const char *format, ...) PRINTF_LIKE(1);
+const char *text_keep(struct text *);
+const char *string_or(const char *, const char *if_null);
 /* A copy in valid UTF-8: each stray byte becomes '?'. */
 char *string_as_utf8(const char *);
 /* The same, with a space for each control character, so that it stays on one line. */
@@ -41,15 +45,15 @@ const char *plural(size_t count);
 void strings_add(struct strings *, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over the string, and returns it. */
 const char *strings_take(struct strings *, char *);
-/* Moves all of `more` to the end. */
-void strings_take_all(struct strings *, struct strings more);
+/* Adds a copy, unless it is there already. */
+void strings_add_once(struct strings *, const char *);
 void strings_add_all(struct strings *, const struct strings *more);
 void strings_sort(struct strings *);
 bool strings_contain(const struct strings *, const char *);
 /* Splits at each separator, and trims the parts. */
 struct strings strings_split(const char *, char separator);
-/* "a", "a and b", "a, b and c". */
-char *strings_in_prose(const struct strings *, const char *conjunction);
+/* "a", "a and b", "a, b and c", which lasts. */
+const char *strings_in_prose(const struct strings *);
 void strings_free(struct strings *);
 
 #endif

@@ -166,3 +166,47 @@ format_si(double value)
 		    prefixes[prefix]);
 	return phrase;
 }
+
+static struct phrase
+show_fixed(double number, int decimals, const char *unit)
+{
+	struct phrase phrase;
+
+	snprintf(phrase.chars, sizeof(phrase.chars), "%.*f%s", decimals, number, unit);
+	return phrase;
+}
+
+struct phrase
+show_count(double number)
+{
+	return show_fixed(number, 0, "");
+}
+
+struct phrase
+show_many(double number)
+{
+	return number < 1e7 ? show_count(number) : format_si(number);
+}
+
+struct phrase
+show_one_decimal(double number)
+{
+	return show_fixed(number, 1, "");
+}
+
+struct phrase
+show_two_decimals(double number)
+{
+	/* A collapsed lock is a thousand times slower, which is not the same as 0.00. */
+	const int more = number > 0 && number < 0.0095 ? (int)fmin(-log10(number), 9) : 0;
+
+	return show_fixed(number, 2 + more, "");
+}
+
+struct phrase
+show_share(double share)
+{
+	if (share > 0 && share < 0.0005)
+		return (struct phrase){"<0.1%"};
+	return show_fixed(100 * share, share > 0 && share < 0.0995, "%");
+}

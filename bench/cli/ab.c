@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "analysis/comparison.h"
-#include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "cli/view.h"
+#include "driver/entrants.h"
 #include "driver/plan.h"
 #include "units/loop_type.h"
 
@@ -41,14 +41,15 @@ ab(const struct arguments *arguments, struct error *error)
 	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) && enter_sides(&sweep, arguments, error) &&
+	if (view_parse(&view, arguments, error) &&
+	    sweep_parse_locks(&sweep, arguments, arguments->operands.items, error) &&
 	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
-	    spend_budget(&sweep, arguments, error) && compile_own_locks(&sweep, error)) {
+	    spend_budget(&sweep, arguments, error) && sweep_compile(&sweep, error)) {
 		struct plan plan = plan_make(&sweep);
 
-		json_put_number(sweep.ab, "threshold_pct",
-		    isnan(view.threshold_pct) ? DEFAULT_THRESHOLD_PCT : view.threshold_pct);
-		json_put_number(sweep.ab, "planned_s", plan.round_ns * sweep.rounds / NS_PER_S);
+		sweep.ab.threshold_pct =
+		    isnan(view.threshold_pct) ? DEFAULT_THRESHOLD_PCT : view.threshold_pct;
+		sweep.ab.planned_s = plan_seconds(&plan);
 		plan_free(&plan);
 		outcome = carry_out_sweep(&sweep, arguments, &view, error);
 	}

@@ -1,73 +1,20 @@
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/interrupt.h"
 #include "cli/command.h"
-#include "cli/entrants.h"
+#include "cli/lists.h"
 #include "cli/say.h"
 #include "cli/sweep_options.h"
 #include "cli/view.h"
-#include "driver/checks.h"
+#include "driver/entrants.h"
 #include "machine/system.h"
-
-enum { LOCK, CHECK, THREADS, STATUS, TURNS, DETAIL, COLUMN_COUNT };
-
-static const struct column COLUMNS[] = {
-    [LOCK] = {"lock", "lock", NULL},
-    [CHECK] = {"check", NULL, NULL},
-    [THREADS] = {"threads", NULL, show_count},
-    [STATUS] = {"status", "status", NULL},
-    [TURNS] = {"acquisitions", "acquisitions", format_si},
-    [DETAIL] = {"detail", "", NULL},
-};
-static const char *const STATUS_NAMES[] = {
-    [CHECK_PASSED] = "ok", [CHECK_FAILED] = "failed", [CHECK_SKIPPED] = "skipped"};
-
-static void
-add_row(struct table *table, const char *lock, const struct check_result *result)
-{
-	struct value *const values = table_add_row(table);
-
-	values[LOCK].text = string_copy(lock);
-	values[CHECK].text = text_or_null(result->name);
-	values[THREADS].number = result->threads;
-	values[STATUS].text = string_copy(STATUS_NAMES[result->status]);
-	values[TURNS].number = (double)result->turns;
-	values[DETAIL].text = text_or_null(result->detail);
-}
-
-/* Programs get a row a check, and people a row a lock. Returns whether it failed. */
-static bool
-add_rows(
-    struct table *table, const char *lock, const struct check_results *results, enum format format)
-{
-	struct check_result total = {.status = CHECK_PASSED};
-	struct text detail = {0};
-
-	for (const struct check_result *result = results->items;
-	     result < results->items + results->count; result++) {
-		if (!format_is_for_people(format))
-			add_row(table, lock, result);
-		if (result->status == CHECK_SKIPPED && total.status == CHECK_PASSED)
-			text_add_item(&detail, "; ", "no %s", result->name);
-		if (result->status == CHECK_FAILED) {
-			total.status = CHECK_FAILED;
-			text_add_item(&detail, "; ", "%s (%s, %s)", result->detail, result->name,
-			    format_threads(result->threads).chars);
-		}
-		total.turns += result->turns;
-	}
-	total.detail = detail.chars;
-	if (format_is_for_people(format))
-		add_row(table, lock, &total);
-	free(detail.chars);
-	return total.status == CHECK_FAILED;
-}
+#include "tables/checks.h"
+#include "tables/print.h"
 
 static enum outcome
 check_all(const struct sweep *sweep, const char *program, enum format format, struct error *error)
 {
-	struct table table = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
+	struct table table = check_table();
 	size_t failures = 0;
 	bool ok = true;
 
@@ -79,8 +26,8 @@ check_all(const struct sweep *sweep, const char *program, enum format format, st
 			say("checking %s (%zu of %zu)", sweep->locks.items[i], i + 1,
 			    sweep->locks.count);
 		if ((ok = check_lock(sweep, program, sweep->locks.items[i], &results, error)))
-			failures += add_rows(&table, sweep->locks.items[i], &results, format);
-		check_results_free(&results);
+			failures +=
+			    check_table_add(&table, sweep->locks.items[i], &results, format);
 	}
 	strings_add(&table.after,
 	    "%zu of %zu lock%s passed on %" PRIu32
@@ -98,16 +45,19 @@ check(const struct arguments *arguments, struct error *error)
 {
 	struct sweep sweep = {0};
 	struct text list = {0};
+	struct strings names = {0};
 	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
 	for (size_t i = 0; i < arguments->operands.count; i++)
 		text_add_item(&list, ",", "%s", arguments->operands.items[i]);
 	if (view_parse(&view, arguments, error) &&
-	    enter_locks(&sweep, list.length > 0 ? list.chars : "all", error) &&
-	    sweep_parse_machine(&sweep, arguments, error) && compile_own_locks(&sweep, error))
+	    parse_name_list(string_or(list.chars, "all"), &names, error) &&
+	    enter_locks(&sweep, &names, error) && sweep_parse_machine(&sweep, arguments, error) &&
+	    sweep_compile(&sweep, error))
 		outcome =
 		    check_all(&sweep, system_own_path(arguments->argv[0]), view.format, error);
+	strings_free(&names);
 	free(list.chars);
 	sweep_free(&sweep);
 	return outcome;

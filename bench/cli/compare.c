@@ -1,6 +1,8 @@
+#include "analysis/compare.h"
 #include "cli/command.h"
 #include "cli/showing.h"
 #include "cli/view.h"
+#include "samples/import/load.h"
 
 static bool
 load_sides(struct dataset sets[2], const struct arguments *arguments, struct error *error)
@@ -13,42 +15,21 @@ load_sides(struct dataset sets[2], const struct arguments *arguments, struct err
 		for (size_t i = 0; i < sets[side].measure_count; i++)
 			sets[side].measures[i].lower_is_better |= lower_is_better;
 	}
-	if (!string_equal(sets[BEFORE].format, sets[AFTER].format))
-		return fail_input(error,
-		    "the sides can't be compared: before is %s, and after is %s",
-		    sets[BEFORE].format, sets[AFTER].format);
 	return !lower_is_better || sets[BEFORE].run_count == 0 ||
 	    fail_input(error,
 		"--lower-is-better is for bare numbers; in these files more ops/s is better");
 }
 
-static bool
-find_changes(struct comparison *comparison, const struct dataset sets[2], const struct view *view,
-    struct error *error)
-{
-	if (sets[BEFORE].run_count == 0)
-		comparison_of_measures(comparison, sets);
-	else if (!comparison_of_runs(comparison, sets, view->regime, error))
-		return false;
-	for (int side = BEFORE; side <= AFTER; side++)
-		strings_add_all(&comparison->warnings, &sets[side].warnings);
-	strings_add(&comparison->caveats,
-	    "The sides were not interleaved, so drift between them can't be ruled out. For locks "
-	    "and builds, 'lockbench ab' interleaves them.");
-	return true;
-}
-
 static enum outcome
 compare(const struct arguments *arguments, struct error *error)
 {
-	struct comparison comparison =
-	    comparison_new(arguments->operands.items[BEFORE], arguments->operands.items[AFTER]);
+	struct comparison comparison = {0};
 	struct dataset sets[2] = {{0}, {0}};
 	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (view_parse(&view, arguments, error) && load_sides(sets, arguments, error) &&
-	    find_changes(&comparison, sets, &view, error))
+	    comparison_of_sets(&comparison, sets, view.regime, error))
 		outcome = show_comparison(&comparison, &view);
 	comparison_free(&comparison);
 	dataset_free(&sets[BEFORE]);

@@ -1,23 +1,20 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/program_words.h"
-#include "base/alloc.h"
 #include "cli/exec_options.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/say.h"
 #include "cli/view.h"
-#include "driver/run_record.h"
-#include "machine/facts.h"
-#include "samples/wording.h"
 #include "tables/mutexes.h"
+#include "tables/print.h"
+#include "words/programs.h"
+#include "words/run.h"
 
 struct execution {
 	struct study study;
 	const struct arguments *arguments;
 	struct view view;
-	struct topology topology;
 	struct progress progress;
 	bool has_warned;
 	int status; /* of --once */
@@ -32,11 +29,8 @@ on_progress(void *context, uint64_t runs_done, uint32_t threads)
 	    (double)runs_done / (double)study_run_count(study) * study->rounds;
 
 	if (!execution->has_warned && threads > study->cpu_count && study->spinning.count > 0) {
-		char *const words = crowding_in_words(threads, study->cpu_count, &study->spinning);
-
 		progress_end(&execution->progress);
-		say("warning: %s", words);
-		free(words);
+		say("warning: %s", crowding_in_words(threads, study->cpu_count, &study->spinning));
 		execution->has_warned = true;
 	}
 	if (study->streams == STREAMS_HIDDEN && runs_done > 0)
@@ -49,16 +43,10 @@ record_runs(void *context, struct recorder *recorder, struct error *error)
 	struct execution *const execution = context;
 	const struct study *const study = &execution->study;
 	const struct arguments *const arguments = execution->arguments;
-	json_t *const run = run_record_new(false, option_value(arguments, OPTION_LABEL),
-			  arguments->argv, study->seed, study->rounds, &study->locks),
-		      *const exec = study_record(study);
+	const struct run_record run =
+	    study_run_record(study, option_value(arguments, OPTION_LABEL), arguments->argv);
 
-	if (!isnan(execution->view.threshold_pct))
-		json_put_number(exec, "threshold_pct", execution->view.threshold_pct);
-	json_object_set_new(run, "machine", machine_facts(&execution->topology));
-	json_object_set_new(run, "exec", exec);
-	run_record_put_sources(run, &study->workshop.sources);
-	if (!recorder_add(recorder, run, error))
+	if (!recorder_add(recorder, &RUN_RECORD, &run, error))
 		return false;
 	if (study->streams == STREAMS_PASSED)
 		return study_run_once(study, recorder, &execution->status, error);
@@ -76,20 +64,20 @@ record_runs(void *context, struct recorder *recorder, struct error *error)
 
 /* Standard output is the command's, and its own failures are for it to tell. */
 static void
-tell_of_single_run(const struct execution *execution, const struct results *results)
+tell_of_single_run(const struct execution *execution, const struct summary *summary)
 {
-	struct strings notes = program_warnings(results), failures = results_failures(results);
+	struct strings notes = {0};
 
 	if (execution->study.profile)
 		table_print_and_free(
-		    mutex_table(results, execution->view.format), execution->view.format, stderr);
-	for (size_t i = 0; execution->status < 0 && i < failures.count; i++)
-		say("%s", failures.items[i]);
-	say_warnings(NULL, &notes);
-	strings_free(&notes);
-	if (left_to_libc_in_words(results) != NULL)
-		say("%s", left_to_libc_in_words(results));
-	strings_free(&failures);
+		    mutex_table(summary, execution->view.format), execution->view.format, stderr);
+	if (execution->status < 0)
+		add_failures(&notes, summary->results);
+	say_each("", &notes);
+	add_program_warnings(&notes, &summary->program);
+	say_each("warning: ", &notes);
+	if (left_to_libc_in_words(&summary->program) != NULL)
+		say("%s", left_to_libc_in_words(&summary->program));
 }
 
 static enum outcome
@@ -97,13 +85,16 @@ run_once(struct execution *execution, struct error *error)
 {
 	const char *const path = option_value(execution->arguments, OPTION_OUTPUT);
 	struct recorder recorder;
+	struct summary summary = {0};
 	const bool ok =
 	    recorder_open(&recorder, path != NULL ? path : "/dev/null",
 		path == NULL || option_given(execution->arguments, OPTION_FORCE), error) &&
-	    record_runs(execution, &recorder, error) && recorder_finish(&recorder, error);
+	    record_runs(execution, &recorder, error) && recorder_finish(&recorder, error) &&
+	    summary_make(&summary, &recorder.results, execution->view.regime, error);
 
 	if (ok)
-		tell_of_single_run(execution, &recorder.results);
+		tell_of_single_run(execution, &summary);
+	summary_free(&summary);
 	recorder_free(&recorder);
 	return !ok ? OUTCOME_ERROR : execution->status < 0 ? OUTCOME_FINDING : OUTCOME_DONE;
 }
@@ -116,12 +107,10 @@ exec(const struct arguments *arguments, struct error *error)
 
 	execution.study = (struct study){.on_progress = on_progress, .context = &execution};
 	if (view_parse(&execution.view, arguments, error) &&
-	    study_parse(&execution.study, arguments, execution.view.format, error) &&
-	    topology_load(&execution.topology, NULL, error))
+	    study_parse(&execution.study, arguments, &execution.view, error))
 		outcome = option_given(arguments, OPTION_ONCE) ?
 		    run_once(&execution, error) :
 		    record_and_show(record_runs, &execution, arguments, &execution.view, error);
-	topology_free(&execution.topology);
 	study_free(&execution.study);
 	if (outcome == OUTCOME_DONE && execution.status > 0)
 		exit(execution.status);

@@ -7,62 +7,11 @@
 #include "cli/lists.h"
 #include "cli/repetition.h"
 #include "cli/say.h"
+#include "exec/libraries.h"
 #include "machine/system.h"
 
 static const uint64_t LONGEST_TIMEOUT_NS = 30 * 86400 * NS_PER_S;
 enum { LEAST_USUAL_MAX_THREADS = 32, HIGHEST_MAX_THREADS = 1 << 20 };
-
-static bool
-check_fit(const struct lock_type *type, struct error *error)
-{
-	if (type->traits & LB_NO_EXCLUSION)
-		return fail_input(error, "%s can't back a mutex: it excludes nobody", type->name);
-	return type->try_acquire != NULL ||
-	    fail_input(error,
-		"%s can't back a mutex: it has no try_acquire, which pthread_mutex_trylock needs",
-		type->name);
-}
-
-static bool
-add_lock(struct study *study, const char *name, struct error *error)
-{
-	const bool is_system = string_equal(name, SYSTEM_LOCK);
-	const struct lock_type *type = NULL;
-
-	if (strings_contain(&study->locks, name))
-		return true;
-	if (!is_system &&
-	    ((type = workshop_lock(&study->workshop, name, error)) == NULL ||
-		!check_fit(type, error)))
-		return false;
-	char *const library = workshop_library(&study->workshop, name, error);
-
-	if (library == NULL)
-		return false;
-	strings_add(&study->locks, "%s", name);
-	strings_take(&study->libraries, library);
-	if (type != NULL && !(type->traits & LB_SLEEPS))
-		strings_add(&study->spinning, "%s", name);
-	return true;
-}
-
-static bool
-add_all_that_fit(struct study *study, struct error *error)
-{
-	struct strings names = catalogue_names(ROLE_LOCK);
-	bool ok = workshop_build_all_locks(&study->workshop, error) &&
-	    add_lock(study, SYSTEM_LOCK, error);
-
-	for (size_t i = 0; ok && i < names.count; i++) {
-		const struct lock_type *const type =
-		    workshop_lock(&study->workshop, names.items[i], error);
-
-		ok =
-		    type != NULL && (!check_fit(type, error) || add_lock(study, type->name, error));
-	}
-	strings_free(&names);
-	return ok;
-}
 
 static bool
 parse_locks(struct study *study, const struct arguments *arguments, struct error *error)
@@ -71,13 +20,12 @@ parse_locks(struct study *study, const struct arguments *arguments, struct error
 	    SYSTEM_LOCK :
 	    option_value(arguments, OPTION_LOCKS);
 	struct strings names = {0};
-	bool ok = parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS);
+	const bool ok =
+	    (parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS)) &&
+	    study_add_locks(study, &names, error);
 
-	for (size_t i = 0; ok && i < names.count; i++)
-		ok = string_equal(names.items[i], "all") ? add_all_that_fit(study, error) :
-							   add_lock(study, names.items[i], error);
-	for (size_t i = 0; ok && i < study->workshop.sources.notes.count; i++)
-		say("%s", study->workshop.sources.notes.items[i]);
+	if (ok)
+		say_each("", &study->workshop.sources.notes);
 	strings_free(&names);
 	return ok;
 }
@@ -115,8 +63,8 @@ check_once(const struct study *study, const struct arguments *arguments, struct 
 }
 
 bool
-study_parse(
-    struct study *study, const struct arguments *arguments, enum format format, struct error *error)
+study_parse(struct study *study, const struct arguments *arguments, const struct view *view,
+    struct error *error)
 {
 	const bool once = option_given(arguments, OPTION_ONCE);
 
@@ -128,14 +76,16 @@ study_parse(
 	strings_take(&study->command, NULL);
 	study->prepare = option_value(arguments, OPTION_PREPARE);
 	study->profile = option_given(arguments, OPTION_PROFILE);
+	study->threshold_pct = view->threshold_pct;
 	study->cpu_count = system_allowed_cpu_count();
 	if (once)
 		study->streams = STREAMS_PASSED;
 	else if (option_given(arguments, OPTION_SHOW_OUTPUT))
 		study->streams =
-		    format_is_for_people(format) ? STREAMS_SHOWN : STREAMS_SHOWN_ON_STDERR;
+		    format_is_for_people(view->format) ? STREAMS_SHOWN : STREAMS_SHOWN_ON_STDERR;
 	if (!parse_rounds_and_seed(arguments, &study->rounds, &study->seed, error) ||
-	    !parse_limits(study, arguments, error) || !parse_locks(study, arguments, error))
+	    !parse_limits(study, arguments, error) || !parse_locks(study, arguments, error) ||
+	    !topology_load(&study->topology, NULL, error))
 		return false;
 	if (study->locks.count == 1 && (once || study->profile) &&
 	    !option_given(arguments, OPTION_ROUNDS))

@@ -4,10 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "base/json.h"
-#include "base/units.h"
-#include "samples/scenario.h"
+#include "base/choice.h"
+#include "base/numbering.h"
 
 enum { HIGHEST_CPU = 65535 };
 
@@ -19,42 +17,16 @@ bool
 parse_name_list(const char *list, struct strings *names, struct error *error)
 {
 	struct strings items = strings_split(list, ',');
-	json_t *const seen = json_object();
+	struct numbering seen = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < items.count; i++) {
 		if (items.items[i][0] == '\0')
 			ok = fail_input(error, "'%.80s' has an empty item", list);
-		else if (json_intern(seen, items.items[i]) == names->count)
+		else if (numbering_add(&seen, "%s", items.items[i]) == names->count)
 			strings_add(names, "%s", items.items[i]);
 	}
-	json_decref(seen);
-	strings_free(&items);
-	return ok;
-}
-
-static void
-add_once(struct numbers *numbers, json_t *seen, uint64_t number)
-{
-	char key[24];
-
-	snprintf(key, sizeof(key), "%" PRIu64, number);
-	if (json_intern(seen, key) == numbers->count)
-		*append(numbers->items, numbers->count) = number;
-}
-
-bool
-parse_time_list(const char *list, uint64_t most_ns, struct numbers *times, struct error *error)
-{
-	struct strings items = {0};
-	json_t *const seen = json_object();
-	bool ok = parse_name_list(list, &items, error);
-	uint64_t ns;
-
-	for (size_t i = 0; ok && i < items.count; i++)
-		if ((ok = parse_time(items.items[i], most_ns, &ns, error)))
-			add_once(times, seen, ns);
-	json_decref(seen);
+	numbering_free(&seen);
 	strings_free(&items);
 	return ok;
 }
@@ -87,22 +59,66 @@ parse_range(
 		    error, "the range %.80s runs backwards; put the lower number first", text));
 }
 
+static bool
+parse_values(
+    const struct setting *setting, const char *text, struct range *range, struct error *error)
+{
+	size_t choice = 0;
+
+	if (setting->unit == UNIT_COUNT)
+		return parse_range(text, (struct range){0, setting->most}, 0, range, error);
+	if (setting->unit == UNIT_NAME &&
+	    !choose(setting_name(setting), text, setting->field.names, setting->field.name_count,
+		&choice, error))
+		return false;
+	range->first = choice;
+	const bool ok =
+	    setting->unit == UNIT_NAME || parse_time(text, setting->most, &range->first, error);
+
+	range->last = range->first;
+	return ok;
+}
+
 bool
-parse_count_list(const char *list, uint64_t most, struct numbers *counts, struct error *error)
+parse_setting_list(
+    const struct setting *setting, const char *list, struct numbers *values, struct error *error)
 {
 	struct strings items = {0};
-	bool *const seen = new_array(bool, most + 1);
+	struct numbering seen = {0};
 	bool ok = parse_name_list(list, &items, error);
-	struct range range;
+	struct range range = {0};
 
 	for (size_t i = 0; ok && i < items.count; i++) {
-		ok = parse_range(items.items[i], (struct range){0, most}, 0, &range, error);
-		for (uint64_t count = ok ? range.first : 1; ok && count <= range.last;
-		     seen[count++] = true)
-			if (!seen[count])
-				*append(counts->items, counts->count) = count;
+		ok = parse_values(setting, items.items[i], &range, error);
+		for (uint64_t value = range.first; ok && value <= range.last; value++)
+			if (numbering_add(&seen, "%" PRIu64, value) == values->count)
+				*append(values->items, values->count) = value;
 	}
-	free(seen);
+	numbering_free(&seen);
+	strings_free(&items);
+	return ok;
+}
+
+bool
+parse_param_list(const char *list, struct pairs *params, struct error *error)
+{
+	struct strings items = strings_split(list, ',');
+	struct numbering seen = {0};
+	const char *name = NULL;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < items.count; i++) {
+		const char *const item = items.items[i], *const equals = strchr(item, '=');
+		const char *const value = equals != NULL ? equals + 1 : item;
+
+		name = equals != NULL ? string_kept("%.*s", (int)(equals - item), item) : name;
+		if (name == NULL || strchr(item, ' ') != NULL)
+			ok = fail_input(error, "'%.80s' is not of the form name=value", item);
+		else if (numbering_add(&seen, "%s=%s", name, value) == params->count)
+			*append(params->items, params->count) =
+			    (struct pair){name, string_kept("%s", value)};
+	}
+	numbering_free(&seen);
 	strings_free(&items);
 	return ok;
 }

@@ -2,19 +2,15 @@
 #ifndef CLI_LISTS_H
 #define CLI_LISTS_H
 
-#include "cli/options.h"
 #include "machine/placement.h"
-
-struct numbers {
-	uint64_t *items;
-	size_t count;
-};
+#include "samples/scenario.h"
 
 /* These keep the order typed, and drop repeats. */
 bool parse_name_list(const char *, struct strings *, struct error *);
-bool parse_time_list(const char *, uint64_t most_ns, struct numbers *, struct error *);
-/* Takes ranges too: "0,4-8". */
-bool parse_count_list(const char *, uint64_t most, struct numbers *, struct error *);
+/* A list of counts takes ranges too: "0,4-8". */
+bool parse_setting_list(const struct setting *, const char *, struct numbers *, struct error *);
+/* "faults=1,4,cache=8" is short for faults=1, faults=4 and cache=8. */
+bool parse_param_list(const char *, struct pairs *, struct error *);
 
 /* Keeps repeats, for the placement to refuse. */
 bool parse_cpu_list(const char *, uint32_t **cpus, size_t *count, struct error *);

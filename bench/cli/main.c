@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/choice.h"
 #include "base/interrupt.h"
-#include "cli/command.h"
+#include "cli/completion.h"
 #include "cli/say.h"
 #include "machine/facts.h"
 #include "worker/protocol.h"
@@ -48,13 +48,11 @@ print_help(const struct command *command)
 static void
 print_version(void)
 {
-	json_t *const build = build_facts();
+	const struct build_facts build = build_facts();
 
-	printf("lockbench %s (commit %s)\n%s%s, %s, %s\n", LOCKBENCH_VERSION,
-	    json_text_or(build, "commit", "unknown"), json_text_or(build, "target", ""),
-	    json_flag(build, "static") ? " (static)" : "", json_text_or(build, "compiler", ""),
-	    json_text_or(build, "flags", ""));
-	json_decref(build);
+	printf("lockbench %s (commit %s)\n%s%s, %s, %s\n", build.version,
+	    string_or(build.commit, "unknown"), build.target,
+	    build.is_static.holds ? " (static)" : "", build.compiler, build.flags);
 }
 
 static const struct command *
@@ -118,6 +116,8 @@ dispatch(char *const *argv, struct error *error)
 		print_overview(stdout);
 	} else if (string_equal(argv[1], "--version")) {
 		print_version();
+	} else if (string_equal(argv[1], COMPLETE_FLAG)) {
+		complete(COMMANDS, COUNT_OF(COMMANDS), argv + 2);
 	} else {
 		return run_command(argv, error);
 	}

@@ -1,10 +1,10 @@
 #include "cli/measure_matrix.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "base/json.h"
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
@@ -20,18 +20,13 @@ static const double PAIR_S = 300e-6;
 static bool
 draw(const struct ping_pong *job, const char *path, struct error *error)
 {
-	json_t *const facts = machine_facts(job->topology);
-	char *const subtitle = string_format("%s, CPUs %s%s",
-	    json_text_or(facts, "cpu", "unknown CPU"), json_text_or(facts, "allowed_cpus", ""),
-	    json_flag(facts, "emulated") ? " (emulated)" : "");
-	char *const program = matrix_program(&job->matrix, subtitle);
+	const struct machine_facts facts = machine_facts(job->topology);
+	char *const program = matrix_program(&job->matrix, &facts);
 	const bool ok = gnuplot_draw(program, path, error);
 
 	if (ok)
 		say("its heat map is in %s", path);
 	free(program);
-	free(subtitle);
-	json_decref(facts);
 	return ok;
 }
 

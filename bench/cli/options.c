@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/alloc.h"
 #include "base/choice.h"
+#include "driver/scenarios.h"
 
 static const struct option_entry {
 	unsigned sets;
@@ -24,16 +24,10 @@ static const struct option_entry {
 	"names, or paths of headers"},
     [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
 	"counts: 1,2,4-8, max or auto"},
-    [OPTION_HOLD] = {FOR_SWEEPS, "--hold", NULL, "LIST", "0", "time inside the lock: 0,200ns,1us"},
-    [OPTION_THINK] = {FOR_SWEEPS, "--think", NULL, "LIST", "0", "mean time between acquisitions"},
-    [OPTION_LINES] = {FOR_SWEEPS, "--lines", NULL, "LIST", "1",
-	"shared cache lines that counter writes"},
-    [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", "spin",
+    [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", USUAL_PAGE_LOCK,
 	"a workload's second lock"},
     [OPTION_PARAM] = {FOR_SWEEPS, "--param", NULL, "NAME=VALUE", NULL,
 	"a workload's setting; see 'lockbench list'"},
-    [OPTION_LINKAGE] = {FOR_SWEEPS, "--linkage", NULL, "LIST", "inline",
-	"reach the lock inline, or by a call"},
     [OPTION_BUDGET] = {FOR_BUDGET, "--budget", NULL, "TIME", NULL, "how long to run [10s]"},
     [OPTION_DURATION] = {FOR_SWEEPS | FOR_CHECKS, "--duration", NULL, "TIME", "40ms",
 	"measured time per cell and round"},
@@ -79,6 +73,8 @@ static const struct option_entry {
     [OPTION_PLOT] = {FOR_EXEC | FOR_SWEEPS, "--plot", NULL, NULL, NULL,
 	"put plots and a report beside the results"},
     [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "what to draw; see below"},
+    [OPTION_X] = {FOR_PLOT, "--x", NULL, "NAME", "threads",
+	"what runs across: a setting such as hold"},
     [OPTION_FORMAT] = {FOR_TABLES, "--format", NULL, "NAME", "text", "text, markdown, csv or json"},
     [OPTION_REGIME] = {FOR_REGIMES, "--regime", NULL, "NAME", NULL,
 	"one latency regime, such as 45ns, or all"},
@@ -96,6 +92,24 @@ static const char *const HEADINGS[OPTION_COUNT] = {[OPTION_MACHINE] = "What to m
     [OPTION_THRESHOLD] = "Verdicts",
     [OPTION_OUTPUT] = "Output"};
 
+static struct option_entry
+entry_of(size_t option)
+{
+	if (option < OPTION_SETTINGS || option >= OPTION_SETTINGS + SETTING_COUNT)
+		return OPTIONS[option];
+	const struct setting *const setting = &SETTINGS[option - OPTION_SETTINGS];
+
+	return (struct option_entry){FOR_SWEEPS, setting->option, NULL, "LIST",
+	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help};
+}
+
+static bool
+is_named(struct option_entry entry, const char *name)
+{
+	return string_equal(name, entry.name) ||
+	    (entry.short_name != NULL && string_equal(name, entry.short_name));
+}
+
 bool
 option_given(const struct arguments *arguments, enum option option)
 {
@@ -108,8 +122,8 @@ words_for(const struct option_words *own_words, size_t option)
 	const struct option_words own =
 	    own_words != NULL ? own_words[option] : (struct option_words){0};
 
-	return (struct option_words){own.fallback != NULL ? own.fallback : OPTIONS[option].fallback,
-	    own.help != NULL ? own.help : OPTIONS[option].help};
+	return (struct option_words){string_or(own.fallback, entry_of(option).fallback),
+	    string_or(own.help, entry_of(option).help)};
 }
 
 const char *
@@ -122,7 +136,26 @@ option_value(const struct arguments *arguments, enum option option)
 const char *
 option_name(enum option option)
 {
-	return OPTIONS[option].name;
+	return entry_of(option).name;
+}
+
+const char *
+option_help(enum option option, unsigned sets, const struct option_words *own_words)
+{
+	const char *const help = words_for(own_words, option).help;
+
+	return (entry_of(option).sets & (sets | FOR_ALL)) && help[0] != '\0' ? help : NULL;
+}
+
+enum option
+option_with_value(const char *name)
+{
+	enum option option = 0;
+
+	while (option < OPTION_COUNT &&
+	    !(is_named(entry_of(option), name) && entry_of(option).takes != NULL))
+		option++;
+	return option;
 }
 
 static bool
@@ -133,17 +166,15 @@ find_option(
 	size_t count = 0;
 
 	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		const struct option_entry *const entry = &OPTIONS[i];
-		const bool is_named = string_equal(name, entry->name) ||
-		    (entry->short_name != NULL && string_equal(name, entry->short_name));
+		const struct option_entry entry = entry_of(i);
 
 		*found = i;
-		if (is_named)
-			return entry->sets & (sets | FOR_ALL) ||
+		if (is_named(entry, name))
+			return entry.sets & (sets | FOR_ALL) ||
 			    fail_input(error, "%s takes no %s; see 'lockbench %s --help'", command,
 				name, command);
-		if (entry->sets & (sets | FOR_ALL))
-			names[count++] = entry->name;
+		if (entry.sets & (sets | FOR_ALL))
+			names[count++] = entry.name;
 	}
 	return choose("option", name, names, count, NULL, error);
 }
@@ -156,21 +187,21 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 	char *const name = allocated(strndup(**word, strcspn(**word, "=")));
 	size_t option = 0;
 	const bool known = find_option(arguments->argv[1], name, sets, &option, error);
-	const struct option_entry *const entry = &OPTIONS[option];
+	const struct option_entry entry = entry_of(option);
 
 	free(name);
 	if (!known)
 		return false;
-	if (entry->takes == NULL) {
+	if (entry.takes == NULL) {
 		arguments->values[option] = "";
-		return equals == NULL || fail_input(error, "%s takes no value", entry->name);
+		return equals == NULL || fail_input(error, "%s takes no value", entry.name);
 	}
-	if (arguments->values[option] != NULL && string_equal(entry->takes, "LIST"))
+	if (arguments->values[option] != NULL && string_equal(entry.takes, "LIST"))
 		return fail_input(
-		    error, "%s is given twice; join the lists with a comma", entry->name);
+		    error, "%s is given twice; join the lists with a comma", entry.name);
 	const char *const next = (*word)[1];
 	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
-		return fail_input(error, "%s needs a value (%s)", entry->name, entry->help);
+		return fail_input(error, "%s needs a value (%s)", entry.name, entry.help);
 	arguments->values[option] = equals != NULL ? equals + 1 : *++*word;
 	if (option == OPTION_PARAM) {
 		text_add_item(&arguments->params, ",", "%s", arguments->values[option]);
@@ -197,14 +228,14 @@ arguments_parse(struct arguments *arguments, char *const *argv, unsigned sets, s
 }
 
 static void
-print_option(const struct option_entry *entry, struct option_words words, FILE *out)
+print_option(struct option_entry entry, struct option_words words, FILE *out)
 {
 	enum { NAME_WIDTH = 22, PAGE_WIDTH = 79 };
 	struct text usage = {0};
 
-	if (entry->short_name != NULL)
-		text_add(&usage, "%s, ", entry->short_name);
-	text_add(&usage, "%s %s", entry->name, entry->takes != NULL ? entry->takes : "");
+	if (entry.short_name != NULL)
+		text_add(&usage, "%s, ", entry.short_name);
+	text_add(&usage, "%s %s", entry.name, entry.takes != NULL ? entry.takes : "");
 	const int used = fprintf(out, "  %-*s%s", NAME_WIDTH, usage.chars, words.help);
 
 	if (words.fallback != NULL && !string_ends_with(words.help, "]")) {
@@ -224,15 +255,13 @@ options_print_help(unsigned sets, const struct option_words *own_words, FILE *ou
 
 	if (!is_long)
 		fputc('\n', out);
-	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		const struct option_words words = words_for(own_words, i);
-
-		heading = HEADINGS[i] != NULL ? HEADINGS[i] : heading;
-		if (!(OPTIONS[i].sets & (sets | FOR_ALL)) || words.help[0] == '\0')
+	for (enum option i = 0; i < OPTION_COUNT; i++) {
+		heading = string_or(HEADINGS[i], heading);
+		if (option_help(i, sets, own_words) == NULL)
 			continue;
 		if (is_long && heading != NULL)
 			fprintf(out, "\n%s:\n", heading);
 		heading = NULL;
-		print_option(&OPTIONS[i], words, out);
+		print_option(entry_of(i), words_for(own_words, i), out);
 	}
 }

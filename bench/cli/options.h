@@ -1,10 +1,10 @@
-/* Every option of every subcommand. One table feeds parsing and help. */
+/* Every option of every subcommand. One table feeds parsing, help and completion. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "samples/scenario.h"
 
 /* A subcommand takes some of these sets. */
 enum option_set {
@@ -34,12 +34,9 @@ enum option {
 	OPTION_LOCKS,
 	OPTION_WORKLOADS,
 	OPTION_THREADS,
-	OPTION_HOLD,
-	OPTION_THINK,
-	OPTION_LINES,
-	OPTION_PAGE_LOCK,
+	OPTION_SETTINGS, /* and one more for each further row of SETTINGS */
+	OPTION_PAGE_LOCK = OPTION_SETTINGS + SETTING_COUNT,
 	OPTION_PARAM,
-	OPTION_LINKAGE,
 	OPTION_BUDGET,
 	OPTION_DURATION,
 	OPTION_ROUNDS,
@@ -64,6 +61,7 @@ enum option {
 	OPTION_LABEL,
 	OPTION_PLOT,
 	OPTION_METRIC,
+	OPTION_X,
 	OPTION_FORMAT,
 	OPTION_REGIME,
 	OPTION_STATS,
@@ -93,6 +91,10 @@ bool option_given(const struct arguments *, enum option);
 /* The value given, or else the option's default, which may be NULL. */
 const char *option_value(const struct arguments *, enum option);
 const char *option_name(enum option);
+/* Its line of help in a subcommand; NULL if that doesn't offer it. */
+const char *option_help(enum option, unsigned sets, const struct option_words *own_words);
+/* The option of this name, long or short, if it takes a value; or OPTION_COUNT. */
+enum option option_with_value(const char *name);
 void options_print_help(unsigned sets, const struct option_words *own_words, FILE *);
 
 /* Puts the option's name before the message, and is false. */

@@ -10,22 +10,38 @@
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
 
+static bool
+parse_axis(const struct arguments *arguments, const struct setting **axis, struct error *error)
+{
+	const char *names[1 + SETTING_COUNT] = {"threads"};
+	size_t index = 0;
+
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		names[1 + i] = setting_name(&SETTINGS[i]);
+	const bool ok = choose(
+	    "axis", option_value(arguments, OPTION_X), names, COUNT_OF(names), &index, error);
+
+	*axis = index > 0 ? &SETTINGS[index - 1] : NULL;
+	return ok;
+}
+
 static enum outcome
 plot(const struct arguments *arguments, struct error *error)
 {
 	struct runs runs = {0};
 	struct view view;
+	const struct setting *axis;
 	size_t figure;
 
 	if (!choose("metric", option_value(arguments, OPTION_METRIC), FIGURE_NAMES, FIGURE_COUNT,
 		&figure, error) ||
-	    !view_parse(&view, arguments, error))
+	    !parse_axis(arguments, &axis, error) || !view_parse(&view, arguments, error))
 		return OUTCOME_ERROR;
 	char *const picture = output_path(arguments, arguments->operands.items[0],
 	    figure != FIGURE_OPS ? FIGURE_NAMES[figure] : "", "svg", error);
 	char *const program = picture != NULL && gnuplot_check_path(picture, error) &&
 		runs_load(&runs, &arguments->operands, &view, error) ?
-	    figure_program((enum figure_kind)figure, runs.summaries, runs.count, error) :
+	    figure_program((enum figure_kind)figure, axis, runs.summaries, runs.count, error) :
 	    NULL;
 	const bool ok = program != NULL && gnuplot_draw(program, picture, error);
 
@@ -50,6 +66,7 @@ const struct command PLOT_COMMAND = {
 	       "Without -o, it writes a new SVG beside the first file.\n\n"
 	       "Examples:\n"
 	       "  lockbench plot run.jsonl -o scaling.png\n"
+	       "  lockbench plot holds.jsonl --x hold\n"
 	       "  lockbench plot amd64.jsonl arm64.jsonl -o both.pdf\n",
     .run = plot,
 };

@@ -37,7 +37,7 @@ static bool
 draw_in_every_format(
     const struct summary *summary, const struct strings *files, struct error *error)
 {
-	char *const program = figure_program(FIGURE_OPS, summary, 1, error);
+	char *const program = figure_program(FIGURE_OPS, NULL, summary, 1, error);
 	bool ok = program != NULL;
 
 	for (size_t i = 0; ok && i + 1 < files->count; i++)
@@ -98,7 +98,7 @@ record_and_show(bool (*measure)(void *context, struct recorder *, struct error *
 	    measure(context, &recorder, error) && recorder_finish(&recorder, error)) {
 		outcome = show_results(&recorder.results, view, error);
 		say("results are in %s", recorder.path);
-	} else if (recorder.results.sample_count + recorder.results.detail_count > 0) {
+	} else if (recorder.results.sample_records > 0) {
 		say("the samples so far are in %s", recorder.path);
 	}
 	if (outcome != OUTCOME_ERROR && plots &&

@@ -1,4 +1,3 @@
-#include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "cli/view.h"
@@ -11,8 +10,8 @@ run(const struct arguments *arguments, struct error *error)
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (view_parse(&view, arguments, error) &&
-	    enter_locks(&sweep, option_value(arguments, OPTION_LOCKS), error) &&
-	    sweep_parse(&sweep, arguments, error) && compile_own_locks(&sweep, error))
+	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
+	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error))
 		outcome = carry_out_sweep(&sweep, arguments, &view, error);
 	sweep_free(&sweep);
 	return outcome;

@@ -1,7 +1,8 @@
 #include "cli/runs.h"
 
-#include "base/alloc.h"
 #include "cli/say.h"
+#include "samples/read.h"
+#include "words/warnings.h"
 
 bool
 runs_load(
@@ -14,7 +15,10 @@ runs_load(
 			return false;
 		if (!summary_make(&runs->summaries[i], &runs->results[i], view->regime, error))
 			return fail_within(error, "%s", paths->items[i]);
-		say_warnings(paths->items[i], &runs->summaries[i].warnings);
+		struct strings warnings = {0};
+
+		add_run_warnings(&warnings, &runs->summaries[i]);
+		say_each(string_kept("warning: %s: ", paths->items[i]), &warnings);
 	}
 	return true;
 }

@@ -21,9 +21,9 @@ say(const char *format, ...)
 }
 
 void
-say_warnings(const char *origin, const struct strings *warnings)
+say_each(const char *prefix, struct strings *lines)
 {
-	for (size_t i = 0; i < warnings->count; i++)
-		say("warning: %s%s%s", origin != NULL ? origin : "", origin != NULL ? ": " : "",
-		    warnings->items[i]);
+	for (size_t i = 0; i < lines->count; i++)
+		say("%s%s", prefix, lines->items[i]);
+	strings_free(lines);
 }

@@ -5,7 +5,7 @@
 
 /* One line on standard error, which users' text can't break. */
 void say(const char *format, ...) PRINTF_LIKE(1);
-/* `origin`, which may be NULL, names the file that they are about. */
-void say_warnings(const char *origin, const struct strings *warnings);
+/* Leaves the list empty. */
+void say_each(const char *prefix, struct strings *lines);
 
 #endif

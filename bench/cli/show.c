@@ -1,4 +1,5 @@
 #include "cli/showing.h"
+#include "samples/read.h"
 
 static enum outcome
 show(const struct arguments *arguments, struct error *error)

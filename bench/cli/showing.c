@@ -3,12 +3,17 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analysis/compare.h"
 #include "cli/say.h"
-#include "samples/wording.h"
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
+#include "tables/print.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
+#include "words/changes.h"
+#include "words/run.h"
+#include "words/verdicts.h"
+#include "words/warnings.h"
 
 static bool
 shows_main_table(const struct view *view)
@@ -34,39 +39,39 @@ show_explanation(struct table table, const struct view *view, enum option option
 
 /* A table for people gets pasted elsewhere, so it carries its warnings. */
 static void
-show_main_table(struct table table, const struct strings *warnings, const struct view *view)
+show_main_table(struct table table, struct strings *warnings, const struct view *view)
 {
 	for (size_t i = 0; i < warnings->count; i++)
 		strings_add(&table.after, "Warning: %s.", warnings->items[i]);
 	if (shows_main_table(view))
 		table_print(&table, view->format, stdout);
 	if (!format_is_for_people(view->format) || !isatty(STDOUT_FILENO))
-		say_warnings(NULL, warnings);
+		say_each("warning: ", warnings);
+	strings_free(warnings);
 	table_free(&table);
 }
 
 enum outcome
 show_comparison(struct comparison *comparison, const struct view *view)
 {
-	const bool for_people = format_is_for_people(view->format);
-
-	comparison_judge(comparison, view->threshold_pct);
-	show_main_table(verdict_table(comparison, view->format), &comparison->warnings, view);
-	for (size_t i = 0; !for_people && i < comparison->caveats.count; i++)
-		say("%s", comparison->caveats.items[i]);
-
+	struct strings notes = {0};
 	size_t too_slow = 0;
 
+	comparison_judge(comparison, view->threshold_pct);
+	add_comparison_warnings(&notes, comparison);
+	show_main_table(verdict_table(comparison, view->format), &notes, view);
+	if (!format_is_for_people(view->format))
+		add_caveats(&notes, comparison);
+	say_each("", &notes);
 	if (!isnan(view->fail_pct) && comparison->tested == 0)
 		say("warning: no row has an interval, so --fail-if-slower had nothing to judge");
-	for (size_t i = 0; i < comparison->count; i++) {
-		if (change_is_slower_than(&comparison->changes[i], view->fail_pct)) {
-			say("%s is slower by more than %g%%", comparison->changes[i].name,
-			    view->fail_pct);
+	each_change (change, comparison) {
+		if (change_is_slower_than(change, view->fail_pct)) {
+			say("%s is slower by more than %g%%", change_name(change), view->fail_pct);
 			too_slow++;
 		}
 	}
-	return too_slow > 0 || comparison->failures.count > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
+	return too_slow > 0 || comparison_has_fault(comparison) ? OUTCOME_FINDING : OUTCOME_DONE;
 }
 
 static enum outcome
@@ -82,20 +87,20 @@ show_verdicts(const struct summary *summary, const struct view *view)
 static enum outcome
 show_throughput(const struct summary *summary, const struct view *view)
 {
-	struct strings failures = results_failures(summary->results);
-	const enum outcome outcome = failures.count > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
+	struct strings notes = {0};
 
-	show_main_table(throughput_table(summary, view->with_stats), &summary->warnings, view);
-	for (size_t i = 0; !format_is_for_people(view->format) && i < failures.count; i++)
-		say("%s", failures.items[i]);
-	strings_free(&failures);
-	return outcome;
+	add_run_warnings(&notes, summary);
+	show_main_table(throughput_table(summary, view->with_stats), &notes, view);
+	if (!format_is_for_people(view->format))
+		add_failures(&notes, summary->results);
+	say_each("", &notes);
+	return results_have_fault(summary->results) ? OUTCOME_FINDING : OUTCOME_DONE;
 }
 
 static bool
 view_suits(const struct view *view, const struct results *results, struct error *error)
 {
-	if (results_are_comparison(results))
+	if (results->run.kind != RUN_SWEEP)
 		return !view->with_stats ||
 		    fail_input(error, "--stats is for the results of run, not of ab or exec");
 	return (isnan(view->threshold_pct) && isnan(view->fail_pct)) ||
@@ -112,16 +117,15 @@ show_results(const struct results *results, const struct view *view, struct erro
 	if (!view_suits(view, results, error) ||
 	    !summary_make(&summary, results, view->regime, error))
 		return OUTCOME_ERROR;
-	const enum outcome outcome = results_are_comparison(results) ?
+	const enum outcome outcome = results->run.kind != RUN_SWEEP ?
 	    show_verdicts(&summary, view) :
 	    show_throughput(&summary, view);
 
-	show_explanation(
-	    results->exec != NULL ? mutex_table(results, view->format) : profile_table(&summary),
+	show_explanation(results->run.kind == RUN_PROGRAM ? mutex_table(&summary, view->format) :
+							    profile_table(&summary),
 	    view, OPTION_PROFILE, view->profile);
 	show_explanation(latency_table(&summary), view, OPTION_LATENCY, view->latency);
-	if (results->detail_count > 0 && json_flag(results->run, "witness") &&
-	    results->findings.count == 0)
+	if (results->detail_count > 0 && results->run.witness && results->findings.count == 0)
 		say("the witness found no fault; it doesn't check order among locks of one name");
 	summary_free(&summary);
 	return outcome;

@@ -1,11 +1,8 @@
 #include "base/lines.h"
 #include "cli/command.h"
-#include "cli/entrants.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "cli/view.h"
-#include "units/catalogue.h"
-#include "units/params.h"
 
 static bool
 load_matrix(struct model_machine *machine, const char *path, struct error *error)
@@ -36,38 +33,6 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 	    costs_load(&machine->costs, error);
 }
 
-static bool
-check_scenario(struct workshop *workshop, const struct scenario *scenario, struct error *error)
-{
-	const char *const obstacle =
-	    workshop_workload(workshop, scenario->workload, true, error)->not_simulated;
-	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
-	const bool ok =
-	    page_lock == NULL || workshop_modelled_lock(workshop, page_lock, error) != NULL;
-
-	free(page_lock);
-	if (obstacle != NULL)
-		return fail_input(
-		    error, "the model can't run %s: %s", scenario->workload, obstacle);
-	return ok &&
-	    (scenario->linkage == LINKAGE_INLINE ||
-		fail_input(
-		    error, "the model can't run --linkage call: it doesn't time instructions"));
-}
-
-static bool
-check_sweep(struct sweep *sweep, struct error *error)
-{
-	bool ok = sweep->wants_pinning ||
-	    fail_input(error, "the model can't run --placement none: it has no scheduler");
-
-	for (size_t i = 0; ok && i < sweep->locks.count; i++)
-		ok = workshop_modelled_lock(&sweep->workshop, sweep->locks.items[i], error) != NULL;
-	for (size_t i = 0; ok && i < sweep->scenario_count; i++)
-		ok = check_scenario(&sweep->workshop, &sweep->scenarios[i], error);
-	return ok;
-}
-
 static enum outcome
 simulate(const struct arguments *arguments, struct error *error)
 {
@@ -77,9 +42,9 @@ simulate(const struct arguments *arguments, struct error *error)
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (view_parse(&view, arguments, error) && load_machine(&machine, arguments, error) &&
-	    enter_locks(&sweep, option_value(arguments, OPTION_LOCKS), error) &&
-	    sweep_parse(&sweep, arguments, error) && compile_own_locks(&sweep, error) &&
-	    check_sweep(&sweep, error))
+	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
+	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error) &&
+	    sweep_suits_model(&sweep, error))
 		outcome = carry_out_sweep(&sweep, arguments, &view, error);
 	sweep_free(&sweep);
 	model_machine_free(&machine);
@@ -98,7 +63,7 @@ const struct command SIMULATE_COMMAND = {
 	    [OPTION_ROUNDS] = {"3", "rounds, each with other random choices"},
 	    [OPTION_SEED] = {"1", "the same one gives the same figures"},
 	    [OPTION_PLACEMENT] = {.help = "cores, compact or spread"},
-	    [OPTION_LINKAGE] = {.help = ""},
+	    [OPTION_SETTINGS + LINKAGE_SETTING] = {.help = ""},
 	    [OPTION_OVERSUBSCRIBE] = {.help = ""},
 	    [OPTION_TOPOLOGY] = {.help = ""},
 	},

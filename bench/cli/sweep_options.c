@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/choice.h"
-#include "base/units.h"
 #include "cli/lists.h"
 #include "cli/repetition.h"
-#include "cli/scenario_options.h"
-#include "worker/instrument_kind.h"
+#include "cli/say.h"
+#include "driver/entrants.h"
+#include "driver/scenarios.h"
 
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
 /* Short, so that a block seldom spans a change in the machine; long against a sample's set-up. */
@@ -20,12 +19,15 @@ parse_cpus(struct sweep *sweep, const char *list, struct error *error)
 {
 	uint32_t *cpus = NULL;
 	size_t count = 0;
+	struct placement placement = {0};
 	const bool ok = parse_cpu_list(list, &cpus, &count, error) &&
-	    placement_by_numbers(&sweep->placement, &sweep->topology, cpus, count, error);
+	    placement_by_numbers(&placement, &sweep->topology, cpus, count, error);
 
 	free(cpus);
-	sweep->placement_name = "listed";
-	sweep->wants_pinning = true;
+	if (ok)
+		sweep_place(sweep, placement, "listed", true);
+	else
+		free(placement.cpus);
 	return ok || fail_in_option(error, OPTION_CPUS);
 }
 
@@ -41,9 +43,8 @@ parse_placement(struct sweep *sweep, const struct arguments *arguments, struct e
 	if (!choose("placement", option_value(arguments, OPTION_PLACEMENT), PLACEMENT_NAMES,
 		PLACEMENT_POLICY_COUNT, &policy, error))
 		return false;
-	sweep->placement = placement_by_policy(&sweep->topology, (enum placement_policy)policy);
-	sweep->placement_name = PLACEMENT_NAMES[policy];
-	sweep->wants_pinning = policy != PLACE_NONE;
+	sweep_place(sweep, placement_by_policy(&sweep->topology, (enum placement_policy)policy),
+	    PLACEMENT_NAMES[policy], policy != PLACE_NONE);
 	return true;
 }
 
@@ -108,6 +109,67 @@ sweep_parse_machine(struct sweep *sweep, const struct arguments *arguments, stru
 	if (sweep->model == NULL && !option_given(arguments, OPTION_DRY_RUN))
 		sweep->cpu_count = MIN(sweep->cpu_count, topology_real_cpu_count(&sweep->topology));
 	return true;
+}
+
+static bool
+parse_names(const struct arguments *arguments, enum option option, struct strings *names,
+    struct error *error)
+{
+	return parse_name_list(option_value(arguments, option), names, error) ||
+	    fail_in_option(error, option);
+}
+
+static bool
+parse_scenarios(struct sweep *sweep, const struct arguments *arguments, struct error *error)
+{
+	struct lists lists = {0};
+	bool ok = (!option_given(arguments, OPTION_WORKLOADS) ||
+		      parse_names(arguments, OPTION_WORKLOADS, &lists.workloads, error)) &&
+	    (!option_given(arguments, OPTION_PAGE_LOCK) ||
+		parse_names(arguments, OPTION_PAGE_LOCK, &lists.page_locks, error)) &&
+	    (!option_given(arguments, OPTION_PARAM) ||
+		parse_param_list(option_value(arguments, OPTION_PARAM), &lists.params, error) ||
+		fail_in_option(error, OPTION_PARAM));
+
+	for (unsigned i = 0; ok && i < SETTING_COUNT; i++)
+		ok = !option_given(arguments, OPTION_SETTINGS + i) ||
+		    parse_setting_list(&SETTINGS[i], option_value(arguments, OPTION_SETTINGS + i),
+			&lists.settings[i], error) ||
+		    fail_in_option(error, OPTION_SETTINGS + i);
+	ok = ok && sweep_multiply(sweep, &lists, error);
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		free(lists.settings[i].items);
+	strings_free(&lists.workloads);
+	strings_free(&lists.page_locks);
+	free(lists.params.items);
+	return ok;
+}
+
+bool
+sweep_parse_locks(
+    struct sweep *sweep, const struct arguments *arguments, char *const *sides, struct error *error)
+{
+	struct strings names = {0};
+	const bool ok = parse_names(arguments, OPTION_LOCKS, &names, error) &&
+	    (sides != NULL ? enter_sides(sweep, sides, &names, error) :
+			     enter_locks(sweep, &names, error));
+
+	strings_free(&names);
+	if (ok && sides != NULL && option_given(arguments, OPTION_LOCKS) &&
+	    !(is_program(sides[BEFORE]) && is_program(sides[AFTER])))
+		return fail_input(
+		    error, "--locks is for comparing two programs; here a side names the lock");
+	return ok;
+}
+
+bool
+sweep_compile(struct sweep *sweep, struct error *error)
+{
+	const bool ok = sweep_build_units(sweep, error);
+
+	if (ok)
+		say_each("", &sweep->workshop.sources.notes);
+	return ok;
 }
 
 bool

@@ -39,23 +39,19 @@ static bool
 run_check(const struct sweep *sweep, struct link *link, const char *lock, const struct check *check,
     struct check_result *result, struct error *error)
 {
-	json_t *const question = json_pack("{sosisi}", "lock", json_text(lock), "trial",
-	    (int)check->trial, "threads", (int)result->threads);
+	const struct trial_request request = {
+	    lock, check->trial, result->threads, sweep->duration_ns};
 
-	json_put_count(question, "duration_ns", sweep->duration_ns);
-	json_t *const answer =
-	    link_ask(link, question, 0, patience_ns(result->threads, sweep->cpu_count), error);
-	if (answer == NULL)
+	if (!link_ask(link, &TRIAL_RECORD, &request, 0,
+		patience_ns(result->threads, sweep->cpu_count), error))
 		return false;
-	const char *const failure = json_text_or(answer, "failure", NULL);
-
-	result->turns = json_count(answer, "turns");
-	result->status = failure != NULL ? CHECK_FAILED :
-	    result->turns > 0            ? CHECK_PASSED :
-					   CHECK_SKIPPED;
+	result->turns = link->answer.turns;
+	result->status = link->answer.failure != NULL ? CHECK_FAILED :
+	    result->turns > 0                         ? CHECK_PASSED :
+							CHECK_SKIPPED;
 	if (result->status != CHECK_PASSED)
-		result->detail = string_copy(failure != NULL ? failure : "the lock has none");
-	json_decref(answer);
+		result->detail =
+		    string_kept("%s", string_or(link->answer.failure, "the lock has none"));
 	return true;
 }
 
@@ -76,19 +72,12 @@ check_lock(const struct sweep *sweep, const char *program, const char *lock,
 		    .threads = thread_count(CHECKS[i].threads, sweep->cpu_count),
 		    .status = CHECK_SKIPPED};
 		if (failed)
-			result->detail = string_copy("an earlier check failed");
+			result->detail = "an earlier check failed";
 		else
 			ok = run_check(sweep, &link, lock, &CHECKS[i], result, error);
 		failed |= result->status == CHECK_FAILED;
 	}
 	link_stop(&link);
+	keep(results->items);
 	return ok;
-}
-
-void
-check_results_free(struct check_results *results)
-{
-	for (size_t i = 0; i < results->count; i++)
-		free(results->items[i].detail);
-	free(results->items);
 }

@@ -8,18 +8,17 @@ struct check_result {
 	const char *name;
 	uint32_t threads;
 	enum { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED } status;
-	char *detail; /* NULL for a pass */
+	const char *detail; /* NULL for a pass */
 	uint64_t turns;
 };
 
 struct check_results {
-	struct check_result *items;
+	struct check_result *items; /* they last until exit */
 	size_t count;
 };
 
 /* Uses the sweep's CPUs, duration and workshop. The checks after a failure are skipped. */
 bool check_lock(const struct sweep *, const char *program, const char *lock, struct check_results *,
     struct error *);
-void check_results_free(struct check_results *);
 
 #endif

@@ -98,6 +98,7 @@ link_stop(struct link *link)
 {
 	if (link->pid != 0)
 		reap(link);
+	arena_free(&link->arena);
 }
 
 static enum hearing
@@ -117,9 +118,10 @@ hear_more(struct link *link, uint64_t patience_ns)
 }
 
 static enum hearing
-hear_message(struct link *link, uint64_t patience_ns, json_t **message)
+hear_answer(struct link *link, uint64_t patience_ns)
 {
 	struct text *const unread = &link->unread;
+	struct error ignored;
 	char *end;
 
 	while (unread->chars == NULL || (end = strchr(unread->chars, '\n')) == NULL) {
@@ -128,99 +130,75 @@ hear_message(struct link *link, uint64_t patience_ns, json_t **message)
 		if (hearing != HEARD)
 			return hearing;
 	}
-	*message = json_loadb(unread->chars, (size_t)(end - unread->chars), 0, NULL);
+	*end = '\0';
+	arena_free(&link->arena);
+	const bool understood =
+	    message_read(&ANSWER_RECORD, &link->answer, unread->chars, &link->arena, &ignored);
+
 	unread->length -= (size_t)(end + 1 - unread->chars);
 	memmove(unread->chars, end + 1, unread->length + 1);
-	return *message != NULL ? HEARD : GONE;
+	return understood ? HEARD : GONE;
 }
 
-static json_t *
+static const char *
 post_mortem(enum hearing hearing, int status)
 {
-	json_t *const answer = json_object();
-
 	if (hearing == SILENT)
-		json_put_text(answer, "failure", "hung");
-	else if (WIFSIGNALED(status))
-		json_put_owned_text(
-		    answer, "failure", string_format("crashed (%s)", strsignal(WTERMSIG(status))));
-	else
-		json_put_owned_text(answer, "failure",
-		    string_format("crashed (exit status %d)", WEXITSTATUS(status)));
-	return answer;
-}
-
-json_t *
-link_ask(struct link *link, json_t *question, uint64_t expected_ns, uint64_t patience_ns,
-    struct error *error)
-{
-	json_t *answer = NULL;
-
-	/* If this fails, the worker's end or its last words are what we hear next. */
-	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-	(void)json_write_line(link->channel, question);
-	signal(SIGPIPE, on_broken_pipe);
-	json_decref(question);
-	enum hearing hearing = hear_message(link, expected_ns + patience_ns, &answer);
-	while (hearing == HEARD && json_flag(answer, "progress") && interrupt_signal() == 0) {
-		json_decref(answer);
-		hearing = hear_message(link, patience_ns, &answer);
-	}
-	if (hearing != HEARD)
-		answer = post_mortem(hearing, reap(link));
-	else if (json_flag(answer, "last"))
-		reap(link);
-	json_object_del(answer, "last");
-
-	const char *const message = json_text_or(answer, "error", NULL);
-	if (message != NULL)
-		error_set(error, json_flag(answer, "input") ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s",
-		    message);
-	if (uninterrupted(error) && message == NULL)
-		return answer;
-	json_decref(answer);
-	return NULL;
-}
-
-static json_t *
-greet(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
-{
-	json_t *const greeting = json_pack(
-	    "{sisiso}", "protocol", PROTOCOL_VERSION, "threads", (int)threads, "cpus", cpus);
-
-	if (link->modules != NULL)
-		json_object_set_new(greeting, "modules", json_texts(link->modules));
-	if (!spawn(link, error)) {
-		json_decref(greeting);
-		return NULL;
-	}
-	json_t *const answer = link_ask(
-	    link, greeting, threads * START_PATIENCE_A_THREAD_NS, START_PATIENCE_NS, error);
-	if (answer == NULL || json_count(answer, "protocol") == PROTOCOL_VERSION)
-		return answer;
-	error_set(error, ERROR_ENVIRONMENT, "the worker %s %s as it started", link->program,
-	    json_text_or(answer, "failure", "spoke another protocol"));
-	json_decref(answer);
-	return NULL;
-}
-
-json_t *
-link_interview(const char *program, struct error *error)
-{
-	struct link link = {.program = program, .muted = true};
-	json_t *const answer = greet(&link, 1, json_array(), error);
-
-	link_stop(&link);
-	return answer;
+		return "hung";
+	return WIFSIGNALED(status) ? string_kept("crashed (%s)", strsignal(WTERMSIG(status))) :
+				     string_kept("crashed (exit status %d)", WEXITSTATUS(status));
 }
 
 bool
-link_start(struct link *link, uint32_t threads, json_t *cpus, struct error *error)
+link_ask(struct link *link, const struct record_type *type, const void *question,
+    uint64_t expected_ns, uint64_t patience_ns, struct error *error)
 {
-	json_t *const answer = greet(link, threads, cpus, error);
-	const bool started = answer != NULL;
+	struct answer *const answer = &link->answer;
 
-	link->pinned = json_flag(answer, "pinned");
-	json_decref(answer);
-	return started;
+	/* If this fails, the worker's end or its last words are what we hear next. */
+	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
+	(void)record_write(link->channel, type, question);
+	signal(SIGPIPE, on_broken_pipe);
+	enum hearing hearing = hear_answer(link, expected_ns + patience_ns);
+
+	while (hearing == HEARD && answer->progress && interrupt_signal() == 0)
+		hearing = hear_answer(link, patience_ns);
+	if (hearing != HEARD) {
+		*answer = answer_new();
+		answer->failure = post_mortem(hearing, reap(link));
+	} else if (answer->last) {
+		reap(link);
+	}
+	if (answer->error != NULL)
+		error_set(
+		    error, answer->input ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s", answer->error);
+	return uninterrupted(error) && answer->error == NULL;
+}
+
+bool
+link_start(struct link *link, uint32_t threads, struct numbers cpus, struct error *error)
+{
+	const struct greeting greeting = {PROTOCOL_VERSION, threads, cpus,
+	    link->modules != NULL ? *link->modules : (struct strings){0}};
+
+	if (!spawn(link, error) ||
+	    !link_ask(link, &GREETING_RECORD, &greeting, threads * START_PATIENCE_A_THREAD_NS,
+		START_PATIENCE_NS, error))
+		return false;
+	link->pinned = link->answer.pinned;
+	return link->answer.protocol == PROTOCOL_VERSION ||
+	    fail_environment(error, "the worker %s %s as it started", link->program,
+		string_or(link->answer.failure, "spoke another protocol"));
+}
+
+bool
+link_interview(const char *program, struct side_record *side, struct error *error)
+{
+	struct link link = {.program = program, .muted = true};
+	const bool ok = link_start(&link, 1, (struct numbers){0}, error);
+
+	*side = link.answer.self;
+	arena_take_all(&until_exit, &link.arena);
+	link_stop(&link);
+	return ok;
 }

@@ -18,18 +18,20 @@ struct link {
 	int channel, lifeline;
 	bool pinned;
 	struct text unread;
+	struct answer answer; /* the last one, which lasts until the next or link_stop() */
+	struct arena arena;
 };
 
-/* Starts a program just to hear its greeting, which names its build, locks and workloads. */
-json_t *link_interview(const char *program, struct error *);
-/* Takes over `cpus`. */
-bool link_start(struct link *, uint32_t threads, json_t *cpus, struct error *);
+/* Starts a program just to hear it name its build, locks and workloads, which last until exit. */
+bool link_interview(const char *program, struct side_record *, struct error *);
+/* `cpus` has one for each thread, or none. */
+bool link_start(struct link *, uint32_t threads, struct numbers cpus, struct error *);
 /*
- * Takes over the question, and returns the worker's answer, or NULL on an error. A worker that
- * dies, or shows no progress for `patience_ns` past the time expected, gets one with a "failure".
+ * Waits for the answer. A worker that dies, or shows no progress for `patience_ns` past the time
+ * expected, gets one with a failure.
  */
-json_t *link_ask(
-    struct link *, json_t *question, uint64_t expected_ns, uint64_t patience_ns, struct error *);
+bool link_ask(struct link *, const struct record_type *, const void *question, uint64_t expected_ns,
+    uint64_t patience_ns, struct error *);
 void link_stop(struct link *);
 
 #endif

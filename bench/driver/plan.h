@@ -25,6 +25,8 @@ struct plan {
 struct plan plan_make(const struct sweep *);
 /* Sets the rounds, and the duration unless that is fixed, to fill the budget; 0 picks one. */
 bool plan_fit_budget(struct sweep *, uint64_t budget_ns, bool duration_is_fixed, struct error *);
+/* Expected, of all its rounds. */
+double plan_seconds(const struct plan *);
 void plan_free(struct plan *);
 /* How long threads may show no progress before they count as hung. */
 uint64_t patience_ns(uint32_t threads, uint32_t cpu_count);

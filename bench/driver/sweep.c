@@ -1,11 +1,6 @@
 #include "driver/sweep.h"
 
-#include <stdlib.h>
-
-#include "driver/run_record.h"
-#include "machine/facts.h"
-#include "units/params.h"
-#include "worker/instrument_kind.h"
+#include <sys/param.h>
 
 uint32_t
 sweep_most_threads(const struct sweep *sweep)
@@ -13,15 +8,24 @@ sweep_most_threads(const struct sweep *sweep)
 	return sweep->threads[sweep->thread_count - 1];
 }
 
-json_t *
+void
+sweep_place(struct sweep *sweep, struct placement placement, const char *name, bool wants_pinning)
+{
+	/* The checks take two threads a CPU. */
+	const size_t count = MAX(MAX_THREADS, 2 * (size_t)placement.count);
+
+	sweep->placement = placement;
+	sweep->placement_name = name;
+	sweep->wants_pinning = wants_pinning;
+	sweep->cpu_numbers = new_array(uint64_t, count);
+	for (size_t i = 0; i < count; i++)
+		sweep->cpu_numbers[i] = placement.cpus[i % placement.count].number;
+}
+
+struct numbers
 sweep_cpus(const struct sweep *sweep, uint32_t threads)
 {
-	json_t *const cpus = json_array();
-
-	for (uint32_t i = 0; sweep->wants_pinning && i < threads; i++)
-		json_array_append_new(
-		    cpus, json_integer(sweep->placement.cpus[i % sweep->placement.count].number));
-	return cpus;
+	return (struct numbers){sweep->cpu_numbers, sweep->wants_pinning ? threads : 0};
 }
 
 static bool
@@ -42,13 +46,11 @@ order_units(
 		return true;
 	const struct unit_key timed = {
 	    scenario->linkage == LINKAGE_CALL ? UNIT_CALL : UNIT_INLINE, lock, scenario->workload};
-	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
-	const bool ok = workshop_order(workshop, timed, error) &&
+	const char *const page_lock = scenario_param(scenario, PAGE_LOCK_PARAM);
+
+	return workshop_order(workshop, timed, error) &&
 	    (page_lock == NULL ||
 		workshop_order(workshop, (struct unit_key){alone, page_lock, NULL}, error));
-
-	free(page_lock);
-	return ok;
 }
 
 bool
@@ -68,46 +70,63 @@ sweep_build_units(struct sweep *sweep, struct error *error)
 	return ok && workshop_build(&sweep->workshop, error);
 }
 
-static json_t *
-edges_record(const struct sweep *sweep)
+static bool
+scenario_suits_model(
+    struct workshop *workshop, const struct scenario *scenario, struct error *error)
 {
-	struct edge edges[MAX_EDGES];
-	const size_t count = sweep->wants_pinning ? placement_edges(&sweep->placement, edges) : 0;
-	json_t *const record = json_array();
+	const char *const obstacle =
+	    workshop_workload(workshop, scenario->workload, true, error)->not_simulated;
+	const char *const page_lock = scenario_param(scenario, PAGE_LOCK_PARAM);
 
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(record,
-		    json_pack("{siss}", "threads", (int)edges[i].threads, "name", edges[i].name));
-	json_array_append_new(record,
-	    json_pack("{siss}", "threads", (int)sweep->cpu_count, "name", "oversubscribed"));
-	return record;
+	if (obstacle != NULL)
+		return fail_input(
+		    error, "the model can't run %s: %s", scenario->workload, obstacle);
+	if (page_lock != NULL && workshop_modelled_lock(workshop, page_lock, error) == NULL)
+		return false;
+	return scenario->linkage == LINKAGE_INLINE ||
+	    fail_input(error, "the model can't run --linkage call: it doesn't time instructions");
 }
 
-json_t *
+bool
+sweep_suits_model(struct sweep *sweep, struct error *error)
+{
+	bool ok = sweep->wants_pinning ||
+	    fail_input(error, "the model can't run --placement none: it has no scheduler");
+
+	for (size_t i = 0; ok && i < sweep->locks.count; i++)
+		ok = workshop_modelled_lock(&sweep->workshop, sweep->locks.items[i], error) != NULL;
+	for (size_t i = 0; ok && i < sweep->scenario_count; i++)
+		ok = scenario_suits_model(&sweep->workshop, &sweep->scenarios[i], error);
+	return ok;
+}
+
+struct run_record
 sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv)
 {
-	json_t *const record = run_record_new(
-	    sweep->model != NULL, label, argv, sweep->seed, sweep->rounds, &sweep->locks);
-	json_t *const scenarios = json_array();
+	struct run_record run = run_record_new(label, argv);
+	struct edge *const edges = keep(new_array(struct edge, MAX_EDGES + 1));
 
-	for (size_t i = 0; i < sweep->scenario_count; i++) {
-		json_array_append_new(scenarios, json_object());
-		scenario_encode(&sweep->scenarios[i], json_array_get(scenarios, i));
+	run.seed = sweep->seed;
+	run.rounds = sweep->rounds;
+	run.locks = sweep->locks;
+	run.duration_ns = sweep->duration_ns;
+	run.placement = sweep->placement_name;
+	run.edges = edges;
+	run.edge_count = sweep->wants_pinning ? placement_edges(&sweep->placement, edges) : 0;
+	edges[run.edge_count++] = (struct edge){sweep->cpu_count, "oversubscribed"};
+	run.scenarios = sweep->scenarios;
+	run.scenario_count = sweep->scenario_count;
+	run.witness = sweep->instruments & 1U << INSTRUMENT_WITNESS;
+	run.sources = sweep->workshop.sources.items;
+	run.source_count = sweep->workshop.sources.count;
+	run.ab = sweep->kind == RUN_PAIRS ? &sweep->ab : NULL;
+	run.machine =
+	    sweep->model != NULL ? model_facts(sweep->model) : machine_facts(&sweep->topology);
+	if (sweep->model != NULL) {
+		run.source = SIMULATED;
+		run.model = &sweep->model->costs;
 	}
-	json_put_count(record, "duration_ns", sweep->duration_ns);
-	json_put_text(record, "placement", sweep->placement_name);
-	json_object_set_new(record, "edges", edges_record(sweep));
-	json_object_set_new(record, "scenarios", scenarios);
-	json_object_set_new(record, "machine",
-	    sweep->model != NULL ? model_facts(sweep->model) : machine_facts(&sweep->topology));
-	if (sweep->model != NULL)
-		json_object_set_new(record, "model", costs_record(&sweep->model->costs));
-	if (sweep->instruments & 1U << INSTRUMENT_WITNESS)
-		json_object_set_new(record, "witness", json_true());
-	run_record_put_sources(record, &sweep->workshop.sources);
-	if (sweep->ab != NULL)
-		json_object_set(record, "ab", sweep->ab);
-	return record;
+	return run;
 }
 
 void
@@ -118,8 +137,7 @@ sweep_free(struct sweep *sweep)
 	strings_free(&sweep->locks);
 	workshop_free(&sweep->workshop);
 	free(sweep->entrants);
-	json_decref(sweep->ab);
-	strings_free(&sweep->params);
+	free(sweep->cpu_numbers);
 	free(sweep->scenarios);
 	free(sweep->threads);
 }

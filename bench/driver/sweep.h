@@ -16,25 +16,25 @@ struct entrant {
 };
 
 struct sweep {
+	enum run_kind kind;
 	const struct model_machine *model; /* NULL for this one */
 	struct topology topology;
 	struct placement placement;
 	const char *placement_name;
 	bool wants_pinning;
-	uint32_t cpu_count; /* how many threads can run at once */
+	uint64_t *cpu_numbers; /* where each thread runs, of as many as any team has */
+	uint32_t cpu_count;    /* how many threads can run at once */
 
 	struct strings locks;
 	struct workshop workshop;
 	struct entrant *entrants;
 	size_t entrant_count;
-	size_t block_size; /* each run of this many entrants shares blocks */
-	json_t *ab;        /* what is compared, for the results file; or NULL */
-	bool of_builds;    /* a side is another program */
+	size_t block_size;      /* each run of this many entrants shares blocks */
+	struct pairs_record ab; /* of RUN_PAIRS */
 	struct scenario *scenarios;
 	size_t scenario_count;
-	struct strings params; /* the scenarios' */
-	unsigned instruments;  /* a bit for each instrument_kind */
-	uint32_t *threads;     /* rising */
+	unsigned instruments; /* a bit for each instrument_kind */
+	uint32_t *threads;    /* rising */
 	size_t thread_count;
 
 	uint64_t duration_ns, window_ns;
@@ -44,13 +44,16 @@ struct sweep {
 };
 
 uint32_t sweep_most_threads(const struct sweep *);
+/* Takes over the placement. */
+void sweep_place(struct sweep *, struct placement, const char *name, bool wants_pinning);
 /* The OS numbers of the CPUs that this many threads run on, one a thread; none if they float. */
-json_t *sweep_cpus(const struct sweep *, uint32_t threads);
-/* Compiles the units that its samples need and this program lacks; or its checks, with no scenario.
- */
+struct numbers sweep_cpus(const struct sweep *, uint32_t threads);
+/* Compiles the units that its samples or checks need and this program lacks. */
 bool sweep_build_units(struct sweep *, struct error *);
+/* Whether the model can run all of it. */
+bool sweep_suits_model(struct sweep *, struct error *);
 /* The first record of a results file. */
-json_t *sweep_run_record(const struct sweep *, const char *label, char *const *argv);
+struct run_record sweep_run_record(const struct sweep *, const char *label, char *const *argv);
 void sweep_free(struct sweep *);
 
 #endif

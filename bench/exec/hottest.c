@@ -53,23 +53,20 @@ add_to(struct report_entry *sum, const struct report_entry *entry)
 	sum->hold_variance += entry->hold_variance;
 }
 
-static json_t *
+static struct waiting
 figures(const struct reading *reading, const struct report_entry *entry)
 {
-	json_t *const record = json_object();
-
-	json_put_count(record, "acquisitions", entry->acquisitions);
-	json_put_count(record, "waited", entry->waited);
-	json_put_number(record, "wait_ns", round((double)entry->wait_ticks * reading->ns_a_tick));
-	json_put_number(
-	    record, "hold_ns", round((double)MAX(entry->hold_ticks, 0) * reading->ns_a_tick));
-	json_put_number(record, "hold_error_ns",
-	    round(sqrt((double)entry->hold_variance) * reading->ns_a_tick));
-	return record;
+	return (struct waiting){
+	    .acquisitions = (double)entry->acquisitions,
+	    .waited = (double)entry->waited,
+	    .wait_ns = round((double)entry->wait_ticks * reading->ns_a_tick),
+	    .hold_ns = round((double)MAX(entry->hold_ticks, 0) * reading->ns_a_tick),
+	    .hold_error_ns = round(sqrt((double)entry->hold_variance) * reading->ns_a_tick),
+	};
 }
 
 /* The file that holds the address, which becomes the file's own; or NULL. */
-static char *
+static const char *
 locate(const struct reading *reading, uint32_t process, uint64_t *address)
 {
 	const uint32_t count = MIN(reading->report->module_count, MOST_REPORT_MODULES - 1U);
@@ -79,55 +76,50 @@ locate(const struct reading *reading, uint32_t process, uint64_t *address)
 		if (module->process == process && module->start <= *address &&
 		    *address < module->end) {
 			*address -= module->bias;
-			return string_format("%.*s", (int)sizeof(module->path), module->path);
+			return string_kept("%.*s", (int)sizeof(module->path), module->path);
 		}
 	}
 	return NULL;
 }
 
-static json_t *
+static struct site_record
 site_record(struct reading *reading, const struct report_entry *entry)
 {
-	json_t *const record = figures(reading, entry);
 	/* A return address may belong to the next line. */
-	uint64_t address = entry->site - 1;
-	char *const path = locate(reading, entry->process, &address);
+	struct site_record site = {
+	    .figures = figures(reading, entry), .offset = entry->site - 1, .line = NAN};
 
-	json_put_count(record, "offset", address);
-	if (path != NULL) {
-		symbols_describe_code(&reading->symbols, path, address, record);
-		json_put_owned_text(record, "module", path);
-	}
-	return record;
+	site.module = locate(reading, entry->process, &site.offset);
+	if (site.module != NULL)
+		symbols_describe_code(&reading->symbols, &site);
+	return site;
 }
 
-static char *
+static const char *
 mutex_name(struct reading *reading, const struct report_entry *entry)
 {
 	uint64_t address = entry->mutex;
-	char *const path = locate(reading, entry->process, &address);
+	const char *const path = locate(reading, entry->process, &address);
 	char *name = path != NULL ? symbols_name_data(&reading->symbols, path, address) : NULL;
 
 	if (name == NULL)
 		name = string_format("%s%s0x%" PRIx64, path != NULL ? path_last_part(path) : "",
 		    path != NULL ? "+" : "", address);
-	free(path);
-	return name;
+	return keep(name);
 }
 
-static json_t *
+static struct mutex_record
 mutex_record(struct reading *reading, const struct tally *tally)
 {
-	json_t *const record = figures(reading, &tally->sum), *const sites = json_array();
+	const size_t listed = MIN(tally->entry_count, MOST_SITES);
+	struct site_record *const sites = keep(new_array(struct site_record, listed));
 
 	qsort(tally->entries, tally->entry_count, sizeof(*tally->entries), hottest_first);
-	for (size_t i = 0; i < MIN(tally->entry_count, MOST_SITES); i++)
-		json_array_append_new(sites, site_record(reading, &tally->entries[i]));
-	json_put_owned_text(record, "name", mutex_name(reading, tally->entries));
-	json_put_count(record, "pid", (uint64_t)tally->entries->pid);
-	json_put_count(record, "site_count", tally->entry_count);
-	json_object_set_new(record, "sites", sites);
-	return record;
+	for (size_t i = 0; i < listed; i++)
+		sites[i] = site_record(reading, &tally->entries[i]);
+	return (struct mutex_record){figures(reading, &tally->sum),
+	    mutex_name(reading, tally->entries), tally->entries->pid, tally->entry_count, sites,
+	    listed};
 }
 
 /* `top` has room for one more than it keeps. */
@@ -143,35 +135,33 @@ keep_if_hot(struct tally *top, size_t seen, const struct tally *tally)
 
 /* They have no end, so they count in no figure. */
 static void
-add_open_waits(struct reading *reading, uint64_t end_ticks, json_t *record)
+add_open_waits(struct reading *reading, uint64_t end_ticks, struct mutexes_record *record)
 {
 	const struct report_wait *longest = NULL;
-	uint64_t count = 0, failed_tries = 0;
 
 	for (const struct report_wait *wait = reading->report->waits;
 	     wait < reading->report->waits + MOST_REPORT_WAITS; wait++) {
-		failed_tries += wait->failed_tries;
+		record->failed_tries += wait->failed_tries;
 		if (wait->since_ticks == 0 || wait->since_ticks > end_ticks)
 			continue;
-		count++;
+		record->open_waits++;
 		longest =
 		    longest == NULL || wait->since_ticks < longest->since_ticks ? wait : longest;
 	}
-	json_put_count(record, "failed_tries", failed_tries);
-	json_put_count(record, "open_waits", count);
 	if (longest == NULL)
 		return;
 	const struct report_entry entry = {.mutex = longest->mutex,
 	    .site = longest->site,
 	    .process = longest->process,
 	    .wait_ticks = end_ticks - longest->since_ticks};
-	json_t *const site = site_record(reading, &entry);
+	struct site_record *const site = keep(new_array(struct site_record, 1));
 
-	json_put_owned_text(site, "name", mutex_name(reading, &entry));
-	json_object_set_new(record, "longest_open_wait", site);
+	*site = site_record(reading, &entry);
+	site->name = mutex_name(reading, &entry);
+	record->longest_open_wait = site;
 }
 
-json_t *
+struct mutexes_record *
 hottest_mutexes(const struct profile_report *report, double ns_a_tick, uint64_t end_ticks)
 {
 	struct reading reading = {.report = report, .ns_a_tick = ns_a_tick};
@@ -197,16 +187,20 @@ hottest_mutexes(const struct profile_report *report, double ns_a_tick, uint64_t 
 		add_to(&total, &tally.sum);
 		keep_if_hot(top, mutex_count++, &tally);
 	}
-	json_t *const record = figures(&reading, &total), *const hottest = json_array();
+	struct mutexes_record *const record = keep(new_array(struct mutexes_record, 1));
+	struct mutex_record *const hottest = keep(new_array(struct mutex_record, MOST_MUTEXES));
 
-	for (size_t i = 0; i < MIN(mutex_count, MOST_MUTEXES); i++)
-		json_array_append_new(hottest, mutex_record(&reading, &top[i]));
-	json_put_count(record, "count", mutex_count);
-	json_put_count(record, "processes", process_count);
-	json_put_count(record, "unlisted_acquisitions", report->other_acquisitions);
-	json_put_number(
-	    record, "unlisted_wait_ns", round((double)report->other_wait_ticks * ns_a_tick));
-	json_object_set_new(record, "hottest", hottest);
+	*record = (struct mutexes_record){
+	    .figures = figures(&reading, &total),
+	    .count = mutex_count,
+	    .processes = process_count,
+	    .unlisted_acquisitions = report->other_acquisitions,
+	    .unlisted_wait_ns = round((double)report->other_wait_ticks * ns_a_tick),
+	    .hottest = hottest,
+	    .listed = MIN(mutex_count, MOST_MUTEXES),
+	};
+	for (size_t i = 0; i < record->listed; i++)
+		hottest[i] = mutex_record(&reading, &top[i]);
 	add_open_waits(&reading, end_ticks, record);
 	symbols_free(&reading.symbols);
 	free(entries);

@@ -1,5 +1,6 @@
 #include "exec/study.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -13,8 +14,6 @@
 enum { PATIENCE_IN_COLD_RUNS = 20, LEAST_PATIENCE_S = 30 };
 enum { TRIES_WHEN_SUSPENDED = 3 };
 
-enum purpose { COLD, TIMED, PROFILED };
-
 struct course {
 	const struct study *study;
 	struct recorder *recorder;
@@ -25,17 +24,23 @@ struct course {
 	int last_status; /* -1 unless the command ended by itself */
 };
 
-json_t *
-study_record(const struct study *study)
+struct run_record
+study_run_record(const struct study *study, const char *label, char *const *argv)
 {
-	json_t *const record = json_object();
+	struct program_record *const program = keep(new_array(struct program_record, 1));
+	struct run_record run = run_record_new(label, argv);
 
-	json_put_owned_text(record, "command", command_as_typed(study->command.items));
-	json_put_text(record, "prepare", study->prepare);
-	json_put_count(record, "max_threads", study->max_threads);
-	json_put_count(record, "cpus", study->cpu_count);
-	json_object_set_new(record, "spinning", json_texts(&study->spinning));
-	return record;
+	*program =
+	    (struct program_record){keep(command_as_typed(study->command.items)), study->prepare,
+		study->max_threads, study->cpu_count, study->spinning, study->threshold_pct};
+	run.seed = study->seed;
+	run.rounds = study->rounds;
+	run.locks = study->locks;
+	run.machine = machine_facts(&study->topology);
+	run.sources = study->workshop.sources.items;
+	run.source_count = study->workshop.sources.count;
+	run.exec = program;
+	return run;
 }
 
 uint64_t
@@ -44,53 +49,28 @@ study_run_count(const struct study *study)
 	return 1 + study->locks.count * ((uint64_t)study->rounds + study->profile);
 }
 
-static json_t *
-new_sample(const struct course *course, size_t lock, json_t *facts)
-{
-	json_t *const sample =
-	    json_pack("{sssIsi}", "type", "sample", "round", (json_int_t)course->round, "block", 0);
-
-	json_put_text(sample, "lock", course->study->locks.items[lock]);
-	scenario_encode(&(struct scenario){.workload = EXEC_WORKLOAD, .lines = NO_LINES}, sample);
-	json_put_count(sample, "threads", 1);
-	json_object_update(sample, facts);
-	return sample;
-}
-
 static bool
-record_failure(
-    struct course *course, size_t lock, json_t *facts, const char *failure, struct error *error)
+record_failure(struct course *course, size_t lock, struct program_run run, struct error *error)
 {
-	json_t *const sample = new_sample(course, lock, facts);
-
 	course->has_failed[lock] = true;
-	json_put_text(sample, "status", "failed");
-	json_put_text(sample, "failure", failure);
-	return recorder_add(course->recorder, sample, error);
+	run.round = course->round;
+	run.lock = course->study->locks.items[lock];
+	run.status = "failed";
+	run.real_ns = run.user_ns = run.system_ns = NAN;
+	run.mutexes = NULL;
+	return recorder_add(course->recorder, &PROGRAM_RUN_RECORD, &run, error);
 }
 
-/* A run counts as one operation by one thread. */
 static bool
-record_times(struct course *course, size_t lock, enum purpose purpose,
-    const struct trial_result *result, struct error *error)
+record_times(struct course *course, size_t lock, enum purpose purpose, struct program_run run,
+    struct error *error)
 {
-	json_t *const sample = new_sample(course, lock, result->facts);
-
-	json_put_text(sample, "status", "ok");
-	json_put_count(sample, "ops", 1);
-	json_object_set_new(sample, "thread_ops", json_pack("[i]", 1));
-	json_put_count(sample, "wall_ns", result->ending.real_ns);
-	json_put_count(sample, "real_ns", result->ending.real_ns);
-	json_put_count(sample, "user_ns", result->ending.user_ns);
-	json_put_count(sample, "system_ns", result->ending.system_ns);
-	if (purpose != TIMED)
-		json_put_text(sample, "instrument", purpose == COLD ? "cold" : "mutexes");
-	if (purpose == PROFILED) {
-		json_object_set_new(result->mutexes, "complete",
-		    json_boolean(result->ending.signal == 0 && !result->was_cut_short));
-		json_object_set(sample, "mutexes", result->mutexes);
-	}
-	return recorder_add(course->recorder, sample, error);
+	run.round = course->round;
+	run.lock = course->study->locks.items[lock];
+	run.status = "ok";
+	run.failure = NULL;
+	run.instrument = purpose;
+	return recorder_add(course->recorder, &TIMED_RUN_RECORD, &run, error);
 }
 
 static bool
@@ -104,14 +84,12 @@ prepare(struct course *course, size_t lock, struct error *error)
 	bool ok = launch_and_wait(&launch, &ending, error) && uninterrupted(error);
 
 	if (ok && ending.status != 0) {
-		char *const words = ending_in_words(&ending, 0),
-			    *const failure = string_format("was not run: --prepare %s", words);
+		const struct program_run run = {.failure = string_kept("was not run: --prepare %s",
+						    ending_in_words(&ending, 0))};
 
 		course->is_hopeless = true;
 		course->last_status = -1;
-		ok = record_failure(course, lock, NULL, failure, error);
-		free(failure);
-		free(words);
+		ok = record_failure(course, lock, run, error);
 	}
 	free(script);
 	return ok;
@@ -133,9 +111,9 @@ trial_for(struct course *course, size_t lock, enum purpose purpose)
 
 	/* libc's own is timed bare. In the cold run, its library learns what the program uses. */
 	return (struct trial){.command = study->command.items,
-	    .library = is_system && purpose == TIMED ? NULL : study->libraries.items[lock],
-	    .needs_library = !is_system || purpose == PROFILED,
-	    .profile = purpose == PROFILED,
+	    .library = is_system && purpose == TIMED_RUN ? NULL : study->libraries.items[lock],
+	    .needs_library = !is_system || purpose == PROFILED_RUN,
+	    .profile = purpose == PROFILED_RUN,
 	    .max_threads = study->max_threads,
 	    .streams = study->streams,
 	    .timeout_ns = course->timeout_ns,
@@ -149,19 +127,18 @@ record_result(struct course *course, size_t lock, enum purpose purpose,
 {
 	/* A failed run has no time, but its profile may tell why it failed. */
 	const bool has_sample =
-	    purpose == PROFILED ? result->mutexes != NULL : result->failure == NULL;
+	    purpose == PROFILED_RUN ? result->run.mutexes != NULL : result->run.failure == NULL;
 
-	if (course->timeout_ns == 0 && result->failure == NULL)
+	if (course->timeout_ns == 0 && result->run.failure == NULL)
 		course->timeout_ns = NS_PER_S *
 		    MAX(PATIENCE_IN_COLD_RUNS * result->ending.real_ns / NS_PER_S,
 			LEAST_PATIENCE_S);
 	course->last_status = result->was_cut_short ? -1 : result->ending.status;
-	if (has_sample && !record_times(course, lock, purpose, result, error))
+	if (has_sample && !record_times(course, lock, purpose, result->run, error))
 		return false;
 	if (!uninterrupted(error))
 		return false;
-	return result->failure == NULL ||
-	    record_failure(course, lock, result->facts, result->failure, error);
+	return result->run.failure == NULL || record_failure(course, lock, result->run, error);
 }
 
 /* A run during which we were suspended has no true time, and is made again. */
@@ -183,7 +160,6 @@ run_and_record(struct course *course, size_t lock, enum purpose purpose, struct 
 		const bool ok = stands ? record_result(course, lock, purpose, &result, error) :
 					 uninterrupted(error);
 
-		trial_result_free(&result);
 		if (stands || !ok)
 			return ok;
 	}
@@ -217,7 +193,7 @@ run_rounds(struct course *course, struct error *error)
 			if (course->has_failed[order[i]])
 				course->runs_done++;
 			else
-				ok = take_turn(course, order[i], TIMED, error);
+				ok = take_turn(course, order[i], TIMED_RUN, error);
 		}
 	}
 	free(order);
@@ -237,14 +213,14 @@ bool
 study_run(const struct study *study, struct recorder *recorder, struct error *error)
 {
 	struct course course = course_begin(study, recorder);
-	bool ok = take_turn(&course, 0, COLD, error);
+	bool ok = take_turn(&course, 0, COLD_RUN, error);
 	/* If the command fails as it is, there is no comparison to make. A profile may tell why. */
 	const bool fails_alone =
 	    course.has_failed[0] && string_equal(study->locks.items[0], SYSTEM_LOCK);
 
 	ok = ok && (fails_alone || run_rounds(&course, error));
 	for (size_t i = 0; ok && study->profile && i < (fails_alone ? 1 : study->locks.count); i++)
-		ok = take_turn(&course, i, PROFILED, error);
+		ok = take_turn(&course, i, PROFILED_RUN, error);
 	free(course.has_failed);
 	return ok;
 }
@@ -254,7 +230,7 @@ study_run_once(
     const struct study *study, struct recorder *recorder, int *status, struct error *error)
 {
 	struct course course = course_begin(study, recorder);
-	const bool ok = take_turn(&course, 0, study->profile ? PROFILED : TIMED, error);
+	const bool ok = take_turn(&course, 0, study->profile ? PROFILED_RUN : TIMED_RUN, error);
 
 	*status = course.last_status;
 	free(course.has_failed);
@@ -264,6 +240,7 @@ study_run_once(
 void
 study_free(struct study *study)
 {
+	topology_free(&study->topology);
 	strings_free(&study->command);
 	workshop_free(&study->workshop);
 	strings_free(&study->locks);

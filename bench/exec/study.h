@@ -14,6 +14,8 @@ struct study {
 	struct workshop workshop;
 	uint32_t rounds, max_threads, cpu_count;
 	uint64_t seed, timeout_ns; /* 0 if the user set no timeout */
+	double threshold_pct;      /* NAN unless given */
+	struct topology topology;
 	bool profile;
 	enum streams streams;
 
@@ -22,8 +24,8 @@ struct study {
 	void *context;
 };
 
-/* What the run's record says of it. */
-json_t *study_record(const struct study *);
+/* The first record of a results file. */
+struct run_record study_run_record(const struct study *, const char *label, char *const *argv);
 uint64_t study_run_count(const struct study *);
 /* A cold run, the rounds, and then a profile under each lock. */
 bool study_run(const struct study *, struct recorder *, struct error *);

@@ -80,9 +80,15 @@ is_system_header(const char *file)
 	    (strstr(file, "/usr/include/") != NULL || strstr(file, "/include/c++/") != NULL);
 }
 
+static const char *
+kept_copy(const char *name)
+{
+	return name != NULL ? string_kept("%s", name) : NULL;
+}
+
 /* Code that was inlined from a system header, as std::mutex is, counts as its caller's. */
 static void
-describe_source(Dwarf_Die *unit, Dwarf_Addr address, json_t *site)
+describe_source(Dwarf_Die *unit, Dwarf_Addr address, struct site_record *site)
 {
 	Dwarf_Line *const row = dwarf_getsrc_die(unit, address);
 	const char *file = row != NULL ? dwarf_linesrc(row, NULL, NULL) : NULL;
@@ -101,28 +107,27 @@ describe_source(Dwarf_Die *unit, Dwarf_Addr address, json_t *site)
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
 		if (!is_system_header(file)) {
-			json_put_text(site, "function", dwarf_diename(&scopes[i]));
+			site->function = kept_copy(dwarf_diename(&scopes[i]));
 			break;
 		}
 		file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
 		line = (int)number_of(&scopes[i], DW_AT_call_line);
 	}
-	json_put_text(site, "file", file);
-	json_put_count(site, "line", (uint64_t)line);
+	site->file = kept_copy(file);
+	site->line = line;
 	free(innermost);
 	free(scopes);
 }
 
 void
-symbols_describe_code(struct symbols *symbols, const char *path, uint64_t address, json_t *site)
+symbols_describe_code(struct symbols *symbols, struct site_record *site)
 {
-	Dwfl_Module *const module = open_module(symbols, path);
+	Dwfl_Module *const module = open_module(symbols, site->module);
+	const uint64_t address = site->offset;
 	Dwarf_Addr bias = 0;
 	GElf_Off offset;
-	char *const function = symbol_at(module, address, &offset);
 
-	if (function != NULL)
-		json_put_owned_text(site, "function", function);
+	site->function = keep(symbol_at(module, address, &offset));
 	/* One by one, since clang writes no index of addresses. */
 	for (Dwarf_Die *unit = NULL;
 	     module != NULL && (unit = dwfl_module_nextcu(module, unit, &bias)) != NULL;) {
@@ -160,9 +165,9 @@ symbols_free(struct symbols *symbols)
 #else
 
 void
-symbols_describe_code(struct symbols *symbols, const char *path, uint64_t address, json_t *site)
+symbols_describe_code(struct symbols *symbols, struct site_record *site)
 {
-	(void)symbols, (void)path, (void)address, (void)site;
+	(void)symbols, (void)site;
 }
 
 char *

@@ -2,7 +2,7 @@
 #ifndef EXEC_SYMBOLS_H
 #define EXEC_SYMBOLS_H
 
-#include "base/json.h"
+#include "samples/program_run.h"
 
 /* Zeroed, it is ready. It keeps the files that it has opened. */
 struct symbols {
@@ -10,8 +10,8 @@ struct symbols {
 	size_t count;
 };
 
-/* Sets those of "function", "file" and "line" that are known. Addresses are the file's own. */
-void symbols_describe_code(struct symbols *, const char *path, uint64_t address, json_t *site);
+/* From its module and its offset in that, sets what is known of its function, file and line. */
+void symbols_describe_code(struct symbols *, struct site_record *);
 /* "queue+0x40", or NULL. */
 char *symbols_name_data(struct symbols *, const char *path, uint64_t address);
 void symbols_free(struct symbols *);

@@ -97,13 +97,13 @@ on_tick(void *context, pid_t child)
 	return !watch->report->has_failed;
 }
 
-char *
+const char *
 ending_in_words(const struct ending *ending, uint64_t timeout_ns)
 {
 	struct text words = {0};
 
 	if (ending->timed_out)
-		return string_format("passed the timeout of %s", format_time(timeout_ns).chars);
+		return string_kept("passed the timeout of %s", format_time(timeout_ns).chars);
 	if (ending->signal != 0)
 		text_add(&words, "was ended by signal %d (%s)", ending->signal,
 		    strsignal(ending->signal));
@@ -111,46 +111,43 @@ ending_in_words(const struct ending *ending, uint64_t timeout_ns)
 		text_add(&words, "exited with status %d", ending->status);
 	if (words.length > 0 && ending->last_words[0] != '\0')
 		text_add(&words, ", saying \"%s\"", ending->last_words);
-	return words.chars;
+	return keep(words.chars);
 }
 
-static char *
+static const char *
 find_failure(const struct watch *watch, const struct ending *ending)
 {
 	const struct report *const report = watch->report;
-	char *const words = ending_in_words(ending, watch->trial->timeout_ns);
-	char *failure = NULL;
+	const char *const words = ending_in_words(ending, watch->trial->timeout_ns);
 
 	if (report->has_failed)
-		failure = string_format("%.*s", (int)sizeof(report->failure), report->failure);
-	else if (watch->trial->needs_library && report->processes == 0 && !ending->timed_out)
-		failure = string_format("could not be tried: nothing was interposed, as happens "
-					"with a static or setuid program%s%s",
-		    words != NULL ? "; it " : "", words != NULL ? words : "");
-	else if (words != NULL)
-		failure = string_format("gave no time: the command %s", words);
-	free(words);
-	return failure;
+		return string_kept("%.*s", (int)sizeof(report->failure), report->failure);
+	if (watch->trial->needs_library && report->processes == 0 && !ending->timed_out)
+		return string_kept(
+		    "could not be tried: nothing was interposed, as happens with a static "
+		    "or setuid program%s%s",
+		    words != NULL ? "; it " : "", string_or(words, ""));
+	return words != NULL ? string_kept("gave no time: the command %s", words) : NULL;
 }
 
-static json_t *
-facts_of(const struct watch *watch, const struct ending *ending)
+static struct program_run
+run_of(const struct watch *watch, const struct ending *ending)
 {
 	const uint32_t seen = watch->report->sightings;
-	json_t *const facts = json_object();
+	struct interposed_record *const interposed = keep(new_array(struct interposed_record, 1));
 
-	if (ending->left_processes)
-		json_object_set_new(facts, "left_processes", json_true());
-	if (ending->suspended)
-		json_object_set_new(facts, "suspended", json_true());
-	if (watch->most_threads > 0)
-		json_put_count(facts, "program_threads", watch->most_threads);
-	if (watch->trial->library != NULL)
-		json_object_set_new(facts, "interposed",
-		    json_pack("{sIsbsbsb}", "processes", (json_int_t)watch->report->processes,
-			"mutexes", seen & SAW_MUTEX, "libc_only_mutexes",
-			seen & SAW_LIBC_ONLY_MUTEX, "rwlocks", seen & SAW_RWLOCK));
-	return facts;
+	*interposed = (struct interposed_record){watch->report->processes, seen & SAW_MUTEX,
+	    seen & SAW_LIBC_ONLY_MUTEX, seen & SAW_RWLOCK};
+	return (struct program_run){
+	    .failure = find_failure(watch, ending),
+	    .real_ns = (double)ending->real_ns,
+	    .user_ns = (double)ending->user_ns,
+	    .system_ns = (double)ending->system_ns,
+	    .program_threads = watch->most_threads,
+	    .left_processes = ending->left_processes,
+	    .suspended = ending->suspended,
+	    .interposed = watch->trial->library != NULL ? interposed : NULL,
+	};
 }
 
 bool
@@ -176,23 +173,18 @@ trial_run(const struct trial *trial, struct trial_result *result, struct error *
 
 	if (ok) {
 		note_threads(&watch, 0);
-		result->facts = facts_of(&watch, &result->ending);
-		result->failure = find_failure(&watch, &result->ending);
+		result->run = run_of(&watch, &result->ending);
 		result->was_cut_short = watch.report->has_failed || result->ending.timed_out;
-		if (trial->profile && watch.report->processes > 0)
-			result->mutexes = hottest_mutexes(
-			    (const struct profile_report *)watch.report, ns_a_tick, end_ticks);
+	}
+	if (ok && trial->profile && watch.report->processes > 0) {
+		struct mutexes_record *const mutexes = hottest_mutexes(
+		    (const struct profile_report *)watch.report, ns_a_tick, end_ticks);
+
+		mutexes->complete = result->ending.signal == 0 && !result->was_cut_short;
+		result->run.mutexes = mutexes;
 	}
 	strings_free(&launch.environment);
 	munmap(watch.report, watch.bytes);
 	close(watch.fd);
 	return ok;
-}
-
-void
-trial_result_free(struct trial_result *result)
-{
-	json_decref(result->facts);
-	json_decref(result->mutexes);
-	free(result->failure);
 }

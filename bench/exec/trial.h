@@ -2,8 +2,8 @@
 #ifndef EXEC_TRIAL_H
 #define EXEC_TRIAL_H
 
-#include "base/json.h"
 #include "exec/launch.h"
+#include "samples/program_run.h"
 
 struct trial {
 	char *const *command;
@@ -20,15 +20,12 @@ struct trial {
 
 struct trial_result {
 	struct ending ending;
-	json_t *facts;      /* what the library saw, as a sample's keys */
-	json_t *mutexes;    /* the profile, or NULL */
-	char *failure;      /* "exited with status 3"; or NULL */
-	bool was_cut_short; /* by the lock or the timeout, so its status isn't the program's */
+	struct program_run run; /* its times, what the library saw, and any failure */
+	bool was_cut_short;     /* by the lock or the timeout, so its status isn't the program's */
 };
 
 bool trial_run(const struct trial *, struct trial_result *, struct error *);
-void trial_result_free(struct trial_result *);
 /* NULL if it ended well. */
-char *ending_in_words(const struct ending *, uint64_t timeout_ns);
+const char *ending_in_words(const struct ending *, uint64_t timeout_ns);
 
 #endif

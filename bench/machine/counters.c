@@ -13,8 +13,6 @@
 #include <sys/syscall.h>
 #endif
 
-const char *const COUNTER_NAMES[] = {"cycles", "instructions", "cache_misses"};
-
 struct counters
 counters_start(void)
 {

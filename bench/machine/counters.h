@@ -4,8 +4,6 @@
 
 enum counter { CYCLES, INSTRUCTIONS, CACHE_MISSES, COUNTER_COUNT };
 
-extern const char *const COUNTER_NAMES[COUNTER_COUNT];
-
 struct counters {
 	int files[COUNTER_COUNT];
 };

@@ -22,6 +22,24 @@
 
 static const char CPU_FOLDER[] = "/sys/devices/system/cpu";
 
+#define RECORD struct machine_facts
+const struct record_type MACHINE_RECORD = {
+    FIELDS({FIELD(host)}, {FIELD(arch)}, {FIELD(cpu)}, {FIELD(packages)}, {FIELD(numa_nodes)},
+	{FIELD(cores)}, {FIELD(cpus)}, {FIELD(allowed_cpus)}, {FIELD(core_kinds)},
+	{FIELD(topology)}, {FIELD(can_pin)}, {FIELD(missing)}, {FIELD(page_size)}, {FIELD(os)},
+	{FIELD(governor)}, {FIELD(boost)}, {FIELD(virtualisation)}, {FIELD(emulated)},
+	{FIELD(cpu_quota)}, {FIELD(load_average)}, {FIELD(latency_source), .sparse = true},
+	{FIELD(caveat), .sparse = true}, {FIELD(fstat_ns), .sparse = true}),
+    .writes_null = true};
+
+#undef RECORD
+#define RECORD struct build_facts
+const struct record_type BUILD_RECORD = {
+    FIELDS({FIELD(version)}, {FIELD(commit)}, {FIELD(compiler)}, {FIELD(flags)}, {FIELD(lto)},
+	{FIELD(atomics)}, {FIELD(spin_hint)}, {FIELD(cache_line)}, {FIELD(target)},
+	{FIELD_CALLED("static", is_static)}),
+    .writes_null = true};
+
 /* Linux on arm64 gives part numbers, and no name. */
 static char *
 cpu_model(const struct topology *topology)
@@ -75,7 +93,7 @@ read_cpu_file(const char *name)
 	return contents;
 }
 
-static char *
+static const char *
 governors(const struct topology *topology)
 {
 	struct strings seen = {0};
@@ -85,12 +103,12 @@ governors(const struct topology *topology)
 		    "cpu%" PRIu32 "/cpufreq/scaling_governor", topology->cpus[i].number);
 		char *const governor = read_cpu_file(name);
 
-		if (governor != NULL && !strings_contain(&seen, governor))
-			strings_add(&seen, "%s", governor);
+		if (governor != NULL)
+			strings_add_once(&seen, governor);
 		free(governor);
 		free(name);
 	}
-	char *const all = seen.count > 0 ? strings_in_prose(&seen, "and") : NULL;
+	const char *const all = seen.count > 0 ? strings_in_prose(&seen) : NULL;
 	strings_free(&seen);
 	return all;
 }
@@ -126,58 +144,64 @@ missing_services(const struct topology *topology)
 }
 
 bool
-machine_lacks(const json_t *facts, const char *service)
+machine_lacks(const struct machine_facts *facts, const char *service)
 {
-	return strstr(json_text_or(facts, "missing", ""), service) != NULL;
+	return strstr(string_or(facts->missing, ""), service) != NULL;
 }
 
-json_t *
+struct machine_facts
+machine_shape(const struct topology *topology)
+{
+	struct machine_facts facts;
+
+	record_clear(&MACHINE_RECORD, &facts);
+	facts.packages = topology->package_count;
+	facts.numa_nodes = topology->node_count;
+	facts.cores = topology->core_count;
+	facts.cpus = topology->cpu_count;
+	return facts;
+}
+
+struct machine_facts
 machine_facts(const struct topology *topology)
 {
-	json_t *const facts = json_object();
+	struct machine_facts facts = machine_shape(topology);
 	struct utsname system = {0};
-	double load = NAN;
 
 	uname(&system);
-	getloadavg(&load, 1);
-	json_put_text(facts, "host", system.nodename);
-	json_put_text(facts, "arch", system.machine);
-	json_put_owned_text(facts, "cpu", cpu_model(topology));
-	json_put_count(facts, "packages", topology->package_count);
-	json_put_count(facts, "numa_nodes", topology->node_count);
-	json_put_count(facts, "cores", topology->core_count);
-	json_put_count(facts, "cpus", topology->cpu_count);
-	json_put_owned_text(facts, "allowed_cpus", topology_cpu_list(topology, ANY_KIND));
-	json_put_owned_text(facts, "core_kinds", core_kinds(topology));
-	json_put_text(facts, "topology", topology->is_this_machine ? "detected" : "supplied");
-	json_object_set_new(facts, "can_pin", json_boolean(topology->can_pin));
-	json_put_owned_text(facts, "missing", missing_services(topology));
-	json_put_count(facts, "page_size", system_page_bytes());
-	json_put_owned_text(facts, "os", string_format("%s %s", system.sysname, system.release));
-	json_put_owned_text(facts, "governor", governors(topology));
-	json_put_text(facts, "boost", boost_state());
-	json_put_owned_text(facts, "virtualisation", system_virtualisation());
-	json_object_set_new(facts, "emulated", json_boolean(system_is_emulated()));
-	json_put_number(facts, "cpu_quota", cgroup_cpu_quota(""));
-	json_put_number(facts, "load_average", round(load * 100) / 100);
+	getloadavg(&facts.load_average, 1);
+	facts.load_average = round(facts.load_average * 100) / 100;
+	facts.host = string_kept("%s", system.nodename);
+	facts.arch = string_kept("%s", system.machine);
+	facts.cpu = keep(cpu_model(topology));
+	facts.allowed_cpus = keep(topology_cpu_list(topology, ANY_KIND));
+	facts.core_kinds = keep(core_kinds(topology));
+	facts.topology = topology->is_this_machine ? "detected" : "supplied";
+	facts.can_pin = surely(topology->can_pin);
+	facts.missing = keep(missing_services(topology));
+	facts.page_size = (double)system_page_bytes();
+	facts.os = string_kept("%s %s", system.sysname, system.release);
+	facts.governor = governors(topology);
+	facts.boost = boost_state();
+	facts.virtualisation = keep(system_virtualisation());
+	facts.emulated = surely(system_is_emulated());
+	facts.cpu_quota = cgroup_cpu_quota("");
 	return facts;
 }
 
-json_t *
+struct build_facts
 build_facts(void)
 {
-	json_t *const facts = json_object();
-
-	json_put_text(facts, "version", LOCKBENCH_VERSION);
-	json_put_text(facts, "commit", BUILD_COMMIT[0] != '\0' ? BUILD_COMMIT : NULL);
-	json_put_owned_text(facts, "compiler", string_trim(string_copy(COMPILER)));
-	json_put_text(facts, "flags", BUILD_FLAGS);
-	json_put_text(facts, "lto", BUILD_LTO);
-	json_put_text(facts, "atomics", BUILD_ATOMICS[0] != '\0' ? BUILD_ATOMICS : NULL);
-	json_put_text(
-	    facts, "spin_hint", sizeof(LB_WAIT_INSTRUCTION) > 1 ? LB_WAIT_INSTRUCTION : "none");
-	json_put_count(facts, "cache_line", LB_CACHE_LINE);
-	json_put_text(facts, "target", BUILD_TARGET);
-	json_object_set_new(facts, "static", json_boolean(IS_STATIC));
-	return facts;
+	return (struct build_facts){
+	    .version = LOCKBENCH_VERSION,
+	    .commit = BUILD_COMMIT[0] != '\0' ? BUILD_COMMIT : NULL,
+	    .compiler = string_trim(keep(string_copy(COMPILER))),
+	    .flags = BUILD_FLAGS,
+	    .lto = BUILD_LTO,
+	    .atomics = BUILD_ATOMICS[0] != '\0' ? BUILD_ATOMICS : NULL,
+	    .spin_hint = sizeof(LB_WAIT_INSTRUCTION) > 1 ? LB_WAIT_INSTRUCTION : "none",
+	    .cache_line = LB_CACHE_LINE,
+	    .target = BUILD_TARGET,
+	    .is_static = surely(IS_STATIC),
+	};
 }

@@ -1,20 +1,35 @@
-/* What a results file records of the machine and the build. */
+/* What a results file records of the machine and the build. Any fact may be unknown. */
 #ifndef MACHINE_FACTS_H
 #define MACHINE_FACTS_H
 
-#include "base/json.h"
-#include "base/text.h"
+#include "base/record.h"
 #include "machine/topology.h"
 
 #define LOCKBENCH_VERSION "0.1.0"
 
-/* Flat objects, in which a fact that can't be had is null. */
-json_t *machine_facts(const struct topology *);
-json_t *build_facts(void);
-/* Whether the facts name it as missing: "pinning", "schedstat" or "futex". */
-bool machine_lacks(const json_t *facts, const char *service);
+struct machine_facts {
+	const char *host, *arch, *cpu, *allowed_cpus, *core_kinds, *topology, *missing, *os;
+	const char *governor, *boost, *virtualisation;
+	double packages, numa_nodes, cores, cpus, page_size, cpu_quota, load_average;
+	struct maybe can_pin, emulated;
+	/* Of a simulated one. */
+	const char *latency_source, *caveat;
+	double fstat_ns;
+};
 
-/* Sources of noise that the facts reveal, and what to do about each. */
-struct strings machine_advice(const json_t *facts);
+struct build_facts {
+	const char *version, *commit, *compiler, *flags, *lto, *atomics, *spin_hint, *target;
+	double cache_line;
+	struct maybe is_static;
+};
+
+extern const struct record_type MACHINE_RECORD, BUILD_RECORD;
+
+/* Only the counts of CPUs and of what holds them. */
+struct machine_facts machine_shape(const struct topology *);
+struct machine_facts machine_facts(const struct topology *);
+struct build_facts build_facts(void);
+/* Whether the facts name it as missing: "pinning", "schedstat" or "futex". */
+bool machine_lacks(const struct machine_facts *, const char *service);
 
 #endif

@@ -1,7 +1,6 @@
 #include "model/machine.h"
 
 #include "base/alloc.h"
-#include "base/json.h"
 
 double
 model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
@@ -38,20 +37,16 @@ model_topology(const struct model_machine *machine)
 	return topology_of_cpus(cpus, machine->cpu_count);
 }
 
-json_t *
+struct machine_facts
 model_facts(const struct model_machine *machine)
 {
 	struct topology topology = model_topology(machine);
-	json_t *const facts = json_object();
+	struct machine_facts facts = machine_shape(&topology);
 
-	json_put_text(facts, "cpu", machine->name);
-	json_put_count(facts, "packages", topology.package_count);
-	json_put_count(facts, "numa_nodes", topology.node_count);
-	json_put_count(facts, "cores", topology.core_count);
-	json_put_count(facts, "cpus", topology.cpu_count);
-	json_put_text(facts, "latency_source", machine->source);
-	json_put_text(facts, "caveat", machine->caveat);
-	json_put_count(facts, "fstat_ns", machine->fstat_ns);
+	facts.cpu = machine->name;
+	facts.latency_source = machine->source;
+	facts.caveat = machine->caveat;
+	facts.fstat_ns = (double)machine->fstat_ns;
 	topology_free(&topology);
 	return facts;
 }

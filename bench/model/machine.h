@@ -2,8 +2,6 @@
 #ifndef MODEL_MACHINE_H
 #define MODEL_MACHINE_H
 
-#include <jansson.h>
-
 #include "base/text.h"
 #include "machine/topology.h"
 #include "model/costs.h"
@@ -41,8 +39,7 @@ void model_machine_of_matrix(struct model_machine *, struct matrix, const char *
 
 double model_latency_ns(const struct model_machine *, uint32_t from, uint32_t to);
 struct topology model_topology(const struct model_machine *);
-/* In the form of machine_facts(). */
-json_t *model_facts(const struct model_machine *);
+struct machine_facts model_facts(const struct model_machine *);
 void model_machine_free(struct model_machine *);
 
 #endif

@@ -1,6 +1,86 @@
-/* From a file's lines to records. */
+#include "samples/read.h"
+
+#include <jansson.h>
+
 #include "base/lines.h"
-#include "samples/results.h"
+
+static const char *
+text_at(const json_t *line, const char *key)
+{
+	return string_or(json_string_value(json_object_get(line, key)), "");
+}
+
+static bool
+add_run(struct results *results, const json_t *line, struct arena *arena, struct error *error)
+{
+	const double version = json_number_value(json_object_get(line, "version"));
+	struct run_record run;
+
+	if (!string_equal(text_at(line, "type"), "run") ||
+	    !string_equal(text_at(line, "format"), "lockbench"))
+		return fail_input(error, "not a lockbench results file");
+	if (version > RESULTS_VERSION)
+		return fail_input(error,
+		    "the file has format version %g, and this lockbench reads up to %d; use a "
+		    "newer "
+		    "lockbench",
+		    version, RESULTS_VERSION);
+	return record_read(&RUN_RECORD, &run, line, arena, error) &&
+	    results_begin(results, &run, arena, error);
+}
+
+static bool
+add_later(struct results *results, const json_t *line, struct arena *arena, struct error *error)
+{
+	const char *const type = text_at(line, "type");
+	struct sample_record sample;
+	struct program_run run;
+	struct finding_record finding;
+	struct end_record end;
+
+	if (type[0] == '\0')
+		return fail_damaged(error, "type", "present");
+	if (string_equal(type, "run"))
+		return fail_input(error, "a second run starts here; keep each run in its own file");
+	if (results->complete)
+		return fail_input(error, "damaged: the file goes on after its \"end\" line");
+	if (string_equal(type, "sample") && results->run.kind == RUN_PROGRAM)
+		return record_read(&PROGRAM_RUN_RECORD, &run, line, arena, error) &&
+		    results_add_program_run(results, &run, arena, error);
+	if (string_equal(type, "sample"))
+		return record_read(&SAMPLE_RECORD, &sample, line, arena, error) &&
+		    results_add_sample(results, &sample, arena, error);
+	if (string_equal(type, "finding")) {
+		if (!record_read(&FINDING_RECORD, &finding, line, arena, error))
+			return false;
+		strings_add(&results->findings, "%s", finding.text);
+	} else if (string_equal(type, "end")) {
+		if (!record_read(&END_RECORD, &end, line, arena, error))
+			return false;
+		results->complete = true;
+		results->samples_written = (size_t)end.samples;
+	}
+	return true;
+}
+
+/* Takes over the object. */
+static bool
+add_object(struct results *results, json_t *line, struct error *error)
+{
+	struct arena arena = {0};
+	const bool ok =
+	    (results->run.version == 0 ? add_run : add_later)(results, line, &arena, error);
+
+	arena_free(&arena);
+	json_decref(line);
+	return ok;
+}
+
+bool
+results_add_line(struct results *results, const char *line, struct error *error)
+{
+	return add_object(results, json_loads(line, 0, NULL), error);
+}
 
 /* A crash or a full disk can leave the last line unfinished. */
 static bool
@@ -25,8 +105,8 @@ read_record(struct results *results, struct lines *lines, struct error *error)
 	bool ok;
 
 	if (json_is_object(record) && !(lines->has_nul && lines->terminated))
-		ok = results_add(results, record, error);
-	else if (results->run == NULL)
+		ok = add_object(results, json_incref(record), error);
+	else if (results->run.version == 0)
 		ok = fail_input(error, "not a lockbench results file%s",
 		    opens_object ? ", or its first line is damaged" : "");
 	else if (record != NULL)
@@ -59,7 +139,7 @@ results_read_stream(struct results *results, FILE *file, const char *path, struc
 	while (outcome == LINE_READ && read_record(results, &lines, error));
 	lines_close(&lines);
 
-	if (outcome == LINE_END && results->run != NULL)
+	if (outcome == LINE_END && results->run.version > 0)
 		return true;
 	if (outcome == LINE_END)
 		error_set(

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "samples/read.h"
 
 static int
 create(const char *path, bool replace)
@@ -69,22 +70,23 @@ recorder_open(struct recorder *recorder, const char *path, bool replace, struct 
 }
 
 bool
-recorder_add(struct recorder *recorder, json_t *record, struct error *error)
+recorder_add(struct recorder *recorder, const struct record_type *type, const void *record,
+    struct error *error)
 {
-	const bool ok = results_add(&recorder->results, record, error) &&
-	    (json_write_line(recorder->fd, record) || cannot_write(recorder, error));
+	char *const line = record_line(type, record);
+	const bool ok = results_add_line(&recorder->results, line, error) &&
+	    (write_all(recorder->fd, line, strlen(line)) || cannot_write(recorder, error));
 
-	json_decref(record);
+	free(line);
 	return ok;
 }
 
 bool
 recorder_finish(struct recorder *recorder, struct error *error)
 {
-	if (!recorder_add(recorder,
-		json_pack("{sssI}", "type", "end", "samples",
-		    (json_int_t)recorder->results.sample_records),
-		error))
+	const struct end_record end = {recorder->results.sample_records};
+
+	if (!recorder_add(recorder, &END_RECORD, &end, error))
 		return false;
 	/* A network file system may report a full disk only now. */
 	const int outcome = close(recorder->fd);

@@ -12,8 +12,8 @@ struct recorder {
 
 /* With a folder or NULL for `path`, makes a new file there, named after the host and the time. */
 bool recorder_open(struct recorder *, const char *path, bool replace, struct error *);
-/* Takes over the record. */
-bool recorder_add(struct recorder *, json_t *record, struct error *);
+bool recorder_add(
+    struct recorder *, const struct record_type *, const void *record, struct error *);
 /* Marks the file as whole. */
 bool recorder_finish(struct recorder *, struct error *);
 void recorder_free(struct recorder *);

@@ -1,18 +1,12 @@
-/* The raw facts of one run, in memory. docs/results-format.md describes the records. */
+/* The raw facts of one run, in memory. */
 #ifndef SAMPLES_RESULTS_H
 #define SAMPLES_RESULTS_H
 
 #include <stdio.h>
 
-#include "base/text.h"
-#include "samples/scenario.h"
-
-#define RESULTS_FORMAT "lockbench"
-enum { RESULTS_VERSION = 1 };
-
-/* In the samples of `exec`. */
-#define EXEC_WORKLOAD "exec"
-#define SYSTEM_LOCK "system"
+#include "base/numbering.h"
+#include "samples/program_run.h"
+#include "samples/sample.h"
 
 /* The cells that share a scenario and a thread count, and so can share blocks. */
 struct group {
@@ -20,14 +14,10 @@ struct group {
 	bool oversubscribed, unpinned;
 };
 
-enum side { BEFORE, AFTER, NO_SIDE, SIDE_COUNT };
-
-extern const char *const SIDE_NAMES[SIDE_COUNT];
-
 struct cell {
 	uint32_t group, lock;
 	enum side side;
-	char *failure; /* NULL if it has none */
+	const char *failure; /* NULL if it has none */
 };
 
 /* A million of these must fit in memory. What wasn't recorded is NAN. */
@@ -47,45 +37,54 @@ struct sample {
 /* An instrumented sample, which gives no ops/s. */
 struct detail {
 	struct sample sample;
-	json_t *record;
+	enum instrument_kind instrument;
+	struct measurement measured;
 };
 
-/* What any of the runs of `exec` saw. */
-struct program_facts {
-	uint32_t most_threads;
-	double most_processes;
-	bool left_processes, was_offered_library, had_mutex, had_libc_only_mutex, had_rwlock;
+/* The first of each lock on each side. */
+struct failure {
+	const char *lock, *text;
+	enum side side;
 };
 
 /* Zeroed, it is empty. Scenarios and locks are numbered in the order that the user gave. */
 struct results {
-	json_t *run;
-	const char *source, *label;
-	const json_t *ab, *exec; /* what those commands record of themselves, or NULL */
-	struct program_facts program;
-	bool complete, simulated;
+	struct run_record run; /* its version is 0 until it is read */
+	bool complete;
 	size_t sample_records, samples_written; /* in the file, and by its own account */
-
-	struct scenario *scenarios;
 	struct strings locks;
+	struct strings findings; /* of the witness */
+	struct failure *failures;
+	size_t failure_count;
+
+	/* Of RUN_PROGRAM. */
+	struct program_run *program_runs;
+	size_t program_run_count;
+
+	/* Of the other kinds. */
+	struct scenario *scenarios;
 	struct group *groups;
 	struct cell *cells;
 	struct sample *samples;
 	struct detail *details;
-	struct strings findings; /* of the witness */
-	size_t detail_count, scenario_count, group_count, cell_count, sample_count;
+	size_t scenario_count, group_count, cell_count, sample_count, detail_count;
+	uint32_t code_offsets; /* the fewest, if some loop lacked any; or 0 */
 
-	json_t *scenario_numbers, *lock_numbers, *group_numbers, *cell_numbers;
-	struct strings owned; /* the scenarios' strings */
+	struct numbering scenario_numbers, lock_numbers, group_numbers, cell_numbers,
+	    failure_numbers;
+	struct arena arena;
 };
 
-/* Takes in the next record of a run, whether from a file or straight from a producer. */
-bool results_add(struct results *, json_t *record, struct error *);
-bool results_read(struct results *, const char *path, struct error *);
-/* Closes the stream. */
-bool results_read_stream(struct results *, FILE *, const char *path, struct error *);
-/* Whether its main table is one of verdicts. */
-bool results_are_comparison(const struct results *);
+/* These take in a run's records. They take over what they need of the arena that holds one. */
+bool results_begin(struct results *, const struct run_record *, struct arena *, struct error *);
+bool results_add_sample(
+    struct results *, const struct sample_record *, struct arena *, struct error *);
+bool results_add_program_run(
+    struct results *, const struct program_run *, struct arena *, struct error *);
+/* In a run without sides. */
+bool results_lock_failed(const struct results *, const char *lock);
+/* Whether a lock failed, or the witness found a fault. */
+bool results_have_fault(const struct results *);
 void results_free(struct results *);
 
 #endif

@@ -1,75 +1,123 @@
 #include "samples/scenario.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "samples/fields.h"
+/* A window holds 100 turns a thread, so longer delays would make it take minutes. */
+#define LONGEST_DELAY_NS (100 * NS_PER_MS)
 
-const char *const LINKAGE_NAMES[] = {"inline", "call"};
+static const char *const LINKAGE_NAMES[] = {"inline", "call"};
 
-void
-scenario_encode(const struct scenario *scenario, json_t *record)
+#define RECORD struct scenario
+const struct setting SETTINGS[SETTING_COUNT] = {
+    [HOLD_SETTING] = {{FIELD(hold_ns)}, "--hold", "time inside the lock: 0,200ns,1us", UNIT_NS,
+	.most = LONGEST_DELAY_NS},
+    [THINK_SETTING] = {{FIELD(think_ns)}, "--think", "mean time between acquisitions", UNIT_NS,
+	.most = LONGEST_DELAY_NS},
+    [LINES_SETTING] = {{FIELD(lines), .sparse = true, .absent = NOT_SET}, "--lines",
+	"shared cache lines that counter writes", UNIT_COUNT, .usual = 1, .most = 4096,
+	.meant_for = "counter"},
+    [LINKAGE_SETTING] = {{CHOICE(linkage, LINKAGE_NAMES), .sparse = true}, "--linkage",
+	"reach the lock inline, or by a call", UNIT_NAME, .usual = LINKAGE_INLINE},
+};
+
+static const struct record_type SETTINGS_RECORD = {.fields = &SETTINGS[0].field,
+    .field_count = SETTING_COUNT,
+    .field_stride = sizeof(struct setting)};
+
+const struct record_type SCENARIO_RECORD = {FIELDS({FIELD(workload), .required = true},
+    {.kind = FIELD_PART, .type = &SETTINGS_RECORD}, {FIELD(params)})};
+
+const char *
+setting_name(const struct setting *setting)
 {
-	json_put_text(record, "workload", scenario->workload);
-	json_put_count(record, "hold_ns", scenario->hold_ns);
-	json_put_count(record, "think_ns", scenario->think_ns);
-	if (scenario->lines != NO_LINES)
-		json_put_count(record, "lines", (uint64_t)scenario->lines);
-	if (scenario->params != NULL && scenario->params[0] != '\0')
-		json_put_text(record, "params", scenario->params);
-	if (scenario->linkage != LINKAGE_INLINE)
-		json_put_text(record, "linkage", LINKAGE_NAMES[scenario->linkage]);
+	return setting->option + strlen("--");
 }
 
-bool
-scenario_decode(struct scenario *scenario, const json_t *record, struct error *error)
+struct phrase
+setting_as_typed(const struct setting *setting, uint64_t value)
 {
-	struct fields fields = {record, error, true};
+	struct phrase typed;
 
-	*scenario = (struct scenario){
-	    .workload = field_text(&fields, "workload"),
-	    .params = field_text_or(&fields, "params", ""),
-	    .hold_ns = (uint64_t)field_count_or(&fields, "hold_ns", INT64_MAX, 0),
-	    .think_ns = (uint64_t)field_count_or(&fields, "think_ns", INT64_MAX, 0),
-	    .lines = (int32_t)field_count_or(&fields, "lines", INT32_MAX, NO_LINES),
-	};
-	const char *const linkage =
-	    field_text_or(&fields, "linkage", LINKAGE_NAMES[LINKAGE_INLINE]);
-
-	scenario->linkage =
-	    string_equal(linkage, LINKAGE_NAMES[LINKAGE_CALL]) ? LINKAGE_CALL : LINKAGE_INLINE;
-	field_expect(&fields, string_equal(linkage, LINKAGE_NAMES[scenario->linkage]), "linkage",
-	    "inline or call");
-	return fields.ok;
+	if (setting->unit == UNIT_NAME)
+		snprintf(typed.chars, sizeof(typed.chars), "%s", setting->field.names[value]);
+	else if (setting->unit == UNIT_NS && value > 0)
+		typed = format_duration((double)value);
+	else
+		snprintf(typed.chars, sizeof(typed.chars), "%" PRIu64, value);
+	return typed;
 }
 
-char *
+struct scenario
+scenario_of(const char *workload)
+{
+	struct scenario scenario = {.workload = workload};
+
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		field_set_whole(&SETTINGS[i].field, &scenario, SETTINGS[i].usual);
+	return scenario;
+}
+
+const char *
+scenario_param(const struct scenario *scenario, const char *name)
+{
+	for (size_t i = 0; i < scenario->params.count; i++)
+		if (string_equal(scenario->params.items[i].name, name))
+			return scenario->params.items[i].value;
+	return NULL;
+}
+
+static char *
+params_text(const struct scenario *scenario)
+{
+	struct text text = {0};
+
+	pairs_add_text(&text, scenario->params);
+	for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT;
+	     setting++) {
+		const uint64_t value = field_whole(&setting->field, scenario);
+
+		if (setting->unit == UNIT_NAME && value != setting->usual)
+			text_add_item(&text, " ", "%s=%s", setting_name(setting),
+			    setting->field.names[value]);
+	}
+	return text.chars;
+}
+
+const char *
 scenario_params(const struct scenario *scenario)
 {
-	struct text params = {0};
-
-	text_add(&params, "%s", scenario->params != NULL ? scenario->params : "");
-	if (scenario->linkage == LINKAGE_CALL)
-		text_add_item(&params, " ", "linkage=call");
-	return params.chars;
+	return keep(params_text(scenario));
 }
 
-char *
+void
+scenario_add_title(struct text *title, const struct scenario *scenario)
+{
+	char *const params = params_text(scenario);
+
+	text_add(title, "%s", scenario->workload);
+	for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT;
+	     setting++) {
+		const uint64_t value = field_whole(&setting->field, scenario);
+
+		if (value == setting->usual || value == NOT_SET)
+			continue;
+		if (setting->unit == UNIT_NS)
+			text_add(title, ", %s %s", setting_name(setting), format_time(value).chars);
+		else if (setting->unit == UNIT_COUNT)
+			text_add(title, ", %" PRIu64 " %s", value, setting_name(setting));
+	}
+	if (params != NULL)
+		text_add(title, ", %s", params);
+	free(params);
+}
+
+const char *
 scenario_title(const struct scenario *scenario)
 {
 	struct text title = {0};
 
-	text_add(&title, "%s", scenario->workload);
-	if (scenario->lines != NO_LINES && scenario->lines != 1)
-		text_add(&title, ", %" PRId32 " lines", scenario->lines);
-	if (scenario->hold_ns > 0)
-		text_add(&title, ", hold %s", format_time(scenario->hold_ns).chars);
-	if (scenario->think_ns > 0)
-		text_add(&title, ", think %s", format_time(scenario->think_ns).chars);
-	char *const params = scenario_params(scenario);
-	if (params[0] != '\0')
-		text_add(&title, ", %s", params);
-	free(params);
-	return text_take(&title);
+	scenario_add_title(&title, scenario);
+	return text_keep(&title);
 }

@@ -1,31 +1,56 @@
-/* A workload with its parameters. With a lock and a thread count, it makes a cell. */
+/*
+ * A workload with its settings. With a lock and a thread count, it makes a cell.
+ *
+ * A setting is a member here and a row in SETTINGS. From those come its option, its place in the
+ * plan's product, its key in files and requests, its column, its part in titles, and its plot axis.
+ */
 #ifndef SAMPLES_SCENARIO_H
 #define SAMPLES_SCENARIO_H
 
-#include "base/error.h"
-#include "base/json.h"
+#include "base/record.h"
+#include "base/units.h"
 
-enum { MAX_THREADS = 4096, MAX_CELLS = 100000, MOST_ROUNDS = 100000, NO_LINES = -1 };
+enum { MAX_THREADS = 4096, MAX_CELLS = 100000, MOST_ROUNDS = 100000 };
+
+/* The value of a setting that the workload doesn't have. */
+#define NOT_SET UINT64_MAX
+#define PAGE_LOCK_PARAM "page-lock"
 
 /* How the loop reaches the lock. */
-enum linkage { LINKAGE_INLINE, LINKAGE_CALL, LINKAGE_COUNT };
+enum { LINKAGE_INLINE, LINKAGE_CALL };
 
-extern const char *const LINKAGE_NAMES[LINKAGE_COUNT];
+enum { HOLD_SETTING, THINK_SETTING, LINES_SETTING, LINKAGE_SETTING, SETTING_COUNT };
 
 struct scenario {
 	const char *workload;
-	uint64_t hold_ns, think_ns;
-	int32_t lines; /* NO_LINES if the workload has no such setting */
-	enum linkage linkage;
-	const char *params; /* "name=value name=value"; NULL or empty for none */
+	uint64_t hold_ns, think_ns, lines, linkage;
+	struct pairs params; /* those of the workload's own that were set */
 };
 
-void scenario_encode(const struct scenario *, json_t *record);
-/* The strings stay the record's. */
-bool scenario_decode(struct scenario *, const json_t *record, struct error *);
-/* The settings that have no column of their own, as "name=value ...". */
-char *scenario_params(const struct scenario *);
+struct setting {
+	struct field field;
+	const char *option, *help;
+	enum { UNIT_NS, UNIT_COUNT, UNIT_NAME } unit; /* a name shares the column "params" */
+	uint64_t usual, most;
+	const char *meant_for; /* a workload that has it, if not all do */
+};
+
+extern const struct setting SETTINGS[SETTING_COUNT];
+extern const struct record_type SCENARIO_RECORD;
+
+/* Its option, less the dashes. */
+const char *setting_name(const struct setting *);
+/* As it is typed: "200ns", "4", "call". */
+struct phrase setting_as_typed(const struct setting *, uint64_t value);
+
+/* With every setting at its usual value. */
+struct scenario scenario_of(const char *workload);
+/* NULL if it wasn't set. */
+const char *scenario_param(const struct scenario *, const char *name);
+/* The settings that have no column of their own, as "name=value ..."; or NULL. */
+const char *scenario_params(const struct scenario *);
 /* "counter, hold 200 ns, think 2 us". Scenarios that differ have titles that differ. */
-char *scenario_title(const struct scenario *);
+const char *scenario_title(const struct scenario *);
+void scenario_add_title(struct text *, const struct scenario *);
 
 #endif

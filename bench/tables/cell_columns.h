@@ -5,26 +5,19 @@
 #include "samples/scenario.h"
 #include "tables/table.h"
 
-enum cell_column {
+enum {
 	CELL_LOCK,
 	CELL_WORKLOAD,
 	CELL_THREADS,
-	CELL_HOLD,
-	CELL_THINK,
-	CELL_LINES,
-	CELL_PARAMS,
+	CELL_SETTINGS,
+	CELL_PARAMS = CELL_SETTINGS + SETTING_COUNT,
 	CELL_COLUMN_COUNT
 };
 
-/* People get the scenario as a heading instead. */
-#define CELL_COLUMNS(first, lock_heading, threads_heading) \
-	[(first) + CELL_LOCK] = {"lock", lock_heading, NULL}, {"workload", NULL, NULL}, \
-		   {"threads", threads_heading, show_count}, {"hold_ns", NULL, show_count}, \
-		   {"think_ns", NULL, show_count}, {"lines", NULL, show_count}, \
-	{ \
-		"params", NULL, NULL \
-	}
-
+/* Puts them in the gap that `columns` has at `first`. People get the scenario as a heading instead.
+ */
+struct table table_of_cells(
+    const struct column *, size_t count, size_t first, bool shows_lock_and_threads);
 /* `values` points at the first of those columns. */
 void fill_cell(struct value *values, const char *lock, const struct scenario *, uint32_t threads);
 

@@ -1,10 +1,10 @@
 #include "tables/explanations.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-#include "base/alloc.h"
 #include "tables/cell_columns.h"
+#include "words/explanations.h"
+#include "words/run.h"
 
 enum { SIDE = CELL_COLUMN_COUNT, REGIME, SOURCE, LABEL, FIRST_OWN };
 enum {
@@ -31,12 +31,11 @@ enum {
 	LATENCY_COLUMN_COUNT
 };
 
+/* clang-format off */
 #define SHARED_COLUMNS \
-	CELL_COLUMNS(0, NULL, NULL), {"side", NULL, NULL}, {"regime", NULL, NULL}, \
-	    {"source", NULL, NULL}, \
-	{ \
-		NULL, "lock", NULL \
-	}
+	[SIDE] = {"side", NULL, NULL}, [REGIME] = {"regime", NULL, NULL}, \
+	[SOURCE] = {"source", NULL, NULL}, [LABEL] = {NULL, "lock", NULL}
+/* clang-format on */
 
 static const struct column PROFILE_COLUMNS[PROFILE_COLUMN_COUNT] = {
     SHARED_COLUMNS,
@@ -71,11 +70,11 @@ add_row(struct table *table, const struct summary *summary, const struct slice *
 {
 	struct value *const values = table_add_row(table);
 
-	fill_cell(values, summary_lock(summary, row), slice->scenario, slice->group->threads);
-	values[SIDE].text = text_or_null(SIDE_NAMES[row->cell->side]);
-	values[REGIME].text = text_or_null(regime_name(slice->regime_ns).chars);
-	values[SOURCE].text = string_copy(summary->results->source);
-	values[LABEL].text = row_label(summary, row);
+	fill_cell(values, row->lock, slice->scenario, slice->group->threads);
+	values[SIDE].text = SIDE_NAMES[row->cell->side];
+	values[REGIME].text = regime_name(slice->regime_ns);
+	values[SOURCE].text = SOURCE_NAMES[summary->run->source];
+	values[LABEL].text = row_label(row);
 	return values;
 }
 
@@ -97,13 +96,13 @@ add_profile(struct table *table, const struct summary *summary, const struct sli
 		for (int j = 0; j < COUNTER_COUNT; j++)
 			values[COUNTERS + j].number = profile->counters[j];
 		if (i > 0)
-			values[LABEL].text[0] = '\0';
+			values[LABEL].text = "";
 		if (i == profile->lock_count) {
-			values[PART].text = string_copy("outside locks");
+			values[PART].text = "outside locks";
 			values[HOLD].number = profile->outside_share;
 			continue;
 		}
-		values[PART].text = string_copy(profile->locks[i].name);
+		values[PART].text = profile->locks[i].name;
 		values[ACQUISITIONS].number = profile->locks[i].acquisitions;
 		values[WAITED].number = profile->locks[i].waited_share;
 		values[WAIT].number = profile->locks[i].wait_share;
@@ -113,62 +112,17 @@ add_profile(struct table *table, const struct summary *summary, const struct sli
 	}
 }
 
-char *
-profile_in_words(
-    const struct summary *summary, const struct row *row, const struct profile *profile)
-{
-	static const char *const names[] = {"cycles", "instructions", "cache misses"};
-	const struct lock_profile *const worst = &profile->locks[profile->bottleneck];
-	char *const label = row_label(summary, row);
-	struct text words = {0};
-
-	if (profile->oversubscribed)
-		text_add(&words, "%s: waits and work include time spent without a CPU.", label);
-	else if (isnan(worst->most_gain))
-		text_add(&words,
-		    "%s: the operations are too short to profile well; add --hold or --think.",
-		    label);
-	else if (worst->wait_share < 0.01)
-		text_add(&words, "%s: no lock is a bottleneck; a perfect %s could gain at most %s.",
-		    label, worst->name, show_share(worst->most_gain).chars);
-	else if (worst->most_gain >= 9)
-		text_add(&words,
-		    "%s: the bottleneck is the %s; a perfect one could be at most %.0f times as "
-		    "fast.",
-		    label, worst->name, 1 + worst->most_gain);
-	else
-		text_add(&words,
-		    "%s: the bottleneck is the %s; a perfect one could gain at most %s.", label,
-		    worst->name, show_share(worst->most_gain).chars);
-	if (!isfinite(profile->switches)) {
-		free(label);
-		return words.chars;
-	}
-	text_add(&words, " An operation: %s context switches", format_si(profile->switches).chars);
-	for (int i = 0; i < COUNTER_COUNT; i++)
-		if (isfinite(profile->counters[i]))
-			text_add(
-			    &words, ", %s %s", format_si(profile->counters[i]).chars, names[i]);
-	text_add(&words, ".");
-	free(label);
-	return words.chars;
-}
-
 struct table
 profile_table(const struct summary *summary)
 {
-	struct table table = {.columns = PROFILE_COLUMNS, .column_count = PROFILE_COLUMN_COUNT};
+	struct table table = table_of_cells(PROFILE_COLUMNS, PROFILE_COLUMN_COUNT, 0, false);
 	bool lacks_counters = false;
 
-	strings_add(&table.before,
-	    "Profile. \"waited\" is a share of acquisitions; \"wait\" and \"work\" (under the "
-	    "lock, or outside all) are shares of the threads' time.");
-	for (const struct slice *slice = summary->slices;
-	     slice < summary->slices + summary->slice_count; slice++) {
+	strings_add(&table.before, "%s", PROFILE_KEY);
+	each_slice (slice, summary) {
 		struct strings remarks = {0};
 
-		for (const struct row *row = slice->rows; row < slice->rows + slice->row_count;
-		     row++) {
+		each_row (row, slice) {
 			const struct profile profile = row_profile(row, slice->group);
 
 			if (profile.lock_count == 0)
@@ -176,36 +130,30 @@ profile_table(const struct summary *summary)
 			if (remarks.count == 0)
 				add_heading(&table, summary, slice);
 			add_profile(&table, summary, slice, row, &profile);
-			strings_take(&remarks, profile_in_words(summary, row, &profile));
+			strings_add(&remarks, "%s", profile_in_words(row, &profile));
 			for (int i = 0; i < COUNTER_COUNT; i++)
 				lacks_counters |= !isfinite(profile.counters[i]);
 		}
 		for (size_t i = 0; i < remarks.count; i++)
-			table_add_remark(&table, string_copy(remarks.items[i]));
-		strings_free(&remarks);
+			table_add_remark(&table, keep(remarks.items[i]));
+		free(remarks.items);
 	}
-	if (lacks_counters && !summary->results->simulated)
-		strings_add(&table.after,
-		    "Cycles, instructions and cache misses are not available, where they aren't "
-		    "given.");
+	if (lacks_counters && summary->run->source != SIMULATED)
+		strings_add(&table.after, "%s", NO_COUNTERS_NOTE);
 	return table;
 }
 
 struct table
 latency_table(const struct summary *summary)
 {
-	struct table table = {.columns = LATENCY_COLUMNS, .column_count = LATENCY_COLUMN_COUNT};
+	struct table table = table_of_cells(LATENCY_COLUMNS, LATENCY_COLUMN_COUNT, 0, false);
 	double cost_ns = NAN, step_ns = NAN;
 
-	strings_add(&table.before,
-	    "Time to acquire the workload's first lock, if it was taken, and the most acquisitions "
-	    "in a row by one thread.");
-	for (const struct slice *slice = summary->slices;
-	     slice < summary->slices + summary->slice_count; slice++) {
+	strings_add(&table.before, "%s", LATENCY_KEY);
+	each_slice (slice, summary) {
 		size_t shown = 0;
 
-		for (const struct row *row = slice->rows; row < slice->rows + slice->row_count;
-		     row++) {
+		each_row (row, slice) {
 			const struct latency latency = row_latency(row);
 
 			if (latency.waits.total == 0)
@@ -227,8 +175,6 @@ latency_table(const struct summary *summary)
 		}
 	}
 	if (isfinite(cost_ns))
-		strings_add(&table.after,
-		    "Each time includes about %.0f ns for the clock, whose step is %s.", cost_ns,
-		    isfinite(step_ns) ? format_duration(step_ns).chars : "unknown");
+		strings_add(&table.after, "%s", clock_note(cost_ns, step_ns));
 	return table;
 }

@@ -5,8 +5,6 @@
 #include "analysis/explanation.h"
 #include "tables/table.h"
 
-/* The bottleneck, and what could be gained there. */
-char *profile_in_words(const struct summary *, const struct row *, const struct profile *);
 struct table profile_table(const struct summary *);
 struct table latency_table(const struct summary *);
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "tables/table.h"
+#include "tables/print.h"
 
 /* Prose fits a mail. Wider cells overflow their column, and don't widen it for all. */
 enum { PROSE_WIDTH = 72, WIDEST_COLUMN = 60 };

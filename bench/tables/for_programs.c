@@ -1,10 +1,10 @@
 /* CSV and JSON. */
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/json.h"
-#include "tables/table.h"
+#include "tables/print.h"
 
 static void
 print_number(double number, const char *missing, FILE *out)
@@ -75,10 +75,12 @@ print_json_row(const struct table *table, const struct value *values, FILE *out)
 		if (table->columns[i].show != NULL) {
 			print_number(values[i].number, "null", out);
 		} else {
-			json_t *const text = json_text(values[i].text);
+			char *const valid = string_as_utf8(string_or(values[i].text, ""));
+			json_t *const text = valid[0] != '\0' ? json_string(valid) : json_null();
 
 			json_dumpf(text, out, JSON_ENCODE_ANY);
 			json_decref(text);
+			free(valid);
 		}
 	}
 	fputc('}', out);

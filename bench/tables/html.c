@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "tables/table.h"
+#include "tables/print.h"
 
 void
 print_html_text(const char *text, FILE *out)

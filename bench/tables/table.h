@@ -19,54 +19,37 @@ struct column {
 
 /* In a column of numbers, people see the text if there is any, and programs the number. */
 struct value {
-	char *text;
+	const char *text;
 	double number;
 };
 
 struct table_line {
 	struct value *values; /* NULL for a heading or remark, which only people see */
-	char *text;
+	const char *text;
 	bool is_heading;
 };
 
-/* With only the columns set, it is empty. */
+/* The texts of its values and lines must outlast it. */
 struct table {
-	const struct column *columns;
+	struct column *columns;
 	size_t column_count;
 	struct table_line *lines;
 	size_t line_count;
 	struct strings before, after; /* paragraphs for people */
 };
 
-/* Returns the new row's values, all missing, to be filled in. The table frees their texts. */
+struct table table_new(const struct column *, size_t count);
+/* Returns the new row's values, all missing, to be filled in. */
 struct value *table_add_row(struct table *);
-/* A copy, or NULL for no text. */
-char *text_or_null(const char *);
-/* These take over the text. */
-void table_add_heading(struct table *, char *text);
-void table_add_remark(struct table *, char *text);
+/* These add nothing for NULL. */
+void table_add_heading(struct table *, const char *text);
+void table_add_remark(struct table *, const char *text);
 
-void table_print(const struct table *, enum format, FILE *);
-void table_print_and_free(struct table, enum format, FILE *);
 void table_free(struct table *);
 bool format_is_for_people(enum format);
 
-struct phrase show_count(double);
-/* Exact while that is short, and then as "12.5M". */
-struct phrase show_many(double);
-struct phrase show_one_decimal(double);
-struct phrase show_two_decimals(double);
-struct phrase show_share(double);
-
-/* The halves of table_print(). */
-void table_print_for_people(const struct table *, bool markdown, FILE *);
-/* Only the rows, headings and remarks: the page places the paragraphs. */
-void table_print_html(const struct table *, FILE *);
-void print_html_text(const char *, FILE *);
-/* What people see in a cell, and whether they see the column at all. */
+/* What people see in a cell, to be freed; and whether they see the column at all. */
 char *table_cell_text(const struct column *, const struct value *);
 bool table_shows_column(const struct table *, size_t column);
-void table_print_csv(const struct table *, FILE *);
-void table_print_json(const struct table *, FILE *);
 
 #endif

@@ -1,11 +1,10 @@
 #include "tables/throughput.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/alloc.h"
-#include "samples/wording.h"
 #include "tables/cell_columns.h"
+#include "words/run.h"
+#include "words/winners.h"
 
 enum {
 	REGIME = CELL_COLUMN_COUNT,
@@ -43,7 +42,6 @@ enum {
 };
 
 static const struct column COLUMNS[COLUMN_COUNT] = {
-    CELL_COLUMNS(0, "lock", "threads"),
     [REGIME] = {"regime", NULL, NULL},
     [SOURCE] = {"source", NULL, NULL},
     [STATUS] = {"status", NULL, NULL},
@@ -79,17 +77,17 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
 static void
 fill_figures(struct value *values, const struct row *row)
 {
-	static const char *const standings[] = {[UNRANKED] = "", [BEST] = "best", [TIED] = "tie"};
+	static const char *const standings[] = {[BEST] = "best", [TIED] = "tie"};
 
 	values[ROUNDS].number = (double)row->round_count;
 	values[RATE].number = row->rate;
 	values[LOW].number = row->interval.low;
 	values[HIGH].number = row->interval.high;
 	if (isfinite(row->interval.high))
-		values[INTERVAL].text = string_format("%s-%s", format_si(row->interval.low).chars,
+		values[INTERVAL].text = string_kept("%s-%s", format_si(row->interval.low).chars,
 		    format_si(row->interval.high).chars);
 	values[RATIO].number = row->ratio_to_best;
-	values[STANDING].text = text_or_null(standings[row->standing]);
+	values[STANDING].text = standings[row->standing];
 	values[FAIRNESS].number = moments_mean(&row->fairness);
 	/* The two counts are read an instant apart, so their ratio can pass 1 by a hair. */
 	values[OWNER_CHANGES].number =
@@ -126,15 +124,15 @@ add_row(struct table *table, const struct summary *summary, const struct slice *
 	    row->sample_count == 0                 ? "missing" :
 						     "ok";
 
-	fill_cell(values, summary_lock(summary, row), slice->scenario, slice->group->threads);
-	values[REGIME].text = text_or_null(regime_name(slice->regime_ns).chars);
-	values[SOURCE].text = string_copy(summary->results->source);
-	values[STATUS].text = string_copy(status);
+	fill_cell(values, row->lock, slice->scenario, slice->group->threads);
+	values[REGIME].text = regime_name(slice->regime_ns);
+	values[SOURCE].text = SOURCE_NAMES[summary->run->source];
+	values[STATUS].text = status;
 	values[OVERSUBSCRIBED].number = slice->group->oversubscribed;
-	values[FAILURE].text = text_or_null(failure);
-	values[LABEL].text = text_or_null(summary->results->label);
+	values[FAILURE].text = failure;
+	values[LABEL].text = summary->run->label;
 	if (row->sample_count == 0)
-		values[RATE].text = string_copy(status);
+		values[RATE].text = status;
 	fill_figures(values, row);
 	if (table->column_count == COLUMN_COUNT)
 		fill_stats(values, row);
@@ -150,21 +148,18 @@ shares_heading(const struct slice *a, const struct slice *b)
 struct table
 throughput_table(const struct summary *summary, bool with_stats)
 {
-	struct table table = {
-	    .columns = COLUMNS, .column_count = with_stats ? COLUMN_COUNT : ROUNDS_SHOWN};
+	struct table table =
+	    table_of_cells(COLUMNS, with_stats ? COLUMN_COUNT : ROUNDS_SHOWN, 0, true);
 
-	table.before = summary_preamble(summary);
-	table.after = results_failures(summary->results);
-	strings_take_all(&table.after, summary_conclusions(summary));
-	for (size_t i = 0; i < summary->slice_count; i++) {
-		const struct slice *const slice = &summary->slices[i];
-
-		if (i == 0 || !shares_heading(slice - 1, slice))
+	add_preamble(&table.before, summary);
+	each_slice (slice, summary) {
+		if (slice == summary->slices || !shares_heading(slice - 1, slice))
 			table_add_heading(&table, slice_heading(summary, slice, NULL));
-		for (size_t j = 0; j < slice->row_count; j++)
-			add_row(&table, summary, slice, &slice->rows[j]);
-		if (slice->unshown != NULL)
-			table_add_remark(&table, string_copy(slice->unshown));
+		each_row (row, slice)
+			add_row(&table, summary, slice, row);
+		table_add_remark(&table, slice_remark(slice));
 	}
+	add_failures(&table.after, summary->results);
+	add_winners(&table.after, summary);
 	return table;
 }

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-#include "base/alloc.h"
 #include "tables/cell_columns.h"
+#include "words/changes.h"
+#include "words/run.h"
+#include "words/verdicts.h"
 
 enum {
 	NAME,
@@ -63,7 +65,6 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [HIGH] = {"ci_high_pct", NULL, show_change},
     [INTERVAL] = {NULL, "interval", show_change},
     [VERDICT] = {"verdict", "verdict", NULL},
-    CELL_COLUMNS(CELL, NULL, NULL),
     [MEASURE] = {"measure", NULL, NULL},
     [REGIME] = {"regime", NULL, NULL},
     [SOURCE] = {"source", NULL, NULL},
@@ -74,46 +75,27 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [COLD_AFTER] = {"cold_after", NULL, format_si},
 };
 
-/* Times need a fourth digit, and their unit. NULL leaves the number to its column. */
-static char *
-show_measure(const struct change *change, double value)
-{
-	static const char *const units[] = {"s", "ms", "us", "ns"};
-	size_t unit = 0;
-
-	if (isnan(value) || change->threads > 0)
-		return NULL;
-	if (!string_equal(change->unit, "s"))
-		return value < 1e4 ? string_format("%.4g", value) : NULL;
-	for (; value > 0 && value < 0.9999 && unit + 1 < COUNT_OF(units); unit++)
-		value *= 1000;
-	return string_format(value < 9999 ? "%.4g%s" : "%.0f%s", value, units[unit]);
-}
-
 static void
 add_row(struct table *table, const struct comparison *comparison, const struct change *change,
     enum format format)
 {
-	const bool label_fits =
-	    format != FORMAT_TEXT || string_width(change->label) <= WIDEST_LABEL;
+	const char *const label = change_label(comparison, change);
+	const bool label_fits = format != FORMAT_TEXT || string_width(label) <= WIDEST_LABEL;
 
-	if (!label_fits)
-		table_add_heading(table, string_copy(change->label));
+	table_add_heading(table, label_fits ? NULL : label);
 	struct value *const values = table_add_row(table);
 
-	values[NAME].text = string_copy(change->name);
-	values[LABEL].text = label_fits ? string_copy(change->label) : NULL;
-	values[UNIT].text = text_or_null(change->unit);
+	values[NAME].text = change_name(change);
+	values[LABEL].text = label_fits ? label : NULL;
+	values[UNIT].text = change->unit;
 	for (int side = BEFORE; side <= AFTER; side++) {
 		const struct value value = {
-		    show_measure(change, change->values[side]), change->values[side]};
+		    change_value(change, change->values[side]), change->values[side]};
 
-		if (!comparison->has_baseline || !format_is_for_people(format))
+		if (comparison->kind != OF_TIMES || !format_is_for_people(format))
 			values[VALUE_BEFORE + side] = value;
 		else if (side == AFTER)
 			values[TIME] = value;
-		else
-			free(value.text);
 		values[COLD_BEFORE + side].number = change->cold[side];
 	}
 	values[CHANGE].number = change->percent;
@@ -121,65 +103,41 @@ add_row(struct table *table, const struct comparison *comparison, const struct c
 	values[HIGH].number = change->interval_pct.high;
 	if (isfinite(change->interval_pct.high))
 		values[INTERVAL].text =
-		    string_format("%s..%s", show_signed(change->interval_pct.low, "").chars,
+		    string_kept("%s..%s", show_signed(change->interval_pct.low, "").chars,
 			show_change(change->interval_pct.high).chars);
-	values[VERDICT].text = text_or_null(VERDICT_NAMES[change->verdict]);
-	if (change->threads > 0)
-		fill_cell(values + CELL, change->lock, &change->scenario, change->threads);
-	else
-		values[CELL + CELL_LOCK].text = text_or_null(change->lock);
-	values[MEASURE].text = text_or_null(change->measure);
-	values[REGIME].text = text_or_null(regime_name(change->regime_ns).chars);
-	values[SOURCE].text = string_copy(comparison->source);
-	values[BETTER].text = string_copy(change->lower_is_better ? "lower" : "higher");
-	values[REASON].text = text_or_null(change->reason);
+	values[VERDICT].text = VERDICT_NAMES[change->verdict];
+	if (change->slice != NULL)
+		fill_cell(values + CELL, change_subject(change), change->slice->scenario,
+		    change->slice->group->threads);
+	else if (change->clock != NO_CLOCK)
+		values[CELL + CELL_LOCK].text = change_subject(change);
+	values[MEASURE].text = CLOCK_NAMES[change->clock];
+	values[REGIME].text = regime_name(change->regime_ns);
+	values[SOURCE].text = SOURCE_NAMES[comparison->source];
+	values[BETTER].text = change->lower_is_better ? "lower" : "higher";
+	values[REASON].text = change_reason(comparison, change);
 	values[BUDGET].number = ceil(change->budget_s);
-}
-
-static void
-add_cold_runs(struct table *table, const struct comparison *comparison)
-{
-	struct text line = {0};
-
-	for (const struct change *change = comparison->changes;
-	     change < comparison->changes + comparison->count; change++) {
-		char *const before = show_measure(change, change->cold[BEFORE]),
-			    *const after = show_measure(change, change->cold[AFTER]);
-
-		if (before != NULL || after != NULL)
-			text_add_item(&line, "; ", "%s %s and %s", change->label,
-			    before != NULL ? before : "none", after != NULL ? after : "none");
-		free(before);
-		free(after);
-	}
-	if (line.length > 0)
-		strings_add(
-		    &table->after, "Cold runs, before and after, left out above: %s.", line.chars);
-	free(line.chars);
 }
 
 struct table
 verdict_table(const struct comparison *comparison, enum format format)
 {
-	struct table table = {.columns = COLUMNS, .column_count = COLUMN_COUNT};
+	struct table table = table_of_cells(COLUMNS, COLUMN_COUNT, CELL, false);
+	const char *last_section = "";
 
-	for (int side = BEFORE; side <= AFTER && !comparison->has_baseline; side++)
-		strings_add(&table.before, "%s: %s", SIDE_NAMES[side], comparison->sides[side]);
-	strings_add_all(&table.before, &comparison->preamble);
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct change *const change = &comparison->changes[i];
+	add_comparison_preamble(&table.before, comparison);
+	each_change (change, comparison) {
+		const char *const section = change_section(comparison, change);
 
-		if (change->section != NULL &&
-		    (i == 0 || !string_equal(change->section, change[-1].section)))
-			table_add_heading(&table, string_copy(change->section));
+		if (section != NULL && !string_equal(section, last_section))
+			table_add_heading(&table, last_section = section);
 		add_row(&table, comparison, change, format);
-		if (change->remark != NULL)
-			table_add_remark(&table, string_copy(change->remark));
+		if (comparison->kind == OF_PAIRS &&
+		    (change + 1 == comparison->changes + comparison->count ||
+			change[1].slice != change->slice))
+			table_add_remark(&table, slice_remark(change->slice));
 	}
-	strings_add_all(&table.after, &comparison->failures);
-	if (!comparison->has_baseline)
-		add_cold_runs(&table, comparison);
-	strings_take_all(&table.after, comparison_conclusions(comparison));
-	strings_add_all(&table.after, &comparison->caveats);
+	add_conclusions(&table.after, comparison);
+	add_caveats(&table.after, comparison);
 	return table;
 }

@@ -1,26 +1,5 @@
 #include "units/params.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/alloc.h"
-#include "base/text.h"
-#include "base/units.h"
-
-char *
-params_find(const char *params, const char *name)
-{
-	struct strings settings = strings_split(params != NULL ? params : "", ' ');
-	char *value = NULL;
-
-	for (size_t i = 0; i < settings.count && value == NULL; i++)
-		if (string_starts_with(settings.items[i], name) &&
-		    settings.items[i][strlen(name)] == '=')
-			value = string_copy(settings.items[i] + strlen(name) + 1);
-	strings_free(&settings);
-	return value;
-}
-
 static bool
 parse_value(const struct work_param *param, const char *text, double *value, struct error *error)
 {
@@ -43,8 +22,8 @@ parse_value(const struct work_param *param, const char *text, double *value, str
 }
 
 bool
-params_resolve(const struct workload_type *workload, const char *params, double values[MAX_PARAMS],
-    struct error *error)
+params_resolve(const struct workload_type *workload, const struct scenario *scenario,
+    double values[MAX_PARAMS], struct error *error)
 {
 	for (size_t i = 0; workload->params[i].name != NULL; i++) {
 		const struct work_param *const param = &workload->params[i];
@@ -52,12 +31,10 @@ params_resolve(const struct workload_type *workload, const char *params, double 
 		if (i == MAX_PARAMS)
 			return fail_input(
 			    error, "%s has more than %d settings", workload->name, MAX_PARAMS);
-		char *const set = params_find(params, param->name);
-		const bool ok =
-		    parse_value(param, set != NULL ? set : param->fallback, &values[i], error);
+		const char *const text =
+		    string_or(scenario_param(scenario, param->name), param->fallback);
 
-		free(set);
-		if (!ok)
+		if (!parse_value(param, text, &values[i], error))
 			return fail_within(error, "--param %s", param->name);
 	}
 	return true;

@@ -58,7 +58,7 @@ read_header(struct sources *sources, const char *path, struct error *error)
 		close(fd);
 	if (text != NULL)
 		*append(sources->items, sources->count) =
-		    (struct source){string_copy(path), sha256_hex(text, length)};
+		    (struct source_record){string_kept("%s", path), keep(sha256_hex(text, length))};
 	return text;
 }
 
@@ -224,10 +224,6 @@ header_add_flags(const struct header *header, struct strings *flags)
 void
 sources_free(struct sources *sources)
 {
-	for (size_t i = 0; i < sources->count; i++) {
-		free(sources->items[i].path);
-		free(sources->items[i].sha256);
-	}
 	for (size_t i = 0; i < sources->header_count; i++)
 		header_free(&sources->headers[i]);
 	free(sources->items);

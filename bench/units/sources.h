@@ -2,13 +2,9 @@
 #ifndef UNITS_SOURCES_H
 #define UNITS_SOURCES_H
 
+#include "samples/run.h"
 #include "units/catalogue.h"
 #include "units/folder.h"
-
-/* A file of the user's that went into a unit. */
-struct source {
-	char *path, *sha256;
-};
 
 struct header {
 	enum role role;
@@ -20,7 +16,7 @@ struct header {
 
 /* Zeroed, there are none. */
 struct sources {
-	struct source *items;
+	struct source_record *items;
 	struct header *headers;
 	size_t count, header_count;
 	struct strings notes; /* for the user */

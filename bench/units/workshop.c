@@ -110,7 +110,8 @@ place_order(struct workshop *workshop, struct unit_key key, struct error *error)
 	strings_add(&order.argv, "%.*s", (int)strcspn(file, "/"), file);
 	strings_add(&order.argv, "%s", words.lock != NULL ? words.lock : "");
 	strings_add(&order.argv, "%s", words.workload != NULL ? words.workload : "");
-	strings_take_all(&order.argv, flags);
+	strings_add_all(&order.argv, &flags);
+	strings_free(&flags);
 	strings_take(&order.argv, NULL);
 	free(file);
 	for (size_t i = 0; i < workshop->order_count; i++) {

@@ -23,56 +23,6 @@ exclusion_held(const struct job *job, bool drained)
 	    (!drained || job->loop->check(job->shared, window_all_ops(&job->window)));
 }
 
-static void
-put_counts(const struct job *job, json_t *answer)
-{
-	const struct snapshot *const start = &job->window.start, *const end = &job->window.end;
-	json_t *const thread_ops = json_array();
-
-	for (uint32_t i = 0; i < job->request.threads; i++)
-		json_array_append_new(thread_ops,
-		    json_integer((json_int_t)(end->thread_ops[i] - start->thread_ops[i])));
-	json_put_count(answer, "ops", end->ops - start->ops);
-	json_put_count(answer, "wall_ns", end->time_ns - start->time_ns);
-	json_object_set_new(answer, "thread_ops", thread_ops);
-	if (job->setup.guard != NULL)
-		json_put_count(answer, "owner_changes", end->owner_changes - start->owner_changes);
-}
-
-static json_t *
-counters_record(const struct job *job)
-{
-	json_t *const record = json_object();
-	double switches = 0, totals[COUNTER_COUNT] = {0};
-
-	for (uint32_t i = 0; i < job->request.threads; i++) {
-		switches += job->parts[i].switches;
-		for (int j = 0; j < COUNTER_COUNT; j++)
-			totals[j] += job->parts[i].counters[j];
-	}
-	json_put_count(record, "ops", window_all_ops(&job->window));
-	json_put_number(record, "switches", switches);
-	for (int j = 0; j < COUNTER_COUNT; j++)
-		json_put_number(record, COUNTER_NAMES[j], totals[j]);
-	return record;
-}
-
-static void
-put_instrument(const struct job *job, json_t *answer)
-{
-	const enum instrument_kind kind = job->request.instrument;
-	const uint32_t threads = job->request.threads;
-
-	if (kind == INSTRUMENT_COUNTERS)
-		json_object_set_new(answer, INSTRUMENT_NAMES[kind], counters_record(job));
-	else if (kind == INSTRUMENT_PROFILE)
-		json_object_set_new(answer, INSTRUMENT_NAMES[kind],
-		    instruments_profile(job->instruments, threads, job_lock_kinds(job)));
-	else if (kind == INSTRUMENT_LATENCY)
-		json_object_set_new(answer, INSTRUMENT_NAMES[kind],
-		    instruments_latency(job->instruments, threads, job->setup.guard != NULL));
-}
-
 static const struct work_setup *
 failed_setup(const struct job *job)
 {
@@ -82,27 +32,60 @@ failed_setup(const struct job *job)
 	return job->setup.outcome != SETUP_OK ? &job->setup : NULL;
 }
 
-json_t *
-failure_answer(const char *what_the_lock_did)
+static void
+put_counts(const struct job *job, struct measurement *measured, struct arena *arena)
 {
-	return json_pack("{sssb}", "failure", what_the_lock_did, "last", true);
+	const struct snapshot *const start = &job->window.start, *const end = &job->window.end;
+	const uint32_t threads = job->request.threads;
+
+	measured->thread_ops =
+	    (struct numbers){arena_keep(arena, new_array(uint64_t, threads)), threads};
+	for (uint32_t i = 0; i < threads; i++)
+		measured->thread_ops.items[i] = end->thread_ops[i] - start->thread_ops[i];
+	measured->ops = (double)(end->ops - start->ops);
+	measured->wall_ns = (double)(end->time_ns - start->time_ns);
+	if (job->setup.guard != NULL)
+		measured->owner_changes = (double)(end->owner_changes - start->owner_changes);
 }
 
-json_t *
-job_answer(const struct job *job, bool drained, struct error *error)
+static const struct counters_record *
+sum_counters(const struct job *job, struct arena *arena)
+{
+	struct counters_record *const sum = arena_keep(arena, new_array(struct counters_record, 1));
+
+	sum->ops = (double)window_all_ops(&job->window);
+	for (const struct part *part = job->parts; part < job->parts + job->request.threads;
+	     part++) {
+		sum->switches += part->switches;
+		sum->cycles += part->counters[CYCLES];
+		sum->instructions += part->counters[INSTRUCTIONS];
+		sum->cache_misses += part->counters[CACHE_MISSES];
+	}
+	return sum;
+}
+
+bool
+job_answer(const struct job *job, bool drained, struct answer *answer, struct arena *arena,
+    struct error *error)
 {
 	const struct work_setup *const failed = drained ? failed_setup(job) : NULL;
+	const enum instrument_kind kind = drained ? job->request.instrument : INSTRUMENT_NONE;
+	struct measurement *const measured = &answer->measured;
 
-	if (failed != NULL) {
-		error_set(error, ERROR_ENVIRONMENT, "%s", failed->cause);
-		return failed->outcome == SETUP_LOCK_FAILED ? failure_answer(failed->cause) : NULL;
+	if (failed != NULL && failed->outcome != SETUP_LOCK_FAILED)
+		return fail_environment(error, "%s", failed->cause);
+	if (failed != NULL || !exclusion_held(job, drained)) {
+		answer->failure = failed != NULL ? failed->cause : "broke mutual exclusion";
+		return answer->last = true;
 	}
-	if (!exclusion_held(job, drained))
-		return failure_answer("broke mutual exclusion");
-	json_t *const answer = json_object();
-
-	put_counts(job, answer);
-	if (drained)
-		put_instrument(job, answer);
-	return answer;
+	put_counts(job, measured, arena);
+	if (kind == INSTRUMENT_COUNTERS)
+		measured->counters = sum_counters(job, arena);
+	else if (kind == INSTRUMENT_PROFILE)
+		measured->profile = instruments_profile(
+		    job->instruments, job->request.threads, job_lock_kinds(job), arena);
+	else if (kind == INSTRUMENT_LATENCY)
+		measured->latency = instruments_latency(
+		    job->instruments, job->request.threads, job->setup.guard != NULL, arena);
+	return true;
 }

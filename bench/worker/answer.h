@@ -4,8 +4,8 @@
 
 #include "worker/job.h"
 
-/* Its counts and instruments; or the lock's "failure"; or NULL on an error. */
-json_t *job_answer(const struct job *, bool drained, struct error *);
-json_t *failure_answer(const char *what_the_lock_did);
+/* Fills in its counts and instruments, or the lock's failure. What those point to goes in the
+ * arena. */
+bool job_answer(const struct job *, bool drained, struct answer *, struct arena *, struct error *);
 
 #endif

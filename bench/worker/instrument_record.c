@@ -19,19 +19,20 @@ ns_per_tick(struct instrument *const *instruments, uint32_t threads, uint64_t *a
 	return (double)all_ns / (double)MAX(*all_ticks, 1);
 }
 
-static void
-put_ns(json_t *record, const char *key, uint64_t tick_count, double scale)
+static double
+in_ns(uint64_t tick_count, double scale)
 {
-	json_put_count(record, key, (uint64_t)llround((double)tick_count * scale));
+	return round((double)tick_count * scale);
 }
 
-/* What timing nothing at all reads, and the smallest step between two readings. */
-static void
-put_clock(json_t *record, double scale)
+static struct clock_record
+measure_clock(const struct instrument *instrument, double scale)
 {
 	enum { READINGS = 1000 };
 	uint64_t total = 0, step = UINT64_MAX, last = 0;
 
+	if (instrument->modelled)
+		return (struct clock_record){NAN, NAN};
 	for (int i = 0; i < READINGS; i++) {
 		const uint64_t asked = ticks(), took = ticks_after_loads() - asked;
 
@@ -43,20 +44,22 @@ put_clock(json_t *record, double scale)
 			step = MIN(step, change);
 		last = took;
 	}
-	json_put_number(record, "clock_cost_ns", (double)total * scale / READINGS);
-	json_put_number(record, "clock_step_ns", step != UINT64_MAX ? (double)step * scale : NAN);
+	return (struct clock_record){
+	    (double)total * scale / READINGS, step != UINT64_MAX ? (double)step * scale : NAN};
 }
 
-json_t *
-instruments_profile(
-    struct instrument *const *instruments, uint32_t threads, const struct lock_kind *kinds)
+const struct profile_record *
+instruments_profile(struct instrument *const *instruments, uint32_t threads,
+    const struct lock_kind *kinds, struct arena *arena)
 {
-	json_t *const profile = json_object(), *const locks = json_array();
+	struct profile_record *const profile =
+	    arena_keep(arena, new_array(struct profile_record, 1));
+	struct lock_record *const locks =
+	    arena_keep(arena, new_array(struct lock_record, MAX_LOCK_KINDS));
 	uint64_t all_ticks, in_locks = 0;
 	const double scale = ns_per_tick(instruments, threads, &all_ticks);
 
 	for (uint32_t kind = 0; kind < MAX_LOCK_KINDS && kinds[kind].name != NULL; kind++) {
-		json_t *const lock = json_object();
 		struct kind_tally sum = {0};
 		bool tried = true;
 
@@ -68,29 +71,27 @@ instruments_profile(
 			    sum.hold + tally->hold};
 			tried &= instruments[i]->tried;
 		}
-		json_put_text(lock, "name", kinds[kind].name);
-		json_put_count(lock, "count", kinds[kind].count);
-		json_put_count(lock, "acquisitions", sum.acquisitions);
-		if (tried)
-			json_put_count(lock, "waited", sum.waited);
-		put_ns(lock, "wait_ns", sum.wait, scale);
-		put_ns(lock, "hold_ns", sum.hold, scale);
-		json_array_append_new(locks, lock);
+		locks[profile->lock_count++] = (struct lock_record){kinds[kind].name,
+		    kinds[kind].count, (double)sum.acquisitions, tried ? (double)sum.waited : NAN,
+		    in_ns(sum.wait, scale), in_ns(sum.hold, scale)};
 	}
 	for (uint32_t i = 0; i < threads; i++)
 		in_locks += instruments[i]->kept.in_locks;
-	put_ns(profile, "thread_ns", all_ticks, scale);
-	put_ns(profile, "outside_ns", all_ticks - MIN(in_locks, all_ticks), scale);
-	json_object_set_new(profile, "locks", locks);
-	if (!instruments[0]->modelled)
-		put_clock(profile, scale);
+	profile->thread_ns = in_ns(all_ticks, scale);
+	profile->outside_ns = in_ns(all_ticks - MIN(in_locks, all_ticks), scale);
+	profile->locks = locks;
+	profile->clock = measure_clock(instruments[0], scale);
 	return profile;
 }
 
-json_t *
-instruments_latency(struct instrument *const *instruments, uint32_t threads, bool knows_owners)
+const struct latency_record *
+instruments_latency(
+    struct instrument *const *instruments, uint32_t threads, bool knows_owners, struct arena *arena)
 {
-	json_t *const latency = json_object(), *const waits = json_array();
+	struct latency_record *const latency =
+	    arena_keep(arena, new_array(struct latency_record, 1));
+	struct wait_bin *const waits =
+	    arena_keep(arena, new_array(struct wait_bin, HISTOGRAM_BINS));
 	uint64_t all_ticks, longest_run = 0, longest_wait = 0;
 	const double scale = ns_per_tick(instruments, threads, &all_ticks);
 
@@ -100,18 +101,16 @@ instruments_latency(struct instrument *const *instruments, uint32_t threads, boo
 		for (uint32_t i = 0; i < threads; i++)
 			count += instruments[i]->kept.waits.counts[bin];
 		if (count > 0)
-			json_array_append_new(waits,
-			    json_pack("[fI]", histogram_value(bin) * scale, (json_int_t)count));
+			waits[latency->bin_count++] =
+			    (struct wait_bin){histogram_value(bin) * scale, (double)count};
 	}
 	for (uint32_t i = 0; i < threads; i++) {
 		longest_run = MAX(longest_run, instruments[i]->kept.longest_run);
 		longest_wait = MAX(longest_wait, instruments[i]->kept.waits.largest);
 	}
-	json_object_set_new(latency, "waits", waits);
-	put_ns(latency, "max_ns", longest_wait, scale);
-	if (knows_owners)
-		json_put_count(latency, "longest_run", longest_run);
-	if (!instruments[0]->modelled)
-		put_clock(latency, scale);
+	latency->waits = waits;
+	latency->max_ns = in_ns(longest_wait, scale);
+	latency->longest_run = knows_owners ? (double)longest_run : NAN;
+	latency->clock = measure_clock(instruments[0], scale);
 	return latency;
 }

@@ -2,9 +2,8 @@
 #ifndef WORKER_INSTRUMENT_STATE_H
 #define WORKER_INSTRUMENT_STATE_H
 
-#include "base/json.h"
+#include "samples/sample.h"
 #include "stats/histogram.h"
-#include "worker/instrument_kind.h"
 #include "worker/witness.h"
 
 struct kind_tally {
@@ -35,7 +34,9 @@ struct instrument *instrument_new(enum instrument_kind, struct witness *, bool m
 void instrument_begin(struct instrument *);
 void instrument_end(struct instrument *);
 /* These merge the threads' instruments into a sample's record. */
-json_t *instruments_profile(struct instrument *const *, uint32_t threads, const struct lock_kind *);
-json_t *instruments_latency(struct instrument *const *, uint32_t threads, bool knows_owners);
+const struct profile_record *instruments_profile(
+    struct instrument *const *, uint32_t threads, const struct lock_kind *, struct arena *);
+const struct latency_record *instruments_latency(
+    struct instrument *const *, uint32_t threads, bool knows_owners, struct arena *);
 
 #endif

@@ -64,7 +64,8 @@ begin_setup(const struct job *job, struct work_setup *setup, uint64_t stream, si
 	setup->threads = job->lock->traits & LB_NO_EXCLUSION ? 1 : job->request.threads;
 	setup->params = job->params;
 	setup->page_lock_type = job->page_lock;
-	setup->lines = (uint32_t)MAX(job->request.scenario.lines, 0);
+	setup->lines =
+	    job->request.scenario.lines != NOT_SET ? (uint32_t)job->request.scenario.lines : 0;
 	setup->lock_type = job->lock;
 	setup->pool.random = random_stream(job->request.seed, stream);
 	setup->pool.spread_bytes = spread_pages * system_page_bytes();
@@ -207,17 +208,16 @@ look_up(struct job *job, bool instrumented, struct error *error)
 	if (unit == NULL ||
 	    (job->lock = instrumented ? lock_alone(job, request->lock, error) : unit->lock) == NULL)
 		return false;
-	char *const page_lock = params_find(scenario->params, PAGE_LOCK_PARAM);
+	const char *const page_lock = scenario_param(scenario, PAGE_LOCK_PARAM);
 
 	job->page_lock = page_lock == NULL || string_equal(page_lock, request->lock) ?
 	    job->lock :
 	    lock_alone(job, page_lock, error);
-	free(page_lock);
 	job->loop = unit->loop;
 	job->code_offset = unit_code_offset(unit);
 	job->code_offset_count = instrumented ? 0 : catalogue_code_offset_count(key);
 	return job->page_lock != NULL &&
-	    params_resolve(&job->loop->workload, scenario->params, job->params, error);
+	    params_resolve(&job->loop->workload, scenario, job->params, error);
 }
 
 bool

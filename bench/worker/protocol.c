@@ -1,51 +1,71 @@
 #include "worker/protocol.h"
 
-#include "base/choice.h"
+#include <jansson.h>
+#include <unistd.h>
 
-json_t *
-request_encode(const struct request *request)
+#define RECORD struct greeting
+const struct record_type GREETING_RECORD = {
+    FIELDS({FIELD(protocol)}, {FIELD(threads)}, {FIELD(cpus)}, {FIELD(modules), .sparse = true})};
+
+#undef RECORD
+#define RECORD struct window_times
+static const struct record_type TIMES_RECORD = {
+    FIELDS({FIELD(warm_up_ns)}, {FIELD(least_ns)}, {FIELD(most_ns)})};
+
+#undef RECORD
+#define RECORD struct request
+const struct record_type REQUEST_RECORD = {
+    FIELDS({FIELD(lock), .required = true}, {PART(scenario, SCENARIO_RECORD)}, {FIELD(threads)},
+	{FIELD(cpu_count)}, {PART(times, TIMES_RECORD)}, {FIELD(code_offset)}, {FIELD(seed)},
+	{CHOICE(instrument, INSTRUMENT_NAMES), .sparse = true})};
+
+#undef RECORD
+#define RECORD struct trial_request
+const struct record_type TRIAL_RECORD = {FIELDS({FIELD(trial), .required = true},
+    {FIELD(lock), .required = true}, {FIELD(threads)}, {FIELD(duration_ns)})};
+
+#undef RECORD
+#define RECORD struct answer
+const struct record_type ANSWER_RECORD = {FIELDS({FIELD(progress), .sparse = true},
+    {FIELD(last), .sparse = true}, {FIELD(error)}, {FIELD(input), .sparse = true}, {FIELD(failure)},
+    {FIELD(finding)}, {FIELD(protocol), .sparse = true}, {FIELD(pinned), .sparse = true},
+    {PART(self, SIDE_RECORD)}, {PART(measured, MEASUREMENT_RECORD)},
+    {FIELD(turns), .sparse = true})};
+
+struct answer
+answer_new(void)
 {
-	json_t *const message = json_object();
+	struct answer answer;
 
-	json_put_text(message, "lock", request->lock);
-	scenario_encode(&request->scenario, message);
-	json_put_count(message, "threads", request->threads);
-	json_put_count(message, "cpu_count", request->cpu_count);
-	json_put_count(message, "warm_up_ns", request->times.warm_up_ns);
-	json_put_count(message, "least_ns", request->times.least_ns);
-	json_put_count(message, "most_ns", request->times.most_ns);
-	json_put_count(message, "code_offset", request->code_offset);
-	json_put_count(message, "seed", request->seed);
-	if (request->instrument != INSTRUMENT_NONE)
-		json_put_text(message, "instrument", INSTRUMENT_NAMES[request->instrument]);
-	return message;
+	record_clear(&ANSWER_RECORD, &answer);
+	return answer;
 }
 
-bool
-request_decode(struct request *request, const json_t *message, struct error *error)
+void
+answer_send(const struct answer *answer)
 {
-	*request = (struct request){
-	    .lock = json_text_or(message, "lock", ""),
-	    .threads = (uint32_t)json_count(message, "threads"),
-	    .cpu_count = (uint32_t)json_count(message, "cpu_count"),
-	    .times = {json_count(message, "warm_up_ns"), json_count(message, "least_ns"),
-		json_count(message, "most_ns")},
-	    .code_offset = (uint32_t)json_count(message, "code_offset"),
-	    .seed = (uint32_t)json_count(message, "seed"),
-	};
-	size_t instrument;
-	if (!choose("instrument", json_text_or(message, "instrument", "none"), INSTRUMENT_NAMES,
-		INSTRUMENT_KIND_COUNT, &instrument, error))
-		return false;
-	request->instrument = (enum instrument_kind)instrument;
-	return scenario_decode(&request->scenario, message, error);
+	if (!record_write(CHANNEL_FD, &ANSWER_RECORD, answer) || answer->last)
+		_exit(EXIT_SUCCESS);
 }
 
 void
 report_progress(void)
 {
-	json_t *const message = json_pack("{sb}", "progress", true);
+	struct answer answer = answer_new();
 
-	(void)json_write_line(CHANNEL_FD, message);
-	json_decref(message);
+	answer.progress = true;
+	answer_send(&answer);
+}
+
+bool
+message_read(const struct record_type *type, void *message, const char *line, struct arena *arena,
+    struct error *error)
+{
+	json_t *const object = json_loads(line, 0, NULL);
+	const bool ok = json_is_object(object) ?
+	    record_read(type, message, object, arena, error) :
+	    fail_environment(error, "a message is no JSON object");
+
+	json_decref(object);
+	return ok;
 }

@@ -1,24 +1,14 @@
 /*
- * What the driver and a worker process say to each other: a JSON object a line. The two may be
+ * What the driver and a worker process say to each other: a record a line. The two may be
  * different builds, so add keys freely, but change none.
  *
- *	driver: {"protocol":1,"threads":N,"cpus":[...],"modules":[shared objects to load]}
- *	worker: {"protocol":1,"pinned":true,"build":{...},"locks":[...],"workloads":[...]}
- *	driver: a request for a sample, as below; or for a "trial" of stress.h
- *	worker: {"progress":true} now and then while a sample is overdue but moving, then the
- *	        sample's measurements, or {"failure":"..."} if the lock is at fault
- *
- * The measurements have the "code_offset" that really ran, and "code_offsets", how many the timed
- * loop has, if that is fewer than 16.
- *
- * The witness answers {"finding":"..."}. Any answer may be {"error":"..."}. After an answer with
- *"last":true, the worker exits.
+ * The driver sends a greeting and then requests, and each gets an answer. While a sample is overdue
+ * but moving, answers with only `progress` come first.
  */
 #ifndef WORKER_PROTOCOL_H
 #define WORKER_PROTOCOL_H
 
-#include "samples/scenario.h"
-#include "worker/instrument_kind.h"
+#include "samples/sample.h"
 #include "worker/window.h"
 
 #define WORKER_COMMAND "worker"
@@ -31,6 +21,13 @@ enum {
 	LIFELINE_FD = 4,
 };
 
+struct greeting {
+	uint32_t protocol, threads;
+	struct numbers cpus;    /* one a thread; none if they float */
+	struct strings modules; /* shared objects to load */
+};
+
+/* For a sample. */
 struct request {
 	const char *lock;
 	struct scenario scenario;
@@ -42,9 +39,40 @@ struct request {
 	enum instrument_kind instrument;
 };
 
+/* For a trial of stress.h. */
+struct trial_request {
+	const char *lock;
+	uint32_t trial, threads;
+	uint64_t duration_ns;
+};
+
+struct answer {
+	bool progress;
+	bool last;           /* the worker exits after it */
+	const char *error;   /* nothing could be done */
+	bool input;          /* and the user's input is why */
+	const char *failure; /* what the lock did */
+	const char *finding; /* of the witness */
+
+	/* To a greeting. */
+	uint32_t protocol;
+	bool pinned;
+	struct side_record self;
+
+	struct measurement measured; /* to a request for a sample */
+	uint64_t turns;              /* for a trial; 0 if it doesn't apply */
+};
+
+extern const struct record_type GREETING_RECORD, REQUEST_RECORD, TRIAL_RECORD, ANSWER_RECORD;
+
+/* One that says nothing yet. */
+struct answer answer_new(void);
+/* For the worker, which exits if it was the last, or the driver is gone. */
+void answer_send(const struct answer *);
 void report_progress(void);
-json_t *request_encode(const struct request *);
-/* The strings stay the message's. */
-bool request_decode(struct request *, const json_t *message, struct error *);
+
+/* Whether the line is of the type. What the message points to goes in the arena. */
+bool message_read(
+    const struct record_type *, void *message, const char *line, struct arena *, struct error *);
 
 #endif

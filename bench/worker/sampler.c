@@ -82,19 +82,24 @@ await_finish(struct job *job)
 	return true;
 }
 
-static void
-put_probe(const struct job *job, enum probe_moment moment, const char *key, json_t *answer)
+static double
+in_tenths(double ns)
+{
+	return ns > 0 ? round(10 * ns) / 10 : NAN;
+}
+
+static double
+mean_probe_ns(const struct job *job, enum probe_moment moment)
 {
 	double sum_ns = 0;
 
 	for (uint32_t pair = 0; pair < job->probe_pairs; pair++)
-		sum_ns += job->probes_ns[moment][pair];
-	if (sum_ns > 0)
-		json_put_number(answer, key, round(10 * sum_ns / job->probe_pairs) / 10);
+		sum_ns += job->probes_ns[moment][pair] / job->probe_pairs;
+	return in_tenths(sum_ns);
 }
 
 static void
-put_parts(const struct job *job, json_t *answer)
+put_parts(const struct job *job, struct measurement *measured)
 {
 	const uint32_t threads = job->request.threads;
 	double lost_ns = 0, worst_lost_ns = 0, hold_ns = 0, think_ns = 0;
@@ -107,60 +112,53 @@ put_parts(const struct job *job, json_t *answer)
 		hold_ns += job->parts[i].hold_ns / threads;
 		think_ns += job->parts[i].think_ns / threads;
 	}
-	json_put_count(answer, "thread_ns", elapsed_ns);
+	measured->thread_ns = (double)elapsed_ns;
 	/* Oversubscribed threads preempt each other by request. */
 	if (!is_oversubscribed(job) && !isnan(lost_ns)) {
-		json_put_count(answer, "lost_ns", (uint64_t)lost_ns);
-		json_put_count(answer, "worst_lost_ns", (uint64_t)worst_lost_ns);
+		measured->lost_ns = lost_ns;
+		measured->worst_lost_ns = worst_lost_ns;
 	}
-	if (hold_ns > 0)
-		json_put_number(answer, "hold_achieved_ns", round(10 * hold_ns) / 10);
-	if (think_ns > 0)
-		json_put_number(answer, "think_achieved_ns", round(10 * think_ns) / 10);
+	measured->hold_achieved_ns = in_tenths(hold_ns);
+	measured->think_achieved_ns = in_tenths(think_ns);
+	measured->probe_after_ns = mean_probe_ns(job, PROBE_AFTER);
 }
 
 static void
-put_conditions(const struct job *job, bool drained, struct process_usage before, json_t *answer)
+put_conditions(const struct job *job, struct process_usage before, struct measurement *measured)
 {
 	const struct process_usage after = process_usage();
 
-	json_put_count(answer, "code_offset", job->code_offset);
+	measured->code_offset = job->code_offset;
 	if (job->code_offset_count > 0 &&
 	    job->code_offset_count < FETCH_LINE_BYTES / CODE_OFFSET_STEP)
-		json_put_count(answer, "code_offsets", job->code_offset_count);
-	put_probe(job, PROBE_BEFORE, "probe_before_ns", answer);
-	if (drained) {
-		put_probe(job, PROBE_AFTER, "probe_after_ns", answer);
-		put_parts(job, answer);
-	} else {
-		json_object_set_new(answer, "snapshot", json_true());
-	}
-	if (after.resumptions != before.resumptions)
-		json_object_set_new(answer, "suspended", json_true());
-	json_put_count(answer, "real_ns", after.real_ns - before.real_ns);
-	json_put_count(answer, "user_ns", after.user_ns - before.user_ns);
-	json_put_count(answer, "system_ns", after.system_ns - before.system_ns);
-	json_put_count(answer, "switches", after.switches - before.switches);
+		measured->code_offsets = job->code_offset_count;
+	measured->probe_before_ns = mean_probe_ns(job, PROBE_BEFORE);
+	measured->suspended = after.resumptions != before.resumptions;
+	measured->real_ns = (double)(after.real_ns - before.real_ns);
+	measured->user_ns = (double)(after.user_ns - before.user_ns);
+	measured->system_ns = (double)(after.system_ns - before.system_ns);
+	measured->switches = (double)(after.switches - before.switches);
 }
 
-json_t *
-take_sample(struct team *team, const struct request *request, struct error *error)
+bool
+take_sample(struct team *team, const struct request *request, struct answer *answer,
+    struct arena *arena, struct error *error)
 {
 	/* Static, since threads that haven't drained still use it after we return. */
 	static struct job job;
 
 	if (!job_prepare(&job, team, request, error))
-		return NULL;
+		return false;
 	const struct process_usage before = process_usage();
 	const bool drained = !job_start(&job) || await_finish(&job);
-	json_t *const answer = job_answer(&job, drained, error);
 
-	if (json_object_get(answer, "ops") == NULL)
-		return answer;
-	put_conditions(&job, drained, before, answer);
-	if (drained)
+	if (!job_answer(&job, drained, answer, arena, error) || answer->failure != NULL)
+		return answer->failure != NULL;
+	put_conditions(&job, before, &answer->measured);
+	answer->last = answer->measured.snapshot = !drained;
+	if (drained) {
+		put_parts(&job, &answer->measured);
 		job_free(&job);
-	else
-		json_object_set_new(answer, "last", json_true());
-	return answer;
+	}
+	return true;
 }

@@ -6,7 +6,8 @@
 
 /* Has samples marked that Ctrl-Z cut into. To the scheduler that looks like sleeping in a lock. */
 void watch_for_suspension(void);
-/* Takes one sample, and returns the answer for the driver; NULL on an error. */
-json_t *take_sample(struct team *, const struct request *, struct error *);
+/* What the answer points to goes in the arena. */
+bool take_sample(
+    struct team *, const struct request *, struct answer *, struct arena *, struct error *);
 
 #endif

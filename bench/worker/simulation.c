@@ -81,50 +81,50 @@ work(uint32_t thread)
 }
 
 static void
-put_traffic(json_t *answer)
+put_traffic(struct measurement *measured)
 {
 	const struct model_counts *const from = &sample.opened.counts,
 					 *const to = &sample.closed.counts;
 
-	json_put_count(answer, "acquisitions", to->acquisitions - from->acquisitions);
-	json_put_count(
-	    answer, "lock_transfers", to->transfers[LOCK_TRAFFIC] - from->transfers[LOCK_TRAFFIC]);
-	json_put_count(
-	    answer, "data_transfers", to->transfers[DATA_TRAFFIC] - from->transfers[DATA_TRAFFIC]);
-	json_put_count(answer, "model_steps", simulator_counts().steps);
+	measured->acquisitions = (double)(to->acquisitions - from->acquisitions);
+	measured->lock_transfers =
+	    (double)(to->transfers[LOCK_TRAFFIC] - from->transfers[LOCK_TRAFFIC]);
+	measured->data_transfers =
+	    (double)(to->transfers[DATA_TRAFFIC] - from->transfers[DATA_TRAFFIC]);
+	measured->model_steps = (double)simulator_counts().steps;
 }
 
-static json_t *
-answer_after(enum ending ending, struct error *error)
+static bool
+answer_after(enum ending ending, struct answer *answer, struct arena *arena, struct error *error)
 {
-	const struct request *const request = &sample.job.request;
-
-	if (ending == ENDED_HUNG)
-		return failure_answer("hung");
+	if (ending == ENDED_HUNG) {
+		answer->failure = "hung";
+		return answer->last = true;
+	}
 	if (ending == ENDED_ASLEEP)
-		error_set(error, ERROR_INPUT, "%s: the model can't run a lock that sleeps",
-		    request->lock);
+		return fail_input(
+		    error, "%s: the model can't run a lock that sleeps", sample.job.request.lock);
 	if (ending == ENDED_WITHOUT_STACKS)
-		error_set(error, ERROR_ENVIRONMENT,
-		    "cannot make stacks for the simulated threads: %s", strerror(errno));
-	json_t *const answer = ending == ENDED_WELL ? job_answer(&sample.job, true, error) : NULL;
-
-	if (json_object_get(answer, "ops") != NULL) {
-		put_traffic(answer);
+		return fail_environment(
+		    error, "cannot make stacks for the simulated threads: %s", strerror(errno));
+	if (!job_answer(&sample.job, true, answer, arena, error))
+		return false;
+	if (answer->failure == NULL) {
+		put_traffic(&answer->measured);
 		job_free(&sample.job);
 	}
-	return answer;
+	return true;
 }
 
-json_t *
+bool
 simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
-    const struct request *request, struct error *error)
+    const struct request *request, struct answer *answer, struct arena *arena, struct error *error)
 {
 	const uint32_t threads = request->threads;
 
 	memset(&sample, 0, sizeof(sample));
 	if (!job_prepare(&sample.job, NULL, request, error))
-		return NULL;
+		return false;
 	struct seat *const room = alloc_aligned_zeroed(ISOLATION_BYTES, threads * sizeof(*room));
 	struct seat **const seats = new_array(struct seat *, threads);
 
@@ -136,10 +136,10 @@ simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
 
 	for (uint32_t i = 0; ready && i < threads; i++)
 		ready = job_take_seat(&sample.job, i, machine->cpus[cpus[i]].cpu.node);
-	json_t *const answer = answer_after(ready ? simulator_run() : ENDED_WELL, error);
+	const bool ok = answer_after(ready ? simulator_run() : ENDED_WELL, answer, arena, error);
 
 	simulator_end();
 	free(seats);
 	free(room);
-	return answer;
+	return ok;
 }

@@ -5,8 +5,8 @@
 #include "model/machine.h"
 #include "worker/protocol.h"
 
-/* `cpus` has a number for each thread. Returns the answer for the driver; NULL on an error. */
-json_t *simulate_sample(
-    const struct model_machine *, const uint32_t *cpus, const struct request *, struct error *);
+/* `cpus` has a number for each thread. Otherwise as take_sample(). */
+bool simulate_sample(const struct model_machine *, const uint32_t *cpus, const struct request *,
+    struct answer *, struct arena *, struct error *);
 
 #endif

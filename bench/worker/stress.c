@@ -30,7 +30,7 @@ struct contender {
 	struct lock_ctx *contexts[LOCKS];
 };
 
-struct arena {
+struct contest {
 	struct guarded guarded[LOCKS];
 	const struct stress *stress;
 	struct team *team;
@@ -41,23 +41,23 @@ struct arena {
 };
 
 static void
-fail(struct arena *arena, const char *what)
+fail(struct contest *contest, const char *what)
 {
 	const char *none = NULL;
 
-	atomic_compare_exchange_strong(&arena->failure, &none, what);
-	atomic_store(&arena->stop, true);
+	atomic_compare_exchange_strong(&contest->failure, &none, what);
+	atomic_store(&contest->stop, true);
 }
 
 /* Plain accesses only, so that nothing but the lock orders them. */
 static void
-update_lines(struct arena *arena, struct guarded *guarded, bool dawdle)
+update_lines(struct contest *contest, struct guarded *guarded, bool dawdle)
 {
 	const uint64_t version = work_read(&guarded->lines[0].word);
 
 	for (int i = 0; i < GUARDED_LINES; i++) {
 		if (work_read(&guarded->lines[i].word) != version)
-			fail(arena, "let a holder see half-written data");
+			fail(contest, "let a holder see half-written data");
 		work_write(&guarded->lines[i].word, version + 1);
 		if (dawdle && i == 0)
 			sched_yield();
@@ -65,60 +65,61 @@ update_lines(struct arena *arena, struct guarded *guarded, bool dawdle)
 }
 
 static bool
-enter(struct arena *arena, struct guarded *guarded)
+enter(struct contest *contest, struct guarded *guarded)
 {
 	const bool alone =
 	    atomic_fetch_add_explicit(&guarded->inside, 1, memory_order_relaxed) == 0;
 
 	if (!alone)
-		fail(arena, "broke mutual exclusion");
+		fail(contest, "broke mutual exclusion");
 	return alone;
 }
 
 static void
-visit(struct arena *arena, struct guarded *guarded, uint64_t turn)
+visit(struct contest *contest, struct guarded *guarded, uint64_t turn)
 {
-	if (enter(arena, guarded) && !atomic_load_explicit(&arena->failure, memory_order_relaxed))
-		update_lines(arena, guarded, turn % TURNS_A_YIELD == 0);
+	if (enter(contest, guarded) &&
+	    !atomic_load_explicit(&contest->failure, memory_order_relaxed))
+		update_lines(contest, guarded, turn % TURNS_A_YIELD == 0);
 	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
 }
 
 static void
-nest(struct arena *arena, struct contender *self, uint64_t turn)
+nest(struct contest *contest, struct contender *self, uint64_t turn)
 {
-	const struct lock_type *const type = arena->stress->lock;
+	const struct lock_type *const type = contest->stress->lock;
 	uint32_t order[LOCKS];
 
 	for (uint32_t i = 0; i < LOCKS; i++) {
-		type->acquire(arena->guarded[i].lock, self->contexts[i]);
+		type->acquire(contest->guarded[i].lock, self->contexts[i]);
 		order[i] = i;
 	}
 	random_shuffle(&self->setup.pool.random, order, LOCKS);
 	for (uint32_t i = 0; i < LOCKS; i++) {
-		visit(arena, &arena->guarded[order[i]], turn + i);
-		type->release(arena->guarded[order[i]].lock, self->contexts[order[i]]);
+		visit(contest, &contest->guarded[order[i]], turn + i);
+		type->release(contest->guarded[order[i]].lock, self->contexts[order[i]]);
 	}
 }
 
 static void
-take_turn(struct arena *arena, struct contender *self, uint64_t turn)
+take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 {
-	const struct lock_type *const type = arena->stress->lock;
-	const enum trial trial = arena->stress->trial;
-	struct guarded *const guarded = &arena->guarded[0];
+	const struct lock_type *const type = contest->stress->lock;
+	const enum trial trial = contest->stress->trial;
+	struct guarded *const guarded = &contest->guarded[0];
 	const uint32_t draw = random_below(&self->setup.pool.random, 256);
 
 	if (trial == TRIAL_NESTING) {
-		nest(arena, self, turn);
+		nest(contest, self, turn);
 		return;
 	}
 	if (trial != TRIAL_TRY || draw % 2 == 0 ||
 	    !type->try_acquire(guarded->lock, self->contexts[0]))
 		type->acquire(guarded->lock, self->contexts[0]);
 	if (trial == TRIAL_VISIBILITY)
-		update_lines(arena, guarded, turn % TURNS_A_YIELD == 0);
+		update_lines(contest, guarded, turn % TURNS_A_YIELD == 0);
 	else
-		visit(arena, guarded, turn);
+		visit(contest, guarded, turn);
 	/* Long holds send waiters down their slowest paths, where wake-ups get lost. */
 	if (trial == TRIAL_PROGRESS && draw < 8)
 		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
@@ -132,36 +133,36 @@ take_turn(struct arena *arena, struct contender *self, uint64_t turn)
 
 /* Thread 0 holds the lock and frees it in turn, and thread 1 tries it each time. */
 static void
-try_quietly(struct arena *arena, uint32_t thread)
+try_quietly(struct contest *contest, uint32_t thread)
 {
-	const struct lock_type *const type = arena->stress->lock;
-	struct lock *const lock = arena->guarded[0].lock;
-	struct lock_ctx *const ctx = arena->contenders[thread].contexts[0];
+	const struct lock_type *const type = contest->stress->lock;
+	struct lock *const lock = contest->guarded[0].lock;
+	struct lock_ctx *const ctx = contest->contenders[thread].contexts[0];
 
 	for (uint64_t step = thread; thread < 2 && step < 4 * (uint64_t)QUIET_ROUNDS; step += 2) {
 		bool taken = false;
 
-		if (await_at_least(&arena->step, step) == UINT64_MAX)
+		if (await_at_least(&contest->step, step) == UINT64_MAX)
 			break;
 		if (thread == 0)
 			(step % 4 == 0 ? type->acquire : type->release)(lock, ctx);
 		else if (step % 4 == 1 && (taken = type->try_acquire(lock, ctx)))
-			fail(arena, "let try_acquire take a held lock");
+			fail(contest, "let try_acquire take a held lock");
 		for (int i = 0; step % 4 == 3 && !taken && i < TRIES_ON_A_FREE_LOCK; i++)
 			taken = type->try_acquire(lock, ctx);
 		if (step % 4 == 3 && !taken)
-			fail(arena, "refused try_acquire a free lock");
-		if (atomic_load(&arena->failure) != NULL)
+			fail(contest, "refused try_acquire a free lock");
+		if (atomic_load(&contest->failure) != NULL)
 			break;
 		if (taken)
 			type->release(lock, ctx);
-		atomic_store(&arena->step, step + 1);
+		atomic_store(&contest->step, step + 1);
 	}
-	if (thread < 2 && atomic_load(&arena->failure) != NULL) {
-		atomic_store(&arena->unusable, true);
-		atomic_store(&arena->step, UINT64_MAX);
+	if (thread < 2 && atomic_load(&contest->failure) != NULL) {
+		atomic_store(&contest->unusable, true);
+		atomic_store(&contest->step, UINT64_MAX);
 	}
-	await_at_least(&arena->step, 4 * (uint64_t)QUIET_ROUNDS);
+	await_at_least(&contest->step, 4 * (uint64_t)QUIET_ROUNDS);
 }
 
 /*
@@ -169,90 +170,91 @@ try_quietly(struct arena *arena, uint32_t thread)
  * all. The last to come decides for everyone whether to go on.
  */
 static bool
-meet(struct arena *arena, uint64_t barrier)
+meet(struct contest *contest, uint64_t barrier)
 {
-	if (atomic_fetch_add(&arena->at_barrier, 1) + 1 == barrier * arena->stress->threads)
+	if (atomic_fetch_add(&contest->at_barrier, 1) + 1 == barrier * contest->stress->threads)
 		atomic_store(
-		    &arena->barriers_passed, atomic_load(&arena->stop) ? UINT64_MAX : barrier);
-	return await_at_least(&arena->barriers_passed, barrier) != UINT64_MAX;
+		    &contest->barriers_passed, atomic_load(&contest->stop) ? UINT64_MAX : barrier);
+	return await_at_least(&contest->barriers_passed, barrier) != UINT64_MAX;
 }
 
 /* Each thread gets at least one turn. */
 static bool
-goes_on(struct arena *arena, uint64_t turn)
+goes_on(struct contest *contest, uint64_t turn)
 {
-	if (arena->stress->trial == TRIAL_PROGRESS)
+	if (contest->stress->trial == TRIAL_PROGRESS)
 		return turn == 0 || turn % TURNS_A_BARRIER != 0 ||
-		    meet(arena, turn / TURNS_A_BARRIER);
-	return turn == 0 || !atomic_load_explicit(&arena->stop, memory_order_relaxed);
+		    meet(contest, turn / TURNS_A_BARRIER);
+	return turn == 0 || !atomic_load_explicit(&contest->stop, memory_order_relaxed);
 }
 
 static void
 contend(void *context, uint32_t thread)
 {
-	struct arena *const arena = context;
-	struct team *const team = arena->team;
-	struct contender *const self = &arena->contenders[thread];
-	const uint32_t threads = arena->stress->threads;
+	struct contest *const contest = context;
+	struct team *const team = contest->team;
+	struct contender *const self = &contest->contenders[thread];
+	const uint32_t threads = contest->stress->threads;
 
 	/* On a machine of one node, a NUMA-aware lock is told of two, so that all its paths run. */
 	self->setup = (struct work_setup){.threads = threads,
 	    .thread = thread,
-	    .lock_type = arena->stress->lock,
+	    .lock_type = contest->stress->lock,
 	    .pool.random = {thread},
 	    .node = team->topology->node_count > 1 ? team->members[thread].node : thread % 2};
 	pool_select(&self->setup.pool);
 	for (int i = 0; i < LOCKS; i++)
 		self->contexts[i] = work_join(&self->setup,
-		    (struct work_lock){.lock = arena->guarded[i].lock, .type = arena->stress->lock})
+		    (struct work_lock){
+			.lock = contest->guarded[i].lock, .type = contest->stress->lock})
 					.ctx;
 	pool_select(NULL);
 	if (self->setup.outcome != SETUP_OK) {
-		fail(arena, "could not be initialised");
-		atomic_store(&arena->unusable, true);
+		fail(contest, "could not be initialised");
+		atomic_store(&contest->unusable, true);
 	}
-	atomic_fetch_add(&arena->arrived, 1);
-	await_at_least(&arena->arrived, threads);
-	if (arena->stress->trial == TRIAL_TRY && !atomic_load(&arena->unusable))
-		try_quietly(arena, thread);
+	atomic_fetch_add(&contest->arrived, 1);
+	await_at_least(&contest->arrived, threads);
+	if (contest->stress->trial == TRIAL_TRY && !atomic_load(&contest->unusable))
+		try_quietly(contest, thread);
 	/* All agree on whether to start: a lock that failed so early may be unusable. */
-	for (uint64_t turn = 0; !atomic_load(&arena->unusable) && goes_on(arena, turn);) {
-		take_turn(arena, self, turn);
+	for (uint64_t turn = 0; !atomic_load(&contest->unusable) && goes_on(contest, turn);) {
+		take_turn(contest, self, turn);
 		atomic_store_explicit(&self->turns, ++turn, memory_order_relaxed);
 	}
-	if (atomic_fetch_add(&arena->finished, 1) + 1 == threads)
+	if (atomic_fetch_add(&contest->finished, 1) + 1 == threads)
 		event_post(&team->done);
 }
 
 static uint64_t
-all_turns(const struct arena *arena)
+all_turns(const struct contest *contest)
 {
 	uint64_t turns = 0;
 
-	for (uint32_t i = 0; i < arena->stress->threads; i++)
-		turns += atomic_load_explicit(&arena->contenders[i].turns, memory_order_relaxed);
+	for (uint32_t i = 0; i < contest->stress->threads; i++)
+		turns += atomic_load_explicit(&contest->contenders[i].turns, memory_order_relaxed);
 	return turns;
 }
 
 static void
-run_threads(struct arena *arena)
+run_threads(struct contest *contest)
 {
-	const struct stress *const stress = arena->stress;
+	const struct stress *const stress = contest->stress;
 	uint64_t last_progress = 0, first_turn_ns = clock_ns();
 
-	arena->team->work = contend;
-	arena->team->context = arena;
+	contest->team->work = contend;
+	contest->team->context = contest;
 	for (uint32_t i = 0; i < stress->threads; i++)
-		event_post(&arena->team->members[i].wake);
-	while (!event_wait_for(&arena->team->done, TICK_NS)) {
-		const uint64_t turns = all_turns(arena),
-			       progress =
-				   turns + atomic_load(&arena->arrived) + atomic_load(&arena->step);
+		event_post(&contest->team->members[i].wake);
+	while (!event_wait_for(&contest->team->done, TICK_NS)) {
+		const uint64_t turns = all_turns(contest),
+			       progress = turns + atomic_load(&contest->arrived) +
+		    atomic_load(&contest->step);
 
 		if (turns == 0)
 			first_turn_ns = clock_ns();
 		else if (clock_ns() - first_turn_ns >= stress->duration_ns)
-			atomic_store(&arena->stop, true);
+			atomic_store(&contest->stop, true);
 		if (progress != last_progress && stress->on_progress != NULL)
 			stress->on_progress();
 		last_progress = progress;
@@ -263,29 +265,29 @@ struct stress_result
 stress_lock(struct team *team, const struct stress *stress)
 {
 	struct work_setup setup = {.threads = stress->threads, .lock_type = stress->lock};
-	struct arena arena = {.stress = stress, .team = team};
+	struct contest contest = {.stress = stress, .team = team};
 
 	if (stress->trial == TRIAL_TRY && stress->lock->try_acquire == NULL)
 		return (struct stress_result){NULL, 0};
-	arena.contenders =
+	contest.contenders =
 	    alloc_aligned_zeroed(ISOLATION_BYTES, stress->threads * sizeof(struct contender));
 	pool_select(&setup.pool);
 	for (int i = 0; i < LOCKS; i++)
-		arena.guarded[i].lock = work_new_lock(&setup, "lock").lock;
+		contest.guarded[i].lock = work_new_lock(&setup, "lock").lock;
 	if (setup.outcome != SETUP_OK)
-		fail(&arena, "could not be initialised");
+		fail(&contest, "could not be initialised");
 	else
-		run_threads(&arena);
-	const uint64_t turns = all_turns(&arena);
+		run_threads(&contest);
+	const uint64_t turns = all_turns(&contest);
 
-	if (arena.guarded[0].lines[0].word != turns)
-		fail(&arena, "lost updates to the guarded data");
+	if (contest.guarded[0].lines[0].word != turns)
+		fail(&contest, "lost updates to the guarded data");
 	for (uint32_t i = 0; i < stress->threads; i++)
-		work_destroy_locks(&arena.contenders[i].setup);
+		work_destroy_locks(&contest.contenders[i].setup);
 	work_undo(&setup);
 	for (uint32_t i = 0; i < stress->threads; i++)
-		work_undo(&arena.contenders[i].setup);
-	free(arena.contenders);
+		work_undo(&contest.contenders[i].setup);
+	free(contest.contenders);
 	pool_select(NULL);
-	return (struct stress_result){arena.failure, turns};
+	return (struct stress_result){contest.failure, turns};
 }

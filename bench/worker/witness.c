@@ -9,8 +9,11 @@
 static _Noreturn void
 report(const char *finding)
 {
-	(void)json_write_line(
-	    CHANNEL_FD, json_pack("{sosb}", "finding", json_text(finding), "last", true));
+	struct answer answer = answer_new();
+
+	answer.finding = finding;
+	answer.last = true;
+	answer_send(&answer);
 	_exit(EXIT_SUCCESS);
 }
 

@@ -43,133 +43,107 @@ prepare_process(struct error *error)
 	return cause == 0 || fail_environment(error, "cannot start a thread: %s", strerror(cause));
 }
 
-static json_t *
-receive(FILE *channel)
-{
-	char *line = NULL;
-	size_t capacity = 0;
-	json_t *const message =
-	    getline(&line, &capacity, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
-
-	free(line);
-	if (message == NULL)
-		_exit(EXIT_SUCCESS);
-	return message;
-}
-
-static void
-send_answer(json_t *answer)
-{
-	if (!json_write_line(CHANNEL_FD, answer) || json_flag(answer, "last"))
-		_exit(EXIT_SUCCESS);
-	json_decref(answer);
-}
-
-static bool
-load_modules(const json_t *paths, struct error *error)
-{
-	for (size_t i = 0; i < json_array_size(paths); i++)
-		if (!catalogue_load(json_string_value(json_array_get(paths, i)), error))
-			return false;
-	return true;
-}
-
-static json_t *
-name_list(struct strings names)
-{
-	json_t *const list = json_texts(&names);
-
-	strings_free(&names);
-	return list;
-}
-
 struct worker {
 	FILE *channel;
 	const struct model_machine *model; /* NULL for real threads */
 	uint32_t *cpus;
 	struct topology topology;
 	struct team team;
+	struct arena arena; /* for one message and its answer */
 };
 
-static bool
-greet(struct worker *worker, struct error *error)
+static const char *
+receive(struct worker *worker)
 {
-	json_t *const greeting = receive(worker->channel);
-	const json_t *const numbers = json_object_get(greeting, "cpus");
-	const size_t cpu_count = json_array_size(numbers);
-	uint32_t *const cpus = worker->cpus = new_array(uint32_t, cpu_count);
+	char *line = NULL;
+	size_t capacity = 0;
 
-	for (size_t i = 0; i < cpu_count; i++)
-		cpus[i] = (uint32_t)json_integer_value(json_array_get(numbers, i));
-	const bool ok = prepare_process(error) &&
-	    load_modules(json_object_get(greeting, "modules"), error) &&
-	    (worker->model != NULL ||
-		(topology_load(&worker->topology, NULL, error) &&
-		    team_start(&worker->team, &worker->topology,
-			(uint32_t)json_count(greeting, "threads"), cpus, cpu_count, error)));
-
-	if (ok)
-		send_answer(json_pack("{sisbsososo}", "protocol", PROTOCOL_VERSION, "pinned",
-		    worker->model != NULL || worker->team.pinned, "build", build_facts(), "locks",
-		    name_list(catalogue_names(ROLE_LOCK)), "workloads",
-		    name_list(catalogue_names(ROLE_WORKLOAD))));
-	json_decref(greeting);
-	return ok;
+	if (getline(&line, &capacity, worker->channel) <= 0)
+		_exit(EXIT_SUCCESS);
+	return arena_keep(&worker->arena, line);
 }
 
-static json_t *
-serve_trial(struct team *team, const json_t *message, struct error *error)
+static bool
+greet(struct worker *worker, struct answer *answer, struct error *error)
 {
-	const struct unit_copy *const unit = catalogue_find(
-	    (struct unit_key){UNIT_LOCK, json_text_or(message, "lock", ""), NULL}, 0, error);
+	static struct build_facts build;
+	struct greeting greeting;
+
+	if (!message_read(&GREETING_RECORD, &greeting, receive(worker), &worker->arena, error) ||
+	    !prepare_process(error))
+		return false;
+	for (size_t i = 0; i < greeting.modules.count; i++)
+		if (!catalogue_load(greeting.modules.items[i], error))
+			return false;
+	worker->cpus = new_array(uint32_t, greeting.cpus.count);
+	for (size_t i = 0; i < greeting.cpus.count; i++)
+		worker->cpus[i] = (uint32_t)greeting.cpus.items[i];
+	if (worker->model == NULL &&
+	    !(topology_load(&worker->topology, NULL, error) &&
+		team_start(&worker->team, &worker->topology, greeting.threads, worker->cpus,
+		    greeting.cpus.count, error)))
+		return false;
+	build = build_facts();
+	answer->protocol = PROTOCOL_VERSION;
+	answer->pinned = worker->model != NULL || worker->team.pinned;
+	answer->self = (struct side_record){
+	    NULL, &build, catalogue_names(ROLE_LOCK), catalogue_names(ROLE_WORKLOAD)};
+	return true;
+}
+
+static bool
+serve_trial(struct team *team, const struct trial_request *request, struct answer *answer,
+    struct error *error)
+{
+	const struct unit_copy *const unit =
+	    catalogue_find((struct unit_key){UNIT_LOCK, request->lock, NULL}, 0, error);
 
 	if (unit == NULL)
-		return NULL;
-	const struct stress stress = {
-	    .lock = unit->lock,
-	    .trial = (enum trial)json_count(message, "trial"),
-	    .threads = (uint32_t)json_count(message, "threads"),
-	    .duration_ns = json_count(message, "duration_ns"),
-	    .on_progress = report_progress,
-	};
-	const struct stress_result result = stress_lock(team, &stress);
+		return false;
+	const struct stress_result result = stress_lock(team,
+	    &(struct stress){unit->lock, (enum trial)request->trial, request->threads,
+		request->duration_ns, report_progress});
 
-	return json_pack("{ss*sI}", "failure", result.failure, "turns", (json_int_t)result.turns);
+	answer->failure = result.failure;
+	answer->turns = result.turns;
+	return true;
 }
 
 static bool
-serve_request(struct worker *worker, struct error *error)
+serve_request(struct worker *worker, struct answer *answer, struct error *error)
 {
-	json_t *const message = receive(worker->channel);
+	const char *const line = receive(worker);
+	struct trial_request trial;
 	struct request request;
-	json_t *answer = NULL;
 
-	if (json_object_get(message, "trial") != NULL)
-		answer = serve_trial(&worker->team, message, error);
-	else if (request_decode(&request, message, error))
-		answer = worker->model != NULL ?
-		    simulate_sample(worker->model, worker->cpus, &request, error) :
-		    take_sample(&worker->team, &request, error);
-	if (answer == NULL)
+	if (message_read(&TRIAL_RECORD, &trial, line, &worker->arena, error))
+		return serve_trial(&worker->team, &trial, answer, error);
+	if (!message_read(&REQUEST_RECORD, &request, line, &worker->arena, error))
 		return false;
-	send_answer(answer);
-	json_decref(message);
-	return true;
+	if (worker->model != NULL)
+		return simulate_sample(
+		    worker->model, worker->cpus, &request, answer, &worker->arena, error);
+	return take_sample(&worker->team, &request, answer, &worker->arena, error);
 }
 
 _Noreturn void
 worker_main(const struct model_machine *model)
 {
 	static struct worker worker;
+	struct answer answer = answer_new();
 	struct error error;
 
 	worker.model = model;
 	if ((worker.channel = fdopen(CHANNEL_FD, "r")) == NULL)
 		_exit(EXIT_FAILURE);
-	if (greet(&worker, &error))
-		while (serve_request(&worker, &error))
-			continue;
-	send_answer(json_pack(
-	    "{sosb}", "error", json_text(error.message), "input", error.kind == ERROR_INPUT));
+	for (bool ok = greet(&worker, &answer, &error); ok;
+	     ok = serve_request(&worker, &answer, &error)) {
+		answer_send(&answer);
+		answer = answer_new();
+		arena_free(&worker.arena);
+	}
+	answer.error = error.message;
+	answer.input = error.kind == ERROR_INPUT;
+	answer_send(&answer);
 	_exit(EXIT_FAILURE);
 }

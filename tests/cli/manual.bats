@@ -24,17 +24,17 @@ bash_offers() {
 }
 
 zsh_offers() {
-	zsh -fc 'compadd() { : }; _arguments() { print -l -- ${@%%\[*} }; _describe() { print -l ${subcommands%%:*} }
+	zsh -fc '_describe() { print -l -- ${offers%%:*} }; _normal() { print -r -- "command: $words" }
 	    words=(lockbench "$@"); CURRENT=$#words; source $0' "$ROOT/completions/lockbench.zsh" "$@"
 }
 
 @test "help and both completions name the same commands and options" {
 	same "$(bash_offers '' | grep -v '^-')" "$(commands)"
-	same "$(zsh_offers '')" "$(commands)"
+	same "$(zsh_offers '' | grep -v '^-')" "$(commands)"
 	for command in $(commands); do
 		has "$(options_in_help "$command")" --help
 		same "$(bash_offers "$command" -- | long_options)" "$(options_in_help "$command")"
-		same "$(zsh_offers "$command" -- | long_options)" "$(options_in_help "$command")"
+		same "$(zsh_offers "$command" - | long_options)" "$(options_in_help "$command")"
 	done
 }
 
@@ -49,5 +49,12 @@ zsh_offers() {
 	same "$(bash_offers run --locks mcs,ande)" mcs,anderson
 	same "$(bash_offers run --workloads = fs)" fstat
 	same "$(bash_offers ab ticket tt)" ttas
+	same "$(bash_offers run --linkage = | xargs)" 'inline call'
+	same "$(bash_offers plot --x h)" hold
 	same "$(bash_offers show '')" ''
+}
+
+@test "zsh completes a joined value, and the command of exec" {
+	same "$(zsh_offers run --locks=mcs,ande)" --locks=mcs,anderson
+	same "$(zsh_offers exec --once -- ls -)" 'command: ls -'
 }

@@ -91,3 +91,28 @@ runs_examples() {
 		has "$below" " $(basename "$folder") "
 	done
 }
+
+# A .c file and its header count as one.
+includes_in() {
+	(cd "$1" && grep -rE --include='*.[ch]' '^#include "[a-z_/]+\.h"' bench plot) |
+		sed -E 's,^(bench/)?(.*)\.[ch]:#include "(.*)\.h".*,\2 \3,'
+}
+
+has_no_circle() {
+	same "$(includes_in "$1" | tsort 2>&1 >/dev/null)" ''
+}
+
+# bats test_tags=no-program
+@test "no files include each other in a circle" {
+	has "$(includes_in "$ROOT")" 'cli/main cli/say'
+	has_no_circle "$ROOT"
+	cp -R "$ROOT/bench" "$ROOT/plot" .
+	echo '#include "base/text.h"' >>bench/base/error.c
+	expect 1 has_no_circle .
+}
+
+# bats test_tags=no-program
+@test "JSON stays in the files that read or write it" {
+	same "$(cd "$ROOT" && grep -rl jansson.h bench plot | LC_ALL=C sort | xargs -n 1 basename | xargs)" \
+		'numbering.c record.c record_read.c json_tools.c recognise.c read.c for_programs.c protocol.c'
+}

@@ -2,16 +2,23 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "analysis/compare.h"
+#include "samples/import/recognise.h"
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
+#include "tables/print.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
+#include "words/warnings.h"
 
 static void
 print_and_free(struct comparison *comparison, FILE *out)
 {
+	struct strings warnings = {0};
+
 	comparison_judge(comparison, NAN);
+	add_comparison_warnings(&warnings, comparison);
+	strings_free(&warnings);
 	for (enum format format = 0; format < FORMAT_COUNT; format++)
 		table_print_and_free(verdict_table(comparison, format), format, out);
 	comparison_free(comparison);
@@ -25,7 +32,7 @@ show(const struct results *results, FILE *out)
 
 	if (!summary_make(&summary, results, (struct regime_choice){0}, &error))
 		return;
-	if (results_are_comparison(results)) {
+	if (results->run.kind != RUN_SWEEP) {
 		struct comparison comparison = comparison_of_summary(&summary);
 
 		print_and_free(&comparison, out);
@@ -34,8 +41,8 @@ show(const struct results *results, FILE *out)
 	}
 	table_print_and_free(profile_table(&summary), FORMAT_TEXT, out);
 	table_print_and_free(latency_table(&summary), FORMAT_TEXT, out);
-	table_print_and_free(mutex_table(results, FORMAT_TEXT), FORMAT_TEXT, out);
-	table_print_and_free(mutex_table(results, FORMAT_CSV), FORMAT_CSV, out);
+	table_print_and_free(mutex_table(&summary, FORMAT_TEXT), FORMAT_TEXT, out);
+	table_print_and_free(mutex_table(&summary, FORMAT_CSV), FORMAT_CSV, out);
 	summary_free(&summary);
 }
 
@@ -53,17 +60,17 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (dataset_read(&dataset, fmemopen(copy, size, "r"), "input", &error)) {
 		const struct dataset sets[] = {dataset, dataset};
-		struct comparison comparison = comparison_new("a", "b");
+		struct comparison comparison;
 
-		if (dataset.run_count > 0)
-			comparison_of_runs(&comparison, sets, (struct regime_choice){0}, &error);
+		if (comparison_of_sets(&comparison, sets, (struct regime_choice){0}, &error))
+			print_and_free(&comparison, nowhere);
 		else
-			comparison_of_measures(&comparison, sets);
-		print_and_free(&comparison, nowhere);
+			comparison_free(&comparison);
 	}
-	if (dataset.run_count > 0 && dataset.runs[0].run != NULL)
+	if (dataset.run_count > 0 && dataset.runs[0].run.version > 0)
 		show(&dataset.runs[0], nowhere);
 	dataset_free(&dataset);
+	arena_free(&until_exit);
 	free(copy);
 	return 0;
 }

@@ -17,11 +17,11 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (matrix_read(&matrix, fmemopen(copy, size, "r"), "input", &error)) {
 		model_machine_of_matrix(&machine, matrix, "input");
-		json_decref(model_facts(&machine));
+		model_facts(&machine);
 		model_machine_free(&machine);
 	}
 	if (model_machine_read(&machine, fmemopen(copy, size, "r"), "input", &error))
-		json_decref(model_facts(&machine));
+		model_facts(&machine);
 	model_machine_free(&machine);
 	free(copy);
 	return 0;

@@ -2,26 +2,19 @@
 
 #include "tests/support/unit.h"
 
-static const json_int_t WALL_NS = 10000000;
-
-static void
-add_record(struct results *results, json_t *record)
-{
-	struct error error;
-
-	if (!results_add(results, record, &error))
-		fail_msg("%s", error.message);
-	json_decref(record);
-}
+static const double WALL_NS = 1e7;
 
 static struct results
-begin(json_t *ab)
+begin(const struct pairs_record *ab)
 {
+	struct run_record run;
 	struct results results = {0};
+	struct error error;
 
-	add_record(&results,
-	    json_pack("{sssssissso*}", "type", "run", "format", "lockbench", "version", 1, "source",
-		"measured", "ab", ab));
+	record_clear(&RUN_RECORD, &run);
+	run.version = RESULTS_VERSION;
+	run.ab = ab;
+	assert_true(results_begin(&results, &run, &(struct arena){0}, &error));
 	return results;
 }
 
@@ -34,19 +27,32 @@ fake_run(void)
 struct results
 fake_ab(void)
 {
-	return begin(json_object());
+	static const struct pairs_record ab = {.threshold_pct = NAN, .planned_s = NAN};
+
+	return begin(&ab);
 }
 
 void
 fake_add(struct results *results, struct fake_sample sample)
 {
-	const json_int_t ops = llround(sample.rate * (double)WALL_NS / 1e9);
+	const uint64_t ops = (uint64_t)llround(sample.rate * WALL_NS / 1e9);
+	struct sample_record record = {.round = sample.round,
+	    .block = sample.block,
+	    .lock = sample.lock,
+	    .side = sample.side,
+	    .scenario = scenario_of("counter"),
+	    .threads = 2};
+	struct measurement *const measured = &record.measured;
+	struct error error;
 
-	add_record(results,
-	    json_pack("{ss sisi ssss si sIsIs[II] sfsf sIsf ss*si}", "type", "sample", "round",
-		sample.round, "block", sample.block, "lock", sample.lock, "workload", "counter",
-		"threads", 2, "ops", ops, "wall_ns", WALL_NS, "thread_ops", ops / 2, ops - ops / 2,
-		"probe_before_ns", sample.probe_before_ns, "probe_after_ns", sample.probe_after_ns,
-		"thread_ns", WALL_NS, "lost_ns", sample.lost_share * (double)WALL_NS, "side",
-		sample.side, "hold_ns", sample.hold_ns));
+	record.scenario.hold_ns = sample.hold_ns;
+	record_clear(&MEASUREMENT_RECORD, measured);
+	measured->ops = (double)ops;
+	measured->thread_ops = (struct numbers){(uint64_t[]){ops / 2, ops - ops / 2}, 2};
+	measured->wall_ns = measured->thread_ns = WALL_NS;
+	measured->probe_before_ns = sample.probe_before_ns;
+	measured->probe_after_ns = sample.probe_after_ns;
+	measured->lost_ns = sample.lost_share * WALL_NS;
+	if (!results_add_sample(results, &record, &(struct arena){0}, &error))
+		fail_msg("%s", error.message);
 }

@@ -11,7 +11,7 @@ struct fake_sample {
 	double rate;
 	double probe_before_ns, probe_after_ns; /* 0 for none */
 	double lost_share;
-	const char *side; /* in a comparison */
+	enum side side; /* in a comparison */
 	uint32_t hold_ns;
 };
 

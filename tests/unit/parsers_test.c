@@ -1,7 +1,10 @@
+#include <jansson.h>
 #include <stdio.h>
 
 #include "base/files.h"
 #include "cli/lists.h"
+#include "samples/read.h"
+#include "tables/print.h"
 #include "tables/throughput.h"
 #include "tests/support/unit.h"
 

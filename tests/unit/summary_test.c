@@ -1,6 +1,8 @@
-#include "analysis/summary.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/unit.h"
+#include "words/run.h"
+#include "words/warnings.h"
+#include "words/winners.h"
 
 static struct summary
 summarise(struct results *results, struct regime_choice choice)
@@ -45,13 +47,14 @@ TEST(regimes_are_never_averaged)
 {
 	struct results results = three_regimes();
 	struct summary summary = summarise(&results, (struct regime_choice){0});
-	struct strings conclusions = summary_conclusions(&summary);
+	struct strings conclusions = {0};
 
+	add_winners(&conclusions, &summary);
 	assert_int_equal(summary.slice_count, 2);
 	assert_near(summary.slices[0].rows[0].rate, 27e6, 1);
 	assert_near(summary.slices[1].rows[0].rate, 4e6, 1);
 	assert_near(summary.slices[1].rows[0].ratio_to_best, 0.5, 1e-9);
-	assert_string_equal(summary.slices[1].unshown, "Regimes not shown: 100ns (10%).");
+	assert_string_equal(slice_remark(&summary.slices[1]), "Regimes not shown: 100ns (10%).");
 	assert_string_equal(conclusions.items[0],
 	    "On counter: a won at 2 threads (45ns regime); b won at 2 threads (235ns regime).");
 	strings_free(&conclusions);
@@ -87,7 +90,7 @@ TEST(whole_blocks_are_set_aside)
 
 	assert_int_equal(summary.blocks_set_aside, 2);
 	assert_near(summary.slices[0].rows[1].rate, 20e6, 1);
-	assert_int_equal(summary.warnings.count, 0);
+	assert_int_equal(summary.doubts.groups_using_disturbed, 0);
 	discard(&summary, &results);
 }
 
@@ -102,7 +105,7 @@ TEST(a_lock_whose_own_blocks_are_all_disturbed_still_gets_figures)
 	struct summary summary = summarise(&results, (struct regime_choice){0});
 
 	assert_near(summary.slices[0].rows[0].rate, 1e6, 1);
-	assert_int_equal(summary.warnings.count, 1);
+	assert_int_equal(summary.doubts.groups_using_disturbed, 1);
 	discard(&summary, &results);
 }
 
@@ -114,9 +117,12 @@ TEST(with_too_few_left_all_blocks_count_under_a_warning)
 		fake_add(
 		    &results, (struct fake_sample){round, 0, "a", 1e6, 0, 0, round > 0 ? 0.5 : 0});
 	struct summary summary = summarise(&results, (struct regime_choice){0});
+	struct strings warnings = {0};
 
+	add_run_warnings(&warnings, &summary);
 	assert_int_equal(summary.slices[0].rows[0].round_count, 10);
-	assert_contains(summary.warnings.items[0], "too few undisturbed");
+	assert_contains(warnings.items[0], "too few undisturbed");
+	strings_free(&warnings);
 	discard(&summary, &results);
 }
 

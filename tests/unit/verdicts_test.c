@@ -1,7 +1,7 @@
 /* Seeded series with known ratios, through the same analysis as `ab`. */
 #include <stdio.h>
 
-#include "analysis/comparison.h"
+#include "analysis/compare.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/unit.h"
 
@@ -77,7 +77,7 @@ add_series(
 					(far ? 4.5e6 : 27e6) * stall * (after ? ratio : 1) *
 					    exp(level + after * luck +
 						0.02 * random_normal(random)),
-					probe_ns, probe_ns, .side = after ? "after" : "before",
+					probe_ns, probe_ns, .side = after ? AFTER : BEFORE,
 					.hold_ns = cell});
 			}
 		}
@@ -159,8 +159,7 @@ TEST(intervals_cover_a_ratio_planted_in_real_noise)
 				fake_add(&results,
 				    (struct fake_sample){block / BLOCKS, block, "ticket",
 					at->rate * (first != turn ? 0.95 : 1), at->probe_ns,
-					at[1].probe_ns,
-					.side = first != turn ? "after" : "before"});
+					at[1].probe_ns, .side = first != turn ? AFTER : BEFORE});
 		score_table(&score, &results, -5);
 	}
 	assert_covers("real noise", score);

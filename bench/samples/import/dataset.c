@@ -17,9 +17,7 @@ dataset_claim(struct dataset *dataset, const char *format, struct error *error)
 struct measure *
 dataset_measure(struct dataset *dataset, const char *name, const char *unit)
 {
-	if (dataset->measure_numbers == NULL)
-		dataset->measure_numbers = json_object();
-	const size_t number = json_intern(dataset->measure_numbers, name);
+	const size_t number = numbering_add(&dataset->measure_numbers, "%s", name);
 
 	if (number == dataset->measure_count)
 		*append(dataset->measures, dataset->measure_count) =
@@ -32,9 +30,9 @@ dataset_measure(struct dataset *dataset, const char *name, const char *unit)
 const struct measure *
 dataset_find(const struct dataset *dataset, const char *name)
 {
-	const json_t *const number = json_object_get(dataset->measure_numbers, name);
+	const size_t number = numbering_find(&dataset->measure_numbers, name);
 
-	return number != NULL ? &dataset->measures[json_integer_value(number)] : NULL;
+	return number != SIZE_MAX ? &dataset->measures[number] : NULL;
 }
 
 char *
@@ -54,6 +52,6 @@ dataset_free(struct dataset *dataset)
 	}
 	free(dataset->runs);
 	free(dataset->measures);
-	json_decref(dataset->measure_numbers);
+	numbering_free(&dataset->measure_numbers);
 	strings_free(&dataset->warnings);
 }

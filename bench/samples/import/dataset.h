@@ -18,20 +18,17 @@ struct measure {
 
 /* Zeroed, it is empty. It holds either our own runs or another tool's measures. */
 struct dataset {
+	const char *name;   /* as the user gave it */
 	const char *format; /* in words */
 	struct results *runs;
 	size_t run_count;
 	struct measure *measures;
 	size_t measure_count;
-	json_t *measure_numbers;
+	struct numbering measure_numbers;
 	bool names_vary; /* measures are named by commands, which may differ between sides */
 	struct strings warnings;
 };
 
-/* `source` is a file, a folder, or a comma-separated list of those. */
-bool dataset_load(struct dataset *, const char *source, struct error *);
-/* Recognises the format by content. The stream must be seekable, and is closed. */
-bool dataset_read(struct dataset *, FILE *, const char *path, struct error *);
 const struct measure *dataset_find(const struct dataset *, const char *name);
 void dataset_free(struct dataset *);
 
@@ -39,12 +36,6 @@ void dataset_free(struct dataset *);
 bool dataset_claim(struct dataset *, const char *format, struct error *);
 /* Finds or adds a measure. The pointer lasts until the next call. */
 struct measure *dataset_measure(struct dataset *, const char *name, const char *unit);
-
-bool import_json(struct dataset *, const json_t *document, struct error *);
-/* These read to the end of the stream. The first says whether any line held a time. */
-struct lines;
-bool import_times(struct dataset *, struct lines *, bool *recognised, struct error *);
-bool import_numbers(struct dataset *, struct lines *, struct error *);
 /* The line without mail quoting. */
 char *unquoted(char *line);
 

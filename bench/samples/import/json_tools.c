@@ -1,6 +1,14 @@
 /* hyperfine's --export-json, and pytest-benchmark's --benchmark-json. */
+#include <jansson.h>
+
 #include "base/alloc.h"
-#include "samples/import/dataset.h"
+#include "samples/import/importers.h"
+
+static const char *
+text_at(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
 
 static bool
 add_time(struct dataset *dataset, const char *name, const json_t *seconds, struct error *error)
@@ -21,7 +29,7 @@ add_time(struct dataset *dataset, const char *name, const json_t *seconds, struc
 static bool
 add_command(struct dataset *dataset, const json_t *result, struct error *error)
 {
-	const char *const name = json_text_or(result, "command", NULL);
+	const char *const name = text_at(result, "command");
 	const json_t *const times = json_object_get(result, "times");
 	const json_t *item;
 	size_t i;
@@ -42,19 +50,20 @@ add_command(struct dataset *dataset, const json_t *result, struct error *error)
 static bool
 commands_differ(const json_t *results, struct error *error)
 {
-	json_t *const seen = json_object();
+	struct numbering seen = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < json_array_size(results); i++) {
-		const char *const name = json_text_or(json_array_get(results, i), "command", "");
+		const char *const name =
+		    string_or(text_at(json_array_get(results, i), "command"), "");
 
-		ok = json_intern(seen, name) == i ||
+		ok = numbering_add(&seen, "%s", name) == i ||
 		    fail_input(error,
 			"two results are called '%.200s'; tell them apart with hyperfine's "
 			"--command-name",
 			name);
 	}
-	json_decref(seen);
+	numbering_free(&seen);
 	return ok;
 }
 
@@ -62,7 +71,7 @@ commands_differ(const json_t *results, struct error *error)
 static bool
 add_test(struct dataset *dataset, const json_t *test, struct error *error)
 {
-	return add_time(dataset, json_text_or(test, "fullname", json_text_or(test, "name", NULL)),
+	return add_time(dataset, string_or(text_at(test, "fullname"), text_at(test, "name")),
 	    json_object_get(json_object_get(test, "stats"), "median"), error);
 }
 

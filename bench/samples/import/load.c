@@ -1,4 +1,5 @@
-/* From what the user named to open files. */
+#include "samples/import/load.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdint.h>
@@ -9,13 +10,13 @@
 #include "base/alloc.h"
 #include "base/files.h"
 #include "base/lines.h"
-#include "samples/import/dataset.h"
+#include "samples/import/recognise.h"
 
 static const off_t LARGEST_FILE = (off_t)1 << 30;
 
 struct loader {
 	struct dataset *dataset;
-	json_t *files_seen;
+	struct numbering files_seen;
 	struct error *error;
 };
 
@@ -47,13 +48,10 @@ copy_of_pipe(FILE *pipe, const char *path, off_t *size, struct error *error)
 static bool
 is_new(struct loader *loader, const struct stat *status)
 {
-	char *const identity =
-	    string_format("%jx %jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-	const size_t known = json_object_size(loader->files_seen);
-	const bool unseen = json_intern(loader->files_seen, identity) == known;
+	const size_t known = loader->files_seen.count;
 
-	free(identity);
-	return unseen;
+	return numbering_add(&loader->files_seen, "%jx %jx", (uintmax_t)status->st_dev,
+		   (uintmax_t)status->st_ino) == known;
 }
 
 static bool
@@ -119,10 +117,11 @@ load_folder(struct loader *loader, const char *path)
 bool
 dataset_load(struct dataset *dataset, const char *source, struct error *error)
 {
-	struct loader loader = {dataset, json_object(), error};
+	struct loader loader = {dataset, {0}, error};
 	struct strings paths = {0};
 	bool ok = true;
 
+	dataset->name = source;
 	/* A name may have a comma in it. */
 	if (access(source, F_OK) == 0)
 		strings_add(&paths, "%s", source);
@@ -136,6 +135,6 @@ dataset_load(struct dataset *dataset, const char *source, struct error *error)
 							    load_file(&loader, paths.items[i]);
 	}
 	strings_free(&paths);
-	json_decref(loader.files_seen);
+	numbering_free(&loader.files_seen);
 	return ok;
 }

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/lines.h"
-#include "samples/import/dataset.h"
+#include "samples/import/importers.h"
 
 static const char DIGITS[] = "0123456789";
 

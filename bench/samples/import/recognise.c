@@ -1,10 +1,12 @@
-/* Tells a file's format from its content. */
+#include "samples/import/recognise.h"
+
 #include <ctype.h>
+#include <jansson.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/lines.h"
-#include "samples/import/dataset.h"
+#include "samples/import/importers.h"
+#include "samples/read.h"
 
 /* Moves past a byte order mark and white space, and returns the line that this reaches. */
 static int
@@ -27,7 +29,7 @@ read_own(struct dataset *dataset, FILE *file, const char *path, struct error *er
 	rewind(file);
 	if (!results_read_stream(run, file, path, error))
 		return false;
-	if (results_are_comparison(run))
+	if (run->run.kind != RUN_SWEEP)
 		return fail_input(
 		    error, "%s is a comparison already; see it with 'lockbench show'", path);
 	return dataset_claim(dataset, "lockbench results", error) || fail_within(error, "%s", path);

@@ -12,10 +12,9 @@
 #include <strings.h>
 
 #include "base/alloc.h"
-#include "base/lines.h"
-#include "samples/import/dataset.h"
+#include "samples/import/importers.h"
 
-enum field { REAL, USER, SYSTEM, FIELD_COUNT, NO_FIELD = FIELD_COUNT };
+enum label { REAL, USER, SYSTEM, FIELD_COUNT, NO_FIELD = FIELD_COUNT };
 
 static const char *const FIELD_NAMES[] = {"real", "user", "system"};
 static const char DIGITS[] = "0123456789";
@@ -41,12 +40,12 @@ struct reader {
 	size_t first_line, last_line, warm_runs;
 };
 
-static enum field
+static enum label
 field_named(const char *word)
 {
 	static const struct {
 		const char *word;
-		enum field field;
+		enum label field;
 	} words[] = {{"real", REAL}, {"elapsed", REAL}, {"total", REAL}, {"user", USER},
 	    {"system", SYSTEM}, {"sys", SYSTEM}};
 
@@ -108,7 +107,7 @@ end_run(struct reader *reader)
 		    "%s:%zu: this run and the ones before it don't have the same of real, user and "
 		    "system",
 		    reader->lines->path, reader->first_line);
-	for (enum field field = REAL; field < FIELD_COUNT; field++) {
+	for (enum label field = REAL; field < FIELD_COUNT; field++) {
 		if (!(reader->fields_seen & 1U << field))
 			continue;
 		struct measure *const measure =
@@ -127,7 +126,7 @@ end_run(struct reader *reader)
 }
 
 static bool
-add_field(struct reader *reader, enum field field, struct time time)
+add_field(struct reader *reader, enum label field, struct time time)
 {
 	if ((time.ambiguous && reader->decimal_mark != ',') ||
 	    (time.decimal_mark != 0 && reader->decimal_mark != 0 &&
@@ -170,7 +169,7 @@ read_pairs(struct reader *reader, const struct strings *words)
 	for (size_t i = 0; i < words->count; i++) {
 		const char *const word = words->items[i], *const rest = scan_time(word, &time);
 		const bool joined = rest != NULL && field_named(rest) != NO_FIELD;
-		const enum field field = joined ? field_named(rest) :
+		const enum label field = joined ? field_named(rest) :
 		    i + 1 < words->count        ? field_named(words->items[i + 1]) :
 						  NO_FIELD;
 
@@ -196,7 +195,7 @@ read_pairs(struct reader *reader, const struct strings *words)
 		reader->carried = string_copy(last);
 	if (unreadable != NULL)
 		return refuse_time(reader, unreadable);
-	for (enum field field = REAL; field < FIELD_COUNT; field++)
+	for (enum label field = REAL; field < FIELD_COUNT; field++)
 		if ((found & 1U << field) && !add_field(reader, field, times[field]))
 			return false;
 	return true;

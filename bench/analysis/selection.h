@@ -1,0 +1,32 @@
+/* Which of a group's blocks count, and which of their regimes are shown. */
+#ifndef ANALYSIS_SELECTION_H
+#define ANALYSIS_SELECTION_H
+
+#include "analysis/blocks.h"
+
+#define SHOWN_SHARE 0.25
+/* A regime's latency varies by about a tenth from run to run. */
+#define SAME_REGIME_RATIO 1.25
+
+/* Zeroed, it chooses each regime that holds a quarter of the blocks. */
+struct regime_choice {
+	bool all;
+	double latency_ns; /* if not 0, the regime nearest to this */
+};
+
+struct selection {
+	struct block_range range;
+	bool uses_disturbed; /* too few others were left */
+	size_t used;
+	struct regime_share {
+		uint8_t regime;
+		double share; /* of the blocks used */
+		bool is_shown;
+	} regimes[MAX_REGIMES]; /* the commonest first */
+	size_t regime_count;
+};
+
+struct selection selection_make(
+    const struct blocks *, const struct results *, uint32_t group, struct regime_choice);
+
+#endif

@@ -1,0 +1,48 @@
+#include "samples/program_run.h"
+
+static const char *const PURPOSE_NAMES[PURPOSE_COUNT] = {NULL, "cold", "mutexes"};
+
+#define RECORD struct waiting
+static const struct record_type WAITING_RECORD = {FIELDS({FIELD(acquisitions)}, {FIELD(waited)},
+    {FIELD(wait_ns)}, {FIELD(hold_ns)}, {FIELD(hold_error_ns)})};
+
+#undef RECORD
+#define RECORD struct site_record
+static const struct record_type SITE_RECORD = {
+    FIELDS({PART(figures, WAITING_RECORD)}, {FIELD(offset)}, {FIELD(function)}, {FIELD(file)},
+	{FIELD(line)}, {FIELD(module)}, {FIELD(name)})};
+
+#undef RECORD
+#define RECORD struct mutex_record
+static const struct record_type MUTEX_RECORD = {FIELDS({PART(figures, WAITING_RECORD)},
+    {FIELD(name)}, {FIELD(pid)}, {FIELD(site_count)}, {LIST(sites, listed_sites, SITE_RECORD)})};
+
+#undef RECORD
+#define RECORD struct mutexes_record
+static const struct record_type MUTEXES_RECORD = {FIELDS({PART(figures, WAITING_RECORD)},
+    {FIELD(count)}, {FIELD(processes)}, {FIELD(unlisted_acquisitions)}, {FIELD(unlisted_wait_ns)},
+    {LIST(hottest, listed, MUTEX_RECORD)}, {FIELD(failed_tries)}, {FIELD(open_waits)},
+    {POINTER(longest_open_wait, SITE_RECORD)}, {FIELD(complete)})};
+
+#undef RECORD
+#define RECORD struct interposed_record
+static const struct record_type INTERPOSED_RECORD = {
+    FIELDS({FIELD(processes)}, {FIELD(mutexes)}, {FIELD(libc_only_mutexes)}, {FIELD(rwlocks)})};
+
+/* In a file, a run is a sample of one operation by one thread. */
+#undef RECORD
+#define RECORD struct program_run
+const struct record_type PROGRAM_RUN_RECORD = {
+    FIELDS({FIELD(round), .required = true}, {FIELD(lock), .required = true},
+	{FIELD(left_processes), .sparse = true}, {FIELD(suspended), .sparse = true},
+	{FIELD(program_threads), .sparse = true}, {POINTER(interposed, INTERPOSED_RECORD)},
+	{FIELD(status)}, {FIELD(failure)}, {FIELD(real_ns)}, {FIELD_CALLED("wall_ns", real_ns)},
+	{FIELD(user_ns)}, {FIELD(system_ns)},
+	{CHOICE(instrument, PURPOSE_NAMES), .sparse = true, .lenient = true},
+	{POINTER(mutexes, MUTEXES_RECORD), .lenient = true}),
+    .constants = "{\"type\":\"sample\",\"block\":0,\"workload\":\"exec\",\"hold_ns\":0,"
+		 "\"think_ns\":0,\"threads\":1}"};
+
+const struct record_type TIMED_RUN_RECORD = {
+    FIELDS({.kind = FIELD_PART, .type = &PROGRAM_RUN_RECORD}),
+    .constants = "{\"type\":\"sample\",\"ops\":1,\"thread_ops\":[1]}"};

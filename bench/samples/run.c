@@ -1,0 +1,71 @@
+#include "samples/run.h"
+
+#include <time.h>
+
+#include "base/command.h"
+#include "machine/system.h"
+
+const char *const SOURCE_NAMES[] = {"measured", "emulated", "simulated"};
+const char *const SIDE_NAMES[] = {"before", "after", NULL};
+
+#define RECORD struct side_record
+const struct record_type SIDE_RECORD = {FIELDS({POINTER(build, BUILD_RECORD), .lenient = true},
+    {FIELD(locks), .sparse = true}, {FIELD(workloads), .sparse = true}, {FIELD(name)})};
+
+#undef RECORD
+#define RECORD struct pairs_record
+static const struct record_type PAIRS_RECORD = {FIELDS({OBJECT(before, SIDE_RECORD)},
+    {OBJECT(after, SIDE_RECORD)}, {FIELD(of_builds)}, {FIELD(threshold_pct)}, {FIELD(planned_s)})};
+
+#undef RECORD
+#define RECORD struct program_record
+static const struct record_type PROGRAM_RECORD = {
+    FIELDS({FIELD(command)}, {FIELD(prepare)}, {FIELD(max_threads)}, {FIELD(cpus)},
+	{FIELD(spinning)}, {FIELD(threshold_pct), .sparse = true}),
+    .writes_null = true};
+
+#undef RECORD
+#define RECORD struct costs
+const struct record_type COSTS_RECORD = {FIELDS({FIELD(atomic_ns)}, {FIELD(hint_ns)},
+    {FIELD(directory_ns)}, {FIELD(keep_ns)}, {FIELD(fitted)})};
+
+#undef RECORD
+#define RECORD struct edge
+static const struct record_type EDGE_RECORD = {FIELDS({FIELD(threads)}, {FIELD(name)})};
+
+#undef RECORD
+#define RECORD struct source_record
+static const struct record_type SOURCE_RECORD = {FIELDS({FIELD(path)}, {FIELD(sha256)})};
+
+#undef RECORD
+#define RECORD struct run_record
+const struct record_type RUN_RECORD = {
+    FIELDS({FIELD(version), .required = true}, {CHOICE(source, SOURCE_NAMES), .required = true},
+	{FIELD(label)}, {FIELD(started)}, {FIELD(command)}, {FIELD(seed)}, {FIELD(rounds)},
+	{FIELD(locks)}, {OBJECT(build, BUILD_RECORD), .lenient = true},
+	{FIELD(duration_ns), .sparse = true}, {FIELD(placement), .sparse = true},
+	{LIST(edges, edge_count, EDGE_RECORD), .sparse = true},
+	{LIST(scenarios, scenario_count, SCENARIO_RECORD), .sparse = true},
+	{OBJECT(machine, MACHINE_RECORD), .lenient = true}, {POINTER(model, COSTS_RECORD)},
+	{FIELD(witness), .sparse = true},
+	{LIST(sources, source_count, SOURCE_RECORD), .sparse = true}, {POINTER(ab, PAIRS_RECORD)},
+	{POINTER(exec, PROGRAM_RECORD)}),
+    .constants = "{\"type\":\"run\",\"format\":\"lockbench\"}", .writes_null = true};
+
+struct run_record
+run_record_new(const char *label, char *const *argv)
+{
+	const time_t now = time(NULL);
+	struct tm utc;
+	char started[32];
+
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	return (struct run_record){
+	    .version = RESULTS_VERSION,
+	    .source = system_is_emulated() ? EMULATED : MEASURED,
+	    .label = label,
+	    .started = string_kept("%s", started),
+	    .command = keep(command_as_typed(argv)),
+	    .build = build_facts(),
+	};
+}

@@ -1,0 +1,78 @@
+/* The first record of a results file. docs/results-format.md describes the keys. */
+#ifndef SAMPLES_RUN_H
+#define SAMPLES_RUN_H
+
+#include "machine/facts.h"
+#include "machine/placement.h"
+#include "samples/scenario.h"
+
+enum { RESULTS_VERSION = 1 };
+
+/* From run or simulate; from ab; from exec. */
+enum run_kind { RUN_SWEEP, RUN_PAIRS, RUN_PROGRAM };
+
+enum source { MEASURED, EMULATED, SIMULATED, SOURCE_COUNT };
+enum side { BEFORE, AFTER, NO_SIDE, SIDE_COUNT };
+
+extern const char *const SOURCE_NAMES[SOURCE_COUNT], *const SIDE_NAMES[SIDE_COUNT];
+
+/* A side of `ab`. Only a program has more than a name. */
+struct side_record {
+	const char *name;
+	const struct build_facts *build;
+	struct strings locks, workloads;
+};
+
+struct pairs_record {
+	struct side_record before, after;
+	bool of_builds; /* a side is another program */
+	double threshold_pct, planned_s;
+};
+
+struct program_record {
+	const char *command, *prepare;
+	uint32_t max_threads, cpus;
+	struct strings spinning; /* the locks that never sleep */
+	double threshold_pct;
+};
+
+/* The model's free parameters. One set serves every machine and every lock. */
+struct costs {
+	double atomic_ns;    /* an atomic update of a line that the core owns */
+	double hint_ns;      /* a spin hint */
+	double directory_ns; /* for which one request occupies a line's directory entry */
+	double keep_ns;      /* mean time for which a core keeps a line that others want */
+	struct maybe fitted;
+};
+
+/* A file of the user's that went into a unit. */
+struct source_record {
+	const char *path, *sha256;
+};
+
+struct run_record {
+	enum run_kind kind; /* not written, since `ab` and `exec` tell */
+	uint32_t version;
+	enum source source;
+	const char *label, *started, *command, *placement;
+	uint64_t seed, duration_ns;
+	uint32_t rounds;
+	bool witness;
+	struct strings locks;
+	const struct scenario *scenarios;
+	const struct edge *edges;
+	const struct source_record *sources;
+	size_t scenario_count, edge_count, source_count;
+	struct machine_facts machine;
+	struct build_facts build;
+	const struct costs *model;
+	const struct pairs_record *ab;
+	const struct program_record *exec;
+};
+
+extern const struct record_type RUN_RECORD, SIDE_RECORD, COSTS_RECORD;
+
+/* With what every run records of itself. `label` may be NULL. */
+struct run_record run_record_new(const char *label, char *const *argv);
+
+#endif

@@ -1,0 +1,68 @@
+#include "samples/sample.h"
+
+const char *const INSTRUMENT_NAMES[] = {"none", "counters", "profile", "latency", "witness"};
+
+#define RECORD struct clock_record
+static const struct record_type CLOCK_RECORD = {
+    FIELDS({FIELD(clock_cost_ns)}, {FIELD(clock_step_ns)})};
+
+#undef RECORD
+#define RECORD struct lock_record
+static const struct record_type LOCK_RECORD = {FIELDS({FIELD(name)}, {FIELD(count)},
+    {FIELD(acquisitions)}, {FIELD(waited)}, {FIELD(wait_ns)}, {FIELD(hold_ns)})};
+
+#undef RECORD
+#define RECORD struct profile_record
+static const struct record_type PROFILE_RECORD = {FIELDS({FIELD(thread_ns)}, {FIELD(outside_ns)},
+    {LIST(locks, lock_count, LOCK_RECORD)}, {PART(clock, CLOCK_RECORD)})};
+
+#undef RECORD
+#define RECORD struct counters_record
+static const struct record_type COUNTERS_RECORD = {
+    FIELDS({FIELD(ops)}, {FIELD(switches)}, {FIELD(cycles)}, {FIELD(instructions)},
+	{FIELD(cache_misses)}),
+    .writes_null = true};
+
+#undef RECORD
+#define RECORD struct wait_bin
+static const struct record_type BIN_RECORD = {
+    FIELDS({FIELD(ns)}, {FIELD(count)}), .is_array = true};
+
+#undef RECORD
+#define RECORD struct latency_record
+static const struct record_type LATENCY_RECORD = {FIELDS({LIST(waits, bin_count, BIN_RECORD)},
+    {FIELD(max_ns)}, {FIELD(longest_run)}, {PART(clock, CLOCK_RECORD)})};
+
+#undef RECORD
+#define RECORD struct measurement
+const struct record_type MEASUREMENT_RECORD = {FIELDS({FIELD(code_offset)}, {FIELD(code_offsets)},
+    {FIELD(ops)}, {FIELD(wall_ns)}, {FIELD(thread_ops), .sparse = true}, {FIELD(owner_changes)},
+    {POINTER(profile, PROFILE_RECORD), .lenient = true},
+    {POINTER(counters, COUNTERS_RECORD), .lenient = true},
+    {POINTER(latency, LATENCY_RECORD), .lenient = true}, {FIELD(probe_before_ns)},
+    {FIELD(probe_after_ns)}, {FIELD(thread_ns)}, {FIELD(lost_ns)}, {FIELD(worst_lost_ns)},
+    {FIELD(hold_achieved_ns)}, {FIELD(think_achieved_ns)}, {FIELD(snapshot), .sparse = true},
+    {FIELD(suspended), .sparse = true}, {FIELD(real_ns)}, {FIELD(user_ns)}, {FIELD(system_ns)},
+    {FIELD(switches)}, {FIELD(acquisitions)}, {FIELD(lock_transfers)}, {FIELD(data_transfers)},
+    {FIELD(model_steps)})};
+
+#undef RECORD
+#define RECORD struct sample_record
+const struct record_type SAMPLE_RECORD = {
+    FIELDS({FIELD(round), .required = true}, {FIELD(block), .required = true},
+	{FIELD(lock), .required = true},
+	{CHOICE(side, SIDE_NAMES), .sparse = true, .absent = NO_SIDE},
+	{PART(scenario, SCENARIO_RECORD)}, {FIELD(threads), .required = true}, {FIELD(cpus)},
+	{FIELD(pinned)}, {FIELD(oversubscribed), .sparse = true}, {FIELD(status)}, {FIELD(failure)},
+	{CHOICE(instrument, INSTRUMENT_NAMES), .sparse = true, .lenient = true},
+	{PART(measured, MEASUREMENT_RECORD)}),
+    .constants = "{\"type\":\"sample\"}"};
+
+#undef RECORD
+#define RECORD struct finding_record
+const struct record_type FINDING_RECORD = {
+    FIELDS({FIELD(text), .required = true}), .constants = "{\"type\":\"finding\"}"};
+
+#undef RECORD
+#define RECORD struct end_record
+const struct record_type END_RECORD = {FIELDS({FIELD(samples)}), .constants = "{\"type\":\"end\"}"};

@@ -1,0 +1,86 @@
+/* One timed window, as a worker answers it and as a results file holds it. */
+#ifndef SAMPLES_SAMPLE_H
+#define SAMPLES_SAMPLE_H
+
+#include "samples/run.h"
+
+enum instrument_kind {
+	INSTRUMENT_NONE,
+	INSTRUMENT_COUNTERS,
+	INSTRUMENT_PROFILE,
+	INSTRUMENT_LATENCY,
+	INSTRUMENT_WITNESS,
+	INSTRUMENT_KIND_COUNT /* or one of a later release */
+};
+
+extern const char *const INSTRUMENT_NAMES[INSTRUMENT_KIND_COUNT];
+
+/* What timing nothing at all reads, and the smallest step between two readings. */
+struct clock_record {
+	double clock_cost_ns, clock_step_ns;
+};
+
+struct profile_record {
+	double thread_ns, outside_ns;
+	const struct lock_record {
+		const char *name;
+		double count, acquisitions, waited, wait_ns, hold_ns;
+	} * locks;
+	size_t lock_count;
+	struct clock_record clock;
+};
+
+struct counters_record {
+	double ops, switches, cycles, instructions, cache_misses;
+};
+
+struct latency_record {
+	const struct wait_bin {
+		double ns, count;
+	} * waits;
+	size_t bin_count;
+	double max_ns, longest_run;
+	struct clock_record clock;
+};
+
+/* Start it with record_clear(): what wasn't measured is NAN. */
+struct measurement {
+	double code_offset, code_offsets;
+	double ops, wall_ns, owner_changes;
+	struct numbers thread_ops;
+	const struct profile_record *profile;
+	const struct counters_record *counters;
+	const struct latency_record *latency;
+	double probe_before_ns, probe_after_ns;
+	double thread_ns, lost_ns, worst_lost_ns, hold_achieved_ns, think_achieved_ns;
+	bool snapshot, suspended;
+	double real_ns, user_ns, system_ns, switches;
+	double acquisitions, lock_transfers, data_transfers, model_steps;
+};
+
+struct sample_record {
+	uint32_t round, block;
+	const char *lock;
+	enum side side;
+	struct scenario scenario;
+	uint32_t threads;
+	struct numbers cpus;
+	struct maybe pinned;
+	bool oversubscribed;
+	const char *status, *failure;
+	enum instrument_kind instrument;
+	struct measurement measured;
+};
+
+/* The records that need no more. */
+struct finding_record {
+	const char *text;
+};
+
+struct end_record {
+	uint64_t samples;
+};
+
+extern const struct record_type MEASUREMENT_RECORD, SAMPLE_RECORD, FINDING_RECORD, END_RECORD;
+
+#endif

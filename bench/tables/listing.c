@@ -1,0 +1,143 @@
+#include "tables/listing.h"
+
+#include <string.h>
+
+#include "model/machine.h"
+#include "units/workshop.h"
+
+const char *const TOPIC_NAMES[] = {"locks", "workloads", "machines"};
+
+enum { NAME, KIND, BYTES, CPUS, TRAITS, DESCRIPTION, PARAMS, COLUMN_COUNT };
+
+static const struct column COLUMNS[] = {
+    [NAME] = {"name", "name", NULL},
+    [KIND] = {"kind", NULL, NULL},
+    [BYTES] = {"bytes", "bytes", show_count},
+    [CPUS] = {"cpus", "CPUs", show_count},
+    [TRAITS] = {"traits", "traits", NULL},
+    [DESCRIPTION] = {"description", "description", NULL},
+    [PARAMS] = {"params", NULL, NULL},
+};
+
+static struct value *
+add_entry(struct table *table, const char *kind, const char *name, const char *description)
+{
+	struct value *const values = table_add_row(table);
+
+	values[NAME].text = name;
+	values[KIND].text = kind;
+	values[DESCRIPTION].text = description;
+	return values;
+}
+
+static const char *
+traits_in_words(const struct lock_type *lock)
+{
+	const struct {
+		bool holds;
+		const char *word;
+	} traits[] = {
+	    {lock->traits & LB_FIFO, "fifo"},
+	    {lock->traits & LB_SLEEPS, "sleeps"},
+	    {lock->traits & LB_NUMA_AWARE, "numa"},
+	    {lock->try_acquire != NULL, "try"},
+	};
+	struct text words = {0};
+
+	for (size_t i = 0; i < COUNT_OF(traits); i++)
+		if (traits[i].holds)
+			text_add_item(&words, " ", "%s", traits[i].word);
+	return keep(words.chars);
+}
+
+static bool
+add_locks(struct table *table, struct workshop *workshop, enum format format, struct error *error)
+{
+	struct strings names = catalogue_names(ROLE_LOCK);
+	bool ok = workshop_build_all_locks(workshop, error);
+
+	(void)format;
+	for (size_t i = 0; ok && i < names.count; i++) {
+		const struct lock_type *const lock = workshop_lock(workshop, names.items[i], error);
+
+		if (!(ok = lock != NULL))
+			break;
+		struct value *const values =
+		    add_entry(table, "lock", lock->name, lock->description);
+
+		values[BYTES].number = (double)lock->size;
+		values[TRAITS].text = traits_in_words(lock);
+	}
+	strings_free(&names);
+	return ok;
+}
+
+static bool
+add_workloads(
+    struct table *table, struct workshop *workshop, enum format format, struct error *error)
+{
+	struct strings names = catalogue_names(ROLE_WORKLOAD);
+	bool ok = true;
+
+	for (size_t i = 0; i < names.count; i++) {
+		const struct workload_type *const workload =
+		    workshop_workload(workshop, names.items[i], false, error);
+
+		if (!(ok = workload != NULL))
+			break;
+		struct value *const values =
+		    add_entry(table, "workload", workload->name, workload->description);
+		struct text params = {0};
+
+		for (const struct work_param *param = workload->params; param->name != NULL;
+		     param++) {
+			const char *const setting =
+			    string_kept("  %s=%s", param->name, param->fallback);
+
+			text_add_item(&params, " ", "%s", setting + strspn(setting, " "));
+			if (format_is_for_people(format))
+				add_entry(table, "param", setting, param->description);
+		}
+		values[PARAMS].text = keep(params.chars);
+	}
+	strings_free(&names);
+	return ok;
+}
+
+static bool
+add_machines(
+    struct table *table, struct workshop *workshop, enum format format, struct error *error)
+{
+	struct strings names = model_machine_names();
+
+	(void)workshop, (void)format;
+	for (size_t i = 0; i < names.count; i++) {
+		struct model_machine machine = {0};
+
+		if (model_machine_load(&machine, names.items[i], error))
+			add_entry(table, "machine", string_kept("%s", names.items[i]),
+			    string_kept("%s", machine.name))[CPUS]
+			    .number = machine.cpu_count;
+		model_machine_free(&machine);
+	}
+	strings_free(&names);
+	return true;
+}
+
+struct table
+listing_table(void)
+{
+	return table_new(COLUMNS, COLUMN_COUNT);
+}
+
+bool
+listing_add(struct table *table, size_t topic, enum format format, struct error *error)
+{
+	static bool (*const adders[TOPIC_COUNT])(struct table *, struct workshop *, enum format,
+	    struct error *) = {add_locks, add_workloads, add_machines};
+	struct workshop workshop = {0};
+	const bool ok = adders[topic](table, &workshop, format, error);
+
+	workshop_free(&workshop);
+	return ok;
+}

@@ -1,0 +1,14 @@
+/* The table of `list`. */
+#ifndef TABLES_LISTING_H
+#define TABLES_LISTING_H
+
+#include "tables/table.h"
+
+enum { TOPIC_COUNT = 3 };
+
+extern const char *const TOPIC_NAMES[TOPIC_COUNT];
+
+struct table listing_table(void);
+bool listing_add(struct table *, size_t topic, enum format, struct error *);
+
+#endif

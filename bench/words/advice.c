@@ -1,0 +1,52 @@
+#include "words/advice.h"
+
+/* Half a CPU's worth of other work is enough to disturb most blocks that it meets. */
+static const double BUSY_LOAD = 0.5;
+
+void
+add_advice(struct strings *advice, const struct machine_facts *facts)
+{
+	const char *const governor = string_or(facts->governor, "performance");
+	const char *const virtualisation = string_or(facts->virtualisation, "none");
+
+	if (facts->emulated.holds)
+		strings_add(
+		    advice, "This program is emulated. Its figures say nothing of real hardware.");
+	if (facts->load_average > BUSY_LOAD)
+		strings_add(advice,
+		    "The load average is %.1f. Stop other programs, or avoid their CPUs with "
+		    "--cpus.",
+		    facts->load_average);
+	if (facts->cpu_quota < facts->cpus)
+		strings_add(advice,
+		    "A cgroup quota allows %.3g CPUs. More threads than that will be throttled.",
+		    facts->cpu_quota);
+	if (!string_equal(governor, "performance"))
+		strings_add(advice,
+		    "The governor is %s, so clock speed follows load. For steadier "
+		    "figures: cpupower frequency-set -g performance",
+		    governor);
+	if (string_equal(string_or(facts->boost, "off"), "on"))
+		strings_add(advice,
+		    "Boost is on, so a few threads run faster than many, whatever the "
+		    "lock. Turn it off to see scaling alone.");
+	if (!string_equal(virtualisation, "none") && !string_equal(virtualisation, "container"))
+		strings_add(advice,
+		    "This is a virtual machine. The host can move or pause its CPUs, "
+		    "which shows as regimes and disturbed blocks. Trust ratios over absolute "
+		    "figures.");
+	if (facts->cpus > facts->cores)
+		strings_add(advice,
+		    "SMT is on. Work on an idle sibling slows a benchmark thread unseen, "
+		    "so keep the whole machine quiet.");
+	if (is_denied(facts->can_pin))
+		strings_add(advice,
+		    "Threads can't be pinned here, so the scheduler decides placement. "
+		    "Use more --rounds.");
+	if (machine_lacks(facts, "schedstat"))
+		strings_add(
+		    advice, "Without schedstat, a disturbance goes unnoticed while a lock sleeps.");
+	if (machine_lacks(facts, "futex"))
+		strings_add(
+		    advice, "Without a futex, futex and mcs-park yield where they would sleep.");
+}

@@ -1,0 +1,102 @@
+#include "words/changes.h"
+
+#include <math.h>
+
+#include "words/run.h"
+
+const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", ""};
+const char *const CLOCK_NAMES[] = {NULL, "real", "user", "system"};
+
+const char *
+change_subject(const struct change *change)
+{
+	if (change->clock != NO_CLOCK || string_equal(change->names[BEFORE], change->names[AFTER]))
+		return change->names[AFTER];
+	return string_kept("%s vs %s", change->names[BEFORE], change->names[AFTER]);
+}
+
+static const char *
+threads_of(const struct change *change)
+{
+	return string_kept("%s", format_threads(change->slice->group->threads).chars);
+}
+
+const char *
+change_name(const struct change *change)
+{
+	struct text name = {0};
+
+	text_add(&name, "%s", change_subject(change));
+	if (change->clock != NO_CLOCK)
+		text_add(&name, ", %s", CLOCK_NAMES[change->clock]);
+	if (change->slice != NULL)
+		text_add(
+		    &name, ", %s, %s", scenario_title(change->slice->scenario), threads_of(change));
+	if (!isnan(change->regime_ns))
+		text_add(&name, ", %s regime", regime_name(change->regime_ns));
+	return text_keep(&name);
+}
+
+/* Where two locks meet, a row is a thread count. */
+static bool
+is_by_threads(const struct comparison *comparison)
+{
+	return comparison->kind == OF_PAIRS && !comparison->summary->run->ab->of_builds;
+}
+
+const char *
+change_section(const struct comparison *comparison, const struct change *change)
+{
+	const char *const mark = source_mark(comparison->source);
+
+	if (comparison->kind == OF_TIMES)
+		return string_kept("%s time%s", CLOCK_NAMES[change->clock], mark);
+	if (comparison->kind == OF_PAIRS)
+		return slice_heading(comparison->summary, change->slice,
+		    is_by_threads(comparison) ? NULL : threads_of(change));
+	if (comparison->kind == OF_MEASURES)
+		return NULL;
+	return string_kept("%s, %s%s%s", scenario_title(change->slice->scenario),
+	    threads_of(change),
+	    isnan(change->regime_ns) ? "" :
+				       string_kept(" - %s regime", regime_name(change->regime_ns)),
+	    mark);
+}
+
+const char *
+change_label(const struct comparison *comparison, const struct change *change)
+{
+	return is_by_threads(comparison) ? threads_of(change) : change_subject(change);
+}
+
+const char *
+change_reason(const struct comparison *comparison, const struct change *change)
+{
+	static const char *const reasons[OBSTACLE_COUNT] = {
+	    [TOO_FEW_RUNS] =
+		"there are fewer than 3 runs on a side, too few to tell a change from noise",
+	    [TOO_FEW_ROUNDS] = "a row has fewer than 2 rounds with operations on both sides",
+	    [ALWAYS_ZERO] = "a side is zero in every run, which gives no ratio",
+	    [ONLY_SIMULATED] = "simulated figures get ratios, never verdicts",
+	};
+
+	if (change->obstacle == TOO_FEW_ROUNDS && comparison->kind == OF_TIMES)
+		return "there are fewer than 2 rounds";
+	return reasons[change->obstacle];
+}
+
+/* Times need a fourth digit. */
+const char *
+change_value(const struct change *change, double value)
+{
+	static const char *const units[] = {"s", "ms", "us", "ns"};
+	size_t unit = 0;
+
+	if (isnan(value) || change->slice != NULL)
+		return NULL;
+	if (!string_equal(change->unit, "s"))
+		return value < 1e4 ? string_kept("%.4g", value) : NULL;
+	for (; value > 0 && value < 0.9999 && unit + 1 < COUNT_OF(units); unit++)
+		value *= 1000;
+	return string_kept(value < 9999 ? "%.4g%s" : "%.0f%s", value, units[unit]);
+}

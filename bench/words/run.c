@@ -1,0 +1,157 @@
+#include "words/run.h"
+
+#include <math.h>
+
+const char *
+regime_name(double latency_ns)
+{
+	return isnan(latency_ns) ? NULL : string_kept("%.0fns", latency_ns);
+}
+
+const char *
+source_mark(enum source source)
+{
+	return source == MEASURED ? "" : string_kept(" (%s)", SOURCE_NAMES[source]);
+}
+
+const char *
+machine_line(const struct run_record *run)
+{
+	const struct machine_facts *const machine = &run->machine;
+	/* Each side of a comparison of builds has its own compiler, and a model has none. */
+	const bool has_compiler =
+	    run->source != SIMULATED && !(run->kind == RUN_PAIRS && run->ab->of_builds);
+	const char *const rest[] = {
+	    string_equal(string_or(machine->topology, ""), "supplied") ? "not the real topology" :
+									 NULL,
+	    machine->arch,
+	    string_equal(string_or(machine->virtualisation, ""), "none") ? NULL :
+									   machine->virtualisation,
+	    machine->os,
+	    has_compiler ? run->build.compiler : NULL,
+	};
+	struct text line = {0};
+
+	text_add(&line, "%s", string_or(machine->cpu, "unknown CPU"));
+	if (machine->cpus > 0)
+		text_add(&line, ", %.0f CPU%s", machine->cpus, machine->cpus == 1 ? "" : "s");
+	for (size_t i = 0; i < COUNT_OF(rest); i++)
+		if (rest[i] != NULL)
+			text_add(&line, ", %s", rest[i]);
+	return text_keep(&line);
+}
+
+const char *
+run_subject(const struct run_record *run)
+{
+	if (run->kind == RUN_PROGRAM)
+		return string_or(run->exec->command, "An unknown command");
+	if (run->kind == RUN_PAIRS)
+		return string_kept("From %s to %s", string_or(run->ab->before.name, "before"),
+		    string_or(run->ab->after.name, "after"));
+	return string_kept("Locks on %s", string_or(run->machine.cpu, "an unknown CPU"));
+}
+
+const char *
+slice_heading(const struct summary *summary, const struct slice *slice, const char *detail)
+{
+	struct text heading = {0};
+
+	scenario_add_title(&heading, slice->scenario);
+	if (detail != NULL)
+		text_add(&heading, ", %s", detail);
+	if (slice->group->oversubscribed)
+		text_add(&heading, ", oversubscribed");
+	if (!isnan(slice->regime_ns))
+		text_add(&heading, " - %s regime, %.0f%% of blocks", regime_name(slice->regime_ns),
+		    fmax(100 * slice->block_share, 1));
+	text_add(&heading, "%s", source_mark(summary->run->source));
+	return text_keep(&heading);
+}
+
+const char *
+slice_remark(const struct slice *slice)
+{
+	struct text regimes = {0};
+
+	for (size_t i = 0; i < slice->unshown_count; i++)
+		text_add_item(&regimes, ", ", "%s (%.0f%%)",
+		    regime_name(slice->unshown[i].latency_ns),
+		    fmax(100 * slice->unshown[i].share, 1));
+	return regimes.length > 0 ? string_kept("Regimes not shown: %s.", text_keep(&regimes)) :
+				    NULL;
+}
+
+const char *
+row_label(const struct row *row)
+{
+	return row->cell->side == NO_SIDE ?
+	    row->lock :
+	    string_kept("%s: %s", SIDE_NAMES[row->cell->side], row->lock);
+}
+
+static void
+describe_model(struct strings *lines, const struct summary *summary)
+{
+	const struct results *const results = summary->results;
+	const struct machine_facts *const machine = &results->run.machine;
+
+	strings_add(lines,
+	    "%sSimulated as %.0f core%s in %.0f package%s, in %zu round%s. "
+	    "Intervals cover only the seeds: against real machines, the model's ratios have been "
+	    "8-32%% off. "
+	    "The starred columns count cache-line transfers for each acquisition.",
+	    results->complete ? "" : "Partial run. ", fmax(machine->cores, 0),
+	    machine->cores == 1 ? "" : "s", fmax(machine->packages, 0),
+	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count));
+	for (size_t i = 0; i < results->scenario_count; i++) {
+		if (string_equal(results->scenarios[i].workload, "fstat") &&
+		    machine->fstat_ns < 1e15) {
+			strings_add(lines, "The fstat call is a delay of %s.",
+			    format_time((uint64_t)machine->fstat_ns).chars);
+			break;
+		}
+	}
+	if (machine->caveat != NULL)
+		strings_add(lines, "Of this machine: %s.", machine->caveat);
+}
+
+void
+add_preamble(struct strings *lines, const struct summary *summary)
+{
+	const struct run_record *const run = summary->run;
+	struct text effort = {0};
+
+	if (run->label != NULL)
+		strings_add(lines, "%s", run->label);
+	if (run->kind == RUN_PROGRAM)
+		strings_add(lines, "%s", run_subject(run));
+	strings_add(lines, "%s", machine_line(run));
+	if (run->machine.missing != NULL)
+		strings_add(lines, "The system lacked: %s", run->machine.missing);
+	if (run->source == SIMULATED) {
+		describe_model(lines, summary);
+		return;
+	}
+	text_add(&effort, "%s%zu round%s",
+	    summary->results->complete ? "" : "Partial run: ", summary->round_count,
+	    plural(summary->round_count));
+	if (run->kind != RUN_PROGRAM)
+		text_add(&effort, ", %zu block%s, %zu set aside as disturbed", summary->block_count,
+		    plural(summary->block_count), summary->blocks_set_aside);
+	strings_take(lines, effort.chars);
+}
+
+void
+add_failures(struct strings *sentences, const struct results *results)
+{
+	for (size_t i = 0; i < results->failure_count; i++) {
+		const struct failure *const failure = &results->failures[i];
+
+		strings_add(sentences, "FAILED: %s%s %s.", failure->lock,
+		    failure->side != NO_SIDE ? string_kept(" (%s)", SIDE_NAMES[failure->side]) : "",
+		    failure->text);
+	}
+	for (size_t i = 0; i < results->findings.count; i++)
+		strings_add(sentences, "WITNESS: %s.", results->findings.items[i]);
+}

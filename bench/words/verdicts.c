@@ -1,0 +1,198 @@
+#include "words/verdicts.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "words/changes.h"
+#include "words/programs.h"
+#include "words/run.h"
+
+static const double HOPELESS_BUDGET_S = 4 * 3600;
+
+static void
+add_side(struct strings *lines, enum side side, const struct side_record *record)
+{
+	strings_add(lines, "%s: %s%s", SIDE_NAMES[side], string_or(record->name, SIDE_NAMES[side]),
+	    record->build == NULL ?
+		"" :
+		string_kept(" (%s, %s)", string_or(record->build->compiler, "?"),
+		    string_or(record->build->flags, "?")));
+}
+
+static size_t
+run_count(const struct dataset *set)
+{
+	size_t most = set->run_count;
+
+	for (size_t i = 0; i < set->measure_count; i++)
+		most = MAX(most, set->measures[i].count);
+	return most;
+}
+
+void
+add_comparison_preamble(struct strings *lines, const struct comparison *comparison)
+{
+	const struct dataset *const sets = comparison->sets;
+
+	if (comparison->kind == OF_TIMES) {
+		add_preamble(lines, comparison->summary);
+	} else if (comparison->kind == OF_PAIRS) {
+		add_side(lines, BEFORE, &comparison->summary->run->ab->before);
+		add_side(lines, AFTER, &comparison->summary->run->ab->after);
+		add_preamble(lines, comparison->summary);
+		strings_add(lines, "Figures are ops/s, from the two sides in random pairs.");
+	} else {
+		for (enum side side = BEFORE; side <= AFTER; side++)
+			add_side(lines, side, &(struct side_record){.name = sets[side].name});
+		strings_add(lines, "%zu run%s before and %zu after, %s", run_count(&sets[BEFORE]),
+		    plural(run_count(&sets[BEFORE])), run_count(&sets[AFTER]),
+		    comparison->kind == OF_RUNS ? "in ops/s; intervals allow for drift" :
+						  string_kept("read as %s", sets[BEFORE].format));
+	}
+}
+
+static void
+add_cold_runs(struct strings *sentences, const struct comparison *comparison)
+{
+	struct text line = {0};
+
+	each_change (change, comparison) {
+		const char *const before = change_value(change, change->cold[BEFORE]),
+				  *const after = change_value(change, change->cold[AFTER]);
+
+		if (before != NULL || after != NULL)
+			text_add_item(&line, "; ", "%s %s and %s", change_subject(change),
+			    string_or(before, "none"), string_or(after, "none"));
+	}
+	if (line.length > 0)
+		strings_add(sentences, "Cold runs, before and after, left out above: %s.",
+		    text_keep(&line));
+}
+
+static void
+add_tally(struct strings *sentences, const struct comparison *comparison)
+{
+	size_t counts[VERDICT_COUNT] = {0};
+	struct text tally = {0};
+
+	for (size_t i = 0; i < comparison->count; i++)
+		counts[comparison->changes[i].verdict]++;
+	for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		if (counts[verdict] > 0)
+			text_add_item(
+			    &tally, ", ", "%zu %s", counts[verdict], VERDICT_NAMES[verdict]);
+	strings_add(sentences, "After against before: %s.",
+	    tally.length > 0 ? tally.chars : "nothing to compare");
+	free(tally.chars);
+}
+
+/* "In real time, against system: mcs (-4.2%) is faster; ticket and spin are the same." */
+static void
+add_standings(struct strings *sentences, const struct comparison *comparison)
+{
+	struct text clauses = {0};
+	bool is_open = false;
+
+	for (enum verdict verdict = FASTER; verdict < MISSING; verdict++) {
+		struct strings locks = {0};
+
+		each_change (change, comparison)
+			if (change->clock == REAL_TIME && change->verdict == verdict)
+				strings_add(&locks, "%s%s", change_subject(change),
+				    verdict <= SLOWER ? string_kept(" (%+.1f%%)", change->percent) :
+							"");
+		if (locks.count > 0)
+			text_add_item(&clauses, "; ", "%s %s %s%s", strings_in_prose(&locks),
+			    locks.count == 1 ? "is" : "are", verdict == SAME ? "the " : "",
+			    VERDICT_NAMES[verdict]);
+		is_open = locks.count > 0;
+		strings_free(&locks);
+	}
+	if (clauses.length > 0)
+		strings_add(sentences, "In real time, against %s: %s.%s",
+		    comparison->changes->names[BEFORE], text_keep(&clauses),
+		    is_open ? " More --rounds would narrow the intervals." : "");
+}
+
+static void
+add_variation(struct strings *sentences, const struct comparison *comparison)
+{
+	static const char *const names[] = {"lock", "workload", "thread count", "regime"};
+	struct strings varying = {0};
+
+	for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
+		if (comparison->varies[dimension])
+			strings_add(&varying, "%s", names[dimension]);
+	if (varying.count > 0)
+		strings_add(sentences, "The answer differs by %s.", strings_in_prose(&varying));
+	strings_free(&varying);
+}
+
+static void
+add_remedies(struct strings *sentences, const struct comparison *comparison)
+{
+	bool told[OBSTACLE_COUNT] = {[NO_OBSTACLE] = true};
+	double budget_s = NAN;
+	size_t hopeless = 0;
+
+	each_change (change, comparison) {
+		if (change->verdict == INCONCLUSIVE && !told[change->obstacle]) {
+			strings_add(
+			    sentences, "Inconclusive: %s.", change_reason(comparison, change));
+			told[change->obstacle] = true;
+		}
+		if (change->budget_s > HOPELESS_BUDGET_S)
+			hopeless++;
+		else
+			budget_s = fmax(budget_s, change->budget_s);
+	}
+	if (!isnan(budget_s))
+		strings_add(sentences, "About --budget %.0f%s would decide %s is inconclusive.",
+		    ceil(budget_s < 120 ? budget_s : budget_s / 60), budget_s < 120 ? "s" : "min",
+		    hopeless > 0 ? "some of what" : "what");
+	if (hopeless > 0)
+		strings_add(sentences,
+		    "%zu row%s would take hours to decide; a larger --threshold would do it "
+		    "sooner.",
+		    hopeless, plural(hopeless));
+}
+
+void
+add_conclusions(struct strings *sentences, const struct comparison *comparison)
+{
+	if (comparison->summary != NULL)
+		add_failures(sentences, comparison->summary->results);
+	for (size_t i = 0; i < comparison->summary_count; i++)
+		add_failures(sentences, comparison->summaries[i].results);
+	if (comparison->kind == OF_TIMES) {
+		add_standings(sentences, comparison);
+	} else {
+		add_cold_runs(sentences, comparison);
+		add_tally(sentences, comparison);
+	}
+	add_variation(sentences, comparison);
+	add_remedies(sentences, comparison);
+	if (comparison->tested > 1)
+		strings_add(sentences,
+		    "The %zu intervals hold together at 95%%; \"same\" is within %g%%.",
+		    comparison->tested, comparison->threshold_pct);
+	else if (comparison->tested == 1)
+		strings_add(sentences, "The interval is at 95%%; \"same\" is within %g%%.",
+		    comparison->threshold_pct);
+}
+
+void
+add_caveats(struct strings *sentences, const struct comparison *comparison)
+{
+	if (comparison->kind == OF_TIMES)
+		add_program_caveats(sentences, comparison->summary);
+	if (comparison->kind == OF_MEASURES && comparison->changes->unit[0] == '\0')
+		strings_add(sentences, "%s",
+		    comparison->changes->lower_is_better ?
+			"Lower is taken as better." :
+			"Higher is taken as better; for times, add --lower-is-better.");
+	if (comparison->sets != NULL)
+		strings_add(sentences,
+		    "The sides were not interleaved, so drift between them can't be ruled out. For "
+		    "locks and builds, 'lockbench ab' interleaves them.");
+}

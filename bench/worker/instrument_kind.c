@@ -1,3 +1,0 @@
-#include "worker/instrument_kind.h"
-
-const char *const INSTRUMENT_NAMES[] = {"none", "counters", "profile", "latency", "witness"};
