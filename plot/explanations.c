@@ -1,20 +1,15 @@
-#include "plot/explanations.h"
-
 #include <math.h>
 
 #include "analysis/explanation.h"
-#include "plot/gnuplot.h"
-#include "plot/page.h"
-#include "plot/style.h"
+#include "plot/feeders.h"
 #include "words/run.h"
 
 enum { MAX_LINES = 400, MAX_CURVE_PANELS = 60 };
 
-/* What a script is fed. Arrays are declared once their lengths are known. */
 struct feed {
-	struct text values, points;
+	struct script *script;
 	struct strings names; /* of the key's entries */
-	size_t lines, panels, segments;
+	size_t lines;
 	double low, high;
 };
 
@@ -31,49 +26,34 @@ key_number(struct feed *feed, const char *name)
 	return number + 1;
 }
 
-static void
-visit_slices(struct feed *feed, const struct summary *runs, size_t run_count,
-    void (*add)(struct feed *, const struct slice *, const char *title))
+static bool
+visit_slices(struct feed *feed, const struct figure *figure,
+    void (*add)(struct feed *, const struct slice *, const char *title), struct error *error)
 {
-	for (size_t run = 0; run < run_count; run++) {
-		const char *const name = page_run_name(runs, run_count, run);
+	for (size_t run = 0; run < figure->run_count; run++) {
+		const char *const name = page_run_name(figure, run);
 
-		each_slice (slice, &runs[run])
-			if (feed->lines <= MAX_LINES && slice_has_most_threads(&runs[run], slice))
+		each_slice (slice, &figure->runs[run])
+			if (feed->lines <= MAX_LINES &&
+			    slice_has_most_threads(&figure->runs[run], slice))
 				add(feed, slice,
-				    slice_heading(&runs[run], slice,
+				    slice_heading(&figure->runs[run], slice,
 					string_kept("%s%s%s",
 					    format_threads(slice->group->threads).chars,
 					    name[0] != '\0' ? ", " : "", name)));
 	}
-}
-
-static char *
-finish(struct feed *feed, struct text program, const char *script, struct error *error)
-{
-	if (feed->lines == 0 || feed->lines > MAX_LINES || feed->panels > MAX_CURVE_PANELS) {
-		error_set(error, ERROR_INPUT, "there is %s to plot",
-		    feed->lines == 0 ? "nothing" : "too much");
-		free(text_take(&program));
-	} else {
-		text_add(&program, "%s", feed->values.chars);
-		if (feed->points.length > 0)
-			text_add(&program, "$points << END\n%sEND\n", feed->points.chars);
-		gnuplot_add_scripts(&program, script);
-	}
-	free(feed->values.chars);
-	free(feed->points.chars);
-	strings_free(&feed->names);
-	return program.chars;
+	return (feed->lines > 0 && feed->lines <= MAX_LINES &&
+		   script_length(feed->script, "panel_title[]") <= MAX_CURVE_PANELS) ||
+	    fail_input(error, "there is %s to plot", feed->lines == 0 ? "nothing" : "too much");
 }
 
 /* Part 2k - 1 is the wait for the k-th lock in the key, and part 2k the work under it. */
 static void
 add_segment(struct feed *feed, size_t part, double share)
 {
-	gnuplot_set_number(&feed->values, "segment_line", ++feed->segments, (double)feed->lines);
-	gnuplot_set_number(&feed->values, "segment_part", feed->segments, (double)part);
-	gnuplot_set_number(&feed->values, "segment_share", feed->segments, fmin(fmax(share, 0), 1));
+	script_number(feed->script, "segment_line[]", (double)feed->lines);
+	script_number(feed->script, "segment_part[]", (double)part);
+	script_number(feed->script, "segment_share[]", fmin(fmax(share, 0), 1));
 }
 
 static void
@@ -85,9 +65,10 @@ add_bars(struct feed *feed, const struct slice *slice, const char *title)
 		if (profile.lock_count == 0)
 			continue;
 		if (title != NULL)
-			gnuplot_set_text(&feed->values, "line_label", ++feed->lines, title);
+			script_text(feed->script, "line_label[]", title);
 		title = NULL;
-		gnuplot_set_text(&feed->values, "line_label", ++feed->lines, row_label(row));
+		script_text(feed->script, "line_label[]", row_label(row));
+		feed->lines = script_length(feed->script, "line_label[]");
 		for (size_t i = 0; i < profile.lock_count; i++) {
 			const size_t lock = key_number(feed, profile.locks[i].name);
 
@@ -98,20 +79,16 @@ add_bars(struct feed *feed, const struct slice *slice, const char *title)
 	}
 }
 
-char *
-profile_program(const struct summary *runs, size_t run_count, struct error *error)
+bool
+feed_profile(struct figure *figure, struct error *error)
 {
-	struct feed feed = {0};
-	struct text program = {0};
+	struct feed feed = {.script = &figure->script};
+	const bool ok = visit_slices(&feed, figure, add_bars, error);
 
-	visit_slices(&feed, runs, run_count, add_bars);
-	page_describe(&program, "Where the threads' time goes", runs, run_count);
-	gnuplot_set_texts(&program, "kind_name", &feed.names);
-	gnuplot_declare_arrays(&program, (const char *const[]){"line_label", NULL}, feed.lines);
-	gnuplot_declare_arrays(&program,
-	    (const char *const[]){"segment_line", "segment_part", "segment_share", NULL},
-	    feed.segments);
-	return finish(&feed, program, "plot/profile.gp", error);
+	for (size_t i = 0; i < feed.names.count; i++)
+		script_text(feed.script, "kind_name[]", feed.names.items[i]);
+	strings_free(&feed.names);
+	return ok;
 }
 
 static void
@@ -132,35 +109,31 @@ add_curves(struct feed *feed, const struct slice *slice, const char *title)
 
 			if (isnan(ns))
 				break;
-			text_add(&feed->points, "%g %g\n", nines, fmax(ns, 1));
+			text_add(&feed->script->points, "%g %g\n", nines, fmax(ns, 1));
 			feed->low = fmin(feed->low, fmax(ns, 1));
 			feed->high = fmax(feed->high, fmax(ns, 1));
 		}
-		text_add(&feed->points, "\n\n");
-		gnuplot_set_number(&feed->values, "series_lock", ++feed->lines,
-		    (double)key_number(feed, row_label(row)));
+		text_add(&feed->script->points, "\n\n");
+		feed->lines++;
+		script_number(
+		    feed->script, "series_lock[]", (double)key_number(feed, row_label(row)));
 	}
 	if (feed->lines < first_line)
 		return;
-	gnuplot_set_text(&feed->values, "panel_title", ++feed->panels, title);
-	gnuplot_set_number(&feed->values, "panel_first_series", feed->panels, (double)first_line);
-	gnuplot_set_number(&feed->values, "panel_last_series", feed->panels, (double)feed->lines);
+	script_text(feed->script, "panel_title[]", title);
+	script_number(feed->script, "panel_first_series[]", (double)first_line);
+	script_number(feed->script, "panel_last_series[]", (double)feed->lines);
 }
 
-char *
-percentiles_program(const struct summary *runs, size_t run_count, struct error *error)
+bool
+feed_percentiles(struct figure *figure, struct error *error)
 {
-	struct feed feed = {.low = INFINITY};
-	struct text program = {0};
+	struct feed feed = {.script = &figure->script, .low = INFINITY};
+	const bool ok = visit_slices(&feed, figure, add_curves, error);
 
-	visit_slices(&feed, runs, run_count, add_curves);
-	page_describe(&program, "Time to acquire the lock, by percentile", runs, run_count);
-	style_describe_locks(&program, &feed.names);
-	gnuplot_set_number(&program, "low", 0, feed.low);
-	gnuplot_set_number(&program, "high", 0, feed.high);
-	gnuplot_declare_arrays(&program, (const char *const[]){"series_lock", NULL}, feed.lines);
-	gnuplot_declare_arrays(&program,
-	    (const char *const[]){"panel_title", "panel_first_series", "panel_last_series", NULL},
-	    feed.panels);
-	return finish(&feed, program, "plot/percentiles.gp", error);
+	feed_styles(feed.script, &feed.names);
+	script_number(feed.script, "low", feed.low);
+	script_number(feed.script, "high", feed.high);
+	strings_free(&feed.names);
+	return ok;
 }

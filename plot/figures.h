@@ -21,7 +21,7 @@ extern const char *const FIGURE_NAMES[FIGURE_COUNT];
  * A whole gnuplot program; or NULL, with an ERROR_INPUT, if these runs can't give that figure.
  * Without an `axis`, it is by thread count.
  */
-char *figure_program(enum figure_kind, const struct setting *axis, const struct summary *runs,
+const char *figure_program(enum figure_kind, const struct setting *axis, const struct summary *runs,
     size_t run_count, struct error *);
 /* Such a run has a report, and no figure. */
 bool figure_lacks_changes(const struct summary *);

@@ -1,84 +1,14 @@
 #include "plot/gnuplot.h"
 
-#include <math.h>
-
 #include <string.h>
 #include <strings.h>
 
 #include "base/alloc.h"
 #include "base/command.h"
-#include "base/embedded.h"
 #include "base/files.h"
-
-/* gnuplot fails on very long strings, and no plot has room for them. */
-enum { LONGEST_TEXT = 200 };
 
 static const char INSTALL_HINT[] =
     "install gnuplot 5.2 or later with its cairo terminals (Debian: gnuplot-nox)";
-
-static void
-begin_assignment(struct text *program, const char *name, size_t index)
-{
-	if (index > 0)
-		text_add(program, "%s[%zu] = ", name, index);
-	else
-		text_add(program, "%s = ", name);
-}
-
-void
-gnuplot_set_text(struct text *program, const char *name, size_t index, const char *value)
-{
-	char *const printable = string_printable(value);
-	size_t width = 0;
-
-	begin_assignment(program, name, index);
-	text_add(program, "\"");
-	for (const unsigned char *at = (const unsigned char *)printable; *at != '\0'; at++) {
-		if ((*at & 0xc0) != 0x80 && width++ == LONGEST_TEXT) {
-			text_add(program, "...");
-			break;
-		}
-		/*
-		 * In octal, these can't end the string, run a command or expand a macro. A new
-		 * literal follows, since gnuplot would take a fourth digit.
-		 */
-		text_add(program, strchr("\"'\\`@$;{}", *at) != NULL ? "\\%03o\".\"" : "%c", *at);
-	}
-	text_add(program, "\"\n");
-	free(printable);
-}
-
-void
-gnuplot_set_number(struct text *program, const char *name, size_t index, double value)
-{
-	begin_assignment(program, name, index);
-	if (isfinite(value))
-		text_add(program, "%.9g\n", value);
-	else
-		text_add(program, "NaN\n");
-}
-
-void
-gnuplot_declare_arrays(struct text *program, const char *const *names, size_t length)
-{
-	/* gnuplot has no empty arrays. */
-	for (; *names != NULL; names++)
-		text_add(program, "array %s[%zu]\n", *names, length > 0 ? length : 1);
-}
-
-void
-gnuplot_set_texts(struct text *program, const char *name, const struct strings *texts)
-{
-	gnuplot_declare_arrays(program, (const char *const[]){name, NULL}, texts->count);
-	for (size_t i = 0; i < texts->count; i++)
-		gnuplot_set_text(program, name, i + 1, texts->items[i]);
-}
-
-void
-gnuplot_add_scripts(struct text *program, const char *path)
-{
-	text_add(program, "\n%s\n%s", embedded_text("plot/page.gp"), embedded_text(path));
-}
 
 static const char *
 format_of(const char *path)

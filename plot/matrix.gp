@@ -1,6 +1,6 @@
 # Core-to-core latencies as a heat map. Follows page.gp.
 #
-# Needs: cpus, and $latency, a square matrix in ns.
+# Needs: cpus, and $points, a square matrix in ns.
 
 side = 480
 page_width = side + 190
@@ -22,9 +22,9 @@ set colorbox user origin screen across(side + 90), screen down(top + side) size 
 set palette defined (0 "#f7fbff", 1 "#9ecae1", 2 "#3182bd", 3 "#08306b")
 unset key
 if (cpus > 12) {
-	plot $latency matrix with image
+	plot $points matrix with image
 } else {
-	plot $latency matrix with image pixels, \
-	    $latency matrix using 1:2:($1 == $2 ? "" : sprintf("%.0f", $3)) with labels textcolor rgb "#e69f00"
+	plot $points matrix with image pixels, \
+	    $points matrix using 1:2:($1 == $2 ? "" : sprintf("%.0f", $3)) with labels textcolor rgb "#e69f00"
 }
 unset multiplot

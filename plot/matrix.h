@@ -6,6 +6,6 @@
 #include "model/matrix.h"
 
 /* A whole gnuplot program. */
-char *matrix_program(const struct matrix *, const struct machine_facts *);
+const char *matrix_program(const struct matrix *, const struct machine_facts *);
 
 #endif

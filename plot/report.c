@@ -88,7 +88,7 @@ print_conclusion(const struct summary *run, FILE *out)
 static bool
 print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct error *error)
 {
-	char *const program = figure_program(kind, NULL, run, 1, error);
+	const char *const program = figure_program(kind, NULL, run, 1, error);
 	size_t length = 0;
 
 	if (program == NULL) {
@@ -98,7 +98,6 @@ print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct
 	}
 	char *const picture = gnuplot_render(program, "svg", &length, error);
 
-	free(program);
 	if (picture == NULL)
 		return false;
 	fprintf(out, "<div class=\"wide\"><img alt=\"Plot of %s\" src=\"data:image/svg+xml,",

@@ -1,9 +1,6 @@
-#include "plot/style.h"
-
 #include <stdint.h>
 
-#include "base/alloc.h"
-#include "plot/gnuplot.h"
+#include "plot/feeders.h"
 
 /* Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white. */
 static const char *const COLOURS[] = {
@@ -47,22 +44,19 @@ colour_of(size_t style, bool used[COUNT_OF(COLOURS)])
 }
 
 void
-style_describe_locks(struct text *program, const struct strings *locks)
+feed_styles(struct script *script, const struct strings *locks)
 {
 	bool taken[STYLE_COUNT] = {false}, used[COUNT_OF(COLOURS)] = {false};
 
-	gnuplot_set_number(program, "lock_count", 0, (double)locks->count);
-	gnuplot_set_texts(program, "lock_name", locks);
-	gnuplot_declare_arrays(
-	    program, (const char *const[]){"lock_colour", "lock_marker", NULL}, locks->count);
+	script_number(script, "lock_count", (double)locks->count);
 	for (size_t i = 0; i < locks->count; i++) {
 		const size_t style = style_of(locks->items[i], taken);
 
 		taken[style] = true;
-		gnuplot_set_text(program, "lock_colour", i + 1,
+		script_text(script, "lock_name[]", locks->items[i]);
+		script_text(script, "lock_colour[]",
 		    locks->count <= COUNT_OF(COLOURS) ? colour_of(style, used) :
 							COLOURS[style % COUNT_OF(COLOURS)]);
-		gnuplot_set_number(
-		    program, "lock_marker", i + 1, MARKERS[style % COUNT_OF(MARKERS)]);
+		script_number(script, "lock_marker[]", MARKERS[style % COUNT_OF(MARKERS)]);
 	}
 }

@@ -3,7 +3,6 @@
 #include "analysis/comparison.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
-#include "cli/view.h"
 #include "driver/entrants.h"
 #include "driver/plan.h"
 #include "units/loop_type.h"
@@ -35,23 +34,21 @@ spend_budget(struct sweep *sweep, const struct arguments *arguments, struct erro
 }
 
 static enum outcome
-ab(const struct arguments *arguments, struct error *error)
+ab(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct sweep sweep = {0};
-	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) &&
-	    sweep_parse_locks(&sweep, arguments, arguments->operands.items, error) &&
+	if (sweep_parse_locks(&sweep, arguments, arguments->operands.items, error) &&
 	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
 	    spend_budget(&sweep, arguments, error) && sweep_compile(&sweep, error)) {
 		struct plan plan = plan_make(&sweep);
 
 		sweep.ab.threshold_pct =
-		    isnan(view.threshold_pct) ? DEFAULT_THRESHOLD_PCT : view.threshold_pct;
+		    isnan(view->threshold_pct) ? DEFAULT_THRESHOLD_PCT : view->threshold_pct;
 		sweep.ab.planned_s = plan_seconds(&plan);
 		plan_free(&plan);
-		outcome = carry_out_sweep(&sweep, arguments, &view, error);
+		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	}
 	sweep_free(&sweep);
 	return outcome;

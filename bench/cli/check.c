@@ -5,7 +5,6 @@
 #include "cli/lists.h"
 #include "cli/say.h"
 #include "cli/sweep_options.h"
-#include "cli/view.h"
 #include "driver/entrants.h"
 #include "machine/system.h"
 #include "tables/checks.h"
@@ -41,22 +40,20 @@ check_all(const struct sweep *sweep, const char *program, enum format format, st
 }
 
 static enum outcome
-check(const struct arguments *arguments, struct error *error)
+check(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct sweep sweep = {0};
 	struct text list = {0};
 	struct strings names = {0};
-	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
 	for (size_t i = 0; i < arguments->operands.count; i++)
 		text_add_item(&list, ",", "%s", arguments->operands.items[i]);
-	if (view_parse(&view, arguments, error) &&
-	    parse_name_list(string_or(list.chars, "all"), &names, error) &&
+	if (parse_name_list(string_or(list.chars, "all"), &names, error) &&
 	    enter_locks(&sweep, &names, error) && sweep_parse_machine(&sweep, arguments, error) &&
 	    sweep_compile(&sweep, error))
 		outcome =
-		    check_all(&sweep, system_own_path(arguments->argv[0]), view.format, error);
+		    check_all(&sweep, system_own_path(arguments->argv[0]), view->format, error);
 	strings_free(&names);
 	free(list.chars);
 	sweep_free(&sweep);

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "cli/view.h"
 
 enum outcome { OUTCOME_DONE, OUTCOME_FINDING, OUTCOME_ERROR };
 
@@ -12,7 +12,7 @@ struct command {
 	unsigned option_sets;
 	struct option_words own_words[OPTION_COUNT];
 	const char *details; /* the end of its help */
-	enum outcome (*run)(const struct arguments *, struct error *);
+	enum outcome (*run)(const struct arguments *, const struct view *, struct error *);
 };
 
 extern const struct command RUN_COMMAND, SIMULATE_COMMAND, EXEC_COMMAND, AB_COMMAND,

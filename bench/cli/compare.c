@@ -1,7 +1,6 @@
 #include "analysis/compare.h"
 #include "cli/command.h"
 #include "cli/showing.h"
-#include "cli/view.h"
 #include "samples/import/load.h"
 
 static bool
@@ -21,16 +20,15 @@ load_sides(struct dataset sets[2], const struct arguments *arguments, struct err
 }
 
 static enum outcome
-compare(const struct arguments *arguments, struct error *error)
+compare(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct comparison comparison = {0};
 	struct dataset sets[2] = {{0}, {0}};
-	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) && load_sides(sets, arguments, error) &&
-	    comparison_of_sets(&comparison, sets, view.regime, error))
-		outcome = show_comparison(&comparison, &view);
+	if (load_sides(sets, arguments, error) &&
+	    comparison_of_sets(&comparison, sets, view->regime, error))
+		outcome = show_comparison(&comparison, view);
 	comparison_free(&comparison);
 	dataset_free(&sets[BEFORE]);
 	dataset_free(&sets[AFTER]);

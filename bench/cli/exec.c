@@ -5,7 +5,6 @@
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/say.h"
-#include "cli/view.h"
 #include "tables/mutexes.h"
 #include "tables/print.h"
 #include "words/programs.h"
@@ -14,7 +13,7 @@
 struct execution {
 	struct study study;
 	const struct arguments *arguments;
-	struct view view;
+	const struct view *view;
 	struct progress progress;
 	bool has_warned;
 	int status; /* of --once */
@@ -70,7 +69,7 @@ tell_of_single_run(const struct execution *execution, const struct summary *summ
 
 	if (execution->study.profile)
 		table_print_and_free(
-		    mutex_table(summary, execution->view.format), execution->view.format, stderr);
+		    mutex_table(summary, execution->view->format), execution->view->format, stderr);
 	if (execution->status < 0)
 		add_failures(&notes, summary->results);
 	say_each("", &notes);
@@ -90,7 +89,7 @@ run_once(struct execution *execution, struct error *error)
 	    recorder_open(&recorder, path != NULL ? path : "/dev/null",
 		path == NULL || option_given(execution->arguments, OPTION_FORCE), error) &&
 	    record_runs(execution, &recorder, error) && recorder_finish(&recorder, error) &&
-	    summary_make(&summary, &recorder.results, execution->view.regime, error);
+	    summary_make(&summary, &recorder.results, execution->view->regime, error);
 
 	if (ok)
 		tell_of_single_run(execution, &summary);
@@ -100,17 +99,16 @@ run_once(struct execution *execution, struct error *error)
 }
 
 static enum outcome
-exec(const struct arguments *arguments, struct error *error)
+exec(const struct arguments *arguments, const struct view *view, struct error *error)
 {
-	struct execution execution = {.arguments = arguments};
+	struct execution execution = {.arguments = arguments, .view = view};
 	enum outcome outcome = OUTCOME_ERROR;
 
 	execution.study = (struct study){.on_progress = on_progress, .context = &execution};
-	if (view_parse(&execution.view, arguments, error) &&
-	    study_parse(&execution.study, arguments, &execution.view, error))
+	if (study_parse(&execution.study, arguments, view, error))
 		outcome = option_given(arguments, OPTION_ONCE) ?
 		    run_once(&execution, error) :
-		    record_and_show(record_runs, &execution, arguments, &execution.view, error);
+		    record_and_show(record_runs, &execution, arguments, view, error);
 	study_free(&execution.study);
 	if (outcome == OUTCOME_DONE && execution.status > 0)
 		exit(execution.status);

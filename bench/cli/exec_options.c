@@ -5,7 +5,6 @@
 #include "base/alloc.h"
 #include "base/command.h"
 #include "cli/lists.h"
-#include "cli/repetition.h"
 #include "cli/say.h"
 #include "exec/libraries.h"
 #include "machine/system.h"

@@ -1,28 +1,24 @@
 #include "base/choice.h"
 #include "cli/command.h"
-#include "cli/view.h"
 #include "tables/listing.h"
 #include "tables/print.h"
 
 static enum outcome
-list(const struct arguments *arguments, struct error *error)
+list(const struct arguments *arguments, const struct view *view, struct error *error)
 {
-	struct view view;
 	size_t first = 0;
-	bool ok = view_parse(&view, arguments, error) &&
-	    (arguments->operands.count == 0 ||
-		choose(
-		    "list", arguments->operands.items[0], TOPIC_NAMES, TOPIC_COUNT, &first, error));
+	bool ok = (arguments->operands.count == 0 ||
+	    choose("list", arguments->operands.items[0], TOPIC_NAMES, TOPIC_COUNT, &first, error));
 	const size_t last = arguments->operands.count > 0 ? first : TOPIC_COUNT - 1;
 	struct table table = listing_table();
 
 	/* People get a table for each topic, and programs one for all. */
 	for (size_t i = first; ok && i <= last; i++) {
 		table_add_heading(&table, first != last ? TOPIC_NAMES[i] : NULL);
-		if (!(ok = listing_add(&table, i, view.format, error)) ||
-		    (i < last && !format_is_for_people(view.format)))
+		if (!(ok = listing_add(&table, i, view->format, error)) ||
+		    (i < last && !format_is_for_people(view->format)))
 			continue;
-		table_print_and_free(table, view.format, stdout);
+		table_print_and_free(table, view->format, stdout);
 		fputs(i < last ? "\n" : "", stdout);
 		table = listing_table();
 	}

@@ -1,25 +1,22 @@
 #include "cli/command.h"
 #include "cli/measure_matrix.h"
-#include "cli/view.h"
 #include "tables/facts.h"
 #include "tables/print.h"
 
 static enum outcome
-machine(const struct arguments *arguments, struct error *error)
+machine(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct topology topology;
-	struct view view;
 	bool ok = true;
 
-	if (!view_parse(&view, arguments, error) ||
-	    !topology_load(&topology, option_value(arguments, OPTION_TOPOLOGY), error))
+	if (!topology_load(&topology, option_value(arguments, OPTION_TOPOLOGY), error))
 		return OUTCOME_ERROR;
 	if (option_given(arguments, OPTION_MEASURE_MATRIX))
 		ok = measure_matrix(&topology, arguments, error);
 	else if (option_given(arguments, OPTION_OUTPUT))
 		ok = fail_input(error, "-o is for --measure-matrix");
 	else
-		table_print_and_free(facts_table(&topology, view.format), view.format, stdout);
+		table_print_and_free(facts_table(&topology, view->format), view->format, stdout);
 	topology_free(&topology);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }

@@ -84,6 +84,7 @@ run_command(char *const *argv, struct error *error)
 {
 	const struct command *const command = find_command(argv[1], error);
 	struct arguments arguments = {0};
+	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (command != NULL && arguments_parse(&arguments, argv, command->option_sets, error)) {
@@ -91,8 +92,9 @@ run_command(char *const *argv, struct error *error)
 		if (option_given(&arguments, OPTION_HELP)) {
 			print_help(command);
 			outcome = OUTCOME_DONE;
-		} else if (check_operands(command, &arguments.operands, error)) {
-			outcome = command->run(&arguments, error);
+		} else if (check_operands(command, &arguments.operands, error) &&
+		    view_parse(&view, &arguments, error)) {
+			outcome = command->run(&arguments, &view, error);
 		}
 	}
 	strings_free(&arguments.operands);

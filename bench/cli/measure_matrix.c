@@ -21,12 +21,11 @@ static bool
 draw(const struct ping_pong *job, const char *path, struct error *error)
 {
 	const struct machine_facts facts = machine_facts(job->topology);
-	char *const program = matrix_program(&job->matrix, &facts);
+	const char *const program = matrix_program(&job->matrix, &facts);
 	const bool ok = gnuplot_draw(program, path, error);
 
 	if (ok)
 		say("its heat map is in %s", path);
-	free(program);
 	return ok;
 }
 
@@ -60,11 +59,11 @@ measure_matrix(
 	    progress_begin(PING_PONG_PASSES, PING_PONG_PASSES * PAIR_S * count * count / 2);
 	struct ping_pong job = {
 	    .topology = topology, .on_progress = progress_update, .progress = &progress};
-	char *const path = output_path(arguments, "matrix", "", "csv", error);
+	const char *const path = output_path(arguments, "matrix", "", "csv", error);
 
 	if (path == NULL)
 		return false;
-	char *const picture = path_beside(path, ".csv", "svg");
+	const char *const picture = path_beside(path, ".csv", "svg");
 
 	interrupt_watch();
 	bool ok = may_write(picture, arguments, error) && ping_pong_measure(&job, error);
@@ -73,7 +72,5 @@ measure_matrix(
 	ok = ok && save(&job, path, !option_given(arguments, OPTION_OUTPUT), error) &&
 	    draw(&job, picture, error);
 	free(job.matrix.ns);
-	free(picture);
-	free(path);
 	return ok;
 }

@@ -96,6 +96,9 @@ const char *option_help(enum option, unsigned sets, const struct option_words *o
 /* The option of this name, long or short, if it takes a value; or OPTION_COUNT. */
 enum option option_with_value(const char *name);
 void options_print_help(unsigned sets, const struct option_words *own_words, FILE *);
+/* Draws a seed if there is none. */
+bool parse_rounds_and_seed(
+    const struct arguments *, uint32_t *rounds, uint64_t *seed, struct error *);
 
 /* Puts the option's name before the message, and is false. */
 #define fail_in_option(error, option) fail_within(error, "%s", option_name(option))

@@ -5,10 +5,10 @@
 #include "cli/options.h"
 
 /* What -o names, or NULL if that exists; or else a new name, from `origin` and `suffix`. */
-char *output_path(const struct arguments *, const char *origin, const char *suffix,
+const char *output_path(const struct arguments *, const char *origin, const char *suffix,
     const char *extension, struct error *);
 /* The path with this extension, in place of `old_extension` if it has that. */
-char *path_beside(const char *path, const char *old_extension, const char *extension);
+const char *path_beside(const char *path, const char *old_extension, const char *extension);
 bool may_write(const char *path, const struct arguments *, struct error *);
 
 #endif

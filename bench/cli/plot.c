@@ -5,7 +5,6 @@
 #include "cli/outputs.h"
 #include "cli/runs.h"
 #include "cli/say.h"
-#include "cli/view.h"
 #include "plot/figures.h"
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
@@ -26,21 +25,20 @@ parse_axis(const struct arguments *arguments, const struct setting **axis, struc
 }
 
 static enum outcome
-plot(const struct arguments *arguments, struct error *error)
+plot(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct runs runs = {0};
-	struct view view;
 	const struct setting *axis;
 	size_t figure;
 
 	if (!choose("metric", option_value(arguments, OPTION_METRIC), FIGURE_NAMES, FIGURE_COUNT,
 		&figure, error) ||
-	    !parse_axis(arguments, &axis, error) || !view_parse(&view, arguments, error))
+	    !parse_axis(arguments, &axis, error))
 		return OUTCOME_ERROR;
-	char *const picture = output_path(arguments, arguments->operands.items[0],
+	const char *const picture = output_path(arguments, arguments->operands.items[0],
 	    figure != FIGURE_OPS ? FIGURE_NAMES[figure] : "", "svg", error);
-	char *const program = picture != NULL && gnuplot_check_path(picture, error) &&
-		runs_load(&runs, &arguments->operands, &view, error) ?
+	const char *const program = picture != NULL && gnuplot_check_path(picture, error) &&
+		runs_load(&runs, &arguments->operands, view, error) ?
 	    figure_program((enum figure_kind)figure, axis, runs.summaries, runs.count, error) :
 	    NULL;
 	const bool ok = program != NULL && gnuplot_draw(program, picture, error);
@@ -48,8 +46,6 @@ plot(const struct arguments *arguments, struct error *error)
 	if (ok)
 		say("the plot is in %s", picture);
 	runs_free(&runs);
-	free(program);
-	free(picture);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
 

@@ -10,41 +10,28 @@
 #include "plot/report.h"
 
 /* The pictures, and last the report. */
-static struct strings
-files_beside(const char *path)
-{
-	static const char *const extensions[] = {"svg", "png", "pdf", "html"};
-	struct strings files = {0};
-
-	for (size_t i = 0; i < COUNT_OF(extensions); i++)
-		strings_take(&files, path_beside(path, ".jsonl", extensions[i]));
-	return files;
-}
+static const char *const BESIDE[] = {"svg", "png", "pdf", "html"};
 
 static bool
 may_plot_beside(const char *path, const struct arguments *arguments, struct error *error)
 {
-	struct strings files = files_beside(path);
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < files.count; i++)
-		ok = may_write(files.items[i], arguments, error);
-	strings_free(&files);
+	for (size_t i = 0; ok && i < COUNT_OF(BESIDE); i++)
+		ok = may_write(path_beside(path, ".jsonl", BESIDE[i]), arguments, error);
 	return ok;
 }
 
 static bool
-draw_in_every_format(
-    const struct summary *summary, const struct strings *files, struct error *error)
+draw_in_every_format(const struct summary *summary, const char *path, struct error *error)
 {
-	char *const program = figure_program(FIGURE_OPS, NULL, summary, 1, error);
+	const char *const program = figure_program(FIGURE_OPS, NULL, summary, 1, error);
 	bool ok = program != NULL;
 
-	for (size_t i = 0; ok && i + 1 < files->count; i++)
-		ok = gnuplot_draw(program, files->items[i], error);
+	for (size_t i = 0; ok && i + 1 < COUNT_OF(BESIDE); i++)
+		ok = gnuplot_draw(program, path_beside(path, ".jsonl", BESIDE[i]), error);
 	if (ok)
-		say("plots are in %s, .png and .pdf", files->items[0]);
-	free(program);
+		say("plots are in %s, .png and .pdf", path_beside(path, ".jsonl", BESIDE[0]));
 	return ok;
 }
 
@@ -57,14 +44,13 @@ plot_beside(
 
 	if (!summary_make(&summary, results, view->regime, error))
 		return false;
-	struct strings files = files_beside(path);
+	const char *const page = path_beside(path, ".jsonl", "html");
 	const bool ok =
-	    (figure_lacks_changes(&summary) || draw_in_every_format(&summary, &files, error)) &&
-	    report_write(&summary, 1, files.items[files.count - 1], error);
+	    (figure_lacks_changes(&summary) || draw_in_every_format(&summary, path, error)) &&
+	    report_write(&summary, 1, page, error);
 
 	if (ok)
-		say("the report is in %s", files.items[files.count - 1]);
-	strings_free(&files);
+		say("the report is in %s", page);
 	summary_free(&summary);
 	return ok;
 }

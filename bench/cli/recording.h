@@ -3,7 +3,6 @@
 #define CLI_RECORDING_H
 
 #include "cli/command.h"
-#include "cli/view.h"
 #include "samples/recorder.h"
 
 /* `measure` adds all but the last record. */

@@ -5,24 +5,19 @@
 #include "cli/outputs.h"
 #include "cli/runs.h"
 #include "cli/say.h"
-#include "cli/view.h"
 
 static enum outcome
-report(const struct arguments *arguments, struct error *error)
+report(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct runs runs = {0};
-	struct view view;
-
-	if (!view_parse(&view, arguments, error))
-		return OUTCOME_ERROR;
-	char *const page = output_path(arguments, arguments->operands.items[0], "", "html", error);
-	const bool ok = page != NULL && runs_load(&runs, &arguments->operands, &view, error) &&
+	const char *const page =
+	    output_path(arguments, arguments->operands.items[0], "", "html", error);
+	const bool ok = page != NULL && runs_load(&runs, &arguments->operands, view, error) &&
 	    report_write(runs.summaries, runs.count, page, error);
 
 	if (ok)
 		say("the report is in %s", page);
 	runs_free(&runs);
-	free(page);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
 

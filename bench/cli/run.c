@@ -1,18 +1,15 @@
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
-#include "cli/view.h"
 
 static enum outcome
-run(const struct arguments *arguments, struct error *error)
+run(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct sweep sweep = {0};
-	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) &&
-	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
+	if (sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error))
-		outcome = carry_out_sweep(&sweep, arguments, &view, error);
+		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	sweep_free(&sweep);
 	return outcome;
 }

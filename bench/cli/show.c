@@ -2,15 +2,13 @@
 #include "samples/read.h"
 
 static enum outcome
-show(const struct arguments *arguments, struct error *error)
+show(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct results results;
-	struct view view;
 
-	if (!view_parse(&view, arguments, error) ||
-	    !results_read(&results, arguments->operands.items[0], error))
+	if (!results_read(&results, arguments->operands.items[0], error))
 		return OUTCOME_ERROR;
-	const enum outcome outcome = show_results(&results, &view, error);
+	const enum outcome outcome = show_results(&results, view, error);
 
 	results_free(&results);
 	return outcome;

@@ -4,7 +4,6 @@
 
 #include "analysis/comparison.h"
 #include "cli/command.h"
-#include "cli/view.h"
 
 /* Judges and prints it. A failed lock, or a trip of --fail-if-slower, is a finding. */
 enum outcome show_comparison(struct comparison *, const struct view *);

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
-#include "cli/view.h"
 
 static bool
 load_matrix(struct model_machine *machine, const char *path, struct error *error)
@@ -34,18 +33,17 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 }
 
 static enum outcome
-simulate(const struct arguments *arguments, struct error *error)
+simulate(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct model_machine machine = {0};
 	struct sweep sweep = {.model = &machine};
-	struct view view;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_parse(&view, arguments, error) && load_machine(&machine, arguments, error) &&
+	if (load_machine(&machine, arguments, error) &&
 	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error) &&
 	    sweep_suits_model(&sweep, error))
-		outcome = carry_out_sweep(&sweep, arguments, &view, error);
+		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	sweep_free(&sweep);
 	model_machine_free(&machine);
 	return outcome;

@@ -5,7 +5,6 @@
 
 #include "base/choice.h"
 #include "cli/lists.h"
-#include "cli/repetition.h"
 #include "cli/say.h"
 #include "driver/entrants.h"
 #include "driver/scenarios.h"

@@ -3,7 +3,6 @@
 #define CLI_SWEEPING_H
 
 #include "cli/command.h"
-#include "cli/view.h"
 #include "driver/sweep.h"
 
 /* Prints the plan for --dry-run. Otherwise runs it, saves the samples, and shows and plots them. */
