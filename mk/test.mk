@@ -65,7 +65,7 @@ ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu
 ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(abspath $(ARM64_SYSROOT)) PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig \
     $(AGAIN) CC=aarch64-linux-gnu-gcc C_INCLUDE_PATH=$(abspath $(ARM64_SYSROOT))/usr/include/aarch64-linux-gnu \
     LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
-arm64_build = $(ARM64_MAKE) ATOMICS=$1 CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
+arm64_build = $(ARM64_MAKE) ATOMICS=$1 CFLAGS=-O2 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
 
 test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@$(SET_UP) build plot test arm64

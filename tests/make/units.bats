@@ -59,7 +59,7 @@ copy_tree() {
 	expect 0 $partial list locks
 	has "$out" pthread-mutex
 	[ ! -e "$BUILD/preload/system.so" ] || expect 0 $partial exec --locks system,tas --rounds 1 -- true
-	expect 3 lockbench ab tas $partial "${BRIEF[@]}"
+	expect 3 lockbench ab tas $partial --workloads counter "${BRIEF[@]}"
 	has "$err" "lacks tas with counter; run 'make'"
 }
 
