@@ -12,7 +12,6 @@ enum { LONGEST_TEXT = 200 };
 struct script_array {
 	const char *name;
 	size_t length;
-	struct text items;
 };
 
 static struct script_array *
@@ -38,7 +37,7 @@ script_set(struct script *script, const char *name, const char *value)
 	    string_ends_with(name, "[]") ? array_named(script, name) : NULL;
 
 	if (array != NULL)
-		text_add(&array->items, "%.*s%zu] = %s\n", (int)strlen(name) - 1, name,
+		text_add(&script->variables, "%.*s%zu] = %s\n", (int)strlen(name) - 1, name,
 		    ++array->length, value);
 	else
 		text_add(&script->variables, "%s = %s\n", name, value);
@@ -73,19 +72,18 @@ script_number(struct script *script, const char *name, double value)
 const char *
 script_finish(struct script *script, const char *path)
 {
-	struct text *const program = &script->variables;
+	struct text program = {0};
 
-	for (size_t i = 0; i < script->array_count; i++) {
-		struct script_array *const array = &script->arrays[i];
-
-		/* gnuplot has no empty arrays. */
-		if (array->length > 0)
-			text_add(program, "array %.*s%zu]\n%s", (int)strlen(array->name) - 1,
-			    array->name, array->length, text_keep(&array->items));
-	}
+	/* gnuplot has no empty arrays. */
+	for (size_t i = 0; i < script->array_count; i++)
+		if (script->arrays[i].length > 0)
+			text_add(&program, "array %.*s%zu]\n",
+			    (int)strlen(script->arrays[i].name) - 1, script->arrays[i].name,
+			    script->arrays[i].length);
+	text_add(&program, "%s", text_keep(&script->variables));
 	if (script->points.length > 0)
-		text_add(program, "$points << END\n%sEND\n", text_keep(&script->points));
-	text_add(program, "\n%s\n%s", embedded_text("plot/page.gp"), embedded_text(path));
+		text_add(&program, "$points << END\n%sEND\n", text_keep(&script->points));
+	text_add(&program, "\n%s\n%s", embedded_text("plot/page.gp"), embedded_text(path));
 	free(script->arrays);
-	return text_keep(program);
+	return text_keep(&program);
 }
