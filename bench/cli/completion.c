@@ -77,6 +77,9 @@ complete_in(const struct command *command, const char *before, const char *word)
 	const enum option valued =
 	    option_with_value(is_joined ? string_kept("%.*s", (int)name_length, word) : before);
 
+	if (valued == OPTION_LOCKS)
+		offer_each(typed, (const char *const[]){"all", SYSTEM_LOCK},
+		    command == &EXEC_COMMAND ? 2 : 1);
 	if (valued != OPTION_COUNT) {
 		offer_values(typed, valued);
 	} else if (word[0] == '-') {
@@ -98,6 +101,8 @@ complete(const struct command *const *commands, size_t count, char *const *words
 
 	/* bash makes three words of --option=value. */
 	for (char *const *at = words; *at != NULL; at++) {
+		if (string_equal(*at, "--") && at[1] != NULL)
+			return;
 		before = at > words && string_equal(at[-1], "=") ? before : word;
 		word = string_equal(*at, "=") ? "" : *at;
 	}

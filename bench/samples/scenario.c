@@ -43,9 +43,13 @@ setting_as_typed(const struct setting *setting, uint64_t value)
 	if (setting->unit == UNIT_NAME)
 		snprintf(typed.chars, sizeof(typed.chars), "%s", setting->field.names[value]);
 	else if (setting->unit == UNIT_NS && value > 0)
-		typed = format_duration((double)value);
+		typed = format_time(value);
 	else
 		snprintf(typed.chars, sizeof(typed.chars), "%" PRIu64, value);
+	char *const space = strchr(typed.chars, ' ');
+
+	if (space != NULL)
+		memmove(space, space + 1, strlen(space));
 	return typed;
 }
 

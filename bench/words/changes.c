@@ -4,7 +4,7 @@
 
 #include "words/run.h"
 
-const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", ""};
+const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", NULL};
 const char *const CLOCK_NAMES[] = {NULL, "real", "user", "system"};
 
 const char *
@@ -82,6 +82,8 @@ change_reason(const struct comparison *comparison, const struct change *change)
 
 	if (change->obstacle == TOO_FEW_ROUNDS && comparison->kind == OF_TIMES)
 		return "there are fewer than 2 rounds";
+	if (change->obstacle == ALWAYS_ZERO && comparison->kind == OF_TIMES)
+		return "a time is zero in every run, which gives no ratio";
 	return reasons[change->obstacle];
 }
 

@@ -52,7 +52,7 @@ conclusion(const struct program_run *run, const struct program_facts *program)
 		     acquisitions = mutexes->figures.acquisitions;
 	struct text words = {0};
 
-	if (!(acquisitions > 0) && mutexes->open_waits == 0)
+	if (isnan(wait_ns + acquisitions) || (acquisitions == 0 && mutexes->open_waits == 0))
 		return string_format(
 		    "Under %s, no mutex was seen, so nothing is known of the program's waits.",
 		    run->lock);

@@ -77,7 +77,7 @@ add_tally(struct strings *sentences, const struct comparison *comparison)
 
 	for (size_t i = 0; i < comparison->count; i++)
 		counts[comparison->changes[i].verdict]++;
-	for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
+	for (size_t verdict = 0; verdict < BASELINE; verdict++)
 		if (counts[verdict] > 0)
 			text_add_item(
 			    &tally, ", ", "%zu %s", counts[verdict], VERDICT_NAMES[verdict]);

@@ -18,7 +18,7 @@ options_in_help() {
 bash_offers() {
 	# shellcheck source=completions/lockbench.bash
 	source "$ROOT/completions/lockbench.bash"
-	COMP_WORDS=(lockbench "$@") COMP_CWORD=$#
+	COMP_WORDS=("${PROGRAM:-lockbench}" "$@") COMP_CWORD=$#
 	_lockbench
 	printf '%s\n' "${COMPREPLY[@]}"
 }
@@ -51,6 +51,10 @@ zsh_offers() {
 	same "$(bash_offers ab ticket tt)" ttas
 	same "$(bash_offers run --linkage = | xargs)" 'inline call'
 	same "$(bash_offers plot --x h)" hold
+	same "$(bash_offers exec --locks sy)" system
+	same "$(bash_offers exec -- ls -)" ''
+	# shellcheck disable=SC2088 # as it is typed
+	same "$(HOME=$BUILD PROGRAM='~/lockbench' PATH=/usr/bin:/bin bash_offers ru)" run
 	same "$(bash_offers show '')" ''
 }
 

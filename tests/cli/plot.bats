@@ -26,13 +26,13 @@ load ../support/common
 }
 
 @test "any setting can be the axis" {
-	lockbench simulate --machine graviton2 --locks ticket,mcs --threads 2,4 --hold 0,300ns,2us --rounds 2 -o r.jsonl
+	lockbench simulate --machine graviton2 --locks ticket,mcs --threads 2,4 --hold 0,300ns,2001ns --rounds 2 -o r.jsonl
 	expect 0 lockbench show r.jsonl --format json
 	rate=$(jq -r '.[] | select(.lock == "mcs" and .threads == 4 and .hold_ns == 300).ops_per_sec' <<<"$out")
 	expect 0 lockbench plot r.jsonl --x hold -o p.gp
 	has "$(cat p.gp)" "300 $(awk "BEGIN { printf \"%.6g\", $rate }") "
 	expect 0 lockbench plot r.jsonl --x hold -o p.svg
-	for text in 'counter, 2 threads' 'counter, 4 threads' '>300ns<' '>2us<' '>hold<'; do
+	for text in 'counter, 2 threads' 'counter, 4 threads' '>300ns<' '>2.001us<' '>hold<'; do
 		has "$(cat p.svg)" "$text"
 	done
 	refuses "did you mean 'hold'" plot r.jsonl --x hodl
