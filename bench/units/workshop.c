@@ -86,6 +86,16 @@ add_header(struct workshop *workshop, enum role role, const char **name, struct 
 	return true;
 }
 
+/* The user's own header, if just one is. */
+static const char *
+culprit_of(struct unit_key key)
+{
+	return key.workload != NULL &&
+		(key.lock == NULL || (is_path(key.workload) && !is_path(key.lock))) ?
+	    key.workload :
+	    key.lock;
+}
+
 /* Returns where the unit will be, which the workshop keeps; or NULL. */
 static const char *
 place_order(struct workshop *workshop, struct unit_key key, struct error *error)
@@ -103,7 +113,7 @@ place_order(struct workshop *workshop, struct unit_key key, struct error *error)
 	}
 	char *const file = unit_file(words);
 	struct order order = {.kind = key.kind,
-	    .culprit = string_copy(key.lock != NULL ? key.lock : key.workload),
+	    .culprit = string_copy(culprit_of(key)),
 	    .path = string_format("%s/%s", workshop->folder.path, file),
 	    .argv = recipe_command(workshop, "unit")};
 
@@ -193,8 +203,7 @@ build_and_load(struct workshop *workshop, struct unit_key key, struct error *err
 		const char *const path = place_order(workshop, key, error);
 
 		if (path == NULL || !workshop_build(workshop, error) ||
-		    !(catalogue_load(path, error) ||
-			fail_within(error, "%s", key.lock != NULL ? key.lock : key.workload)))
+		    !(catalogue_load(path, error) || fail_within(error, "%s", culprit_of(key))))
 			return NULL;
 	}
 	return catalogue_find(key, 0, error);

@@ -41,7 +41,7 @@ code_of() {
 
 @test "a slow path runs at all 16 offsets, in step with the offset that is recorded" {
 	needs_code_offsets
-	own_lock 'LB_SLOW_PATH __attribute__((cold)) void slow(void) { lb_hint(); }' \
+	own_lock 'LB_SLOW_PATH __attribute__((cold)) void slow(void) { fputs("never", stdout); }' \
 		'fprintf(stderr, "slow %d\n", (int)((uintptr_t)slow % 64))' ''
 	for linkage in inline call; do
 		expect 0 lockbench run --locks own.h --workloads build --linkage $linkage --threads 1 --rounds 16 --duration 1ms -o $linkage.jsonl

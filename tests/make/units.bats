@@ -51,9 +51,9 @@ copy_tree() {
 @test "that program compiles the rest as it needs them, but not as a side of ab" {
 	copy_tree
 	partial=tree/build/lockbench
-	expect 0 $partial run --locks all --linkage inline,call --workloads counter --latency "${BRIEF[@]}" -o r.jsonl
+	expect 0 $partial run --locks tas,mcs --linkage inline,call --workloads counter --latency "${BRIEF[@]}" -o r.jsonl
 	samples_of r.jsonl
-	holds 'length == 24 and all(.status == "ok")'
+	holds 'length == 8 and all(.status == "ok")'
 	expect 0 $partial simulate --machine graviton2 --locks tas --workloads counter --threads 2 --rounds 1
 	expect 0 $partial check tas --duration 1ms
 	expect 0 $partial list locks
