@@ -38,7 +38,7 @@ has_samples() {
 }
 
 @test "a full disk is exit 3, and the finished samples open" {
-	expect 3 bash -c 'ulimit -f 8; lockbench run --threads 1 -o r.jsonl'
+	expect 3 bash -c 'ulimit -f 400; lockbench run --locks tas --hold 0 --threads 1 --rounds 9999 -o r.jsonl'
 	has "$err" 'cannot write r.jsonl'
 	expect 0 lockbench show r.jsonl --format json
 	holds 'any(.ops_per_sec > 0)'
