@@ -14,6 +14,8 @@ add_line(struct script *script, const char *label, const struct change *change)
 {
 	script_text(script, "line_label[]", label);
 	script_text(script, "line_verdict[]", change != NULL ? VERDICT_NAMES[change->verdict] : "");
+	script_text(
+	    script, "line_mark[]", change != NULL && change_cost(change) != NULL ? "*" : "");
 	script_number(script, "line_change[]", change != NULL ? change->percent : NAN);
 	script_number(script, "line_low[]",
 	    change != NULL ? fmin(change->interval_pct.low, change->percent) : NAN);
@@ -26,6 +28,7 @@ feed_changes(struct figure *figure, struct error *error)
 {
 	struct script *const script = &figure->script;
 	size_t lines = 0;
+	bool has_cost = false;
 
 	for (const struct summary *run = figure->runs; run < figure->runs + figure->run_count;
 	     run++) {
@@ -46,6 +49,7 @@ feed_changes(struct figure *figure, struct error *error)
 			if (!string_equal(change_section(&comparison, change), section))
 				add_line(
 				    script, section = change_section(&comparison, change), NULL);
+			has_cost |= change_cost(change) != NULL;
 			if (!change->is_baseline)
 				add_line(script, change_label(&comparison, change), change);
 		}
@@ -53,6 +57,9 @@ feed_changes(struct figure *figure, struct error *error)
 		script_number(script, "panel_last_line[]", (double)lines);
 		comparison_free(&comparison);
 	}
+	if (has_cost)
+		script_text(script, "subtitle[]",
+		    "* The faster side is much less fair, or waits much longer.");
 	return (lines > 0 && lines <= MAX_LINES) ||
 	    fail_input(
 		error, "there are %zu lines to plot, and a figure takes 1 to %d", lines, MAX_LINES);

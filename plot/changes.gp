@@ -63,7 +63,7 @@ do for [p = 1:panels] {
 			    font font(11) textcolor rgb faint_ink
 		} else {
 			set label shortened(line_label[i], 16) at screen across(origin + 26), down(y) textcolor rgb ink
-			set label verdict at screen across(right + 66), down(y) textcolor rgb colour(verdict)
+			set label verdict . line_mark[i] at screen across(right + 66), down(y) textcolor rgb colour(verdict)
 		}
 		if (known(i)) {
 			set label sprintf("%+.1f%%", line_change[i]) at screen across(right + 58), down(y) right textcolor rgb ink

@@ -115,6 +115,8 @@ add_curves(struct feed *feed, const struct slice *slice, const char *title)
 		}
 		text_add(&feed->script->points, "\n\n");
 		feed->lines++;
+		feed->high = fmax(feed->high, latency.max_ns);
+		script_number(feed->script, "series_max[]", fmax(latency.max_ns, 1));
 		script_number(
 		    feed->script, "series_lock[]", (double)key_number(feed, row_label(row)));
 	}

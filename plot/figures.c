@@ -6,7 +6,7 @@
 #include "plot/feeders.h"
 
 const char *const FIGURE_NAMES[] = {
-    "ops", "profile", "latency", "percentiles", "fairness", "cpu", "transfers"};
+    "ops", "profile", "percentiles", "latency", "fairness", "cpu", "transfers"};
 
 static struct point
 throughput_of(const struct row *row)

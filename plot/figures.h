@@ -7,8 +7,8 @@
 enum figure_kind {
 	FIGURE_OPS,
 	FIGURE_PROFILE,
+	FIGURE_PERCENTILES, /* before p99, which flatters a lock that starves a few */
 	FIGURE_LATENCY,
-	FIGURE_PERCENTILES,
 	FIGURE_FAIRNESS,
 	FIGURE_CPU,
 	FIGURE_TRANSFERS,

@@ -1,6 +1,6 @@
-# Each lock's time to acquire, from the median far into the tail. Follows page.gp.
+# Each lock's time to acquire, from the median to the longest of all. Follows page.gp.
 #
-# Needs low, high, the arrays lock_* and panel_*, series_lock[], and $points, with an index of
+# Needs low, high, the arrays lock_* and panel_*, series_lock[], series_max[], and $points, with an index of
 # "nines ns" for each series.
 
 panels = |panel_title|
@@ -12,9 +12,9 @@ body_height = ceil(real(panels) / columns) * panel_height
 eval begin_page
 
 set logscale y
-set xrange [0.2:5.1]
+set xrange [0.2:6]
 set yrange [low / 1.5:high * 1.5]
-set xtics ("50" 0.3, "90" 1, "99" 2, "99.9" 3, "99.99" 4, "99.999" 5)
+set xtics ("50" 0.3, "90" 1, "99" 2, "99.9" 3, "99.99" 4, "99.999" 5, "max" 5.7)
 set ytics ("1 ns" 1, "10 ns" 10, "100 ns" 100, "1 us" 1e3, "10 us" 1e4, "100 us" 1e5, "1 ms" 1e6, "10 ms" 1e7, \
     "100 ms" 1e8, "1 s" 1e9)
 set grid ytics linetype 1 linewidth 0.6 linecolor rgb "#e2e2e2"
@@ -28,6 +28,11 @@ do for [p = 1:panels] {
 	set margins screen across(left), screen across(right), screen down(bottom), screen down(top)
 	set label shortened(panel_title[p], (panel_width - 30) / 6.6) at screen across(left - 56), down(top - 16) textcolor rgb ink
 	set label "percentile" at screen across((left + right) / 2), down(bottom + 36) center textcolor rgb faint_ink
+	do for [i = panel_first_series[p]:panel_last_series[p]] {
+		aside = 0.4 * (i - (panel_first_series[p] + panel_last_series[p]) / 2.0) / (panel_last_series[p] - panel_first_series[p] + 4)
+		set label "" at 5.7 + aside, series_max[i] front point pointtype lock_marker[series_lock[i]] pointsize marker_size * 1.2 \
+		    linecolor rgb lock_colour[series_lock[i]]
+	}
 	plot for [i = panel_first_series[p]:panel_last_series[p]] $points index i - 1 with linespoints linewidth 1.6 \
 	    pointinterval 5 pointtype lock_marker[series_lock[i]] pointsize marker_size * 0.75 \
 	    linecolor rgb lock_colour[series_lock[i]] title lock_name[series_lock[i]]

@@ -54,9 +54,10 @@ main_table(const struct summary *run, struct strings *decided)
 	comparison_judge(&comparison, NAN);
 	each_change (change, &comparison)
 		if (change->verdict == FASTER || change->verdict == SLOWER)
-			strings_add(decided, "%s, %s: %+.1f%%, %s.",
+			strings_add(decided, "%s, %s: %+.1f%%, %s%s.",
 			    change_section(&comparison, change), change_label(&comparison, change),
-			    change->percent, VERDICT_NAMES[change->verdict]);
+			    change->percent, VERDICT_NAMES[change->verdict],
+			    change_cost(change) != NULL ? "*" : "");
 	const struct table table = verdict_table(&comparison, FORMAT_MARKDOWN);
 
 	comparison_free(&comparison);

@@ -12,8 +12,10 @@ add_pair(struct comparison *comparison, const struct slice *slice, const struct 
 
 	change->slice = slice;
 	change->regime_ns = slice->regime_ns;
-	for (int side = BEFORE; side <= AFTER; side++)
+	for (int side = BEFORE; side <= AFTER; side++) {
+		change->rows[side] = pair[side];
 		change->values[side] = pair[side] != NULL ? pair[side]->rate : NAN;
+	}
 	if (pair[BEFORE] != NULL && pair[AFTER] != NULL)
 		change->log_ratio = row_log_ratio(pair[AFTER], pair[BEFORE]);
 	if (!isfinite(change->log_ratio.standard_error))

@@ -4,11 +4,8 @@
 
 #include "analysis/compare.h"
 
-/*
- * A run's rounds can't show how far the next run will lie from it. This is that drift's standard
- * deviation, in logarithms: it covers the 20% seen on noisy hosts, and still finds a doubling.
- */
-static const double DRIFT = 0.11;
+/* With fewer, the runs' own spread is too uncertain to be of use. */
+enum { FEWEST_DEGREES = 2 };
 
 /* One row of one run. */
 struct reading {
@@ -60,47 +57,81 @@ compare_locks(const void *left, const void *right)
 	return (a->lock > b->lock) - (a->lock < b->lock);
 }
 
-/* The mean over runs, whose spread is never taken to be less than the drift. */
-static struct estimate
-log_level(const struct reading *first, const struct reading *end, enum side side)
+/* One side's runs. */
+struct runs {
+	const struct row *row;  /* of the first */
+	struct moments levels;  /* the logarithms of their rates */
+	double within, degrees; /* sums, of what each run's rounds show */
+};
+
+static struct runs
+runs_of(const struct reading *first, const struct reading *end, enum side side)
 {
-	struct moments levels = {0};
-	double within = 0, degrees = 0;
+	struct runs runs = {0};
 
 	for (const struct reading *reading = first; reading < end; reading++) {
 		if (reading->side != side || reading->row->sample_count == 0)
 			continue;
-		moments_add(&levels, log(reading->row->rate));
+		runs.row = runs.row != NULL ? runs.row : reading->row;
+		moments_add(&runs.levels, log(reading->row->rate));
 		if (isfinite(reading->row->log_rate.standard_error)) {
-			within += pow(reading->row->log_rate.standard_error, 2);
-			degrees += reading->row->log_rate.degrees;
+			runs.within += pow(reading->row->log_rate.standard_error, 2);
+			runs.degrees += reading->row->log_rate.degrees;
 		}
 	}
-	const double runs = (double)levels.count, floor = within / runs + DRIFT * DRIFT;
+	return runs;
+}
 
-	if (moments_variance(&levels) > floor)
-		return estimate_mean(&levels);
-	if (degrees == 0)
-		return (struct estimate){moments_mean(&levels), NAN, NAN};
+/* The mean over runs, whose spread is never taken to be less than the assumed drift. */
+static struct estimate
+level_with_drift(struct runs runs)
+{
+	const double count = (double)runs.levels.count,
+		     floor = runs.within / count + ASSUMED_DRIFT * ASSUMED_DRIFT;
+
+	if (moments_variance(&runs.levels) > floor)
+		return estimate_mean(&runs.levels);
+	if (runs.degrees == 0)
+		return (struct estimate){moments_mean(&runs.levels), NAN, NAN};
 	/* The drift is taken as known, so only the rounds' part is uncertain (Satterthwaite). */
-	return (struct estimate){
-	    levels.mean, sqrt(floor / runs), fmin(degrees * pow(floor * runs / within, 2), 1e4)};
+	return (struct estimate){runs.levels.mean, sqrt(floor / count),
+	    fmin(runs.degrees * pow(floor * count / runs.within, 2), 1e4)};
+}
+
+/* Student's test, with a run as one observation. Runs that happen to agree are no surer than their
+ * rounds. */
+static struct estimate
+difference_by_spread(struct runs before, struct runs after)
+{
+	const double count = (double)(before.levels.count + after.levels.count);
+	const double variance =
+	    fmax((before.levels.squared_deviations + after.levels.squared_deviations) / (count - 2),
+		(before.within + after.within) / count);
+
+	return (struct estimate){after.levels.mean - before.levels.mean,
+	    sqrt(variance / (double)before.levels.count + variance / (double)after.levels.count),
+	    count - 2};
 }
 
 static void
 add_change(struct comparison *comparison, const struct reading *first, const struct reading *end,
     double regime_ns)
 {
-	const struct estimate before = log_level(first, end, BEFORE),
-			      after = log_level(first, end, AFTER);
+	const struct runs before = runs_of(first, end, BEFORE), after = runs_of(first, end, AFTER);
 	struct change *const change =
 	    comparison_add(comparison, first->row->lock, first->row->lock);
 
 	change->slice = first->slice;
 	change->regime_ns = regime_ns;
-	change->values[BEFORE] = exp(before.value);
-	change->values[AFTER] = exp(after.value);
-	change->log_ratio = estimate_difference(after, before);
+	change->rows[BEFORE] = before.row;
+	change->rows[AFTER] = after.row;
+	change->values[BEFORE] = exp(moments_mean(&before.levels));
+	change->values[AFTER] = exp(moments_mean(&after.levels));
+	change->drift_is_assumed = before.row == NULL || after.row == NULL ||
+	    before.levels.count + after.levels.count < 2 + FEWEST_DEGREES;
+	change->log_ratio = change->drift_is_assumed ?
+	    estimate_difference(level_with_drift(after), level_with_drift(before)) :
+	    difference_by_spread(before, after);
 	if (comparison->source == SIMULATED)
 		change->obstacle = ONLY_SIMULATED;
 	else if (!isfinite(change->log_ratio.standard_error))

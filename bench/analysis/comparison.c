@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/ranking.h"
+
 struct comparison
 comparison_new(enum comparison_kind kind, double threshold_pct)
 {
@@ -140,6 +142,9 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		change->interval_pct =
 		    (struct interval){as_percent(logs.low), as_percent(logs.high)};
 		change->verdict = verdict_of(change, comparison->threshold_pct);
+		if (change->verdict <= SLOWER && change->slice != NULL)
+			change->cost = row_cost(change->rows[change_winner(change)],
+			    change->rows[!change_winner(change)], 1);
 		change->budget_s = change->verdict == INCONCLUSIVE && can_be_tested(change) ?
 		    budget_to_decide(comparison, change) :
 		    NAN;
@@ -148,14 +153,21 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		comparison->varies[dimension] = answer_varies(comparison, dimension);
 }
 
-bool
-change_is_slower_than(const struct change *change, double percent)
+enum side
+change_winner(const struct change *change)
+{
+	return change->verdict == FASTER ? AFTER : BEFORE;
+}
+
+struct interval
+change_slowdown_pct(const struct change *change)
 {
 	/* A lock that spins may well spend more CPU time to finish sooner. */
 	if (change->clock > REAL_TIME)
-		return false;
-	return change->lower_is_better ? change->interval_pct.low > percent :
-					 change->interval_pct.high < -percent;
+		return (struct interval){NAN, NAN};
+	return change->lower_is_better ?
+	    change->interval_pct :
+	    (struct interval){-change->interval_pct.high, -change->interval_pct.low};
 }
 
 bool

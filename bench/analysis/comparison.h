@@ -6,6 +6,11 @@
 #include "samples/import/dataset.h"
 
 #define DEFAULT_THRESHOLD_PCT 2.0
+/*
+ * A run's rounds can't show how far the next run will lie from it. This is that drift's standard
+ * deviation, in logarithms: it covers the 20% seen on noisy hosts, and still finds a doubling.
+ */
+#define ASSUMED_DRIFT 0.11
 
 enum comparison_kind {
 	OF_PAIRS,    /* from ab */
@@ -32,9 +37,11 @@ enum obstacle {
 struct change {
 	const char *names[2];      /* of the lock or the measure, by side */
 	const struct slice *slice; /* for a cell */
+	const struct row *rows[2];
 	double regime_ns;
-	enum clock clock; /* for a program's time */
-	bool is_baseline; /* it is what the others of its clock are held against */
+	bool drift_is_assumed; /* between saved runs, too few to show it */
+	enum clock clock;      /* for a program's time */
+	bool is_baseline;      /* it is what the others of its clock are held against */
 	const char *unit;
 	bool lower_is_better;
 	double values[2], cold[2]; /* by side */
@@ -45,7 +52,8 @@ struct change {
 	double percent;
 	struct interval interval_pct;
 	enum verdict verdict;
-	double budget_s; /* that would settle an inconclusive one */
+	struct cost cost; /* of the faster side */
+	double budget_s;  /* that would settle an inconclusive one */
 };
 
 /* It points into what it was made from. */
@@ -75,8 +83,11 @@ struct comparison comparison_new(enum comparison_kind, double threshold_pct);
 struct change *comparison_add(struct comparison *, const char *before, const char *after);
 /* A threshold of NAN keeps the comparison's own. */
 void comparison_judge(struct comparison *, double threshold_pct);
-/* Whether its whole interval is; never for NAN, nor for the CPU times of `exec`. */
-bool change_is_slower_than(const struct change *, double percent);
+/* Of a change that is FASTER or SLOWER. */
+enum side change_winner(const struct change *);
+/* The least and most by which it may be slower, in percent. NAN without an interval, and for the
+ * CPU times of `exec`. */
+struct interval change_slowdown_pct(const struct change *);
 /* Whether a lock failed in any of its runs. */
 bool comparison_has_fault(const struct comparison *);
 void comparison_free(struct comparison *);

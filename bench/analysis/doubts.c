@@ -4,6 +4,8 @@
 
 /* A delay is off if it misses by both of these. Its loop has steps of about a nanosecond. */
 static const double DELAY_TOLERANCE = 0.1, DELAY_TOLERANCE_NS = 3;
+static const double OFTEN_STARVED_SHARE = 0.1, NEAR_WINDOW_SHARE = 0.5;
+enum { MOST_LOCKS_NAMED = 8 };
 
 static void
 note_delay(struct doubts *doubts, struct missed_delay delay)
@@ -15,9 +17,41 @@ note_delay(struct doubts *doubts, struct missed_delay delay)
 		doubts->missed = delay;
 }
 
-void
-doubts_note_row(struct doubts *doubts, const struct row *row, const struct scenario *scenario)
+bool
+wait_nears_window(const struct detail *detail)
 {
+	return detail->measured.latency != NULL &&
+	    detail->measured.latency->max_ns > NEAR_WINDOW_SHARE * detail->measured.wall_ns;
+}
+
+static void
+name_lock(struct strings *locks, const struct row *row)
+{
+	if (locks->count < MOST_LOCKS_NAMED)
+		strings_add_once(locks, row->lock);
+}
+
+void
+doubts_note_row(struct doubts *doubts, const struct row *row, const struct results *results)
+{
+	const struct group *const group = &results->groups[row->cell->group];
+	const struct scenario *const scenario = &results->scenarios[group->scenario];
+
+	/* Threads that share a CPU are expected to sit out, and the model has one window a round.
+	 */
+	if (row->starved_samples > 1 && !group->oversubscribed &&
+	    results->run.source != SIMULATED &&
+	    (double)row->starved_samples >= OFTEN_STARVED_SHARE * (double)row->sample_count)
+		name_lock(&doubts->starving_locks, row);
+	for (size_t i = 0; i < row->detail_count; i++) {
+		const double window_ns = row->details[i]->measured.wall_ns;
+
+		if (!wait_nears_window(row->details[i]))
+			continue;
+		if (doubts->outwaiting_locks.count == 0 || window_ns < doubts->latency_window_ns)
+			doubts->latency_window_ns = window_ns;
+		name_lock(&doubts->outwaiting_locks, row);
+	}
 	doubts->starved_rows += row->ops < FEWEST_OPS_A_SAMPLE * (double)row->sample_count;
 	note_delay(doubts,
 	    (struct missed_delay){
@@ -40,5 +74,6 @@ doubts_note_run(struct doubts *doubts, const struct results *results)
 	doubts->unpinned &= !string_equal(string_or(results->run.placement, ""), "none");
 	doubts->throttled = machine->cpu_quota < fmin(most_threads, machine->cpus);
 	for (size_t i = 0; i < results->detail_count; i++)
-		doubts->snapshots += results->details[i].measured.snapshot;
+		doubts->snapshots += results->details[i].measured.snapshot &&
+		    results->details[i].measured.latency == NULL;
 }

@@ -88,8 +88,11 @@ row_profile(const struct row *row, const struct group *group)
 struct latency
 row_latency(const struct row *row)
 {
-	struct latency latency = {
-	    .max_ns = NAN, .longest_run = NAN, .clock_cost_ns = NAN, .clock_step_ns = NAN};
+	struct latency latency = {.max_ns = NAN,
+	    .window_ns = NAN,
+	    .longest_run = NAN,
+	    .clock_cost_ns = NAN,
+	    .clock_step_ns = NAN};
 
 	for (size_t i = 0; i < row->detail_count; i++) {
 		const struct latency_record *const record = row->details[i]->measured.latency;
@@ -102,6 +105,8 @@ row_latency(const struct row *row)
 				    (uint64_t)llround(record->waits[j].ns * UNITS_A_NS),
 				    (uint64_t)record->waits[j].count);
 		latency.max_ns = fmax(latency.max_ns, record->max_ns);
+		latency.window_ns = fmin(latency.window_ns, row->details[i]->measured.wall_ns);
+		latency.may_be_cut_off |= wait_nears_window(row->details[i]);
 		latency.longest_run = fmax(latency.longest_run, record->longest_run);
 		latency.clock_cost_ns = fmin(latency.clock_cost_ns, record->clock.clock_cost_ns);
 		latency.clock_step_ns = fmax(latency.clock_step_ns, record->clock.clock_step_ns);
@@ -121,8 +126,9 @@ bool
 summary_has(const struct summary *summary, enum instrument_kind instrument)
 {
 	for (size_t i = 0; i < summary->results->detail_count; i++)
-		if (summary->results->details[i].instrument == instrument &&
-		    !summary->results->details[i].measured.snapshot)
+		if (instrument == INSTRUMENT_LATENCY ?
+			summary->results->details[i].measured.latency != NULL :
+			summary->results->details[i].measured.profile != NULL)
 			return true;
 	return false;
 }

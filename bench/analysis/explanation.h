@@ -27,6 +27,8 @@ struct profile {
 struct latency {
 	struct histogram waits; /* in sixteenths of a ns */
 	double max_ns, longest_run, clock_cost_ns, clock_step_ns;
+	double window_ns; /* the shortest */
+	bool may_be_cut_off;
 };
 
 struct profile row_profile(const struct row *, const struct group *);

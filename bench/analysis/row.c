@@ -5,9 +5,6 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
-/* If a wider gap can't be told from none, the data is too thin to rank on. */
-static const double LEAST_TIED_RATIO = 0.5;
-
 static void
 add_if_known(struct moments *moments, double value)
 {
@@ -29,6 +26,7 @@ row_add(struct row *row, const struct sample *sample)
 	add_if_known(&row->probe_ns, sample->probes_ns[0]);
 	add_if_known(&row->lock_transfers, sample->lock_transfers);
 	add_if_known(&row->data_transfers, sample->data_transfers);
+	row->starved_samples += sample->starved;
 	row->ops += sample->ops;
 	row->owner_changes += sample->owner_changes;
 	row->real_ns += sample->real_ns;
@@ -42,6 +40,23 @@ log_rate(const struct round_total *total)
 	return log(total->ops / total->wall_ns * NS_PER_S);
 }
 
+/* One stall of the host sets the longest wait of all, but not that of most windows. */
+static double
+typical_longest_wait_ns(const struct row *row)
+{
+	double *const longest = new_array(double, row->detail_count);
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->detail_count; i++)
+		if (row->details[i]->measured.latency != NULL &&
+		    row->details[i]->measured.latency->max_ns > 0)
+			longest[count++] = row->details[i]->measured.latency->max_ns;
+	const double median = count > 0 ? describe(longest, count).median : NAN;
+
+	free(longest);
+	return median;
+}
+
 void
 row_finish(struct row *row)
 {
@@ -49,6 +64,7 @@ row_finish(struct row *row)
 	double wall_ns = 0;
 
 	row->ratio_to_best = NAN;
+	row->longest_wait_ns = typical_longest_wait_ns(row);
 	if (row->sample_count == 0) {
 		row->rate = row->owner_changes = row->real_ns = row->user_ns = row->system_ns = NAN;
 		row->interval = (struct interval){NAN, NAN};
@@ -83,50 +99,6 @@ row_log_ratio(const struct row *a, const struct row *b)
 			    &differences, log_rate(&a->rounds[i++]) - log_rate(&b->rounds[j++]));
 	}
 	return estimate_mean(&differences);
-}
-
-/* `none` is a ceiling to compare with, and no contestant. */
-static bool
-competes(const struct row *row)
-{
-	return row->sample_count > 0 && !string_equal(row->lock, "none");
-}
-
-void
-rows_rank(struct row *rows, size_t count, bool simulated)
-{
-	struct row *best = NULL;
-	size_t contestants = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!competes(&rows[i]))
-			continue;
-		contestants++;
-		if (best == NULL || rows[i].rate > best->rate)
-			best = &rows[i];
-	}
-	if (best == NULL)
-		return;
-	/* The best was picked after the fact, so any pair might have been the one tested. */
-	const double alpha =
-	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
-
-	/* A model's error is far larger than its seeds show, so it names no winner. */
-	best->standing = contestants > 1 && !simulated ? BEST : UNRANKED;
-	for (size_t i = 0; i < count; i++) {
-		const struct estimate ratio = row_log_ratio(&rows[i], best);
-
-		rows[i].ratio_to_best =
-		    isfinite(ratio.value) ? exp(ratio.value) : rows[i].rate / best->rate;
-		if (&rows[i] == best || simulated || !competes(&rows[i]))
-			continue;
-		const double highest = estimate_interval(ratio, alpha).high;
-
-		if (highest >= 0 && rows[i].ratio_to_best >= LEAST_TIED_RATIO)
-			rows[i].standing = best->standing = TIED;
-		else if (!(highest < 0) && best->standing == BEST)
-			best->standing = UNRANKED;
-	}
 }
 
 void

@@ -11,15 +11,27 @@ struct round_total {
 	double ops, wall_ns;
 };
 
-enum standing { UNRANKED, BEST, TIED };
+enum standing {
+	UNRANKED, /* surely slower, or in no contest */
+	BEST,
+	TIED,    /* surely about as fast as the leader */
+	UNCLEAR, /* neither surely slower, nor surely as fast */
+};
+
+/* The rivals that are much fairer than a winner, and whose longest waits are much shorter; or NULL.
+ */
+struct cost {
+	const struct row *fairer, *prompter;
+};
 
 struct row {
 	const struct cell *cell;
 	const char *lock;
+	bool is_contended;          /* it has several threads */
 	struct round_total *rounds; /* rising */
 	size_t round_count;
 	double *sample_rates;
-	size_t sample_count;
+	size_t sample_count, starved_samples;
 	const struct detail **details;
 	size_t detail_count;
 	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers;
@@ -30,10 +42,12 @@ struct row {
 	struct estimate log_rate;
 	struct interval interval;
 	struct description description;
+	double longest_wait_ns; /* the median of its windows' */
 
 	/* Set by rows_rank(). */
 	double ratio_to_best;
 	enum standing standing;
+	struct cost cost; /* of one that leads or ties */
 };
 
 /* Samples must come in the order of their rounds. */
@@ -41,8 +55,6 @@ void row_add(struct row *, const struct sample *);
 void row_finish(struct row *);
 /* The logarithm of a's rate over b's, paired by round. */
 struct estimate row_log_ratio(const struct row *a, const struct row *b);
-/* Finds the best row, and those that the data can't tell from it. */
-void rows_rank(struct row *, size_t count, bool simulated);
 void row_free(struct row *);
 
 #endif

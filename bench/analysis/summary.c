@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/ranking.h"
+
 struct builder {
 	struct summary *summary;
 	const struct results *results;
@@ -106,9 +108,10 @@ add_slice(const struct builder *builder, const struct member *members, size_t co
 		*row = slice->rows[i];
 		row->cell = members[i].cell;
 		row->lock = results->locks.items[row->cell->lock];
+		row->is_contended = group->threads > 1;
 		add_details(builder, row, regimes, part.regime);
 		row_finish(row);
-		doubts_note_row(&summary->doubts, row, slice->scenario);
+		doubts_note_row(&summary->doubts, row, results);
 	}
 	rows_rank(slice->rows, slice->row_count, results->run.source == SIMULATED);
 }
@@ -128,6 +131,8 @@ add_group(struct builder *builder, const struct member *members, size_t count,
 	for (uint32_t i = 0; i < count; i++)
 		builder->row_of_cell[members[i].cell - builder->results->cells] = i;
 	summary->blocks_set_aside += selection.range.count - selection.used;
+	for (size_t i = 0; selection.uses_disturbed && i < selection.range.count; i++)
+		summary->disturbed_blocks_used += selection.range.blocks[i].disturbed;
 	summary->doubts.groups_using_disturbed += selection.uses_disturbed;
 	if (selection.used == 0)
 		add_slice(builder, members, count, &selection, (struct regime_share){0});
@@ -247,6 +252,8 @@ summary_free(struct summary *summary)
 			row_free(&summary->slices[i].rows[j]);
 		free(summary->slices[i].rows);
 	}
+	strings_free(&summary->doubts.starving_locks);
+	strings_free(&summary->doubts.outwaiting_locks);
 	free(summary->slices);
 	*summary = (struct summary){0};
 }

@@ -27,7 +27,7 @@ struct summary {
 	const struct run_record *run;
 	struct slice *slices; /* by scenario, then threads, then the commonest regime first */
 	size_t slice_count;
-	size_t round_count, block_count, blocks_set_aside;
+	size_t round_count, block_count, blocks_set_aside, disturbed_blocks_used;
 	struct program_facts program; /* a run of exec has these, and no slices */
 	struct doubts doubts;
 };

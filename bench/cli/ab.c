@@ -7,8 +7,6 @@
 #include "driver/plan.h"
 #include "units/loop_type.h"
 
-/* Shorter than run's: the closer in time a pair's halves, the more of the noise they share. */
-static const uint64_t WINDOW_NS = 2 * NS_PER_MS;
 static const uint64_t LONGEST_BUDGET_NS = 86400 * NS_PER_S;
 
 static bool
@@ -17,9 +15,8 @@ spend_budget(struct sweep *sweep, const struct arguments *arguments, struct erro
 	const bool duration_is_fixed = option_given(arguments, OPTION_DURATION);
 	uint64_t budget_ns = 0;
 
-	sweep->window_ns = WINDOW_NS;
 	if (!duration_is_fixed)
-		sweep->duration_ns = CODE_OFFSET_COUNT * WINDOW_NS;
+		sweep->duration_ns = CODE_OFFSET_COUNT * sweep->window_ns;
 	if (option_given(arguments, OPTION_ROUNDS))
 		return !option_given(arguments, OPTION_BUDGET) ||
 		    fail_input(
@@ -65,6 +62,8 @@ const struct command AB_COMMAND = {
 	{
 	    [OPTION_LOCKS] = {.help = "when both sides are programs"},
 	    [OPTION_DURATION] = {.help = "measured time per cell and round [from the budget]"},
+	    /* The closer in time a pair's halves, the more of the noise they share. */
+	    [OPTION_WINDOW] = {.fallback = "2ms"},
 	    [OPTION_ROUNDS] = {.help = "rounds, each in a fresh process [from the budget]"},
 	},
     .details = "A side is a lock's name, a lock's header, or the path of a lockbench program.\n"

@@ -28,7 +28,7 @@ compare(const struct arguments *arguments, const struct view *view, struct error
 
 	if (load_sides(sets, arguments, error) &&
 	    comparison_of_sets(&comparison, sets, view->regime, error))
-		outcome = show_comparison(&comparison, view);
+		outcome = show_comparison(&comparison, view, error);
 	comparison_free(&comparison);
 	dataset_free(&sets[BEFORE]);
 	dataset_free(&sets[AFTER]);

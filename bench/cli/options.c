@@ -33,6 +33,10 @@ static const struct option_entry {
     [OPTION_BUDGET] = {FOR_BUDGET, "--budget", NULL, "TIME", NULL, "how long to run [10s]"},
     [OPTION_DURATION] = {FOR_SWEEPS | FOR_CHECKS, "--duration", NULL, "TIME", "40ms",
 	"measured time per cell and round"},
+    /* Short, so that a block seldom spans a change in the machine; long against a sample's set-up.
+     */
+    [OPTION_WINDOW] = {FOR_SWEEPS, "--window", NULL, "TIME", "5ms",
+	"the length of one unbroken sample"},
     [OPTION_ROUNDS] = {FOR_EXEC | FOR_SWEEPS, "--rounds", NULL, "N", "30",
 	"rounds, each in a fresh process"},
     [OPTION_ONCE] = {FOR_EXEC, "--once", NULL, NULL, NULL,

@@ -51,11 +51,39 @@ show_main_table(struct table table, struct strings *warnings, const struct view 
 	table_free(&table);
 }
 
+/* Passing says that no row is surely slower, so it must not be said of rows that weren't judged. */
+static enum outcome
+apply_gate(const struct comparison *comparison, double limit_pct, struct error *error)
+{
+	size_t judged = 0, too_slow = 0, open = 0, unjudged = 0;
+
+	each_change (change, comparison) {
+		const struct interval slowdown = change_slowdown_pct(change);
+
+		judged += isnan(slowdown.low) ? 0 : 1;
+		unjudged +=
+		    isnan(slowdown.low) && change->clock <= REAL_TIME && !change->is_baseline;
+		open += slowdown.low <= limit_pct && slowdown.high > limit_pct;
+		if (slowdown.low > limit_pct) {
+			say("%s is slower by more than %g%%", change_name(change), limit_pct);
+			too_slow++;
+		}
+	}
+	if (judged == 0) {
+		error_set(error, ERROR_INPUT,
+		    "no row has an interval, so --fail-if-slower had nothing to judge");
+		return OUTCOME_ERROR;
+	}
+	if (too_slow == 0 && open + unjudged > 0)
+		say("warning: no row is surely slower by more than %g%%, but %zu of %zu may be",
+		    limit_pct, open + unjudged, judged + unjudged);
+	return too_slow > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
+}
+
 enum outcome
-show_comparison(struct comparison *comparison, const struct view *view)
+show_comparison(struct comparison *comparison, const struct view *view, struct error *error)
 {
 	struct strings notes = {0};
-	size_t too_slow = 0;
 
 	comparison_judge(comparison, view->threshold_pct);
 	add_comparison_warnings(&notes, comparison);
@@ -63,22 +91,17 @@ show_comparison(struct comparison *comparison, const struct view *view)
 	if (!format_is_for_people(view->format))
 		add_caveats(&notes, comparison);
 	say_each("", &notes);
-	if (!isnan(view->fail_pct) && comparison->tested == 0)
-		say("warning: no row has an interval, so --fail-if-slower had nothing to judge");
-	each_change (change, comparison) {
-		if (change_is_slower_than(change, view->fail_pct)) {
-			say("%s is slower by more than %g%%", change_name(change), view->fail_pct);
-			too_slow++;
-		}
-	}
-	return too_slow > 0 || comparison_has_fault(comparison) ? OUTCOME_FINDING : OUTCOME_DONE;
+	const enum outcome gate =
+	    isnan(view->fail_pct) ? OUTCOME_DONE : apply_gate(comparison, view->fail_pct, error);
+
+	return comparison_has_fault(comparison) ? OUTCOME_FINDING : gate;
 }
 
 static enum outcome
-show_verdicts(const struct summary *summary, const struct view *view)
+show_verdicts(const struct summary *summary, const struct view *view, struct error *error)
 {
 	struct comparison comparison = comparison_of_summary(summary);
-	const enum outcome outcome = show_comparison(&comparison, view);
+	const enum outcome outcome = show_comparison(&comparison, view, error);
 
 	comparison_free(&comparison);
 	return outcome;
@@ -118,7 +141,7 @@ show_results(const struct results *results, const struct view *view, struct erro
 	    !summary_make(&summary, results, view->regime, error))
 		return OUTCOME_ERROR;
 	const enum outcome outcome = results->run.kind != RUN_SWEEP ?
-	    show_verdicts(&summary, view) :
+	    show_verdicts(&summary, view, error) :
 	    show_throughput(&summary, view);
 
 	show_explanation(results->run.kind == RUN_PROGRAM ? mutex_table(&summary, view->format) :

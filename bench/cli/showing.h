@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 /* Judges and prints it. A failed lock, or a trip of --fail-if-slower, is a finding. */
-enum outcome show_comparison(struct comparison *, const struct view *);
+enum outcome show_comparison(struct comparison *, const struct view *, struct error *);
 /* Prints the table and its warnings. A failed lock is a finding. */
 enum outcome show_results(const struct results *, const struct view *, struct error *);
 

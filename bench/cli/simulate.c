@@ -62,6 +62,7 @@ const struct command SIMULATE_COMMAND = {
 	    [OPTION_SEED] = {"1", "the same one gives the same figures"},
 	    [OPTION_PLACEMENT] = {.help = "cores, compact or spread"},
 	    [OPTION_SETTINGS + LINKAGE_SETTING] = {.help = ""},
+	    [OPTION_WINDOW] = {.help = ""},
 	    [OPTION_OVERSUBSCRIBE] = {.help = ""},
 	    [OPTION_TOPOLOGY] = {.help = ""},
 	},

@@ -10,8 +10,6 @@
 #include "driver/scenarios.h"
 
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
-/* Short, so that a block seldom spans a change in the machine; long against a sample's set-up. */
-static const uint64_t WINDOW_NS = 5 * NS_PER_MS;
 
 static bool
 parse_cpus(struct sweep *sweep, const char *list, struct error *error)
@@ -91,6 +89,27 @@ parse_effort(struct sweep *sweep, const struct arguments *arguments, struct erro
 		    format_time(SHORTEST_DURATION_NS).chars);
 	sweep->duration_ns += sweep->duration_ns == 0;
 	return parse_rounds_and_seed(arguments, &sweep->rounds, &sweep->seed, error);
+}
+
+static bool
+parse_window(struct sweep *sweep, const struct arguments *arguments, struct error *error)
+{
+	if (!parse_time(option_value(arguments, OPTION_WINDOW), LONGEST_DURATION_NS,
+		&sweep->window_ns, error))
+		return fail_in_option(error, OPTION_WINDOW);
+	if (!(sweep->window_was_chosen = option_given(arguments, OPTION_WINDOW)))
+		return true;
+	if (sweep->model != NULL)
+		return fail_input(error,
+		    "the model takes one window a round, so give --duration and no --window");
+	if (sweep->window_ns < SHORTEST_DURATION_NS)
+		return fail_input(
+		    error, "--window must be at least %s", format_time(SHORTEST_DURATION_NS).chars);
+	if (!option_given(arguments, OPTION_DURATION))
+		sweep->duration_ns =
+		    MAX(sweep->duration_ns / sweep->window_ns, 1) * sweep->window_ns;
+	return sweep->window_ns <= sweep->duration_ns ||
+	    fail_input(error, "--window is longer than --duration, which its windows must fit in");
 }
 
 bool
@@ -174,7 +193,6 @@ sweep_compile(struct sweep *sweep, struct error *error)
 bool
 sweep_parse(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	sweep->window_ns = WINDOW_NS;
 	if (option_given(arguments, OPTION_PROFILE))
 		sweep->instruments |= 1U << INSTRUMENT_PROFILE;
 	if (option_given(arguments, OPTION_PROFILE) && sweep->model == NULL)
@@ -184,5 +202,6 @@ sweep_parse(struct sweep *sweep, const struct arguments *arguments, struct error
 	if (option_given(arguments, OPTION_WITNESS))
 		sweep->instruments |= 1U << INSTRUMENT_WITNESS;
 	return sweep_parse_machine(sweep, arguments, error) &&
-	    parse_threads(sweep, arguments, error) && parse_scenarios(sweep, arguments, error);
+	    parse_window(sweep, arguments, error) && parse_threads(sweep, arguments, error) &&
+	    parse_scenarios(sweep, arguments, error);
 }

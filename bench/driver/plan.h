@@ -13,6 +13,9 @@ struct series {
 	uint32_t blocks;
 	struct window_times times;
 	double block_ns; /* expected, overheads included */
+	uint64_t
+	    latency_window_ns; /* no wait can be seen that is longer, so it is all of --duration */
+	double instruments_ns; /* expected, of their blocks in a round */
 };
 
 struct plan {

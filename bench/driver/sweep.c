@@ -110,6 +110,7 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	run.rounds = sweep->rounds;
 	run.locks = sweep->locks;
 	run.duration_ns = sweep->duration_ns;
+	run.window_ns = sweep->window_was_chosen ? sweep->window_ns : 0;
 	run.placement = sweep->placement_name;
 	run.edges = edges;
 	run.edge_count = sweep->wants_pinning ? placement_edges(&sweep->placement, edges) : 0;

@@ -38,6 +38,7 @@ struct sweep {
 	size_t thread_count;
 
 	uint64_t duration_ns, window_ns;
+	bool window_was_chosen;
 	uint64_t budget_ns; /* no round starts that would pass it; 0 for none */
 	uint32_t rounds;
 	uint64_t seed;

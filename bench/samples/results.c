@@ -105,6 +105,18 @@ check_counts(const struct measurement *measured, uint32_t threads, struct error 
 	    fail_damaged(error, "thread_ops", "a count for each thread, adding up to \"ops\"");
 }
 
+static bool
+has_starved_thread(const struct measurement *measured)
+{
+	enum { MANY_TURNS = 20 };
+	bool has = false;
+
+	/* A turn that was under way as the window opened still counts as one. */
+	for (size_t i = 0; i < measured->thread_ops.count; i++)
+		has |= measured->thread_ops.items[i] <= 1;
+	return has && measured->ops >= (double)(MANY_TURNS * measured->thread_ops.count);
+}
+
 static struct sample
 condense(const struct sample_record *record, uint32_t cell)
 {
@@ -126,6 +138,7 @@ condense(const struct sample_record *record, uint32_t cell)
 	    .worst_lost_share =
 		(float)(measured->worst_lost_ns * record->threads / measured->thread_ns),
 	    .suspended = measured->suspended,
+	    .starved = has_starved_thread(measured),
 	    .real_ns = (float)measured->real_ns,
 	    .user_ns = (float)measured->user_ns,
 	    .system_ns = (float)measured->system_ns,

@@ -29,6 +29,7 @@ struct sample {
 	float lost_share;       /* of the threads' time */
 	float worst_lost_share; /* of one thread's */
 	bool suspended;
+	bool starved; /* a thread had no turn, while the others had many */
 	float real_ns, user_ns, system_ns;
 	float hold_achieved_ns, think_achieved_ns;
 	float lock_transfers, data_transfers; /* for each acquisition, in the model */

@@ -56,6 +56,7 @@ struct run_record {
 	enum source source;
 	const char *label, *started, *command, *placement;
 	uint64_t seed, duration_ns;
+	uint64_t window_ns; /* 0 for the usual one */
 	uint32_t rounds;
 	bool witness;
 	struct strings locks;

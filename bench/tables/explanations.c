@@ -28,6 +28,7 @@ enum {
 	WAITS,
 	CLOCK_COST,
 	CLOCK_STEP,
+	WINDOW,
 	LATENCY_COLUMN_COUNT
 };
 
@@ -62,6 +63,7 @@ static const struct column LATENCY_COLUMNS[LATENCY_COLUMN_COUNT] = {
     [WAITS] = {"waits", "waits", show_many},
     [CLOCK_COST] = {"clock_cost_ns", NULL, format_duration},
     [CLOCK_STEP] = {"clock_step_ns", NULL, format_duration},
+    [WINDOW] = {"window_ns", "window", format_duration},
 };
 
 static struct value *
@@ -166,6 +168,10 @@ latency_table(const struct summary *summary)
 			values[P99].number = latency_percentile_ns(&latency, 0.99);
 			values[P999].number = latency_percentile_ns(&latency, 0.999);
 			values[LONGEST_WAIT].number = latency.max_ns;
+			if (latency.may_be_cut_off)
+				values[LONGEST_WAIT].text =
+				    string_kept("%s+", format_duration(latency.max_ns).chars);
+			values[WINDOW].number = latency.window_ns;
 			values[LONGEST_RUN].number = latency.longest_run;
 			values[WAITS].number = (double)latency.waits.total;
 			values[CLOCK_COST].number = latency.clock_cost_ns;

@@ -17,6 +17,7 @@ enum {
 	INTERVAL,
 	RATIO,
 	STANDING,
+	COST_SHOWN,
 	FAIRNESS,
 	OWNER_CHANGES,
 	LOCK_TRANSFERS,
@@ -38,6 +39,8 @@ enum {
 	REAL,
 	USER,
 	SYSTEM,
+	/* New columns go last, for programs that count them. */
+	COST,
 	COLUMN_COUNT,
 };
 
@@ -52,6 +55,7 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [INTERVAL] = {NULL, "95% interval", format_si},
     [RATIO] = {"ratio_to_best", "ratio", show_two_decimals},
     [STANDING] = {"standing", "", NULL},
+    [COST_SHOWN] = {NULL, "but", NULL},
     [FAIRNESS] = {"fairness", "fairness", show_two_decimals},
     [OWNER_CHANGES] = {"handoffs", "handoffs", show_share},
     [LOCK_TRANSFERS] = {"lock_transfers", "lock*", show_one_decimal},
@@ -72,13 +76,12 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [REAL] = {"real_s", "real s", show_two_decimals},
     [USER] = {"user_s", "user s", show_two_decimals},
     [SYSTEM] = {"system_s", "system s", show_two_decimals},
+    [COST] = {"cost", NULL, NULL},
 };
 
 static void
 fill_figures(struct value *values, const struct row *row)
 {
-	static const char *const standings[] = {[BEST] = "best", [TIED] = "tie"};
-
 	values[ROUNDS].number = (double)row->round_count;
 	values[RATE].number = row->rate;
 	values[LOW].number = row->interval.low;
@@ -87,7 +90,8 @@ fill_figures(struct value *values, const struct row *row)
 		values[INTERVAL].text = string_kept("%s-%s", format_si(row->interval.low).chars,
 		    format_si(row->interval.high).chars);
 	values[RATIO].number = row->ratio_to_best;
-	values[STANDING].text = standings[row->standing];
+	values[STANDING].text = STANDING_NAMES[row->standing];
+	values[COST].text = values[COST_SHOWN].text = cost_label(row->cost);
 	values[FAIRNESS].number = moments_mean(&row->fairness);
 	/* The two counts are read an instant apart, so their ratio can pass 1 by a hair. */
 	values[OWNER_CHANGES].number =
@@ -134,8 +138,7 @@ add_row(struct table *table, const struct summary *summary, const struct slice *
 	if (row->sample_count == 0)
 		values[RATE].text = status;
 	fill_figures(values, row);
-	if (table->column_count == COLUMN_COUNT)
-		fill_stats(values, row);
+	fill_stats(values, row);
 }
 
 static bool
@@ -148,9 +151,10 @@ shares_heading(const struct slice *a, const struct slice *b)
 struct table
 throughput_table(const struct summary *summary, bool with_stats)
 {
-	struct table table =
-	    table_of_cells(COLUMNS, with_stats ? COLUMN_COUNT : ROUNDS_SHOWN, 0, true);
+	struct table table = table_of_cells(COLUMNS, COLUMN_COUNT, 0, true);
 
+	for (size_t i = ROUNDS_SHOWN; !with_stats && i <= SYSTEM; i++)
+		table.columns[i] = (struct column){0};
 	add_preamble(&table.before, summary);
 	each_slice (slice, summary) {
 		if (slice == summary->slices || !shares_heading(slice - 1, slice))

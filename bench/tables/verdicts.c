@@ -6,6 +6,7 @@
 #include "words/changes.h"
 #include "words/run.h"
 #include "words/verdicts.h"
+#include "words/winners.h"
 
 enum {
 	NAME,
@@ -28,6 +29,7 @@ enum {
 	BUDGET,
 	COLD_BEFORE,
 	COLD_AFTER,
+	COST,
 	COLUMN_COUNT,
 };
 
@@ -73,6 +75,7 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [BUDGET] = {"budget_s", NULL, show_count},
     [COLD_BEFORE] = {"cold_before", NULL, format_si},
     [COLD_AFTER] = {"cold_after", NULL, format_si},
+    [COST] = {"cost", NULL, NULL},
 };
 
 static void
@@ -106,6 +109,9 @@ add_row(struct table *table, const struct comparison *comparison, const struct c
 		    string_kept("%s..%s", show_signed(change->interval_pct.low, "").chars,
 			show_change(change->interval_pct.high).chars);
 	values[VERDICT].text = VERDICT_NAMES[change->verdict];
+	values[COST].text = cost_label(change->cost);
+	if (values[COST].text != NULL && format_is_for_people(format))
+		values[VERDICT].text = string_kept("%s*", values[VERDICT].text);
 	if (change->slice != NULL)
 		fill_cell(values + CELL, change_subject(change), change->slice->scenario,
 		    change->slice->group->threads);

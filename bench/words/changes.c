@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/ranking.h"
 #include "words/run.h"
+#include "words/winners.h"
 
 const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", NULL};
 const char *const CLOCK_NAMES[] = {NULL, "real", "user", "system"};
@@ -101,4 +103,15 @@ change_value(const struct change *change, double value)
 	for (; value > 0 && value < 0.9999 && unit + 1 < COUNT_OF(units); unit++)
 		value *= 1000;
 	return string_kept(value < 9999 ? "%.4g%s" : "%.0f%s", value, units[unit]);
+}
+
+const char *
+change_cost(const struct change *change)
+{
+	if (!cost_is_high(change->cost))
+		return NULL;
+	const enum side winner = change_winner(change);
+
+	return string_kept("%s is faster, but %s", SIDE_NAMES[winner],
+	    cost_in_words(change->rows[winner], change->cost, SIDE_NAMES[!winner]));
 }

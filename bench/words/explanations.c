@@ -10,7 +10,7 @@ const char NO_COUNTERS_NOTE[] =
     "Cycles, instructions and cache misses are not available, where they aren't given.";
 const char LATENCY_KEY[] =
     "Time to acquire the workload's first lock, if it was taken, and the most "
-    "acquisitions in a row by one thread.";
+    "acquisitions in a row by one thread. A + marks a wait that its window may have cut short.";
 
 const char *
 profile_in_words(const struct row *row, const struct profile *profile)

@@ -115,6 +115,22 @@ add_standings(struct strings *sentences, const struct comparison *comparison)
 }
 
 static void
+add_costs(struct strings *sentences, const struct comparison *comparison)
+{
+	enum { MOST_COSTS_TOLD = 6 };
+	size_t count = 0;
+
+	each_change (change, comparison)
+		if (change_cost(change) != NULL && count++ < MOST_COSTS_TOLD)
+			strings_add(
+			    sentences, "* %s: %s.", change_name(change), change_cost(change));
+	if (count > MOST_COSTS_TOLD)
+		strings_add(sentences,
+		    "* In %zu more, the faster side is much less fair, or waits much longer.",
+		    count - MOST_COSTS_TOLD);
+}
+
+static void
 add_variation(struct strings *sentences, const struct comparison *comparison)
 {
 	static const char *const names[] = {"lock", "workload", "thread count", "regime"};
@@ -170,6 +186,7 @@ add_conclusions(struct strings *sentences, const struct comparison *comparison)
 		add_cold_runs(sentences, comparison);
 		add_tally(sentences, comparison);
 	}
+	add_costs(sentences, comparison);
 	add_variation(sentences, comparison);
 	add_remedies(sentences, comparison);
 	if (comparison->tested > 1)
@@ -179,6 +196,27 @@ add_conclusions(struct strings *sentences, const struct comparison *comparison)
 	else if (comparison->tested == 1)
 		strings_add(sentences, "The interval is at 95%%; \"same\" is within %g%%.",
 		    comparison->threshold_pct);
+}
+
+static void
+add_blind_spot(struct strings *sentences, const struct comparison *comparison)
+{
+	double hidden_pct = NAN;
+	bool is_assumed = false;
+
+	each_change (change, comparison) {
+		if (change->verdict == INCONCLUSIVE)
+			hidden_pct = fmax(hidden_pct, change_slowdown_pct(change).high);
+		is_assumed |= change->drift_is_assumed && !isnan(change->interval_pct.low);
+	}
+	if (is_assumed)
+		strings_add(sentences,
+		    "With under 4 files, drift between runs is taken to be %.0f%%; give several a "
+		    "side to have it measured.",
+		    100 * ASSUMED_DRIFT);
+	if (hidden_pct > 0)
+		strings_add(sentences, "A slowdown of up to %.0f%% could have been missed.",
+		    ceil(hidden_pct));
 }
 
 void
@@ -191,6 +229,8 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		    comparison->changes->lower_is_better ?
 			"Lower is taken as better." :
 			"Higher is taken as better; for times, add --lower-is-better.");
+	if (comparison->sets != NULL)
+		add_blind_spot(sentences, comparison);
 	if (comparison->sets != NULL)
 		strings_add(sentences,
 		    "The sides were not interleaved, so drift between them can't be ruled out. For "

@@ -71,6 +71,17 @@ warn_of_samples(struct strings *warnings, const struct doubts *doubts)
 		    "%zu instrumented sample%s ended with threads still queueing, and gave no "
 		    "profile or latencies, so a lock that collapses may lack them",
 		    doubts->snapshots, plural(doubts->snapshots));
+	if (doubts->starving_locks.count > 0)
+		strings_add(warnings,
+		    "%s often left a thread without a turn for a whole window, so longer windows "
+		    "may give other figures; try --window 200ms, and --latency",
+		    strings_in_prose(&doubts->starving_locks));
+	if (doubts->outwaiting_locks.count > 0)
+		strings_add(warnings,
+		    "a wait for %s neared the window's %s, so the true longest may be far longer; "
+		    "raise --duration",
+		    strings_in_prose(&doubts->outwaiting_locks),
+		    format_duration(doubts->latency_window_ns).chars);
 	if (doubts->missed.setting != NULL)
 		strings_add(warnings,
 		    "a %s of %s really took %.0f ns; the CPU's speed may be changing",
@@ -79,7 +90,7 @@ warn_of_samples(struct strings *warnings, const struct doubts *doubts)
 	if (doubts->starved_rows > 0)
 		strings_add(warnings,
 		    "in %zu row%s a window held under %d operations, so read those as orders of "
-		    "magnitude, or raise --duration",
+		    "magnitude, or raise --window",
 		    doubts->starved_rows, plural(doubts->starved_rows), FEWEST_OPS_A_SAMPLE);
 }
 
@@ -105,7 +116,10 @@ condition_of(const struct run_record *run, size_t index, struct pair *condition)
 		isnan(machine->cpu_quota) ? "none" : string_kept("%g", machine->cpu_quota)},
 	    {"compiler", run->build.compiler}, {"flags", run->build.flags},
 	    {"source", SOURCE_NAMES[run->source]}, {"placement", run->placement},
-	    {"duration", string_kept("%s", format_time(run->duration_ns).chars)}};
+	    {"duration", string_kept("%s", format_time(run->duration_ns).chars)},
+	    {"window",
+		run->window_ns > 0 ? string_kept("%s", format_time(run->window_ns).chars) :
+				     "the usual"}};
 
 	*condition = all[index % COUNT_OF(all)];
 	return index < COUNT_OF(all);

@@ -3,26 +3,68 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/ranking.h"
 #include "words/run.h"
 
-/* "mcs won", "ticket and spin tied", "all tied", or "" if there was no contest. */
+const char *const STANDING_NAMES[] = {[BEST] = "best", [TIED] = "tie", [UNCLEAR] = "unclear"};
+
+const char *
+cost_label(struct cost cost)
+{
+	if (cost.fairer != NULL)
+		return cost.prompter != NULL ? "unfair, long waits" : "unfair";
+	return cost.prompter != NULL ? "long waits" : NULL;
+}
+
+const char *
+cost_in_words(const struct row *winner, struct cost cost, const char *rival)
+{
+	struct text words = {0};
+
+	if (cost.fairer != NULL)
+		text_add(&words, "its fairness is %.2f, against %.2f for %s",
+		    moments_mean(&winner->fairness), moments_mean(&cost.fairer->fairness),
+		    string_or(rival, cost.fairer->lock));
+	if (cost.prompter != NULL)
+		text_add_item(&words, ", and ",
+		    "its longest wait in a window is typically %s, against %s for %s",
+		    format_duration(winner->longest_wait_ns).chars,
+		    format_duration(cost.prompter->longest_wait_ns).chars,
+		    string_or(rival, cost.prompter->lock));
+	return text_keep(&words);
+}
+
+/* The locks of that standing, or NULL. */
+static const char *
+those_who_are(const struct slice *slice, enum standing standing)
+{
+	struct strings locks = {0};
+
+	each_row (row, slice)
+		if (row->standing == standing)
+			strings_add(&locks, "%s", row->lock);
+	const char *const names = locks.count == 0             ? NULL :
+	    locks.count > 2 && locks.count == slice->row_count ? "all" :
+								 strings_in_prose(&locks);
+
+	strings_free(&locks);
+	return names;
+}
+
+/* "mcs won", "ticket and spin tied", "no clear winner among all", or "" if there was no contest. */
 static const char *
 outcome(const struct slice *slice)
 {
-	struct strings leaders = {0};
+	const char *const best = those_who_are(slice, BEST),
+			  *const tied = those_who_are(slice, TIED),
+			  *const unclear = those_who_are(slice, UNCLEAR);
 
-	each_row (row, slice)
-		if (row->standing != UNRANKED)
-			strings_add(&leaders, "%s", row->lock);
-	const char *const words = leaders.count == 0 ?
-	    "" :
-	    string_kept("%s %s",
-		leaders.count > 2 && leaders.count == slice->row_count ? "all" :
-									 strings_in_prose(&leaders),
-		leaders.count == 1 ? "won" : "tied");
-
-	strings_free(&leaders);
-	return words;
+	if (best != NULL)
+		return string_kept("%s won", best);
+	if (tied != NULL)
+		return string_kept("%s tied%s", tied,
+		    unclear != NULL ? string_kept(" (%s unclear)", unclear) : "");
+	return unclear != NULL ? string_kept("no clear winner among %s", unclear) : "";
 }
 
 static void
@@ -62,9 +104,34 @@ add_ratios(struct text *sentence, const struct slice *slice)
 	}
 }
 
+/* At the most threads at which there is one, since costs grow with them. */
+static void
+add_cost(struct text *sentence, const struct slice *first, const struct slice *end)
+{
+	for (const struct slice *slice = end; slice-- > first;) {
+		const size_t length = sentence->length;
+
+		each_row (row, slice)
+			if (cost_is_high(row->cost))
+				text_add(sentence, " At %s%s, %s pays for its speed: %s.",
+				    format_threads(slice->group->threads).chars,
+				    isnan(slice->regime_ns) ?
+					"" :
+					string_kept(" (%s regime)", regime_name(slice->regime_ns)),
+				    row->lock, cost_in_words(row, row->cost, NULL));
+		if (sentence->length > length)
+			return;
+	}
+}
+
 void
 add_winners(struct strings *sentences, const struct summary *summary)
 {
+	bool has[UNCLEAR + 1] = {false};
+
+	each_slice (slice, summary)
+		each_row (row, slice)
+			has[row->standing] = true;
 	for (size_t first = 0, end = 0; first < summary->slice_count; first = end) {
 		const struct scenario *const scenario = summary->slices[first].scenario;
 		struct text clauses = {0};
@@ -75,8 +142,14 @@ add_winners(struct strings *sentences, const struct summary *summary)
 			add_ratios(&clauses, &summary->slices[end - 1]);
 		else
 			add_clauses(&clauses, &summary->slices[first], &summary->slices[end]);
-		if (clauses.length > 0)
-			strings_add(
-			    sentences, "On %s: %s.", scenario_title(scenario), text_keep(&clauses));
+		if (clauses.length == 0)
+			continue;
+		text_add(&clauses, ".");
+		add_cost(&clauses, &summary->slices[first], &summary->slices[end]);
+		strings_add(sentences, "On %s: %s", scenario_title(scenario), text_keep(&clauses));
 	}
+	if (has[TIED] || has[UNCLEAR])
+		strings_add(sentences, "A tie is surely within %.0f%% of the fastest%s.",
+		    100 * (1 - TIED_RATIO),
+		    has[UNCLEAR] ? "; more --rounds would settle what is unclear" : "");
 }

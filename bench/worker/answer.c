@@ -64,12 +64,25 @@ sum_counters(const struct job *job, struct arena *arena)
 	return sum;
 }
 
+static const struct latency_record *
+sum_latencies(const struct job *job, bool drained, struct arena *arena)
+{
+	const uint32_t threads = job->request.threads;
+	struct instrument **const ended =
+	    arena_keep(arena, new_array(struct instrument *, threads));
+
+	for (uint32_t i = 0; i < threads; i++)
+		ended[i] = drained ? job->instruments[i] :
+				     instrument_cut_short(job->instruments[i], &job->window, arena);
+	return instruments_latency(ended, threads, job->setup.guard != NULL, arena);
+}
+
 bool
 job_answer(const struct job *job, bool drained, struct answer *answer, struct arena *arena,
     struct error *error)
 {
 	const struct work_setup *const failed = drained ? failed_setup(job) : NULL;
-	const enum instrument_kind kind = drained ? job->request.instrument : INSTRUMENT_NONE;
+	const enum instrument_kind kind = job->request.instrument;
 	struct measurement *const measured = &answer->measured;
 
 	if (failed != NULL && failed->outcome != SETUP_LOCK_FAILED)
@@ -79,13 +92,12 @@ job_answer(const struct job *job, bool drained, struct answer *answer, struct ar
 		return answer->last = true;
 	}
 	put_counts(job, measured, arena);
-	if (kind == INSTRUMENT_COUNTERS)
+	if (kind == INSTRUMENT_COUNTERS && drained)
 		measured->counters = sum_counters(job, arena);
-	else if (kind == INSTRUMENT_PROFILE)
+	else if (kind == INSTRUMENT_PROFILE && drained)
 		measured->profile = instruments_profile(
 		    job->instruments, job->request.threads, job_lock_kinds(job), arena);
 	else if (kind == INSTRUMENT_LATENCY)
-		measured->latency = instruments_latency(
-		    job->instruments, job->request.threads, job->setup.guard != NULL, arena);
+		measured->latency = sum_latencies(job, drained, arena);
 	return true;
 }

@@ -94,15 +94,16 @@ instrument_acquire(struct instrument *instrument, struct work_lock lock, struct 
 	if (instrument->kind == INSTRUMENT_PROFILE) {
 		acquire_profiled(instrument, lock);
 	} else if (instrument->kind == INSTRUMENT_LATENCY && lock.kind == 0) {
-		const uint64_t asked = now(instrument);
+		const uint64_t asked = instrument->asked = now(instrument);
 
 		acquire(instrument, lock);
-		const uint64_t wait = now_after_loads(instrument) - asked;
+		const uint64_t got = now_after_loads(instrument);
 
-		if (instrument->phase == BEFORE_WINDOW)
-			instrument->early_wait = MAX(instrument->early_wait, wait);
-		else
-			histogram_add(&instrument->live.waits, wait, 1);
+		instrument->asked = 0;
+		if (instrument->phase != BEFORE_WINDOW)
+			histogram_add(&instrument->live.waits, got - asked, 1);
+		else if (got - asked >= instrument->early.to - instrument->early.from)
+			instrument->early = (struct wait){asked, got};
 	} else {
 		if (instrument->kind == INSTRUMENT_WITNESS)
 			witness_acquire(instrument->witness, &instrument->held, lock, place);
@@ -126,13 +127,30 @@ instrument_release(struct instrument *instrument, struct work_lock lock, struct 
 	lock.type->release(lock.lock, lock.ctx);
 }
 
+/* A wait that began in the warm-up counts from the window's start. */
+static void
+count_early_wait(struct instrument *instrument, const struct window *window)
+{
+	const uint64_t step_ns = now_ns(instrument) - instrument->start_ns;
+	const double ticks_a_ns =
+	    (double)(now(instrument) - instrument->start) / (double)MAX(step_ns, 1);
+	const uint64_t warm_up_ns =
+	    window->start.time_ns - MIN(window->start.time_ns, instrument->start_ns);
+	const uint64_t from = MAX(instrument->early.from,
+	    instrument->start + (uint64_t)((double)warm_up_ns * ticks_a_ns));
+
+	if (instrument->early.to > from)
+		histogram_add(&instrument->live.waits, instrument->early.to - from, 1);
+}
+
 static void
 forget_step(struct instrument *instrument)
 {
 	struct tallies *const live = &instrument->live;
 
 	memset(live->kinds, 0, sizeof(live->kinds));
-	instrument->early_wait = live->in_locks = live->run = live->longest_run = 0;
+	instrument->early = (struct wait){0};
+	live->in_locks = live->run = live->longest_run = 0;
 	instrument_begin(instrument);
 }
 
@@ -147,16 +165,18 @@ instrument_step(struct instrument *instrument, const struct window *window, bool
 	live->longest_run = MAX(live->longest_run, live->run);
 	if (instrument->phase == AFTER_WINDOW)
 		return;
-	if (atomic_load_explicit(&window->closed, memory_order_relaxed)) {
-		/* A thread that was starved for the whole window keeps that one step. */
-		if (instrument->early_wait > 0)
-			histogram_add(&live->waits, instrument->early_wait, 1);
+	const bool closed = atomic_load_explicit(&window->closed, memory_order_relaxed);
+	const bool is_first = instrument->phase == BEFORE_WINDOW && atomic_load(&window->opened);
+
+	if (is_first)
+		count_early_wait(instrument, window);
+	/* A thread that was starved for the whole window keeps that one step. */
+	if (closed)
 		instrument_end(instrument);
-	} else if (instrument->phase == BEFORE_WINDOW) {
-		if (atomic_load_explicit(&window->opened, memory_order_relaxed))
-			instrument->phase = IN_WINDOW;
+	else if (instrument->phase == BEFORE_WINDOW)
 		forget_step(instrument);
-	}
+	if (is_first && !closed)
+		instrument->phase = IN_WINDOW;
 }
 
 void
@@ -175,4 +195,24 @@ instrument_end(struct instrument *instrument)
 	instrument->end = now(instrument);
 	instrument->end_ns = now_ns(instrument);
 	instrument->kept = instrument->live;
+}
+
+/* Its thread may get the lock as we copy, which can lose or repeat that one wait. */
+struct instrument *
+instrument_cut_short(
+    const struct instrument *running, const struct window *window, struct arena *arena)
+{
+	struct instrument *const copy = arena_keep(arena, new_array(struct instrument, 1));
+
+	*copy = *running;
+	const struct wait open = {copy->asked, MAX(now(copy), copy->asked)};
+
+	if (copy->phase == BEFORE_WINDOW) {
+		copy->early = open.from != 0 ? open : copy->early;
+		count_early_wait(copy, window);
+	} else if (open.from != 0) {
+		histogram_add(&copy->live.waits, open.to - open.from, 1);
+	}
+	instrument_end(copy);
+	return copy;
 }

@@ -4,6 +4,7 @@
 
 #include "samples/sample.h"
 #include "stats/histogram.h"
+#include "worker/window.h"
 #include "worker/witness.h"
 
 struct kind_tally {
@@ -23,8 +24,11 @@ struct instrument {
 	bool modelled;
 	uint32_t depth;
 	uint64_t entered, start, end, start_ns, end_ns;
-	uint64_t early_wait; /* the longest of this step, before the window */
-	bool tried;          /* whether `waited` means anything */
+	uint64_t asked; /* when the wait that is now open began; or 0 */
+	struct wait {
+		uint64_t from, to;
+	} early;    /* the longest of this step, before the window was seen to open */
+	bool tried; /* whether `waited` means anything */
 	struct tallies live, kept;
 	struct witness *witness;
 	struct held_locks held;
@@ -33,6 +37,10 @@ struct instrument {
 struct instrument *instrument_new(enum instrument_kind, struct witness *, bool modelled);
 void instrument_begin(struct instrument *);
 void instrument_end(struct instrument *);
+/* Ends a copy of a latency instrument whose thread may still be queueing, and counts its wait so
+ * far. */
+struct instrument *instrument_cut_short(
+    const struct instrument *, const struct window *, struct arena *);
 /* These merge the threads' instruments into a sample's record. */
 const struct profile_record *instruments_profile(
     struct instrument *const *, uint32_t threads, const struct lock_kind *, struct arena *);

@@ -65,6 +65,15 @@ with_rates() {
 	expect 0 lockbench show ab.jsonl --fail-if-slower 11%
 }
 
+@test "a gate that could judge nothing is exit 2, and one that left rows open says so" {
+	jq -c 'select((.round // 0) == 0)' "$AB_SAMPLE" >one.jsonl
+	expect 2 lockbench show one.jsonl --fail-if-slower 5%
+	has "$err" 'nothing to judge'
+	with_rates 'if .side == "before" then 1e7 else 1e7 + (.round - 1) * 5e5 end'
+	expect 0 lockbench show ab.jsonl --fail-if-slower 5%
+	has "$err" 'but 2 of 2 may be'
+}
+
 @test "an inconclusive row says what budget would decide" {
 	with_rates 'if .side == "before" then 1e7 else 1e7 + (.round - 1) * 5e5 end'
 	expect 0 lockbench show ab.jsonl

@@ -137,6 +137,21 @@ scaled() {
 	holds 'all(.verdict == "faster")'
 }
 
+@test "one run a side says what it could have missed, and several show their own drift" {
+	compare "$SAMPLE" <(scaled 0.75) --fail-if-slower 5%
+	holds 'all(.verdict == "inconclusive")'
+	has "$err" 'drift between runs is taken to be 11%'
+	matches "$err" 'A slowdown of up to [5-7][0-9]% could have been missed'
+	mkdir old new
+	for day in 0.99 1 1.01; do
+		scaled $day >"old/$day"
+		scaled "$day * 0.75" >"new/$day"
+	done
+	expect 1 lockbench compare old new --fail-if-slower 5% --format json
+	holds 'map(select(.threads == 2)) | all(.verdict == "slower")'
+	lacks "$err" 'taken to be'
+}
+
 @test "our own runs match by cell and latency, and their differences are listed" {
 	compare "$SAMPLE" <(scaled 0.2 'select(.lock != "mcs") | if .probe_before_ns then .probe_before_ns = 230 | .probe_after_ns = 230
 	    elif .machine then .machine.cpu = "Other" else . end')
@@ -154,10 +169,10 @@ scaled() {
 	holds 'map(.verdict) == ["inconclusive", "inconclusive", "missing", "missing"]'
 }
 
-@test "two groups in one file, and a gate with nothing to judge, get warnings" {
+@test "two groups in one file, and a gate with nothing to judge, are named" {
 	{ echo before:; cat "$IMPORTS/bsd.txt"; echo after:; cat "$IMPORTS/bsd.txt"; } >both
 	compare both both
 	has "$err" 'both:6: a new group of runs'
-	compare <(echo 2) <(echo 1) --fail-if-slower 5%
+	expect 2 lockbench compare <(echo 2) <(echo 1) --fail-if-slower 5%
 	has "$err" 'nothing to judge'
 }

@@ -91,15 +91,22 @@ edited() {
 	done
 }
 
-@test "a lock that is far behind in too few rounds neither ties nor loses" {
+@test "a lock that is far behind in too few rounds is unclear, and so is the leader" {
 	edited 'select((.round // 0) < 2) | if .lock == "mcs" then .wall_ns *= 10 + 990 * .round else . end'
 	expect 0 lockbench show edited.jsonl --format json
-	holds 'all(.standing == null and .rounds == 2) and (map(.ratio_to_best) | min | . > 0 and . < 0.1)'
+	holds 'all(.standing == "unclear" and .rounds == 2) and (map(.ratio_to_best) | min | . > 0 and . < 0.1)'
 }
 
 @test "one round ranks nothing, and a handful of operations gives no fairness" {
 	edited 'select((.round // 0) == 0) | if .threads == 2 then .ops = 1 | .thread_ops = [1, 0] else . end'
 	expect 0 lockbench show edited.jsonl --format json
-	holds 'all(.standing == null and (.fairness == null) == (.threads == 2))'
+	holds 'all(.standing == "unclear" and (.fairness == null) == (.threads == 2))'
 	has "$err" 'orders of magnitude'
+}
+
+@test "disturbed blocks that had to be used aren't counted as none" {
+	edited 'if .ops then .suspended = true else . end'
+	expect 0 lockbench show edited.jsonl
+	has "$out" '6 blocks, 6 disturbed, of which 6 had to be used'
+	has "$out" 'too few undisturbed blocks'
 }

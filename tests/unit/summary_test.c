@@ -127,12 +127,12 @@ TEST(with_too_few_left_all_blocks_count_under_a_warning)
 }
 
 /* Samples agree closely within a round, and rounds differ by 15%: only rounds may count. */
-TEST(intervals_cover_the_truth_and_equal_locks_tie)
+TEST(intervals_cover_the_truth_and_equal_locks_never_lose)
 {
 	enum { TRIALS = 400 };
 	static const char *const locks[] = {"a", "b", "c"};
 	struct random random = {7};
-	int covered = 0, all_tied = 0;
+	int covered = 0, none_lost = 0;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		struct results results = fake_run();
@@ -153,12 +153,12 @@ TEST(intervals_cover_the_truth_and_equal_locks_tie)
 		const struct row *const rows = summary.slices[0].rows;
 
 		covered += rows[0].interval.low < 1e8 && rows[0].interval.high > 1e8;
-		all_tied += rows[0].standing == TIED && rows[1].standing == TIED &&
-		    rows[2].standing == TIED;
+		none_lost += rows[0].standing != UNRANKED && rows[1].standing != UNRANKED &&
+		    rows[2].standing != UNRANKED;
 		discard(&summary, &results);
 	}
 	assert_in_range(covered, TRIALS * 92 / 100, TRIALS * 98 / 100);
-	assert_in_range(all_tied, TRIALS * 93 / 100, TRIALS - 1);
+	assert_in_range(none_lost, TRIALS * 93 / 100, TRIALS - 1);
 }
 
 TEST(pairing_sees_through_drift_and_none_never_wins)
@@ -171,7 +171,7 @@ TEST(pairing_sees_through_drift_and_none_never_wins)
 		fake_add(
 		    &results, (struct fake_sample){.round = round, .lock = "a", .rate = drift});
 		fake_add(&results,
-		    (struct fake_sample){.round = round, .lock = "b", .rate = drift * 1.01});
+		    (struct fake_sample){.round = round, .lock = "b", .rate = drift * 1.06});
 		fake_add(&results,
 		    (struct fake_sample){.round = round, .lock = "none", .rate = drift * 9});
 	}
@@ -184,6 +184,31 @@ TEST(pairing_sees_through_drift_and_none_never_wins)
 	discard(&summary, &results);
 }
 
+TEST(as_fast_and_cannot_tell_are_different_standings)
+{
+	static const double ratios[][4] = {{1, 1, 1, 1}, {0.97, 0.971, 0.969, 0.97},
+	    {0.9, 0.3, 0.95, 0.44}, {0.9, 0.901, 0.899, 0.9}};
+	static const char *const locks[] = {"leader", "close", "noisy", "behind"};
+	static const enum standing standings[] = {TIED, TIED, UNCLEAR, UNRANKED};
+	struct results results = fake_run();
+	struct strings sentences = {0};
+
+	for (uint32_t round = 0; round < COUNT_OF(ratios[0]); round++)
+		for (size_t i = 0; i < COUNT_OF(locks); i++)
+			fake_add(&results,
+			    (struct fake_sample){
+				.round = round, .lock = locks[i], .rate = 1e8 * ratios[i][round]});
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+
+	for (size_t i = 0; i < COUNT_OF(locks); i++)
+		assert_int_equal(summary.slices[0].rows[i].standing, standings[i]);
+	add_winners(&sentences, &summary);
+	assert_string_equal(
+	    sentences.items[0], "On counter: leader and close tied (noisy unclear) at 2 threads.");
+	strings_free(&sentences);
+	discard(&summary, &results);
+}
+
 int
 main(void)
 {
@@ -193,8 +218,9 @@ main(void)
 	    cmocka_unit_test(whole_blocks_are_set_aside),
 	    cmocka_unit_test(a_lock_whose_own_blocks_are_all_disturbed_still_gets_figures),
 	    cmocka_unit_test(with_too_few_left_all_blocks_count_under_a_warning),
-	    cmocka_unit_test(intervals_cover_the_truth_and_equal_locks_tie),
+	    cmocka_unit_test(intervals_cover_the_truth_and_equal_locks_never_lose),
 	    cmocka_unit_test(pairing_sees_through_drift_and_none_never_wins),
+	    cmocka_unit_test(as_fast_and_cannot_tell_are_different_standings),
 	};
 
 	return RUN_TESTS(tests);

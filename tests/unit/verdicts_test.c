@@ -168,6 +168,51 @@ TEST(intervals_cover_a_ratio_planted_in_real_noise)
 	free(path);
 }
 
+/* Each run has a level of its own, and rounds that agree closely. Returns how many tables said so.
+ */
+static int
+count_saved_verdicts(size_t files, double drift, double ratio, int trials)
+{
+	struct random random = {23};
+	int decided = 0;
+
+	for (int trial = 0; trial < trials; trial++) {
+		struct dataset sets[2] = {{0}, {0}};
+		struct comparison comparison;
+		struct error error;
+
+		for (size_t i = 0; i < 2 * files; i++) {
+			struct results *const run = append(sets[i % 2].runs, sets[i % 2].run_count);
+			const double rate = 1e8 * (i % 2 == AFTER ? ratio : 1) *
+			    exp(drift * random_normal(&random));
+
+			*run = fake_run();
+			for (uint32_t round = 0; round < 4; round++)
+				fake_add(run,
+				    (struct fake_sample){.round = round,
+					.lock = "mcs",
+					.rate = rate * exp(0.01 * random_normal(&random))});
+		}
+		assert_true(
+		    comparison_of_runs(&comparison, sets, (struct regime_choice){0}, &error));
+		comparison_judge(&comparison, 0);
+		decided += comparison.changes->verdict <= SLOWER;
+		comparison_free(&comparison);
+		dataset_free(&sets[BEFORE]);
+		dataset_free(&sets[AFTER]);
+	}
+	print_message("# %zu files a side, drift %g, ratio %g: %d of %d decided\n", files, drift,
+	    ratio, decided, trials);
+	return decided;
+}
+
+TEST(saved_runs_are_judged_by_the_drift_that_they_show)
+{
+	for (size_t files = 2; files <= 5; files++)
+		assert_in_range(count_saved_verdicts(files, 0.15, 1, 1000), 1, 70);
+	assert_int_equal(count_saved_verdicts(3, 0.02, 0.85, 100), 100);
+}
+
 int
 main(void)
 {
@@ -176,6 +221,7 @@ main(void)
 	    cmocka_unit_test(forty_equal_cells_raise_few_false_alarms),
 	    cmocka_unit_test(a_clear_change_is_found_through_drift),
 	    cmocka_unit_test(intervals_cover_a_ratio_planted_in_real_noise),
+	    cmocka_unit_test(saved_runs_are_judged_by_the_drift_that_they_show),
 	};
 
 	return RUN_TESTS(tests);

@@ -1,0 +1,80 @@
+#include "analysis/ranking.h"
+
+#include <math.h>
+
+/* Of two threads, one then gets three turns to the other's one. */
+static const double UNFAIR_RATIO = 0.8;
+static const double LONG_WAIT_RATIO = 5;
+
+/* `none` is a ceiling to compare with, and no contestant. */
+static bool
+competes(const struct row *row)
+{
+	return row->sample_count > 0 && !string_equal(row->lock, "none");
+}
+
+struct cost
+row_cost(const struct row *winner, const struct row *rivals, size_t count)
+{
+	double fairness = moments_mean(&winner->fairness) / UNFAIR_RATIO,
+	       wait_ns = winner->longest_wait_ns / LONG_WAIT_RATIO;
+	struct cost cost = {0};
+
+	for (const struct row *rival = rivals; rival < rivals + count; rival++) {
+		if (competes(rival) && moments_mean(&rival->fairness) > fairness) {
+			cost.fairer = rival;
+			fairness = moments_mean(&rival->fairness);
+		}
+		if (competes(rival) && rival->longest_wait_ns < wait_ns && winner->is_contended) {
+			cost.prompter = rival;
+			wait_ns = rival->longest_wait_ns;
+		}
+	}
+	return cost;
+}
+
+bool
+cost_is_high(struct cost cost)
+{
+	return cost.fairer != NULL || cost.prompter != NULL;
+}
+
+static enum standing
+standing_of(struct interval log_ratio)
+{
+	return log_ratio.low >= log(TIED_RATIO) ? TIED : log_ratio.high < 0 ? UNRANKED : UNCLEAR;
+}
+
+void
+rows_rank(struct row *rows, size_t count, bool simulated)
+{
+	struct row *leader = NULL;
+	size_t contestants = 0, standings[UNCLEAR + 1] = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		contestants += competes(&rows[i]);
+		if (competes(&rows[i]) && (leader == NULL || rows[i].rate > leader->rate))
+			leader = &rows[i];
+	}
+	if (leader == NULL)
+		return;
+	/* The leader was picked after the fact, so any pair might have been the one tested. */
+	const double alpha =
+	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
+
+	for (struct row *row = rows; row < rows + count; row++) {
+		const struct estimate ratio = row_log_ratio(row, leader);
+
+		row->ratio_to_best =
+		    isfinite(ratio.value) ? exp(ratio.value) : row->rate / leader->rate;
+		/* A model's error is far larger than its seeds show, so it names no winner. */
+		if (row != leader && competes(row) && !simulated)
+			standings[row->standing = standing_of(estimate_interval(ratio, alpha))]++;
+		if (row == leader || row->standing == TIED)
+			row->cost = row_cost(row, rows, count);
+	}
+	if (contestants > 1 && !simulated)
+		leader->standing = standings[TIED] > 0 ? TIED :
+		    standings[UNCLEAR] > 0             ? UNCLEAR :
+							 BEST;
+}

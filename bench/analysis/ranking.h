@@ -1,0 +1,14 @@
+/* Which of the locks that shared some blocks won, and at what cost. */
+#ifndef ANALYSIS_RANKING_H
+#define ANALYSIS_RANKING_H
+
+#include "analysis/row.h"
+
+/* A lock is as fast as the leader if it surely has this much of its speed. */
+#define TIED_RATIO 0.95
+
+void rows_rank(struct row *, size_t count, bool simulated);
+struct cost row_cost(const struct row *winner, const struct row *rivals, size_t count);
+bool cost_is_high(struct cost);
+
+#endif
