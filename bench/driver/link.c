@@ -20,7 +20,7 @@ enum { WAIT_MS = 500, EXEC_FAILED = 127 };
 static const uint64_t START_PATIENCE_NS = 10 * NS_PER_S,
 		      START_PATIENCE_A_THREAD_NS = 20 * NS_PER_MS;
 
-enum hearing { HEARD, SILENT, GONE };
+enum hearing { HEARD, SILENT, GARBLED, GONE };
 
 static _Noreturn void
 become_worker(const struct link *link, int channel, int lifeline)
@@ -137,16 +137,48 @@ hear_answer(struct link *link, uint64_t patience_ns)
 
 	unread->length -= (size_t)(end + 1 - unread->chars);
 	memmove(unread->chars, end + 1, unread->length + 1);
-	return understood ? HEARD : GONE;
+	return understood ? HEARD : GARBLED;
 }
 
-static const char *
-post_mortem(enum hearing hearing, int status)
+/* The signals that faulty code brings on itself. Any other was sent. */
+static bool
+is_fault(int number)
 {
-	if (hearing == SILENT)
-		return "hung";
-	return WIFSIGNALED(status) ? string_kept("crashed (%s)", strsignal(WTERMSIG(status))) :
-				     string_kept("crashed (exit status %d)", WEXITSTATUS(status));
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	    number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+/* 0 unless it is stopped. */
+static int
+stopping_signal(const struct link *link)
+{
+	siginfo_t stop = {0};
+
+	return waitid(P_PID, (id_t)link->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid != 0 ?
+	    stop.si_status :
+	    0;
+}
+
+/* Ends the worker, and answers for it. */
+static struct answer
+post_mortem(struct link *link, enum hearing hearing)
+{
+	const int stop = hearing == SILENT ? stopping_signal(link) : 0, status = reap(link);
+	const int number = hearing == GONE && WIFSIGNALED(status) ? WTERMSIG(status) : stop;
+	struct answer answer = answer_new();
+
+	if (number != 0 && !is_fault(number))
+		answer.error = string_kept(
+		    "the worker got signal %d (%s) from outside, which is no fault of a lock%s",
+		    number, strsignal(number),
+		    number == SIGKILL ? "; if nobody sent it, memory may have run out" : "");
+	else if (number != 0)
+		answer.failure = string_kept("crashed (%s)", strsignal(number));
+	else if (hearing == GONE)
+		answer.failure = string_kept("crashed (exit status %d)", WEXITSTATUS(status));
+	else
+		answer.failure = hearing == SILENT ? "hung" : "crashed (its answer was garbled)";
+	return answer;
 }
 
 bool
@@ -163,12 +195,10 @@ link_ask(struct link *link, const struct record_type *type, const void *question
 
 	while (hearing == HEARD && answer->progress && interrupt_signal() == 0)
 		hearing = hear_answer(link, patience_ns);
-	if (hearing != HEARD) {
-		*answer = answer_new();
-		answer->failure = post_mortem(hearing, reap(link));
-	} else if (answer->last) {
+	if (hearing != HEARD)
+		*answer = post_mortem(link, hearing);
+	else if (answer->last)
 		reap(link);
-	}
 	if (answer->error != NULL)
 		error_set(
 		    error, answer->input ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s", answer->error);

@@ -12,9 +12,10 @@ struct series {
 	uint32_t first_entrant;
 	uint32_t blocks;
 	struct window_times times;
-	double block_ns; /* expected, overheads included */
-	uint64_t
-	    latency_window_ns; /* no wait can be seen that is longer, so it is all of --duration */
+	uint64_t turn_ns; /* the least in which every thread ends an operation */
+	double block_ns;  /* expected, overheads included */
+	/* No wait can be seen that is longer, so it is all of --duration. */
+	uint64_t latency_window_ns;
 	double instruments_ns; /* expected, of their blocks in a round */
 };
 

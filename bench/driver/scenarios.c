@@ -11,6 +11,8 @@ static const struct {
 	uint64_t hold_ns, think_ns;
 } DEFAULTS[] = {{"counter", 0, 0}, {"counter", 200, 2000}, {"fstat", 0, 0}};
 
+static const uint64_t LONGEST_OPERATION_NS = NS_PER_S;
+
 struct product {
 	struct sweep *sweep;
 	const struct lists *lists;
@@ -33,25 +35,41 @@ with_param(struct scenario scenario, struct pair param)
 	return scenario;
 }
 
+static bool
+add_scenario(struct product *product, struct scenario scenario)
+{
+	struct sweep *const sweep = product->sweep;
+	double values[MAX_PARAMS];
+
+	if (!params_resolve(product->workload, &scenario, values, product->error))
+		return false;
+	const struct work_delays delays =
+	    product->workload->delays(values, (double)scenario.hold_ns);
+
+	scenario.op_held_ns = (uint64_t)delays.held_ns;
+	scenario.op_ns = (uint64_t)(delays.held_ns + delays.unheld_ns) + scenario.think_ns;
+	if (scenario.op_ns > LONGEST_OPERATION_NS)
+		return fail_input(product->error,
+		    "one operation of '%s' would take %s, and the limit is %s, since a sample "
+		    "needs 100 a thread; shorten --hold or --param",
+		    scenario_title(&scenario), format_time(scenario.op_ns).chars,
+		    format_time(LONGEST_OPERATION_NS).chars);
+	*append(sweep->scenarios, sweep->scenario_count) = scenario;
+	return sweep->scenario_count * sweep->entrant_count * sweep->thread_count <= MAX_CELLS ||
+	    fail_input(product->error,
+		"the sweep has more than %d cells, which is the limit; shorten its lists",
+		MAX_CELLS);
+}
+
 /* NOLINTBEGIN(misc-no-recursion): each level takes one more setting. */
 static bool
 vary_params(struct product *product, struct scenario scenario, const struct work_param *param)
 {
 	const struct pairs given = product->lists->params;
-	struct sweep *const sweep = product->sweep;
-	double values[MAX_PARAMS];
 	bool is_given = false;
 
-	if (param->name == NULL) {
-		*append(sweep->scenarios, sweep->scenario_count) = scenario;
-		return params_resolve(product->workload, &scenario, values, product->error) &&
-		    (sweep->scenario_count * sweep->entrant_count * sweep->thread_count <=
-			    MAX_CELLS ||
-			fail_input(product->error,
-			    "the sweep has more than %d cells, which is the limit; shorten its "
-			    "lists",
-			    MAX_CELLS));
-	}
+	if (param->name == NULL)
+		return add_scenario(product, scenario);
 	strings_add_once(&product->known_params, param->name);
 	for (size_t i = 0; i < given.count; i++) {
 		if (!string_equal(given.items[i].name, param->name))

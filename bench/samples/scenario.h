@@ -25,6 +25,8 @@ struct scenario {
 	const char *workload;
 	uint64_t hold_ns, think_ns, lines, linkage;
 	struct pairs params; /* those of the workload's own that were set */
+	/* What they ask of one operation, under the lock and in all. Only plans have these. */
+	uint64_t op_held_ns, op_ns;
 };
 
 struct setting {

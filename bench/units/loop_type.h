@@ -26,11 +26,17 @@ struct work_param {
 	const char *description;
 };
 
+/* The delays that are asked of one operation. */
+struct work_delays {
+	double held_ns, unheld_ns;
+};
+
 struct workload_type {
 	const char *name, *description;
 	bool takes_lines, has_page_lock;
 	const struct work_param *params; /* up to a NULL name */
 	const char *not_simulated;       /* why the model can't run it, or NULL */
+	struct work_delays (*delays)(const double *params, double hold_ns);
 };
 
 struct loop_type {

@@ -7,6 +7,7 @@
 #define WORKLOAD_DESCRIPTION "a parallel build: a big lock, and a page allocator's"
 #define WORKLOAD_HAS_PAGE_LOCK 1
 #define WORKLOAD_HAS_CHECK 1
+#define WORKLOAD_HAS_DELAYS 1
 #define WORKLOAD_IS_LONG 1
 
 enum { COMPUTE, SYSCALLS, SYSCALL, NESTED, SLEEPING, SLEEP, FAULTS, CACHE, PAGE };
@@ -46,6 +47,13 @@ struct workload_thread {
 	uint32_t used, owned;
 	uint64_t mark;
 };
+
+static struct work_delays
+workload_delays(const double *params, double hold_ns)
+{
+	return (struct work_delays){params[SYSCALLS] * (params[SYSCALL] + hold_ns),
+	    params[COMPUTE] + params[SYSCALLS] * params[SLEEPING] * params[SLEEP]};
+}
 
 static void
 workload_init(struct workload *workload, struct work_setup *setup)

@@ -12,7 +12,7 @@ has_samples() {
 		--rounds 2 --duration 10ms -o r.jsonl
 	has "$out" 'FAILED: leaky.h broke mutual exclusion with 4 threads'
 	has "$out" 'FAILED: hanging.h hung'
-	has "$out" 'FAILED: crashing.h crashed (Killed'
+	has "$out" 'FAILED: crashing.h crashed (Abort'
 	expect 1 lockbench show r.jsonl --format json
 	holds 'length == 8 and all((.lock == "ticket") == (.status == "ok") and (.status == "ok") == (.ops_per_sec != null))'
 }
@@ -35,6 +35,25 @@ has_samples() {
 	sleep 0.3
 	kill -KILL $!
 	eventually is_gone "$worker"
+}
+
+@test "a signal from outside is no fault of the lock" {
+	for signal in KILL TERM STOP; do
+		lockbench run --locks ticket --hold 0 --threads 1 --window 1s --duration 1s --rounds 99 -o "$signal.jsonl" >out 2>err 3>&- &
+		eventually grep -qs '"sample"' "$signal.jsonl"
+		eventually pkill "-$signal" -P $! -f 'lockbench worker'
+		expect 3 wait $!
+		has "$(cat err)" 'from outside, which is no fault of a lock'
+		expect 0 lockbench show "$signal.jsonl"
+		lacks "$out" FAILED
+	done
+}
+
+@test "a long operation gets a window to fit, or is refused, and is never called hung" {
+	refuses 'would take 5.00' run --workloads build --param syscalls=1000 --hold 5ms
+	expect 0 lockbench run --locks ticket --workloads build --param syscalls=10,faults=0 --hold 100us --threads 1 "${QUICK[@]}" -o r.jsonl
+	samples_of r.jsonl
+	holds 'all(.wall_ns >= 100 * 10 * 100000)'
 }
 
 @test "a full disk is exit 3, and the finished samples open" {

@@ -29,7 +29,7 @@ lb_crashing_acquire(struct lb_crashing *lock, struct lb_crashing_ctx *ctx)
 {
 	(void)ctx;
 	(void)lock;
-	raise(SIGKILL);
+	raise(SIGABRT);
 }
 
 static inline void

@@ -127,12 +127,23 @@ check(const struct work_shared *shared, uint64_t ops)
 #endif
 }
 
+static struct work_delays
+delays(const double *params, double hold_ns)
+{
+#if WORKLOAD_HAS_DELAYS
+	return workload_delays(params, hold_ns);
+#else
+	(void)params;
+	return (struct work_delays){hold_ns, 0};
+#endif
+}
+
 static void __attribute__((constructor)) enter_loop(void)
 {
 	static const struct work_param params[] = {WORKLOAD_PARAMS{.name = NULL}};
 	static const struct loop_type type = {
 	    .workload = {WORKLOAD_NAME, WORKLOAD_DESCRIPTION, WORKLOAD_TAKES_LINES,
-		WORKLOAD_HAS_PAGE_LOCK, params, WORKLOAD_NOT_SIMULATED},
+		WORKLOAD_HAS_PAGE_LOCK, params, WORKLOAD_NOT_SIMULATED, delays},
 	    .new_shared = new_shared,
 	    .new_own = new_own,
 	    .check = check,
