@@ -8,7 +8,7 @@
 #ifndef LB_FUTEX_H
 #define LB_FUTEX_H
 
-#include "support/support.h"
+#include "support/patience.h"
 
 #define LB_FUTEX_DESCRIPTION "three-state futex mutex: spins briefly, then sleeps"
 #define LB_FUTEX_TRAITS LB_SLEEPS
@@ -17,11 +17,11 @@
 #define LB_FUTEX_FREE 0U
 #define LB_FUTEX_HELD 1U
 #define LB_FUTEX_SLEEPERS 2U
-/* In spin hints. Each look takes the line from the holder, so they get rarer. */
-#define LB_FUTEX_FIRST_PAUSE lb_patience(4)
-#define LB_FUTEX_LAST_PAUSE lb_patience(1024)
+/* Each look takes the line from the holder, so they get rarer. */
+#define LB_FUTEX_FIRST_PAUSE_NS lb_patience(100)
+#define LB_FUTEX_LAST_PAUSE_NS lb_patience(25600)
 /* A thread that was just woken may have taken the holder's own CPU, so it gives up sooner. */
-#define LB_FUTEX_LAST_PAUSE_WOKEN lb_patience(256)
+#define LB_FUTEX_LAST_PAUSE_WOKEN_NS lb_patience(6400)
 
 struct lb_futex {
 	LB_ATOMIC(uint32_t) state;
@@ -56,12 +56,11 @@ lb_futex_take(struct lb_futex *lock, uint32_t new_state)
 static inline bool
 lb_futex_poll(struct lb_futex *lock, uint32_t new_state)
 {
-	const uint32_t last =
-	    new_state == LB_FUTEX_HELD ? LB_FUTEX_LAST_PAUSE : LB_FUTEX_LAST_PAUSE_WOKEN;
+	const uint32_t last_ns =
+	    new_state == LB_FUTEX_HELD ? LB_FUTEX_LAST_PAUSE_NS : LB_FUTEX_LAST_PAUSE_WOKEN_NS;
 
-	for (uint32_t hints = LB_FUTEX_FIRST_PAUSE; hints <= last; hints *= 2) {
-		for (uint32_t i = 0; i < hints; i++)
-			lb_hint();
+	for (uint32_t ns = LB_FUTEX_FIRST_PAUSE_NS; ns <= last_ns; ns *= 2) {
+		lb_pause(ns);
 		if (lb_load(&lock->state, LB_RELAXED) == LB_FUTEX_FREE &&
 		    lb_futex_take(lock, new_state))
 			return true;

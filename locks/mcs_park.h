@@ -9,6 +9,7 @@
 #define LB_MCS_PARK_H
 
 #include "mcs.h"
+#include "support/patience.h"
 
 #define LB_MCS_PARK_DESCRIPTION "MCS whose waiters spin, then sleep"
 #define LB_MCS_PARK_TRAITS (LB_FIFO | LB_SLEEPS)
@@ -17,7 +18,7 @@
 #define LB_MCS_PARK_SPINNING 1U
 #define LB_MCS_PARK_ASLEEP 2U
 /* Longer than a wake-up takes, or one sleeper would put all behind it to sleep, for good. */
-#define LB_MCS_PARK_HINTS lb_patience(2048)
+#define LB_MCS_PARK_PATIENCE_NS lb_patience(50000)
 
 struct lb_mcs_park {
 	struct lb_mcs queue;
@@ -42,11 +43,11 @@ lb_mcs_park_destroy(struct lb_mcs_park *lock)
 LB_SLOW_PATH void
 lb_mcs_park_await(struct lb_mcs_ctx *node)
 {
-	for (uint32_t hints = 0; lb_load(&node->waiting, LB_ACQUIRE) != 0; hints++) {
+	for (uint32_t hints = 0; lb_load(&node->waiting, LB_ACQUIRE) != 0;) {
 		uint32_t spinning = LB_MCS_PARK_SPINNING;
 
-		if (hints < LB_MCS_PARK_HINTS) {
-			lb_hint();
+		if (hints < lb_hints_in(LB_MCS_PARK_PATIENCE_NS)) {
+			hints += lb_pause(LB_POLL_NS);
 			continue;
 		}
 		(void)lb_cas(&node->waiting, &spinning, LB_MCS_PARK_ASLEEP, LB_RELAXED);

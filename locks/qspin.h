@@ -12,7 +12,7 @@
 #ifndef LB_QSPIN_H
 #define LB_QSPIN_H
 
-#include "support/support.h"
+#include "support/patience.h"
 
 #define LB_QSPIN_DESCRIPTION "Linux's design: 4 bytes, a pending bit, an MCS queue"
 #define LB_QSPIN_TRAITS LB_FIFO
@@ -22,6 +22,8 @@
 #define LB_QSPIN_PENDING 0x100U
 #define LB_QSPIN_FLAGS 0xffffU
 #define LB_QSPIN_TAIL_SHIFT 16
+/* Several handovers' time. Any longer, and the pending thread has likely lost its CPU. */
+#define LB_QSPIN_PATIENCE_NS lb_patience(1600)
 
 struct lb_qspin_node {
 	alignas(LB_CACHE_LINE) LB_ATOMIC(struct lb_qspin_node *) next;
@@ -110,8 +112,9 @@ LB_SLOW_PATH void
 lb_qspin_contend(struct lb_qspin *lock, struct lb_qspin_ctx *ctx, uint32_t word)
 {
 	/* A pending thread is about to take the lock, after which we can be the pending one. */
-	for (uint32_t left = lb_patience(64); left > 0 && word == LB_QSPIN_PENDING; left--) {
-		lb_hint();
+	for (uint32_t hints = 0;
+	     word == LB_QSPIN_PENDING && hints < lb_hints_in(LB_QSPIN_PATIENCE_NS);) {
+		hints += lb_pause(LB_POLL_NS);
 		word = lb_load(&lock->word, LB_RELAXED);
 	}
 	while (word <= LB_QSPIN_LOCKED) {

@@ -7,6 +7,7 @@
 #ifndef LB_TICKET_BACKOFF_H
 #define LB_TICKET_BACKOFF_H
 
+#include "support/patience.h"
 #include "ticket.h"
 
 #define LB_TICKET_BACKOFF_DESCRIPTION "ticket lock; waiters pause by their place in line"
@@ -14,7 +15,7 @@
 #define LB_TICKET_BACKOFF_HAS_TRY_ACQUIRE 1
 
 /* About the shortest time in which a lock passes between cores. */
-enum { LB_TICKET_BACKOFF_HINTS_A_TURN = 4 };
+enum { LB_TICKET_BACKOFF_TURN_NS = 100 };
 
 struct lb_ticket_backoff {
 	struct lb_ticket ticket;
@@ -40,21 +41,27 @@ lb_ticket_backoff_destroy(struct lb_ticket_backoff *lock)
 static inline uint32_t
 lb_ticket_backoff_hints(uint32_t ticket, uint32_t serving)
 {
-	return (ticket - serving - 1) * LB_TICKET_BACKOFF_HINTS_A_TURN;
+	return lb_hints_in((ticket - serving - 1) * LB_TICKET_BACKOFF_TURN_NS);
+}
+
+LB_SLOW_PATH void
+lb_ticket_backoff_await(struct lb_ticket *lock, uint32_t ticket, uint32_t serving)
+{
+	do {
+		lb_hints(lb_ticket_backoff_hints(ticket, serving));
+		lb_wait(&lock->serving, serving);
+	} while ((serving = lb_load(&lock->serving, LB_ACQUIRE)) != ticket);
 }
 
 static inline void
 lb_ticket_backoff_acquire(struct lb_ticket_backoff *lock, struct lb_ticket_backoff_ctx *ctx)
 {
 	const uint32_t ticket = lb_fetch_add(&lock->ticket.next, 1, LB_RELAXED);
-	uint32_t serving;
+	const uint32_t serving = lb_load(&lock->ticket.serving, LB_ACQUIRE);
 
-	while (lb_unlikely((serving = lb_load(&lock->ticket.serving, LB_ACQUIRE)) != ticket)) {
-		for (uint32_t left = lb_ticket_backoff_hints(ticket, serving); left > 0; left--)
-			lb_hint();
-		lb_wait(&lock->ticket.serving, serving);
-	}
 	ctx->ticket.ticket = ticket;
+	if (lb_unlikely(serving != ticket))
+		lb_ticket_backoff_await(&lock->ticket, ticket, serving);
 }
 
 static inline bool

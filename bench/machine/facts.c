@@ -7,10 +7,12 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/units.h"
 #include "build_info.h"
 #include "machine/cgroup.h"
 #include "machine/system.h"
 #include "support/cache_line.h"
+#include "support/hint_rate.h"
 #include "support/sleeping.h"
 #include "support/waiting.h"
 
@@ -28,8 +30,9 @@ const struct record_type MACHINE_RECORD = {
 	{FIELD(cores)}, {FIELD(cpus)}, {FIELD(allowed_cpus)}, {FIELD(core_kinds)},
 	{FIELD(topology)}, {FIELD(can_pin)}, {FIELD(missing)}, {FIELD(page_size)}, {FIELD(os)},
 	{FIELD(governor)}, {FIELD(boost)}, {FIELD(virtualisation)}, {FIELD(emulated)},
-	{FIELD(cpu_quota)}, {FIELD(load_average)}, {FIELD(latency_source), .sparse = true},
-	{FIELD(caveat), .sparse = true}, {FIELD(fstat_ns), .sparse = true}),
+	{FIELD(cpu_quota)}, {FIELD(load_average)}, {FIELD(hint_ns), .sparse = true},
+	{FIELD(latency_source), .sparse = true}, {FIELD(caveat), .sparse = true},
+	{FIELD(fstat_ns), .sparse = true}),
     .writes_null = true};
 
 #undef RECORD
@@ -143,6 +146,15 @@ missing_services(const struct topology *topology)
 	return missing.chars;
 }
 
+/* Measured as the locks measure it. */
+static double
+hint_ns(void)
+{
+	const uint32_t hints_a_ms = lb_measure_hints_a_ms(lb_time_hints_ns);
+
+	return hints_a_ms > 0 ? round(100.0 * NS_PER_MS / hints_a_ms) / 100 : NAN;
+}
+
 bool
 machine_lacks(const struct machine_facts *facts, const char *service)
 {
@@ -186,6 +198,7 @@ machine_facts(const struct topology *topology)
 	facts.virtualisation = keep(system_virtualisation());
 	facts.emulated = surely(system_is_emulated());
 	facts.cpu_quota = cgroup_cpu_quota("");
+	facts.hint_ns = hint_ns();
 	return facts;
 }
 

@@ -10,7 +10,7 @@
 struct machine_facts {
 	const char *host, *arch, *cpu, *allowed_cpus, *core_kinds, *topology, *missing, *os;
 	const char *governor, *boost, *virtualisation;
-	double packages, numa_nodes, cores, cpus, page_size, cpu_quota, load_average;
+	double packages, numa_nodes, cores, cpus, page_size, cpu_quota, load_average, hint_ns;
 	struct maybe can_pin, emulated;
 	/* Of a simulated one. */
 	const char *latency_source, *caveat;

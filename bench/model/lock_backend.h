@@ -60,7 +60,9 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 }
 
 #define lb_patience(count) (count##U)
-#define lb_hint() model_hint()
+#define lb_hint() model_hints(1)
+#define lb_hints(count) model_hints(count)
+#define lb_hints_a_ms() model_hints_a_ms()
 #define lb_wait(address, seen) \
 	model_wait(address, sizeof(LB_HELD_TYPE(address)), LB_AS_NUMBER(seen))
 #define lb_cpu_count() model_cpu_count()

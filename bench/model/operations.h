@@ -19,7 +19,8 @@ uint64_t model_cas(volatile void *address, size_t size, uint64_t expected, uint6
 void model_fence(void);
 
 void model_wait(const volatile void *address, size_t size, uint64_t seen);
-void model_hint(void);
+void model_hints(uint32_t count);
+uint32_t model_hints_a_ms(void);
 void model_delay(uint64_t ns);
 void model_zero(void *memory, size_t bytes);
 void model_fstat(void);

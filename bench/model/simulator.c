@@ -316,12 +316,20 @@ model_cas(volatile void *address, size_t size, uint64_t expected, uint64_t desir
 }
 
 void
-model_hint(void)
+model_hints(uint32_t count)
 {
 	if (model.running == NULL)
 		return;
-	model.running->now_ns += model.simulation.machine->costs.hint_ns;
-	model.running->pauses++;
+	model.running->now_ns += count * model.simulation.machine->costs.hint_ns;
+	model.running->pauses += count > 0;
+}
+
+uint32_t
+model_hints_a_ms(void)
+{
+	if (model.running == NULL)
+		return 0;
+	return (uint32_t)fmin(NS_PER_MS / model.simulation.machine->costs.hint_ns, UINT32_MAX);
 }
 
 void
@@ -337,7 +345,7 @@ model_wait(const volatile void *address, size_t size, uint64_t seen)
 
 	if (peek(address, size) != truncated(seen, size) ||
 	    line_hit_ns(line, self->index, false) < 0) {
-		model_hint();
+		model_hints(1);
 		return;
 	}
 	line_watch(line, &self->watcher);

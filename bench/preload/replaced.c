@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "machine/clock.h"
 #include "preload/arena.h"
 #include "preload/boxes.h"
 #include "preload/contexts.h"
@@ -25,7 +26,7 @@ enum {
 	MARK = 0x6b000000
 };
 
-enum { TRIES_BEFORE_NAPS = 200, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 500000 };
+enum { POLLING_NS = 6000, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 500000 };
 
 const bool MUTEXES_ARE_REPLACED = true;
 struct replacement replacement = {.fast_state = MARK | NEVER, .profiled_state = MARK | NEVER};
@@ -245,7 +246,8 @@ static __attribute__((noinline)) int
 take_by(struct mutex *mutex, clockid_t clock, const struct timespec *deadline)
 {
 	struct timespec length = {.tv_nsec = FIRST_NAP_NS};
-	uint64_t tries = 0;
+	uint64_t naps_from_ns = 0;
+	bool has_napped = false;
 	int status = 0;
 
 	while (status == 0 && !take(mutex, false)) {
@@ -253,12 +255,15 @@ take_by(struct mutex *mutex, clockid_t clock, const struct timespec *deadline)
 			status = EINVAL;
 		} else if (has_passed(clock, deadline)) {
 			status = ETIMEDOUT;
-		} else if (++tries > TRIES_BEFORE_NAPS) {
+		} else if (naps_from_ns == 0) {
+			naps_from_ns = clock_ns() + POLLING_NS;
+		} else if (clock_ns() >= naps_from_ns) {
+			has_napped = true;
 			mutex->state |= STARVING;
 			nap(&length);
 		}
 	}
-	if (tries > TRIES_BEFORE_NAPS)
+	if (has_napped)
 		mutex->state &= ~(uint32_t)STARVING;
 	return status;
 }

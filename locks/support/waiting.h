@@ -21,7 +21,7 @@
 /* Marks a tuning constant, which a checker shrinks so as to reach what comes after it. */
 #define lb_patience(count) (count##U)
 
-/* One step of a back-off. */
+/* Its cost differs a hundredfold between CPUs: patience.h waits for a length of time. */
 static inline void
 lb_hint(void)
 {

@@ -52,6 +52,10 @@ enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ 
 static int
 described_init(struct lock *lock, unsigned max_threads)
 {
+#if defined(LB_SUPPORT_HINT_RATE_H) && !defined(PRELOAD_HOOKS_H)
+	/* Or the first waiter would measure it, perhaps within a window. */
+	(void)lb_hints_a_ms();
+#endif
 	return LOCK_PART(_init)(AS_LOCK(lock), max_threads);
 }
 
