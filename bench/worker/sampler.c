@@ -7,13 +7,14 @@
 
 #include "base/alloc.h"
 #include "machine/clock.h"
+#include "machine/time_slice.h"
 #include "worker/answer.h"
 
 /* Until a sample is this late we sleep, as waking would preempt thread 0. */
 static const uint64_t OVERDUE_NS = 50 * NS_PER_MS;
 static const uint64_t TICK_NS = 20 * NS_PER_MS;
 /* Oversubscribed FIFO waiters leave at one a time slice. We wait no longer for them. */
-static const uint64_t DRAIN_NS = 100 * NS_PER_MS;
+static const uint64_t DRAIN_NS = 25 * TIME_SLICE_NS;
 
 struct process_usage {
 	uint64_t real_ns, user_ns, system_ns, switches;
