@@ -13,6 +13,10 @@ for pair in 'clang none full' 'clang none thin' 'clang full thin' 'gcc none full
 		$pair
 	END
 	echo
+	if [ "$compiler" = gcc ] && gcc -dM -E -x c /dev/null | grep -qw __clang__; then
+		echo 'gcc is left out: here it is another name for clang.'
+		continue
+	fi
 	"$BUILD/lockbench" ab "$BUILD/lto/$compiler-$before/lockbench" "$BUILD/lto/$compiler-$after/lockbench" \
 		--linkage call --label "$compiler, LTO $before to $after" -o "$stem-$compiler-$before-$after.jsonl" "$@"
 done

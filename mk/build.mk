@@ -55,6 +55,7 @@ $(BUILD)/flags: FORCE
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh check build
 	@mkdir -p $(@D)
 	@{ $(CC) --version; printf '%s\n' $(call quoted,$(COMPILE) $(LINK) $(LINK_LIBS)); } > $@.new
+	@cmp -s $@.new $@ || $(CHECK_ATOMICS)
 	@cmp -s $@.new $@ || $(CHECK_LTO)
 	@$(replace_if_changed)
 

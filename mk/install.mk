@@ -8,7 +8,9 @@ MANDIR ?= $(if $(findstring openbsd,$(TARGET_TRIPLE)),$(PREFIX)/man,$(DATADIR)/m
 PKGCONFIGDIR ?= $(PREFIX)/$(if $(findstring freebsd,$(TARGET_TRIPLE)),libdata,lib)/pkgconfig
 
 VERSION := $(shell sed -n 's/.*LOCKBENCH_VERSION "\(.*\)"/\1/p' bench/machine/facts.h)
-INSTALLER = env $(foreach name,BUILD VERSION DESTDIR BINDIR INCLUDEDIR DATADIR MANDIR PKGCONFIGDIR, \
+# For the adapters. Its -D flags name the architecture, and so are not for every user of a lock.
+CK_INCLUDES = $(strip $(shell $(PKG_CONFIG) --cflags-only-I ck 2>/dev/null))
+INSTALLER = env $(foreach name,BUILD VERSION DESTDIR BINDIR INCLUDEDIR DATADIR MANDIR PKGCONFIGDIR CK_INCLUDES, \
     $(name)=$(call quoted,$($(name)))) sh mk/install.sh
 
 install: ## install under PREFIX (/usr/local), staged in DESTDIR

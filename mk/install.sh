@@ -34,7 +34,7 @@ includedir=$(absolute "$INCLUDEDIR" | sed 's/[\\ "#'\'']/\\&/g')
 Name: lockbench
 Description: Header-only C11 locks: ticket, MCS, Anderson and more
 Version: $VERSION
-Cflags: -I\${includedir} -I\${includedir}/lockbench -pthread
+Cflags: -I\${includedir} -I\${includedir}/lockbench -pthread${CK_INCLUDES:+ $CK_INCLUDES}
 Libs: -pthread
 END
 }

@@ -1,6 +1,7 @@
 # Which units the program holds, and when each is out of date. bench/units/recipe.sh makes them.
 
 # Adapters are built where the system has their locks. ThreadSanitizer can't see into ck or nsync.
+CK_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ck 2>/dev/null))
 ADAPTERS := $(shell CC='$(CC) $(CPPFLAGS) $(if $(STATIC),-static) $(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/adapters.sh \
     $(filter-out $(if $(findstring thread,$(SANITIZE)),locks/external/ck_%.h %/nsync.h),$(wildcard locks/external/*.h)))
 LOCK_HEADERS := $(wildcard locks/*.h) $(filter %.h,$(ADAPTERS))
@@ -15,7 +16,6 @@ UNIT_SOURCES = $(sort $(wildcard locks/*.h locks/*/*.h bench/units/*.h bench/uni
     model/operations.h model/lock_backend.h machine/clock.h machine/ticks.h) $(BUILD)/toolchain.sh
 
 accepted = $(foreach flag,$1,$(shell $(CC) -Werror $(flag) -E -x c /dev/null >/dev/null 2>&1 && echo $(flag)))
-IS_APPLE = $(findstring apple,$(TARGET_TRIPLE))$(findstring macos,$(TARGET_TRIPLE))
 # Alignment within a loop would be padding that runs, and is of no use once the loop is moved.
 # Line numbers are enough for a profiler, and take half the time.
 LOOP_FLAGS = $(call accepted,-falign-loops=1 -falign-jumps=1 -falign-labels=1) $(if $(filter -g,$(CFLAGS)),-g1)
@@ -34,7 +34,7 @@ UNIT_SUFFIX = $(if $(STATIC),o,so)
 # Every unit depends on this, and the program carries it. A header from elsewhere may take a shipped one's name.
 $(BUILD)/toolchain.sh: $(BUILD)/flags FORCE
 	@printf '%s\n' \
-	    $(call quoted,compiler() { $(CC) -std=c11 -D_GNU_SOURCE -pthread $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CODE_FLAGS) $(TLS_FLAGS) "$$@"; }) \
+	    $(call quoted,compiler() { $(CC) -std=c11 -D_GNU_SOURCE -pthread $(LIBRARY_CFLAGS) $(CK_CFLAGS) $(CPPFLAGS) $(CODE_FLAGS) $(TLS_FLAGS) "$$@"; }) \
 	    $(call quoted,link_shared() { compiler $(VARIANT_LDFLAGS) $(LDFLAGS) -shared "$$@" \
 	        $(if $(IS_APPLE),-undefined dynamic_lookup,-Wl$(comma)--as-needed) $(UNIT_LIBS); }) \
 	    $(call quoted,link_unit() { $(if $(STATIC),compiler $(JOIN_FLAGS) -r -nostdlib,link_shared) "$$@"; }) \

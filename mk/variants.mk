@@ -8,14 +8,16 @@ BUILD ?= build$(if $(strip $(VARIANT)),/$(subst $(space),-,$(strip $(notdir $(CC
 
 TARGET_TRIPLE := $(shell $(CC) -dumpmachine 2>/dev/null)
 IS_ARM64 = $(filter aarch64% arm64%,$(TARGET_TRIPLE))
+IS_APPLE = $(findstring apple,$(TARGET_TRIPLE))$(findstring macos,$(TARGET_TRIPLE))
 IS_CLANG := $(shell $(CC) -dM -E -x c /dev/null 2>/dev/null | grep -w __clang__)
 
 # expect VARIABLE,CHOICES
-expect = $(if $(filter-out $2,$($1)),$(error $1=$($1) is not on offer with $(CC) for $(TARGET_TRIPLE); $(if $2,use one of: $2,leave it out)))
+expect = $(if $(filter-out $2,$($1)),$(error $1=$($1) is not on offer with $(CC) for $(TARGET_TRIPLE); $(if $2,use one of: $(strip $2),leave it out)))
 
-$(call expect,ATOMICS,$(if $(IS_ARM64),lse llsc outline))
+$(call expect,ATOMICS,$(if $(IS_ARM64),lse llsc $(if $(IS_APPLE),,outline)))
 ATOMICS_lse = -march=armv8.1-a
-ATOMICS_llsc = -march=armv8-a -mno-outline-atomics
+# On macOS clang assumes an M1, and uses its LSE whatever -march says.
+ATOMICS_llsc = $(if $(IS_APPLE),-mcpu=generic )-march=armv8-a -mno-outline-atomics
 ATOMICS_outline = -march=armv8-a -moutline-atomics
 
 $(call expect,SPIN_HINT,$(if $(IS_ARM64),yield isb wfe,pause) none)
@@ -37,5 +39,6 @@ VARIANT_LDFLAGS = $(if $(and $(IS_CLANG),$(LTO_$(LTO))),$(if $(findstring apple,
 $(call expect,STATIC,$(if $(findstring apple,$(TARGET_TRIPLE)),,1))
 STATIC_LDFLAGS = $(if $(STATIC),-static -Wl$(comma)--wrap=dlopen)
 
+CHECK_ATOMICS = $(if $(ATOMICS),sh mk/check_atomics.sh $(ATOMICS) $(CC) $(CPPFLAGS) $(CODE_FLAGS),true)
 CHECK_LTO = $(if $(LTO_$(LTO)),echo 'int main(void) { return 0; }' | $(LINK) -x c -o $(BUILD)/lto-check - || \
     { echo "$(CC) cannot link with LTO=$(LTO); install $(if $(IS_CLANG),lld of the same version as clang,binutils and gcc's LTO plugin)" >&2; exit 1; },true)
