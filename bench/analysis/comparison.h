@@ -38,6 +38,7 @@ struct change {
 	const char *names[2];      /* of the lock or the measure, by side */
 	const struct slice *slice; /* for a cell */
 	const struct row *rows[2];
+	const struct measure *measures[2]; /* another tool's; one stands in for a missing other */
 	double regime_ns;
 	bool drift_is_assumed; /* between saved runs, too few to show it */
 	enum clock clock;      /* for a program's time */
@@ -66,6 +67,9 @@ struct comparison {
 	size_t summary_count;
 	struct change *changes;
 	size_t count;
+	bool counts_files; /* of another tool, as one observation each */
+	bool has_sections;
+	bool paired_by_order; /* sections whose headings differ */
 	double threshold_pct;
 	double spent_s; /* NAN unless more time can be bought with --budget */
 

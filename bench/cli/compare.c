@@ -7,13 +7,15 @@ static bool
 load_sides(struct dataset sets[2], const struct arguments *arguments, struct error *error)
 {
 	const bool lower_is_better = option_given(arguments, OPTION_LOWER_IS_BETTER);
+	const struct strings *const operands = &arguments->operands;
 
-	for (int side = BEFORE; side <= AFTER; side++) {
-		if (!dataset_load(&sets[side], arguments->operands.items[side], error))
-			return false;
+	if (!dataset_load(&sets[BEFORE], operands->items[BEFORE], error) ||
+	    !(operands->count == 1 ? dataset_divide(sets, error) :
+				     dataset_load(&sets[AFTER], operands->items[AFTER], error)))
+		return false;
+	for (int side = BEFORE; side <= AFTER; side++)
 		for (size_t i = 0; i < sets[side].measure_count; i++)
 			sets[side].measures[i].lower_is_better |= lower_is_better;
-	}
 	return !lower_is_better || sets[BEFORE].run_count == 0 ||
 	    fail_input(error,
 		"--lower-is-better is for bare numbers; in these files more ops/s is better");
@@ -37,14 +39,15 @@ compare(const struct arguments *arguments, const struct view *view, struct error
 
 const struct command COMPARE_COMMAND = {
     .name = "compare",
-    .operands = "BEFORE AFTER",
+    .operands = "BEFORE [AFTER]",
     .purpose = "Judge a change from saved data, ours or another tool's",
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = 2,
     .option_sets = FOR_VERDICTS | FOR_IMPORTS | FOR_TABLES | FOR_REGIMES,
     .details = "A side is a file, a comma-separated list of files, or a folder. Files hold\n"
-	       "lockbench results, the output of time, one number a line, or the JSON of\n"
-	       "hyperfine or pytest-benchmark.\n\n"
+	       "lockbench results, the output of time, one number a line, the table of\n"
+	       "pytest-benchmark, or the JSON of hyperfine, pytest-benchmark or Google\n"
+	       "Benchmark. With one file, its first command or section is the side before.\n\n"
 	       "Examples:\n"
 	       "  lockbench compare monday.jsonl friday.jsonl\n"
 	       "  lockbench compare old-times.txt new-times.txt --format markdown\n",

@@ -46,6 +46,20 @@ is_by_threads(const struct comparison *comparison)
 	return comparison->kind == OF_PAIRS && !comparison->summary->run->ab->of_builds;
 }
 
+static const char *
+heading_of(const struct change *change)
+{
+	const char *headings[2];
+
+	for (int side = BEFORE; side <= AFTER; side++)
+		headings[side] = change->measures[side]->subject[0] != '\0' ?
+		    change->measures[side]->subject :
+		    "(no heading)";
+	return string_equal(headings[BEFORE], headings[AFTER]) ?
+	    headings[AFTER] :
+	    string_kept("%s vs %s", headings[BEFORE], headings[AFTER]);
+}
+
 const char *
 change_section(const struct comparison *comparison, const struct change *change)
 {
@@ -57,7 +71,7 @@ change_section(const struct comparison *comparison, const struct change *change)
 		return slice_heading(comparison->summary, change->slice,
 		    is_by_threads(comparison) ? NULL : threads_of(change));
 	if (comparison->kind == OF_MEASURES)
-		return NULL;
+		return comparison->has_sections ? heading_of(change) : NULL;
 	return string_kept("%s, %s%s%s", scenario_title(change->slice->scenario),
 	    threads_of(change),
 	    isnan(change->regime_ns) ? "" :
@@ -68,6 +82,8 @@ change_section(const struct comparison *comparison, const struct change *change)
 const char *
 change_label(const struct comparison *comparison, const struct change *change)
 {
+	if (comparison->has_sections)
+		return change->measures[BEFORE]->clock;
 	return is_by_threads(comparison) ? threads_of(change) : change_subject(change);
 }
 

@@ -229,6 +229,16 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		    comparison->changes->lower_is_better ?
 			"Lower is taken as better." :
 			"Higher is taken as better; for times, add --lower-is-better.");
+	if (comparison->paired_by_order)
+		strings_add(sentences, "Sections whose headings differ were paired in order.");
+	if (comparison->counts_files)
+		strings_add(sentences,
+		    "Each file counts as one observation: %zu before and %zu after.",
+		    comparison->sets[BEFORE].file_count, comparison->sets[AFTER].file_count);
+	else if (comparison->kind == OF_MEASURES && comparison->tested > 0)
+		strings_add(sentences,
+		    "One file a side can't show how days differ; give several to have that "
+		    "measured.");
 	if (comparison->sets != NULL)
 		add_blind_spot(sentences, comparison);
 	if (comparison->sets != NULL)

@@ -169,10 +169,7 @@ scaled() {
 	holds 'map(.verdict) == ["inconclusive", "inconclusive", "missing", "missing"]'
 }
 
-@test "two groups in one file, and a gate with nothing to judge, are named" {
-	{ echo before:; cat "$IMPORTS/bsd.txt"; echo after:; cat "$IMPORTS/bsd.txt"; } >both
-	compare both both
-	has "$err" 'both:6: a new group of runs'
+@test "a gate with nothing to judge says so" {
 	expect 2 lockbench compare <(echo 2) <(echo 1) --fail-if-slower 5%
 	has "$err" 'nothing to judge'
 }

@@ -46,11 +46,23 @@ show(const struct results *results, FILE *out)
 	summary_free(&summary);
 }
 
+static void
+compare(const struct dataset sets[2], FILE *out)
+{
+	struct comparison comparison;
+	struct error error;
+
+	if (comparison_of_sets(&comparison, sets, (struct regime_choice){0}, &error))
+		print_and_free(&comparison, out);
+	else
+		comparison_free(&comparison);
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static FILE *nowhere;
-	struct dataset dataset = {0};
+	struct dataset once = {0}, twice[2] = {{0}, {0}};
 	struct error error;
 
 	if (size == 0)
@@ -58,18 +70,22 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	nowhere = nowhere != NULL ? nowhere : fopen("/dev/null", "w");
 	char *const copy = memcpy(new_array(char, size), bytes, size);
 
-	if (dataset_read(&dataset, fmemopen(copy, size, "r"), "input", &error)) {
-		const struct dataset sets[] = {dataset, dataset};
-		struct comparison comparison;
-
-		if (comparison_of_sets(&comparison, sets, (struct regime_choice){0}, &error))
-			print_and_free(&comparison, nowhere);
-		else
-			comparison_free(&comparison);
+	if (dataset_read(&once, fmemopen(copy, size, "r"), "input", &error)) {
+		compare((const struct dataset[]){once, once}, nowhere);
+		/* Its first half pairs with it only in part, and makes a side of two files. */
+		if (once.run_count == 0 &&
+		    dataset_read(twice, fmemopen(copy, size / 2 + 1, "r"), "half", &error) &&
+		    dataset_read(twice, fmemopen(copy, size, "r"), "input", &error)) {
+			compare((const struct dataset[]){twice[BEFORE], once}, nowhere);
+			if (dataset_divide(twice, &error))
+				compare(twice, nowhere);
+		}
 	}
-	if (dataset.run_count > 0 && dataset.runs[0].run.version > 0)
-		show(&dataset.runs[0], nowhere);
-	dataset_free(&dataset);
+	if (once.run_count > 0 && once.runs[0].run.version > 0)
+		show(&once.runs[0], nowhere);
+	dataset_free(&once);
+	dataset_free(&twice[BEFORE]);
+	dataset_free(&twice[AFTER]);
 	arena_free(&until_exit);
 	free(copy);
 	return 0;

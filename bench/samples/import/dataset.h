@@ -5,13 +5,21 @@
 #include "samples/results.h"
 #include "stats/estimate.h"
 
+struct run_value {
+	double value;
+	size_t file; /* its number on its side */
+};
+
 /* One thing that another tool measured, with a value for each run. */
 struct measure {
-	char *name;
-	const char *unit; /* "s", or empty if unknown */
+	char *name;        /* the next two together */
+	char *subject;     /* a command, a test or a section; empty if a file has only one */
+	const char *clock; /* "real", "user", "system" or NULL */
+	char *parameters;  /* hyperfine's, or NULL */
+	const char *unit;  /* "s", or empty if unknown */
 	bool lower_is_better;
 	double resolution; /* the step in which values were printed, or 0 */
-	double *values;
+	struct run_value *runs;
 	size_t count;
 	struct moments cold;
 };
@@ -25,18 +33,23 @@ struct dataset {
 	struct measure *measures;
 	size_t measure_count;
 	struct numbering measure_numbers;
-	bool names_vary; /* measures are named by commands, which may differ between sides */
+	size_t file_count;
+	bool names_vary;  /* subjects are commands or headings, which may differ between sides */
+	bool is_baseline; /* its one subject is held against each of the other side's */
 	struct strings warnings;
 };
 
-const struct measure *dataset_find(const struct dataset *, const char *name);
+const struct measure *dataset_find(const struct dataset *, const char *subject, const char *clock);
+/* Makes two sides of the first, which holds commands or sections. The second must be empty. */
+bool dataset_divide(struct dataset[2], struct error *);
 void dataset_free(struct dataset *);
 
 /* For importers. False if the dataset already holds another format. */
 bool dataset_claim(struct dataset *, const char *format, struct error *);
 /* Finds or adds a measure. The pointer lasts until the next call. */
-struct measure *dataset_measure(struct dataset *, const char *name, const char *unit);
-/* The line without mail quoting. */
-char *unquoted(char *line);
+struct measure *dataset_measure(
+    struct dataset *, const char *subject, const char *clock, const char *unit);
+/* Adds a run of the file that is being read. */
+void measure_add(struct measure *, const struct dataset *, double value);
 
 #endif

@@ -1,8 +1,10 @@
-/* hyperfine's --export-json, and pytest-benchmark's --benchmark-json. */
+/* hyperfine's --export-json, pytest-benchmark's --benchmark-json, and Google Benchmark's. */
 #include <jansson.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "samples/import/importers.h"
+#include "samples/import/pasted.h"
 
 static const char *
 text_at(const json_t *object, const char *key)
@@ -11,25 +13,24 @@ text_at(const json_t *object, const char *key)
 }
 
 static bool
-add_time(struct dataset *dataset, const char *name, const json_t *seconds, struct error *error)
+add_time(struct dataset *dataset, const char *name, const json_t *time, double unit_s,
+    struct error *error)
 {
 	if (name == NULL)
 		return fail_input(error, "a benchmark has no name");
-	if (!json_is_number(seconds) || json_number_value(seconds) < 0 ||
-	    json_number_value(seconds) > 1e12)
+	const double seconds = json_number_value(time) * unit_s;
+
+	if (!json_is_number(time) || unit_s == 0 || seconds < 0 || seconds > 1e12)
 		return fail_input(
 		    error, "'%.200s' has a time that is missing, or is no number of seconds", name);
-	struct measure *const measure = dataset_measure(dataset, name, "s");
-
-	*append(measure->values, measure->count) = json_number_value(seconds);
+	measure_add(dataset_measure(dataset, name, NULL, "s"), dataset, seconds);
 	return true;
 }
 
 /* Each of hyperfine's times is a process of its own, and so a run. */
 static bool
-add_command(struct dataset *dataset, const json_t *result, struct error *error)
+add_command(struct dataset *dataset, const char *name, const json_t *result, struct error *error)
 {
-	const char *const name = text_at(result, "command");
 	const json_t *const times = json_object_get(result, "times");
 	const json_t *item;
 	size_t i;
@@ -37,33 +38,82 @@ add_command(struct dataset *dataset, const json_t *result, struct error *error)
 	json_array_foreach (json_object_get(result, "exit_codes"), i, item)
 		if (!json_is_number(item) || json_number_value(item) != 0)
 			return fail_input(error,
-			    "run %zu of '%.200s' failed, and a failure is no time", i + 1,
-			    name != NULL ? name : "");
+			    "run %zu of '%.200s' failed, and a failure is no time", i + 1, name);
 	if (json_array_size(times) == 0)
-		return add_time(dataset, name, json_object_get(result, "mean"), error);
+		return add_time(dataset, name, json_object_get(result, "mean"), 1, error);
 	json_array_foreach (times, i, item)
-		if (!add_time(dataset, name, item, error))
+		if (!add_time(dataset, name, item, 1, error))
 			return false;
 	return true;
 }
 
-static bool
-commands_differ(const json_t *results, struct error *error)
+/* "cc=gcc j=2", or NULL. */
+static char *
+parameters_of(const json_t *result, const char *command, bool *all_in_command)
 {
-	struct numbering seen = {0};
+	json_t *const parameters = json_object_get(result, "parameters"), *value;
+	struct strings settings = {0};
+	struct text all = {0};
+	const char *key;
+
+	json_object_foreach (parameters, key, value) {
+		char *const text = json_is_string(value) ?
+		    string_copy(json_string_value(value)) :
+		    string_format("%g", json_number_value(value));
+
+		strings_add(&settings, "%s=%s", key, text);
+		*all_in_command &= strstr(command, text) != NULL;
+		free(text);
+	}
+	strings_sort(&settings);
+	for (size_t i = 0; i < settings.count; i++)
+		text_add_item(&all, " ", "%s", settings.items[i]);
+	strings_free(&settings);
+	return all.chars;
+}
+
+static const char *
+command_at(const json_t *results, size_t i)
+{
+	return string_or(text_at(json_array_get(results, i), "command"), "");
+}
+
+/* A result is named by its command, and by its parameters where the command doesn't show them. */
+static bool
+add_commands(struct dataset *dataset, const json_t *results, struct error *error)
+{
+	const size_t count = json_array_size(results);
+	size_t *const uses = new_array(size_t, count);
+	struct numbering commands = {0}, names = {0};
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < json_array_size(results); i++) {
-		const char *const name =
-		    string_or(text_at(json_array_get(results, i), "command"), "");
+	for (size_t i = 0; i < count; i++)
+		uses[numbering_add(&commands, "%s", command_at(results, i))]++;
+	for (size_t i = 0; ok && i < count; i++) {
+		const char *const command = command_at(results, i);
+		bool is_clear = uses[numbering_add(&commands, "%s", command)] == 1;
+		char *const parameters =
+		    parameters_of(json_array_get(results, i), command, &is_clear);
+		char *const name = is_clear || parameters == NULL ?
+		    string_copy(command) :
+		    string_format("%s (%s)", command, parameters);
 
-		ok = numbering_add(&seen, "%s", name) == i ||
-		    fail_input(error,
-			"two results are called '%.200s'; tell them apart with hyperfine's "
-			"--command-name",
-			name);
+		ok = (command[0] != '\0' || fail_input(error, "a benchmark has no name")) &&
+		    (numbering_add(&names, "%s", name) == i ||
+			fail_input(error,
+			    "two results are called '%.200s'; tell them apart with hyperfine's "
+			    "--command-name",
+			    name)) &&
+		    add_command(dataset, name, json_array_get(results, i), error);
+		struct measure *const measure = dataset_measure(dataset, name, NULL, "s");
+
+		free(measure->parameters);
+		measure->parameters = parameters;
+		free(name);
 	}
-	numbering_free(&seen);
+	numbering_free(&commands);
+	numbering_free(&names);
+	free(uses);
 	return ok;
 }
 
@@ -72,29 +122,68 @@ static bool
 add_test(struct dataset *dataset, const json_t *test, struct error *error)
 {
 	return add_time(dataset, string_or(text_at(test, "fullname"), text_at(test, "name")),
-	    json_object_get(json_object_get(test, "stats"), "median"), error);
+	    json_object_get(json_object_get(test, "stats"), "median"), 1, error);
+}
+
+/* Repetitions are runs. Their median stands in for them where only aggregates were saved. */
+static bool
+add_repetitions(
+    struct dataset *dataset, const char *path, const json_t *entries, struct error *error)
+{
+	struct numbering timed = {0};
+	const json_t *entry;
+	bool ok = true;
+	size_t i;
+
+	json_array_foreach (entries, i, entry) {
+		const char *const name = string_or(text_at(entry, "run_name"),
+				      string_or(text_at(entry, "name"), "?")),
+				  *const aggregate = text_at(entry, "aggregate_name");
+		const size_t known = timed.count;
+
+		if (aggregate != NULL && !string_equal(aggregate, "median"))
+			continue;
+		if (numbering_add(&timed, "%s", name) < known && aggregate != NULL)
+			continue;
+		if (json_is_true(json_object_get(entry, "error_occurred")))
+			ok = fail_input(error, "'%.200s' failed, and a failure is no time", name);
+		else if (json_is_true(json_object_get(entry, "skipped")))
+			strings_add(&dataset->warnings, "%s: '%.200s' was skipped, and has no time",
+			    path, name);
+		else
+			ok = add_time(dataset, name, json_object_get(entry, "real_time"),
+			    time_unit(string_or(text_at(entry, "time_unit"), "ns")), error);
+		if (!ok)
+			break;
+	}
+	numbering_free(&timed);
+	return ok && (dataset->measure_count > 0 || fail_input(error, "no benchmark has a time"));
 }
 
 bool
-import_json(struct dataset *dataset, const json_t *document, struct error *error)
+import_json(struct dataset *dataset, const char *path, const json_t *document, struct error *error)
 {
 	const json_t *const commands = json_object_get(document, "results"),
 			    *const tests = json_object_get(document, "benchmarks");
-	const bool is_hyperfine = json_array_size(commands) > 0;
-	const json_t *item;
+	const json_t *test;
 	size_t i;
 
-	if (!is_hyperfine && json_array_size(tests) == 0)
+	dataset->names_vary = json_array_size(commands) > 0;
+	if (json_array_size(commands) > 0)
+		return dataset_claim(dataset, "hyperfine JSON", error) &&
+		    add_commands(dataset, commands, error);
+	if (json_array_size(tests) == 0)
 		return fail_input(error,
-		    "this JSON holds no results of lockbench, hyperfine or pytest-benchmark");
-	if (!dataset_claim(
-		dataset, is_hyperfine ? "hyperfine JSON" : "pytest-benchmark JSON", error))
+		    "this JSON holds no results of lockbench, hyperfine, pytest-benchmark or "
+		    "Google Benchmark");
+	if (json_object_get(document, "context") != NULL ||
+	    json_object_get(json_array_get(tests, 0), "real_time") != NULL)
+		return dataset_claim(dataset, "Google Benchmark JSON", error) &&
+		    add_repetitions(dataset, path, tests, error);
+	if (!dataset_claim(dataset, "pytest-benchmark JSON", error))
 		return false;
-	if (is_hyperfine && !commands_differ(commands, error))
-		return false;
-	dataset->names_vary = is_hyperfine;
-	json_array_foreach (is_hyperfine ? commands : tests, i, item)
-		if (!(is_hyperfine ? add_command : add_test)(dataset, item, error))
+	json_array_foreach (tests, i, test)
+		if (!add_test(dataset, test, error))
 			return false;
 	return true;
 }

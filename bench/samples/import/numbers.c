@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "samples/import/importers.h"
+#include "samples/import/pasted.h"
 
 static const char DIGITS[] = "0123456789";
 
@@ -20,8 +21,10 @@ struct reader {
 static char *
 bare(char *line)
 {
-	char *text = unquoted(line);
+	char *text = line + strspn(line, "> \t");
 
+	if (text[0] != '#')
+		text = pasted_content(text);
 	text[strcspn(text, "#")] = '\0';
 	text += strspn(text, "\" \t");
 	for (size_t length = strlen(text);
@@ -141,7 +144,11 @@ skip_heading(
     struct reader *reader, struct dataset *dataset, const struct lines *lines, const char *text)
 {
 	reader->headings_have_comma = strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
-	if (isdigit((unsigned char)text[strlen(text) - 1]) && !reader->warned_of_heading) {
+	const char *const digits = text + strcspn(text, DIGITS);
+	const bool has_figure =
+	    isdigit((unsigned char)text[strlen(text) - 1]) || digits[strspn(digits, DIGITS)] == '.';
+
+	if (has_figure && !reader->warned_of_heading) {
 		reader->warned_of_heading = true;
 		strings_add(&dataset->warnings, "%s:%zu: '%.80s' was skipped as a heading",
 		    lines->path, lines->number, text);
@@ -170,9 +177,7 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 		if (!parse_number(&reader, text, &value, error) ||
 		    !dataset_claim(dataset, "one number a line", error))
 			return fail_at_line(error, lines);
-		struct measure *const measure = dataset_measure(dataset, "value", "");
-
-		*append(measure->values, measure->count) = value;
+		measure_add(dataset_measure(dataset, "value", NULL, ""), dataset, value);
 		reader.count++;
 	}
 	if (outcome == LINE_END && reader.count >= 3 && reader.counting_up == reader.count)
@@ -185,6 +190,7 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 	    (reader.count > 0 ||
 		fail_input(error,
 		    "%s holds nothing that we can read: lockbench results, the output of time, one "
-		    "number a line, or hyperfine or pytest-benchmark JSON",
+		    "number a line, pytest-benchmark's table, or the JSON of hyperfine, "
+		    "pytest-benchmark or Google Benchmark",
 		    lines->path));
 }

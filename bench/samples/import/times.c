@@ -1,385 +1,356 @@
-/*
- * The output of `time`:
- *	ksh	0m48.01s real  10m53.56s user  4m03.85s system	(cold)
- *	BSD	48.01 real  653.56 user  243.85 sys
- *	GNU	653.56user 243.85system 0:48.01elapsed 1869%CPU ...
- *	zsh	make  653.56s user 243.85s system 1869% cpu 48.010 total
- *	bash	real 0m48.010s, and so on, a line each; -p gives plain seconds
- */
-#include <ctype.h>
+/* The output of `time`, from its lines to runs, and from those to measures. */
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/alloc.h"
 #include "samples/import/importers.h"
+#include "samples/import/sections.h"
+#include "samples/import/time_line.h"
 
-enum label { REAL, USER, SYSTEM, FIELD_COUNT, NO_FIELD = FIELD_COUNT };
+enum { MOST_LINES_NAMED = 5 };
 
-static const char *const FIELD_NAMES[] = {"real", "user", "system"};
-static const char DIGITS[] = "0123456789";
+static const char *const CLOCKS[LABEL_COUNT] = {"real", "user", "system"};
+static const char FAILED[] = "this run failed, and a failure is no time";
+static const struct {
+	const char *sign, *cause;
+} REFUSALS[] = {
+    {"Command exited with non-zero", FAILED},
+    {"Command terminated by signal", FAILED},
+    {"Command stopped by signal", FAILED},
+    {"ommand terminated abnormally", FAILED},
+    {"Time (mean ", "this is hyperfine's summary; save its runs with --export-json"},
+    {"Time (abs ", "this is hyperfine's summary; save its runs with --export-json"},
+};
+/* The shell's `time` reports on a command that died as on any other. */
+static const char *const SIGNS_OF_FAILURE[] = {"Segmentation fault", "segmentation fault",
+    "core dumped", "Killed", "Terminated", "Abort", "command not found", "*** Error", ": *** ",
+    "^C"};
 
-struct time {
-	double seconds, resolution;
-	char decimal_mark; /* or 0 */
-	bool ambiguous;    /* as "1,234" is */
+/* It may span lines, as in bash. */
+struct timed_run {
+	struct time times[LABEL_COUNT];
+	unsigned labels;
+	size_t line;
+	bool cold;
 };
 
-/* A run may span lines, as in bash or a wrapped mail. */
+struct timed_runs {
+	struct timed_run *items;
+	size_t count;
+};
+
 struct reader {
-	struct dataset *dataset;
-	struct lines *lines;
+	const char *path;
 	struct error *error;
-	struct time times[FIELD_COUNT];
-	unsigned fields_seen, fields_expected;
-	bool cold, next_is_cold;
-	char decimal_mark;
-	char *carried; /* a time whose label was wrapped onto the next line */
-	size_t quote_depth, last_heading_line;
-	bool warned_of_groups;
-	size_t first_line, last_line, warm_runs;
+	struct timed_runs runs, asides;
+	struct headings headings;
+	struct strings warnings;
+	size_t unnamed_lines; /* that would have had a warning too */
+	size_t line, last_timing_line, quote_depth, last_timing_depth, doubtful_line;
+	bool next_is_cold;
 };
 
-static enum label
-field_named(const char *word)
+static void
+warn_of_line(struct reader *reader, size_t line, const char *text, const char *what)
 {
-	static const struct {
-		const char *word;
-		enum label field;
-	} words[] = {{"real", REAL}, {"elapsed", REAL}, {"total", REAL}, {"user", USER},
-	    {"system", SYSTEM}, {"sys", SYSTEM}};
-
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (strcasecmp(word, words[i].word) == 0)
-			return words[i].field;
-	return NO_FIELD;
-}
-
-/* Reads "48.01", "0m48,010s", "1h2m3s" or "1:02:03.5", and returns what follows; or NULL. */
-static const char *
-scan_time(const char *text, struct time *time)
-{
-	*time = (struct time){.resolution = 1};
-	for (int part = 0; part < 3; part++) {
-		const size_t digits = strspn(text, DIGITS);
-		double value = 0;
-
-		if (digits == 0 || digits > 12)
-			return NULL;
-		for (; isdigit((unsigned char)*text); text++)
-			value = 10 * value + (*text - '0');
-		const bool more = isdigit((unsigned char)text[text[0] != '\0']);
-
-		if (more &&
-		    (*text == ':' || *text == 'm' || (*text == 'h' && strchr(text, 'm') != NULL))) {
-			time->seconds = 60 * (time->seconds + value);
-			text++;
-			continue;
-		}
-		if (more && (*text == '.' || *text == ',')) {
-			time->decimal_mark = *text;
-			time->ambiguous =
-			    *text == ',' && part == 0 && value > 0 && strspn(text + 1, DIGITS) == 3;
-			for (text++; isdigit((unsigned char)*text); text++)
-				value += (*text - '0') * (time->resolution /= 10);
-		}
-		time->seconds += value;
-		return text + (text[0] == 's' && text[1] == '\0');
+	if (reader->warnings.count == MOST_LINES_NAMED) {
+		reader->unnamed_lines++;
+		return;
 	}
-	return NULL;
+	char *const start = string_format("%.60s", text),
+		    *const printable = string_printable(start);
+
+	strings_add(&reader->warnings, "%s:%zu: '%s' %s", reader->path, line, printable, what);
+	free(printable);
+	free(start);
 }
 
-static bool
-is_time(const char *word, struct time *time)
+static void
+add_timing(struct reader *reader, const struct time_line *line)
 {
-	const char *const rest = scan_time(word, time);
+	struct timed_runs *const runs = line->kind == ASIDE_LINE ? &reader->asides : &reader->runs;
 
-	return rest != NULL && *rest == '\0';
-}
-
-static bool
-end_run(struct reader *reader)
-{
-	if (reader->fields_seen == 0)
-		return true;
-	if (reader->fields_expected != 0 && reader->fields_seen != reader->fields_expected)
-		return fail_input(reader->error,
-		    "%s:%zu: this run and the ones before it don't have the same of real, user and "
-		    "system",
-		    reader->lines->path, reader->first_line);
-	for (enum label field = REAL; field < FIELD_COUNT; field++) {
-		if (!(reader->fields_seen & 1U << field))
-			continue;
-		struct measure *const measure =
-		    dataset_measure(reader->dataset, FIELD_NAMES[field], "s");
-
-		measure->resolution = fmax(measure->resolution, reader->times[field].resolution);
-		if (reader->cold)
-			moments_add(&measure->cold, reader->times[field].seconds);
-		else
-			*append(measure->values, measure->count) = reader->times[field].seconds;
+	if (runs->count == 0 || (runs->items[runs->count - 1].labels & line->labels) != 0) {
+		*append(runs->items, runs->count) =
+		    (struct timed_run){.line = reader->line, .cold = reader->next_is_cold};
+		if (line->kind == TIMING_LINE)
+			headings_add_prefix(
+			    &reader->headings, line->prefix, reader->line, runs->count - 1);
 	}
-	reader->warm_runs += !reader->cold;
-	reader->fields_expected = reader->fields_seen;
-	reader->fields_seen = 0;
-	return true;
-}
+	struct timed_run *const run = &runs->items[runs->count - 1];
 
-static bool
-add_field(struct reader *reader, enum label field, struct time time)
-{
-	if ((time.ambiguous && reader->decimal_mark != ',') ||
-	    (time.decimal_mark != 0 && reader->decimal_mark != 0 &&
-		time.decimal_mark != reader->decimal_mark))
-		return fail_input(reader->error,
-		    "%s:%zu: a comma here is ambiguous: it could mark thousands or decimals; use "
-		    "points throughout",
-		    reader->lines->path, reader->lines->number);
-	if (time.decimal_mark != 0)
-		reader->decimal_mark = time.decimal_mark;
-	if ((reader->fields_seen & 1U << field) && !end_run(reader))
-		return false;
-	if (reader->fields_seen == 0) {
-		reader->first_line = reader->lines->number;
-		reader->cold = reader->next_is_cold;
-		reader->next_is_cold = false;
-	}
-	reader->fields_seen |= 1U << field;
-	reader->times[field] = time;
-	reader->last_line = reader->lines->number;
-	return true;
-}
-
-static bool
-refuse_time(struct reader *reader, const char *word)
-{
-	error_set(reader->error, ERROR_INPUT, "'%.80s' is not a time", word);
-	return fail_at_line(reader->error, reader->lines);
-}
-
-/* "1.5 real" or "1.5user". One such pair inside other words is prose: "with 8 user threads". */
-static bool
-read_pairs(struct reader *reader, const struct strings *words)
-{
-	struct time times[FIELD_COUNT], time;
-	const char *unreadable = NULL;
-	unsigned found = 0;
-	size_t count = 0, used = 0;
-
-	for (size_t i = 0; i < words->count; i++) {
-		const char *const word = words->items[i], *const rest = scan_time(word, &time);
-		const bool joined = rest != NULL && field_named(rest) != NO_FIELD;
-		const enum label field = joined ? field_named(rest) :
-		    i + 1 < words->count        ? field_named(words->items[i + 1]) :
-						  NO_FIELD;
-
-		if (field == NO_FIELD || strpbrk(word, DIGITS) == NULL)
-			continue;
-		if (!joined && (rest == NULL || *rest != '\0'))
-			unreadable = word;
-		else if (found & 1U << field)
-			return fail_input(reader->error,
-			    "%s:%zu: the line has two %s times; give each run its own line",
-			    reader->lines->path, reader->lines->number, FIELD_NAMES[field]);
-		times[field] = time;
-		found |= 1U << field;
-		count++;
-		used += joined ? 1 : 2;
-	}
-	const char *const last = words->items[words->count - 1];
-	const bool wrapped = count > 0 && is_time(last, &time);
-
-	if (count < 2 && used + wrapped < words->count)
-		return true;
-	if (wrapped)
-		reader->carried = string_copy(last);
-	if (unreadable != NULL)
-		return refuse_time(reader, unreadable);
-	for (enum label field = REAL; field < FIELD_COUNT; field++)
-		if ((found & 1U << field) && !add_field(reader, field, times[field]))
-			return false;
-	return true;
-}
-
-/* "real 1.5", perhaps with more of the same. */
-static bool
-read_labelled(struct reader *reader, const struct strings *words)
-{
-	struct time time;
-
-	for (size_t i = 0; i + 1 < words->count && field_named(words->items[i]) != NO_FIELD;
-	     i += 2) {
-		if (!is_time(words->items[i + 1], &time))
-			return refuse_time(reader, words->items[i + 1]);
-		if (!add_field(reader, field_named(words->items[i]), time))
-			return false;
-	}
-	return true;
-}
-
-static bool
-is_whole_minutes(const char *word)
-{
-	const size_t length = strlen(word);
-
-	return isdigit((unsigned char)word[0]) && word[strspn(word, "0123456789hm")] == '\0' &&
-	    !isdigit((unsigned char)word[length - 1]);
-}
-
-/* Leaves out notes, punctuation and the mark of a cold run, and joins "1m 10s". */
-static struct strings
-split_words(struct reader *reader, bool *marked_cold)
-{
-	char *const line = reader->lines->text, *const note = strstr(line, " <-"), *rest;
-	struct strings words = {0};
-
-	if (reader->carried != NULL)
-		*append(words.items, words.count) = reader->carried;
-	reader->carried = NULL;
-	/* Mail programs turn runs of spaces into no-break spaces. */
-	for (char *at = line; (at = strstr(at, "\xc2\xa0")) != NULL;)
-		memset(at, ' ', 2);
-	for (char *at = line; (at = strchr(at, '(')) != NULL; at++) {
-		if (strncasecmp(at, "(cold", strlen("(cold")) == 0) {
-			*marked_cold = true;
-			memset(at, ' ', strcspn(at, ")") + (strchr(at, ')') != NULL));
-		}
-	}
-	if (note != NULL)
-		*note = '\0';
-	for (char *word = strtok_r(unquoted(line), " \t", &rest); word != NULL && word[0] != '#';
-	     word = strtok_r(NULL, " \t", &rest)) {
-		char **const last = words.count > 0 ? &words.items[words.count - 1] : NULL;
-
-		if (strchr(",;:", word[strlen(word) - 1]) != NULL)
-			word[strlen(word) - 1] = '\0';
-		if (last != NULL && isdigit((unsigned char)word[0]) && strlen(*last) < 16 &&
-		    is_whole_minutes(*last)) {
-			char *const joined = string_format("%s%s", *last, word);
-
-			free(*last);
-			*last = joined;
-		} else {
-			strings_add(&words, "%s", word);
-		}
-	}
-	return words;
-}
-
-static bool
-is_summary(const char *word)
-{
-	static const char *const summaries[] = {
-	    "mean", "avg", "average", "median", "min", "max", "stddev", "sum"};
-
-	for (size_t i = 0; i < COUNT_OF(summaries); i++)
-		if (strcasecmp(word, summaries[i]) == 0)
-			return true;
-	return false;
-}
-
-static bool
-read_words(struct reader *reader, const struct strings *words)
-{
-	if (words->count == 0 || is_summary(words->items[0]))
-		return true;
-	const bool labelled = words->count >= 2 && field_named(words->items[0]) != NO_FIELD &&
-	    strcasecmp(words->items[0], "total") != 0 && strpbrk(words->items[1], DIGITS) != NULL;
-	struct time time;
-
-	if (labelled &&
-	    (words->count == 2 ||
-		(words->count % 2 == 0 && field_named(words->items[2]) != NO_FIELD)))
-		return read_labelled(reader, words);
-	if (labelled && is_time(words->items[1], &time) && time.decimal_mark != 0)
-		return fail_input(reader->error,
-		    "%s:%zu: '%.40s' after the time can't be read; start a note with #",
-		    reader->lines->path, reader->lines->number, words->items[2]);
-	return read_pairs(reader, words);
+	for (enum label label = REAL; label < LABEL_COUNT; label++)
+		if (line->labels & 1U << label)
+			run->times[label] = line->times[label];
+	run->labels |= line->labels;
+	if (line->kind == ASIDE_LINE)
+		return;
+	/* A quoted run and a reply's are probably not of one thing. */
+	if (runs->count > 1 && reader->quote_depth != reader->last_timing_depth &&
+	    run->line == reader->line && reader->doubtful_line == 0)
+		reader->doubtful_line = reader->line;
+	reader->last_timing_depth = reader->quote_depth;
+	reader->last_timing_line = reader->line;
+	reader->next_is_cold = false;
 }
 
 /* The mark ends its run's line, or stands in a heading, or was wrapped onto a line of its own. */
 static bool
 mark_cold(struct reader *reader, bool is_alone)
 {
-	const size_t line = reader->lines->number;
-	const bool follows_run = is_alone && reader->last_line > 0 && reader->last_line + 1 == line;
+	const struct timed_runs *const runs = &reader->runs;
+	const bool follows_run =
+	    is_alone && runs->count > 0 && reader->last_timing_line + 1 == reader->line;
 
-	if (follows_run && reader->warm_runs > 0)
+	if (follows_run && runs->count > 1 && !runs->items[runs->count - 2].cold)
 		return fail_input(reader->error,
-		    "%s:%zu: (cold) could mean the run above or the one below; put it on its run's "
-		    "line",
-		    reader->lines->path, line);
-	if (follows_run || reader->last_line == line)
-		reader->cold = true;
+		    "(cold) could mean the run above or the one below; put it on its run's line");
+	if (runs->count > 0 && (follows_run || reader->last_timing_line == reader->line))
+		runs->items[runs->count - 1].cold = true;
 	else
 		reader->next_is_cold = true;
 	return true;
 }
 
-/* "before:" and "after:" in one file, or a quoted run and a reply's, are probably not one side. */
-static void
-notice_groups(struct reader *reader, size_t previous_time_line, size_t quote_depth)
+static bool
+take_cold_mark(char *text)
 {
-	const bool split =
-	    reader->last_heading_line > previous_time_line || quote_depth != reader->quote_depth;
-
-	if (split && previous_time_line > 0 && !reader->warned_of_groups) {
-		reader->warned_of_groups = true;
-		strings_add(&reader->dataset->warnings,
-		    "%s:%zu: a new group of runs seems to start here, but all in the file count as "
-		    "one side",
-		    reader->lines->path, reader->lines->number);
+	for (char *at = text; (at = strchr(at, '(')) != NULL; at++) {
+		if (strncasecmp(at, "(cold", strlen("(cold")) == 0) {
+			memset(at, ' ', strcspn(at, ")") + (strchr(at, ')') != NULL));
+			return true;
+		}
 	}
-	reader->quote_depth = quote_depth;
+	return false;
+}
+
+static void
+cut_note(char *text)
+{
+	for (char *at = text; *at != '\0'; at++)
+		if (string_starts_with(at, " <-") || string_starts_with(at, " # "))
+			at[0] = at[1] = '\0';
 }
 
 static bool
-read_line(struct reader *reader)
+check_signs(struct reader *reader, const char *text)
 {
-	struct lines *const lines = reader->lines;
-	const size_t previous_time_line = reader->last_line;
-	size_t quote_depth = 0;
-	bool marked_cold = false;
+	const char *const status = strstr(text, "Exit status: ");
 
-	if (lines->has_nul)
+	for (size_t i = 0; i < COUNT_OF(REFUSALS); i++)
+		if (strstr(text, REFUSALS[i].sign) != NULL)
+			return fail_input(reader->error, "%s", REFUSALS[i].cause);
+	if (strstr(text, "+-") != NULL && strstr(text, "time elapsed") != NULL)
+		return fail_input(reader->error,
+		    "this is perf stat's summary of several runs; save each run instead, with "
+		    "'perf stat -o FILE --append' in a loop and no -r");
+	if (status != NULL && strtol(strchr(status, ':') + 1, NULL, 10) != 0)
+		return fail_input(reader->error, FAILED);
+	for (size_t i = 0; i < COUNT_OF(SIGNS_OF_FAILURE); i++) {
+		if (strstr(text, SIGNS_OF_FAILURE[i]) != NULL) {
+			warn_of_line(reader, reader->line, text,
+			    "may mean that a run failed; if so, take that run out");
+			break;
+		}
+	}
+	return true;
+}
+
+static bool
+read_line(struct reader *reader, char *text)
+{
+	const bool is_comment = text[0] == '#', is_cold = !is_comment && take_cold_mark(text);
+	struct time_line line;
+
+	if (!is_comment)
+		cut_note(text);
+	string_trim(text);
+	if (!is_comment && !check_signs(reader, text))
+		return false;
+	if (!time_line_read(&line, text, reader->error) && !is_comment)
+		return false;
+	if (line.kind == TEXT_LINE && strstr(text, PYTEST_HEADER) == NULL)
+		headings_add_text(&reader->headings, text, reader->line, reader->runs.count);
+	else if (is_comment || line.kind == SUMMARY_LINE)
+		warn_of_line(reader, reader->line, text,
+		    is_comment ? "was left out as a comment" : "was left out as a summary");
+	else if (line.kind == TIMING_LINE || line.kind == ASIDE_LINE)
+		add_timing(reader, &line);
+	else
+		warn_of_line(reader, reader->line, text, "looks like a timing, but was left out");
+	return !is_cold || mark_cold(reader, text[0] == '\0');
+}
+
+/* Each line waits for the next, which may be the rest of it. */
+static bool
+read_lines(struct reader *reader, struct lines *lines)
+{
+	struct text waiting = {0};
+	enum line_outcome outcome;
+	bool ok = true;
+
+	do {
+		outcome = lines_next(lines, reader->error);
+		if (outcome == LINE_ERROR || lines->has_nul)
+			break;
+		const char *const next = outcome == LINE_READ ? pasted_content(lines->text) : "";
+
+		if (waiting.length > 0 && waiting.chars[0] != '#' &&
+		    time_line_is_wrapped(waiting.chars, next)) {
+			text_add(&waiting, " %s", next);
+			continue;
+		}
+		char *const text = text_take(&waiting);
+
+		ok = read_line(reader, text) ||
+		    fail_within(reader->error, "%s:%zu", reader->path, reader->line);
+		free(text);
+		text_add(&waiting, "%s", next);
+		reader->line = lines->number;
+		reader->quote_depth = 0;
+		for (const char *at = lines->text; *at == '>' || *at == ' '; at++)
+			reader->quote_depth += *at == '>';
+	} while (ok && outcome == LINE_READ);
+	free(waiting.chars);
+	if (outcome == LINE_READ && lines->has_nul)
 		return fail_input(
 		    reader->error, "%s:%zu: this is not a text file", lines->path, lines->number);
-	if (strstr(lines->text, "Command exited with non-zero") != NULL ||
-	    strstr(lines->text, "Command terminated by signal") != NULL)
-		return fail_input(reader->error,
-		    "%s:%zu: this run failed, and a failure is no time", lines->path,
-		    lines->number);
-	for (const char *at = lines->text, *end = unquoted(lines->text); at < end; at++)
-		quote_depth += *at == '>';
-	if (string_ends_with(lines->text, ":"))
-		reader->last_heading_line = lines->number;
+	return ok && outcome == LINE_END;
+}
 
-	struct strings words = split_words(reader, &marked_cold);
-	const bool ok =
-	    read_words(reader, &words) && (!marked_cold || mark_cold(reader, words.count == 0));
+/* "1,234" is a decimal only if another time shows that commas are. */
+static bool
+marks_agree(const struct reader *reader)
+{
+	size_t comma_line = 0;
+	bool has_point = false, has_sure_comma = false;
 
-	if (reader->last_line == lines->number)
-		notice_groups(reader, previous_time_line, quote_depth);
-	strings_free(&words);
-	return ok;
+	for (size_t i = 0; i < reader->runs.count; i++) {
+		for (enum label label = REAL; label < LABEL_COUNT; label++) {
+			const struct time time = reader->runs.items[i].times[label];
+
+			has_point |= time.decimal_mark == '.';
+			has_sure_comma |= time.decimal_mark == ',' && !time.ambiguous;
+			if (time.decimal_mark == ',' && comma_line == 0)
+				comma_line = reader->runs.items[i].line;
+		}
+	}
+	return comma_line == 0 || (has_sure_comma && !has_point) ||
+	    fail_input(reader->error,
+		"%s:%zu: a comma here is ambiguous: it could mark thousands or decimals; use "
+		"points throughout",
+		reader->path, comma_line);
+}
+
+static bool
+labels_agree(const struct reader *reader)
+{
+	for (size_t i = 1; i < reader->runs.count; i++)
+		if (reader->runs.items[i].labels != reader->runs.items[0].labels)
+			return fail_input(reader->error,
+			    "%s:%zu: this run and the one at line %zu don't have the same of real, "
+			    "user and system",
+			    reader->path, reader->runs.items[i].line, reader->runs.items[0].line);
+	return true;
+}
+
+static void
+add_run(struct dataset *dataset, const struct timed_run *run, const char *section)
+{
+	for (enum label label = REAL; label < LABEL_COUNT; label++) {
+		if (!(run->labels & 1U << label))
+			continue;
+		struct measure *const measure =
+		    dataset_measure(dataset, section, CLOCKS[label], "s");
+
+		measure->resolution = fmax(measure->resolution, run->times[label].resolution);
+		if (run->cold)
+			moments_add(&measure->cold, run->times[label].seconds);
+		else
+			measure_add(measure, dataset, run->times[label].seconds);
+	}
+}
+
+/* Whatever the text says, runs of one thing are seldom that far apart. */
+static bool
+is_leap(const struct time *from, const struct time *to)
+{
+	return fmax(from->seconds, to->seconds) >
+	    3 * (fmin(from->seconds, to->seconds) + from->resolution);
+}
+
+static void
+add_runs(struct reader *reader, struct dataset *dataset)
+{
+	const struct timed_run *const runs = reader->runs.items;
+	bool *const is_warm = new_array(bool, reader->runs.count), any_warm = false;
+
+	for (size_t i = 0; i < reader->runs.count; i++)
+		any_warm |= is_warm[i] = !runs[i].cold;
+	size_t doubtful_line = reader->doubtful_line;
+	struct strings sections =
+	    sections_of_runs(&reader->headings, is_warm, reader->runs.count, &doubtful_line);
+
+	for (size_t i = 0; i < reader->runs.count; i++) {
+		const bool follows =
+		    i > 0 && string_equal(sections.items[i - 1], sections.items[i]);
+
+		add_run(dataset, &runs[i], sections.items[i]);
+		if (!follows && runs[i].line == reader->doubtful_line)
+			doubtful_line = 0;
+		if (follows && doubtful_line == 0 && is_warm[i - 1] && is_warm[i] &&
+		    is_leap(&runs[i - 1].times[REAL], &runs[i].times[REAL]))
+			doubtful_line = runs[i].line;
+	}
+	if (doubtful_line > 0)
+		strings_add(&dataset->warnings,
+		    "%s:%zu: a new group of runs may start here, but was counted with those above; "
+		    "to keep it apart, give each group a heading that ends in a colon",
+		    reader->path, doubtful_line);
+	if (!any_warm)
+		strings_add(&dataset->warnings, "%s has only cold runs", reader->path);
+	strings_free(&sections);
+	free(is_warm);
+}
+
+/* They are the runs only where there are no others. */
+static void
+settle_asides(struct reader *reader)
+{
+	if (reader->runs.count == 0) {
+		reader->runs = reader->asides;
+		reader->asides = (struct timed_runs){0};
+	} else if (reader->asides.count > 0) {
+		strings_add(&reader->warnings,
+		    "%s:%zu: elapsed times like this one (%zu in all) were left out as the "
+		    "program's own output",
+		    reader->path, reader->asides.items[0].line, reader->asides.count);
+	}
 }
 
 bool
 import_times(struct dataset *dataset, struct lines *lines, bool *recognised, struct error *error)
 {
-	struct reader reader = {.dataset = dataset, .lines = lines, .error = error};
-	enum line_outcome outcome;
+	struct reader reader = {.path = lines->path, .error = error};
+	bool ok = read_lines(&reader, lines);
 
-	do
-		outcome = lines_next(lines, error);
-	while (outcome == LINE_READ && read_line(&reader));
-	free(reader.carried);
-	*recognised = reader.last_line > 0;
-	if (outcome != LINE_END || !end_run(&reader))
-		return false;
-	if (*recognised && reader.warm_runs == 0)
-		strings_add(&dataset->warnings, "%s has only cold runs", lines->path);
-	return !*recognised || dataset_claim(dataset, "the output of time", error) ||
-	    fail_within(error, "%s", lines->path);
+	settle_asides(&reader);
+	*recognised = reader.runs.count > 0;
+	ok = ok && marks_agree(&reader) && labels_agree(&reader);
+	if (ok && *recognised) {
+		ok = dataset_claim(dataset, "the output of time", error) ||
+		    fail_within(error, "%s", lines->path);
+		dataset->names_vary = true;
+		strings_add_all(&dataset->warnings, &reader.warnings);
+		if (reader.unnamed_lines > 0)
+			strings_add(&dataset->warnings, "%s has %zu more such line%s", lines->path,
+			    reader.unnamed_lines, plural(reader.unnamed_lines));
+		add_runs(&reader, dataset);
+	}
+	free(reader.runs.items);
+	free(reader.asides.items);
+	headings_free(&reader.headings);
+	strings_free(&reader.warnings);
+	return ok;
 }

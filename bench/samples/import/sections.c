@@ -1,0 +1,230 @@
+#include "samples/import/sections.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/numbering.h"
+#include "samples/import/pasted.h"
+
+enum { LONGEST_NAME = 200 };
+
+static const char RULE_MARKS[] = "=-*~_#";
+static const char GNU_COMMAND[] = "Command being timed: ";
+static const char *const COUNTED_WORDS[] = {
+    "run", "trial", "try", "attempt", "round", "iteration", "iter", "pass", "rep", "sample", NULL};
+static const char *const ORDINALS[] = {
+    "first", "second", "third", "fourth", "fifth", "again", "1st", "2nd", "3rd", NULL};
+
+/* How the runs that count fall under the headings of one style. */
+struct split {
+	size_t runs, names, shapes, lone_names, second_line;
+	bool starts_unnamed;
+};
+
+static bool
+is_count(const char *word)
+{
+	return word[strspn(word, "#0123456789/.,:)")] == '\0';
+}
+
+/* Without rules, stamps and "run 3", which differ between runs of one thing. */
+static char *
+name_in(const char *text)
+{
+	char *const copy = string_format("%.*s", LONGEST_NAME, text), *rest;
+	struct text name = {0};
+	bool is_counting = false;
+
+	for (char *word = strtok_r(copy, " \"", &rest); word != NULL;
+	     word = strtok_r(NULL, " \"", &rest)) {
+		if (is_stamp(word) || word[strspn(word, "=*~_#>|$")] == '\0' ||
+		    string_starts_with(word, "---"))
+			continue;
+		if (string_ends_with(word, ":"))
+			word[strlen(word) - 1] = '\0';
+		is_counting = is_one_of(word, COUNTED_WORDS) || is_one_of(word, ORDINALS) ||
+		    (is_counting && (is_count(word) || string_equal(word, "of")));
+		if (!is_counting && word[0] != '\0')
+			text_add_item(&name, " ", "%s", word);
+	}
+	char *const printable = string_printable(string_or(name.chars, ""));
+
+	free(name.chars);
+	free(copy);
+	return printable;
+}
+
+static void
+add(struct headings *headings, char *name, enum heading_style style, size_t line, size_t next_run)
+{
+	*append(headings->items, headings->count) = (struct heading){name, style, line, next_run};
+}
+
+static enum heading_style
+style_of(const char *text)
+{
+	if (string_starts_with(text, "$ ") || strstr(text, GNU_COMMAND) != NULL)
+		return COMMAND;
+	if (strspn(text, RULE_MARKS) >= 2)
+		return RULED;
+	return string_ends_with(text, ":") ? ENDS_IN_COLON : PLAIN;
+}
+
+void
+headings_add_text(struct headings *headings, const char *text, size_t line, size_t next_run)
+{
+	const char *const command = strstr(text, GNU_COMMAND);
+	char *const name = name_in(command != NULL ? command + strlen(GNU_COMMAND) : text);
+	struct heading *const last =
+	    headings->count > 0 ? &headings->items[headings->count - 1] : NULL;
+
+	if (name[0] != '\0') {
+		add(headings, name, style_of(text), line, next_run);
+		return;
+	}
+	if (last != NULL && last->line + 1 == line && last->style == PLAIN &&
+	    last->next_run == next_run && text[0] != '\0' && text[strspn(text, RULE_MARKS)] == '\0')
+		last->style = RULED;
+	free(name);
+}
+
+void
+headings_add_prefix(struct headings *headings, const char *text, size_t line, size_t run)
+{
+	add(headings, name_in(is_count(text) ? "" : text), ON_RUNS_LINE, line, run);
+}
+
+/* Names that differ only in their digits have one shape. */
+static size_t
+shape_number(struct numbering *shapes, const char *name)
+{
+	struct text shape = {0};
+
+	for (; *name != '\0'; name++)
+		if (!isdigit((unsigned char)*name))
+			text_add(&shape, "%c", *name);
+	const size_t number = numbering_add(shapes, "%s", string_or(shape.chars, ""));
+
+	free(shape.chars);
+	return number;
+}
+
+/* The heading over each run. A plain line that comes with every run is its output. */
+static const struct heading **
+headings_over(const struct headings *headings, enum heading_style style, size_t run_count)
+{
+	static const struct heading none = {.name = ""};
+	const struct heading **const over = new_array(const struct heading *, run_count);
+	const struct heading *current = &none;
+	size_t *const repeats = new_array(size_t, headings->count);
+	struct numbering shapes = {0};
+
+	for (size_t i = 0; style == PLAIN && i < headings->count; i++)
+		repeats[shape_number(&shapes, headings->items[i].name)] +=
+		    headings->items[i].style == PLAIN;
+	for (size_t run = 0, i = 0; run < run_count; over[run++] = current)
+		for (; i < headings->count && headings->items[i].next_run <= run; i++)
+			if (headings->items[i].style == style &&
+			    (style != PLAIN ||
+				repeats[shape_number(&shapes, headings->items[i].name)] <
+				    run_count))
+				current = &headings->items[i];
+	numbering_free(&shapes);
+	free(repeats);
+	return over;
+}
+
+static struct split
+split_by(const struct heading *const *over, const bool *counts, size_t run_count)
+{
+	struct numbering names = {0}, shapes = {0};
+	size_t *const sizes = new_array(size_t, run_count);
+	struct split split = {0};
+
+	for (size_t run = 0; run < run_count; run++) {
+		if (!counts[run])
+			continue;
+		if (split.runs++ == 0)
+			split.starts_unnamed = over[run]->name[0] == '\0';
+		sizes[numbering_add(&names, "%s", over[run]->name)]++;
+		shape_number(&shapes, over[run]->name);
+		if (names.count == 2 && split.second_line == 0)
+			split.second_line = over[run]->line;
+	}
+	for (size_t i = 0; i < names.count; i++)
+		split.lone_names += sizes[i] == 1;
+	split.names = names.count;
+	split.shapes = shapes.count;
+	numbering_free(&names);
+	numbering_free(&shapes);
+	free(sizes);
+	return split;
+}
+
+static bool
+makes_sections(struct split split, enum heading_style style)
+{
+	if (style >= ON_RUNS_LINE)
+		return split.lone_names == 0 && !split.starts_unnamed;
+	/* "build 1:", "build 2:" and so on, with a run each, only count them. */
+	return split.names < split.runs || split.shapes > 1;
+}
+
+/* Adds the headings to the names, if they tell more sections apart than the names did. */
+static void
+refine(struct strings *names, size_t *section_count, const struct heading *const *over,
+    const bool *counts)
+{
+	struct strings finer = {0};
+	struct numbering seen = {0};
+
+	for (size_t run = 0; run < names->count; run++) {
+		strings_add(&finer, "%s%s%s", names->items[run],
+		    names->items[run][0] != '\0' && over[run]->name[0] != '\0' ? ", " : "",
+		    over[run]->name);
+		if (counts[run])
+			numbering_add(&seen, "%s", finer.items[run]);
+	}
+	if (seen.count > *section_count) {
+		*section_count = seen.count;
+		strings_free(names);
+		*names = finer;
+	} else {
+		strings_free(&finer);
+	}
+	numbering_free(&seen);
+}
+
+struct strings
+sections_of_runs(
+    const struct headings *headings, const bool *counts, size_t run_count, size_t *doubtful_line)
+{
+	struct strings names = {0};
+	size_t section_count = 1, doubt = 0;
+
+	for (size_t run = 0; run < run_count; run++)
+		strings_add(&names, "%s", "");
+	for (enum heading_style style = 0; style < STYLE_COUNT; style++) {
+		const struct heading **const over = headings_over(headings, style, run_count);
+		const struct split split = split_by(over, counts, run_count);
+
+		if (makes_sections(split, style))
+			refine(&names, &section_count, over, counts);
+		else if (doubt == 0 && split.shapes > 1 &&
+		    (split.names < split.runs || style == ON_RUNS_LINE))
+			doubt = split.second_line;
+		free(over);
+	}
+	if (section_count == 1 && doubt > 0)
+		*doubtful_line = doubt;
+	return names;
+}
+
+void
+headings_free(struct headings *headings)
+{
+	for (size_t i = 0; i < headings->count; i++)
+		free(headings->items[i].name);
+	free(headings->items);
+}
