@@ -219,6 +219,21 @@ add_blind_spot(struct strings *sentences, const struct comparison *comparison)
 		    ceil(hidden_pct));
 }
 
+static void
+add_section_caveats(struct strings *sentences, const struct comparison *comparison)
+{
+	bool has_stray = false;
+
+	each_change (change, comparison)
+		has_stray |= change->verdict == MISSING || change->obstacle == TOO_FEW_RUNS;
+	if (has_stray)
+		strings_add(sentences,
+		    "Runs were split into sections by their headings; to count them together, take "
+		    "those out.");
+	if (comparison->paired_by_order)
+		strings_add(sentences, "Sections whose headings differ were paired in order.");
+}
+
 void
 add_caveats(struct strings *sentences, const struct comparison *comparison)
 {
@@ -229,8 +244,8 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		    comparison->changes->lower_is_better ?
 			"Lower is taken as better." :
 			"Higher is taken as better; for times, add --lower-is-better.");
-	if (comparison->paired_by_order)
-		strings_add(sentences, "Sections whose headings differ were paired in order.");
+	if (comparison->has_sections)
+		add_section_caveats(sentences, comparison);
 	if (comparison->counts_files)
 		strings_add(sentences,
 		    "Each file counts as one observation: %zu before and %zu after.",

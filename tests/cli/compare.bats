@@ -73,7 +73,8 @@ numbers() {
 	numbers grouped 'ops per second' '1,200.5' '"1,210.5"' '> 1,190.5 # last'
 	numbers german '1.200,5' '1210,5;' "1'190,5"
 	numbers science 1.2005e3 +1210.5 11905E-1
-	for file in grouped german science; do
+	numbers logged $'[14:05:10] 1\302\240200.5' '2026-02-01T14:05:11Z 1210.5' '| 1190.5'
+	for file in grouped german science logged; do
 		compare "$IMPORTS/numbers.txt" $file
 		holds '.[0].change_pct | fabs < 1e-9'
 	done

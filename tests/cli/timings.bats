@@ -47,6 +47,10 @@ slowed() {
 	done
 	sed 's/^1/done.1/' "$IMPORTS/gnu.txt" >glued
 	reads_right glued
+	tr us US <"$IMPORTS/csh.txt" >capitals
+	reads_right capitals
+	sed "s/ /$(printf '\302\240')/g" "$IMPORTS/gnu-verbose.txt" >unbreakable
+	reads_right unbreakable
 	echo '2.25 real 1.50 user 0.90 sys 0.10' >either
 	refuses 'either:1: the labels could go' compare either either
 	echo 'real 150 ms' >short
@@ -65,11 +69,11 @@ slowed() {
 }
 
 @test "no line that looks like a timing is dropped without a word" {
-	printf '%s\n' '1.00 real' 'run 2: 8.00 real' '1.00 real' >counted
+	printf '%s\n' '1.00 real' 'run 2: 8.00 real' '1.00 real (warm)' >counted
 	compare counted counted
 	holds '.[0].before - 2 | fabs < 1e-9'
 	for line in '9.52 real, after a reboot' '# 9.52 real 1.00 user' 'mean 9.52 real 1.00 user' \
-	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52' 'Segmentation fault'; do
+	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52 1.00' 'Segmentation fault'; do
 		{ cat "$IMPORTS/bsd.txt"; echo "$line"; } >extra
 		reads_right extra "$line"
 		has "$err" 'extra:4: '
@@ -111,10 +115,11 @@ slowed() {
 	sed 's/world/old - small/' new >moved
 	compare "$IMPORTS/sections.txt" moved
 	holds 'map(select(.verdict == "missing")) | length == 6'
+	has "$err" 'split into sections'
 }
 
 @test "counting runs makes no sections, and a doubtful group is named" {
-	for format in 'Run %d:' '== build %d ==' 'Linked %d objects'; do
+	for format in 'Run %d:' '== build %d ==' 'Linked %d objects' '=== 2 passed in 1.%ds ==='; do
 		awk -v format="$format\n" '{ printf format, NR; print }' "$IMPORTS/bsd.txt" >counted
 		reads_right counted
 		lacks "$err" warning

@@ -139,11 +139,13 @@ add_repetitions(
 		const char *const name = string_or(text_at(entry, "run_name"),
 				      string_or(text_at(entry, "name"), "?")),
 				  *const aggregate = text_at(entry, "aggregate_name");
+		const bool is_aggregate =
+		    string_equal(string_or(text_at(entry, "run_type"), ""), "aggregate");
 		const size_t known = timed.count;
 
-		if (aggregate != NULL && !string_equal(aggregate, "median"))
+		if (is_aggregate && !string_equal(string_or(aggregate, ""), "median"))
 			continue;
-		if (numbering_add(&timed, "%s", name) < known && aggregate != NULL)
+		if (numbering_add(&timed, "%s", name) < known && is_aggregate)
 			continue;
 		if (json_is_true(json_object_get(entry, "error_occurred")))
 			ok = fail_input(error, "'%.200s' failed, and a failure is no time", name);

@@ -24,7 +24,7 @@ bare(char *line)
 	char *text = line + strspn(line, "> \t");
 
 	if (text[0] != '#')
-		text = pasted_content(text);
+		text = past_margin(text);
 	text[strcspn(text, "#")] = '\0';
 	text += strspn(text, "\" \t");
 	for (size_t length = strlen(text);

@@ -51,23 +51,41 @@ stamp_length(const char *text)
 }
 
 char *
+past_margin(char *line)
+{
+	for (size_t length = 0;; line += length) {
+		line += strspn(line, ">| \t");
+		if ((length = stamp_length(line)) == 0)
+			return line;
+	}
+}
+
+static size_t
+gap_length(const char *text)
+{
+	if (!string_starts_with(text, "\033["))
+		return string_starts_with(text, "\xc2\xa0") ? 2 : strspn(text, " \t");
+	const size_t length = 2 + strspn(text + 2, "0123456789;");
+
+	return length + (text[length] != '\0');
+}
+
+char *
 pasted_content(char *line)
 {
-	for (char *at = line; *at != '\0'; at++) {
-		if (string_starts_with(at, "\xc2\xa0")) {
-			memset(at, ' ', 2);
-		} else if (string_starts_with(at, "\033[")) {
-			const size_t length = 2 + strspn(at + 2, "0123456789;");
+	char *to = line;
 
-			memset(at, ' ', length + (at[length] != '\0'));
-		} else if (*at == '\t') {
-			*at = ' ';
-		}
+	for (const char *from = line; *from != '\0';) {
+		const size_t gap = gap_length(from);
+
+		if (gap == 0)
+			*to++ = *from++;
+		else if (to > line && to[-1] != ' ')
+			*to++ = ' ';
+		from += gap;
 	}
-	do
-		line += strspn(line, ">| ");
-	while (stamp_length(line) > 0 && (line += stamp_length(line)));
-	return string_trim(line);
+	*to = '\0';
+	return string_trim(past_margin(line));
 }
 
 bool

@@ -21,7 +21,9 @@ struct time {
 	bool ambiguous;    /* as "1,234" is */
 };
 
-/* Blanks colours and no-break spaces, and returns what follows quote marks and leading stamps. */
+/* What follows quote marks and leading stamps. */
+char *past_margin(char *line);
+/* The same, without colours, and with one plain space for each gap. */
 char *pasted_content(char *line);
 /* Whether the word is a date or a time of day. */
 bool is_stamp(const char *word);

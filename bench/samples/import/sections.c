@@ -28,18 +28,21 @@ is_count(const char *word)
 	return word[strspn(word, "#0123456789/.,:)")] == '\0';
 }
 
-/* Without rules, stamps and "run 3", which differ between runs of one thing. */
+/* Without rules, stamps, times and "run 3", which differ between runs of one thing. */
 static char *
 name_in(const char *text)
 {
 	char *const copy = string_format("%.*s", LONGEST_NAME, text), *rest;
 	struct text name = {0};
 	bool is_counting = false;
+	struct time time;
 
 	for (char *word = strtok_r(copy, " \"", &rest); word != NULL;
 	     word = strtok_r(NULL, " \"", &rest)) {
-		if (is_stamp(word) || word[strspn(word, "=*~_#>|$")] == '\0' ||
-		    string_starts_with(word, "---"))
+		if (is_stamp(word) ||
+		    (time_parse(word, &time) && time.shape >= UNIT_SHAPE &&
+			time.decimal_mark != 0) ||
+		    word[strspn(word, "=*~_#>|$")] == '\0' || string_starts_with(word, "---"))
 			continue;
 		if (string_ends_with(word, ":"))
 			word[strlen(word) - 1] = '\0';
@@ -68,7 +71,8 @@ style_of(const char *text)
 		return COMMAND;
 	if (strspn(text, RULE_MARKS) >= 2)
 		return RULED;
-	return string_ends_with(text, ":") ? ENDS_IN_COLON : PLAIN;
+	/* A compiler's "a.c: In function f:" is no heading. */
+	return string_ends_with(text, ":") && strstr(text, ": ") == NULL ? ENDS_IN_COLON : PLAIN;
 }
 
 void
@@ -168,7 +172,7 @@ makes_sections(struct split split, enum heading_style style)
 	if (style >= ON_RUNS_LINE)
 		return split.lone_names == 0 && !split.starts_unnamed;
 	/* "build 1:", "build 2:" and so on, with a run each, only count them. */
-	return split.names < split.runs || split.shapes > 1;
+	return 2 * split.lone_names <= split.names || split.shapes > 1;
 }
 
 /* Adds the headings to the names, if they tell more sections apart than the names did. */

@@ -94,7 +94,7 @@ add_joined(struct words *words, const char *text)
 	start += strspn(text + start, ".,:");
 	if (start >= end || strcspn(text + start, ".,:") >= end - start)
 		return false;
-	const bool is_csh = string_equal(text + end, "u");
+	const bool is_csh = strcasecmp(text + end, "u") == 0;
 
 	if (!is_csh && label_named(text + end) == LABEL_COUNT)
 		return false;
@@ -119,7 +119,8 @@ static bool
 add_after_csh_user(struct words *words, const char *text)
 {
 	const bool is_system = from_end(words, 1)->is_joined &&
-	    string_equal(from_end(words, 1)->text, "usr") && string_ends_with(text, "s");
+	    string_equal(from_end(words, 1)->text, "usr") &&
+	    tolower((unsigned char)text[strlen(text) - 1]) == 's';
 	const bool is_real = from_end(words, 3)->is_joined &&
 	    string_equal(from_end(words, 3)->text, "usr") && strchr(text, ':') != NULL;
 
@@ -254,17 +255,20 @@ lean(const struct words *words, struct pairs time_first, struct pairs label_firs
 static bool
 looks_like_timing(const struct words *words)
 {
-	bool has_label = false, has_time = false;
+	bool has_label = false, has_time = false, all_are_times = true;
 
 	for (size_t i = 0; i < words->count; i++) {
 		const struct word *const word = &words->items[i];
 
-		if (word->kind == TIME_WORD && word->time.shape == SHELL_SHAPE)
+		if (word->kind == TIME_WORD &&
+		    (word->time.shape == SHELL_SHAPE ||
+			(word->time.shape == DECIMAL_SHAPE && strchr(word->text, ':') != NULL)))
 			return true;
+		all_are_times &= word->kind == TIME_WORD || is_stamp(word->text);
 		has_label |= word->kind == LABEL_WORD;
 		has_time |= word->kind == TIME_WORD && word->time.shape >= DECIMAL_SHAPE;
 	}
-	return (has_time && (has_label || words->count == 1)) ||
+	return (has_time && (has_label || all_are_times)) ||
 	    (words->count == 2 && words->items[0].kind == LABEL_WORD &&
 		string_equal(words->items[0].text, "real"));
 }

@@ -114,10 +114,10 @@ mark_cold(struct reader *reader, bool is_alone)
 }
 
 static bool
-take_cold_mark(char *text)
+take_mark(char *text, const char *mark)
 {
 	for (char *at = text; (at = strchr(at, '(')) != NULL; at++) {
-		if (strncasecmp(at, "(cold", strlen("(cold")) == 0) {
+		if (strncasecmp(at, mark, strlen(mark)) == 0) {
 			memset(at, ' ', strcspn(at, ")") + (strchr(at, ')') != NULL));
 			return true;
 		}
@@ -160,11 +160,12 @@ check_signs(struct reader *reader, const char *text)
 static bool
 read_line(struct reader *reader, char *text)
 {
-	const bool is_comment = text[0] == '#', is_cold = !is_comment && take_cold_mark(text);
+	const bool is_comment = text[0] == '#', is_cold = !is_comment && take_mark(text, "(cold");
 	struct time_line line;
 
 	if (!is_comment)
 		cut_note(text);
+	take_mark(text, "(warm)");
 	string_trim(text);
 	if (!is_comment && !check_signs(reader, text))
 		return false;
