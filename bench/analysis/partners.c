@@ -21,11 +21,13 @@ struct subjects {
 static void
 find_own_words(struct subjects *subjects)
 {
+	const size_t count = subjects->count;
 	struct numbering vocabulary = {0};
 	size_t *streaks = NULL, streak_count = 0; /* by word: the names in a row that have it */
 
-	for (size_t i = 0; i < 2 * subjects->count; i++) {
-		struct subject *const subject = &subjects->items[i % subjects->count];
+	/* Once to count the words, and once to pick them. */
+	for (size_t i = 0; i < 2 * count; i++) {
+		struct subject *const subject = &subjects->items[i < count ? i : i - count];
 		struct strings words = strings_split(subject->name, ' ');
 		struct text own = {0};
 
@@ -34,9 +36,9 @@ find_own_words(struct subjects *subjects)
 
 			if (word >= streak_count)
 				*append(streaks, streak_count) = 0;
-			if (i < subjects->count)
+			if (i < count)
 				streaks[word] += streaks[word] == i;
-			else if (streaks[word] < subjects->count)
+			else if (streaks[word] < count)
 				text_add(&own, "%s ", words.items[j]);
 		}
 		subject->clues[OWN_WORDS] = own.chars;

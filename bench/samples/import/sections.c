@@ -61,7 +61,10 @@ name_in(const char *text)
 static void
 add(struct headings *headings, char *name, enum heading_style style, size_t line, size_t next_run)
 {
-	*append(headings->items, headings->count) = (struct heading){name, style, line, next_run};
+	struct heading *const heading = append(headings->items, headings->count);
+
+	*heading = (struct heading){.style = style, .line = line, .next_run = next_run};
+	heading->name = name;
 }
 
 static enum heading_style

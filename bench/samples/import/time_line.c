@@ -150,7 +150,6 @@ add_to_last_time(struct words *words, const char *text)
 	if (!time_parse(whole, &time) && !string_ends_with(whole, "m"))
 		return false;
 	words->count--;
-	memset(&words->items[words->count], 0, sizeof(*words->items));
 	add_word(words, whole, strlen(whole));
 	return true;
 }
@@ -383,6 +382,7 @@ time_line_is_wrapped(const char *text, const char *next)
 	const size_t time_first = find_pairs(&above, TIME_FIRST).count,
 		     label_first = find_pairs(&above, LABEL_FIRST).count;
 	bool is_wrapped = below.count > 0 && time_first > 0 && label_first > 0 &&
+	    time_first < LABEL_COUNT &&
 	    (ending == TIME_WORD ? below.items[0].kind == LABEL_WORD :
 				   ending == LABEL_WORD && label_first >= time_first &&
 			below.items[0].kind == TIME_WORD);
