@@ -219,6 +219,21 @@ add_blind_spot(struct strings *sentences, const struct comparison *comparison)
 		    ceil(hidden_pct));
 }
 
+static void
+add_section_caveats(struct strings *sentences, const struct comparison *comparison)
+{
+	bool has_stray = false;
+
+	each_change (change, comparison)
+		has_stray |= change->verdict == MISSING || change->obstacle == TOO_FEW_RUNS;
+	if (has_stray)
+		strings_add(sentences,
+		    "Runs were split into sections by their headings; to count them together, take "
+		    "those out.");
+	if (comparison->paired_by_order)
+		strings_add(sentences, "Sections whose headings differ were paired in order.");
+}
+
 void
 add_caveats(struct strings *sentences, const struct comparison *comparison)
 {
@@ -229,6 +244,16 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		    comparison->changes->lower_is_better ?
 			"Lower is taken as better." :
 			"Higher is taken as better; for times, add --lower-is-better.");
+	if (comparison->has_sections)
+		add_section_caveats(sentences, comparison);
+	if (comparison->counts_files)
+		strings_add(sentences,
+		    "Each file counts as one observation: %zu before and %zu after.",
+		    comparison->sets[BEFORE].file_count, comparison->sets[AFTER].file_count);
+	else if (comparison->kind == OF_MEASURES && comparison->tested > 0)
+		strings_add(sentences,
+		    "One file a side can't show how days differ; give several to have that "
+		    "measured.");
 	if (comparison->sets != NULL)
 		add_blind_spot(sentences, comparison);
 	if (comparison->sets != NULL)
