@@ -18,6 +18,8 @@ static const struct option_entry {
 	"one of 'lockbench list machines', or a file"},
     [OPTION_MATRIX] = {FOR_MODEL, "--matrix", NULL, "FILE", NULL,
 	"core-to-core latencies in CSV, instead"},
+    [OPTION_PACKAGES] = {FOR_MODEL, "--packages", NULL, "N", NULL,
+	"how many the matrix spans, if the guess is wrong"},
     [OPTION_MEASURE_MATRIX] = {FOR_MATRIX, "--measure-matrix", NULL, NULL, NULL,
 	"measure core-to-core latencies, and draw them"},
     [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS, "--locks", NULL, "LIST",

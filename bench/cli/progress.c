@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -11,6 +12,8 @@
 
 /* Each redraw wakes the terminal, perhaps on a CPU that is being measured. */
 static const uint64_t REDRAW_NS = 500 * NS_PER_MS;
+/* In a log, a tenth of a long run is too long a silence. */
+static const uint64_t LONGEST_SILENCE_NS = 15 * NS_PER_S;
 static const char CLEAR_LINE[] = "\r\033[K";
 
 struct progress
@@ -51,8 +54,11 @@ progress_update(struct progress *progress, uint32_t round, double share_of_round
 		fprintf(stderr, "%sround %" PRIu32 "/%" PRIu32 "  [%.*s%.*s] %3.0f%%  ETA %s",
 		    CLEAR_LINE, round + 1, progress->rounds, filled, full, width - filled, empty,
 		    100 * done, time_left(progress, done, now_ns).chars);
-	} else if (!progress->on_terminal && (uint32_t)(10 * done) > progress->tenths_shown &&
-	    now_ns - progress->start_ns >= REDRAW_NS) {
+	} else if (!progress->on_terminal && now_ns - progress->start_ns >= REDRAW_NS &&
+	    ((uint32_t)(10 * done) > progress->tenths_shown ||
+		(progress->tenths_shown == 0 &&
+		    now_ns - MAX(progress->start_ns, progress->drawn_ns) >= LONGEST_SILENCE_NS))) {
+		progress->drawn_ns = now_ns;
 		progress->tenths_shown = (uint32_t)(10 * done);
 		fprintf(stderr, "round %" PRIu32 "/%" PRIu32 ", %.0f%% done, %s left\n", round + 1,
 		    progress->rounds, 100 * done, time_left(progress, done, now_ns).chars);

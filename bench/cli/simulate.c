@@ -1,18 +1,25 @@
 #include "base/lines.h"
+#include "base/units.h"
 #include "cli/command.h"
+#include "cli/say.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 
 static bool
-load_matrix(struct model_machine *machine, const char *path, struct error *error)
+load_matrix(
+    struct model_machine *machine, const char *path, const char *packages, struct error *error)
 {
 	FILE *const file = open_input(path, error);
 	struct matrix matrix;
+	uint64_t count;
 
 	if (file == NULL || !matrix_read(&matrix, file, path, error))
 		return false;
 	model_machine_of_matrix(machine, matrix, path);
-	return true;
+	return packages == NULL ||
+	    (parse_count(packages, 1, LARGEST_MATRIX, &count, error) &&
+		model_machine_set_packages(machine, (uint32_t)count, error)) ||
+	    fail_within(error, "--packages");
 }
 
 static bool
@@ -20,6 +27,7 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 {
 	const char *const name = option_value(arguments, OPTION_MACHINE);
 	const char *const matrix = option_value(arguments, OPTION_MATRIX);
+	const char *const packages = option_value(arguments, OPTION_PACKAGES);
 
 	if ((name == NULL) == (matrix == NULL))
 		return fail_input(error,
@@ -27,8 +35,11 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 	if (option_given(arguments, OPTION_TOPOLOGY))
 		return fail_input(error,
 		    "--topology has no latencies to simulate; use --machine or --matrix alone");
+	if (name != NULL && packages != NULL)
+		return fail_input(
+		    error, "--packages is for --matrix; a machine's file has 'packages:'");
 	return (name != NULL ? model_machine_load(machine, name, error) :
-			       load_matrix(machine, matrix, error)) &&
+			       load_matrix(machine, matrix, packages, error)) &&
 	    costs_load(&machine->costs, error);
 }
 
@@ -42,8 +53,14 @@ simulate(const struct arguments *arguments, const struct view *view, struct erro
 	if (load_machine(&machine, arguments, error) &&
 	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error) &&
-	    sweep_suits_model(&sweep, error))
+	    sweep_suits_model(&sweep, error)) {
+		/* A table for people has it in its heading. */
+		if (machine.caveat != NULL &&
+		    (option_given(arguments, OPTION_DRY_RUN) ||
+			!format_is_for_people(view->format)))
+			say("Of this machine: %s.", machine.caveat);
 		outcome = carry_out_sweep(&sweep, arguments, view, error);
+	}
 	sweep_free(&sweep);
 	model_machine_free(&machine);
 	return outcome;

@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/say.h"
+#include "driver/pilot.h"
 #include "driver/rounds.h"
 #include "machine/system.h"
 #include "tables/plan.h"
@@ -41,7 +42,9 @@ carry_out_sweep(const struct sweep *sweep, const struct arguments *arguments,
 	struct plan plan = plan_make(sweep);
 	enum outcome outcome = OUTCOME_DONE;
 
-	if (option_given(arguments, OPTION_DRY_RUN)) {
+	if (sweep->model != NULL && !pilot_plan(&plan, error)) {
+		outcome = OUTCOME_ERROR;
+	} else if (option_given(arguments, OPTION_DRY_RUN)) {
 		table_print_and_free(plan_table(&plan, view->format), view->format, stdout);
 		if (!format_is_for_people(view->format))
 			say("%s", plan_length(&plan));

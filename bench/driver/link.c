@@ -161,7 +161,9 @@ link_ask(struct link *link, const struct record_type *type, const void *question
 	signal(SIGPIPE, on_broken_pipe);
 	enum hearing hearing = hear_answer(link, expected_ns + patience_ns);
 
-	while (hearing == HEARD && answer->progress && interrupt_signal() == 0)
+	while (hearing == HEARD && answer->progress && interrupt_signal() == 0 &&
+	    (link->on_share == NULL || !(answer->share > 0) ||
+		link->on_share(link->context, answer->share)))
 		hearing = hear_answer(link, patience_ns);
 	if (hearing != HEARD) {
 		*answer = answer_new();

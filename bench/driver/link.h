@@ -14,7 +14,11 @@ struct link {
 	const struct model_machine
 	    *model;                    /* if set, the worker is a forked copy that simulates it */
 	const struct strings *modules; /* may be NULL */
-	pid_t pid;                     /* 0 while no worker runs */
+	/* May be NULL. Hears how much of a sample is done, and says whether to wait for the rest.
+	 */
+	bool (*on_share)(void *context, double share);
+	void *context;
+	pid_t pid; /* 0 while no worker runs */
 	int channel, lifeline;
 	bool pinned;
 	struct text unread;

@@ -23,11 +23,17 @@ struct plan {
 	struct series *series;
 	size_t series_count;
 	double round_ns; /* expected */
+	double
+	    *sample_ns; /* by series, then by place in its blocks; NULL if all places are alike */
 };
 
 struct plan plan_make(const struct sweep *);
 /* Sets the rounds, and the duration unless that is fixed, to fill the budget; 0 picks one. */
 bool plan_fit_budget(struct sweep *, uint64_t budget_ns, bool duration_is_fixed, struct error *);
+/* Expected, of one entrant's part in a block. */
+double plan_sample_ns(const struct plan *, const struct series *, size_t place);
+/* Takes over better figures for `sample_ns`. */
+void plan_revise(struct plan *, double *sample_ns);
 /* Expected, of all its rounds. */
 double plan_seconds(const struct plan *);
 void plan_free(struct plan *);

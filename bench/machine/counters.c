@@ -18,14 +18,26 @@ counters_start(void)
 {
 	struct counters counters = {{-1, -1, -1}};
 #ifdef HAS_PERF_EVENTS
-	static const uint64_t events[] = {
-	    PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CACHE_MISSES};
+	/*
+	 * PERF_COUNT_HW_CACHE_MISSES is the last level on Intel, the second on AMD and the first on
+	 * arm64. The first is the one that every transfer between cores misses.
+	 */
+	static const struct {
+		uint32_t type;
+		uint64_t config;
+	} events[COUNTER_COUNT] = {
+	    [CYCLES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+	    [INSTRUCTIONS] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+	    [CACHE_MISSES] = {PERF_TYPE_HW_CACHE,
+		PERF_COUNT_HW_CACHE_L1D | PERF_COUNT_HW_CACHE_OP_READ << 8 |
+		    PERF_COUNT_HW_CACHE_RESULT_MISS << 16},
+	};
 
 	for (int i = 0; i < COUNTER_COUNT; i++) {
 		struct perf_event_attr event = {
-		    .type = PERF_TYPE_HARDWARE,
+		    .type = events[i].type,
 		    .size = sizeof(event),
-		    .config = events[i],
+		    .config = events[i].config,
 		    .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		    .exclude_kernel = 1,
 		    .exclude_hv = 1,

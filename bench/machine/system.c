@@ -26,6 +26,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "machine/clock.h"
+#include "machine/guest.h"
 
 struct thread_usage
 system_thread_usage(void)
@@ -116,15 +117,7 @@ hypervisor(void)
 	const char *const name = (const char *)vendor;
 	return string_copy(string_starts_with(name, "KVM") ? "KVM" : name);
 #else
-	static const char *const signs[] = {
-	    "QEMU", "KVM", "Virtual", "VMware", "Google", "Parallels"};
-	char *const product = read_small_file("/sys/class/dmi/id/product_name");
-
-	for (size_t i = 0; product != NULL && i < COUNT_OF(signs); i++)
-		if (strstr(product, signs[i]) != NULL)
-			return product;
-	free(product);
-	return read_small_file("/sys/hypervisor/type");
+	return guest_hypervisor("");
 #endif
 }
 

@@ -12,7 +12,8 @@ ticks(void)
 #elif defined(__aarch64__)
 	uint64_t count;
 
-	__asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(count) : : "memory");
+	/* Without the barrier it may be read early, even before an earlier reading. */
+	__asm__ __volatile__("isb\n\tmrs %0, cntvct_el0" : "=r"(count) : : "memory");
 	return count;
 #else
 	return clock_ns();
@@ -26,7 +27,7 @@ ticks_after_loads(void)
 #if defined(__x86_64__)
 	__asm__ __volatile__("lfence" ::: "memory");
 #elif defined(__aarch64__)
-	__asm__ __volatile__("isb" ::: "memory");
+	__asm__ __volatile__("dsb ishld" ::: "memory");
 #endif
 	return ticks();
 }

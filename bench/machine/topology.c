@@ -1,30 +1,89 @@
 #include "machine/topology.h"
 
 #include <hwloc.h>
+#include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "machine/system.h"
 
 /* hwloc tells cores apart that differ by a turbo bin. Within this ratio they are one kind. */
 static const double SAME_SPEED_RATIO = 0.9;
 
+/* hwloc's own parser takes no byte order mark or CR, and so gets the file line by line. */
 static bool
-set_source(hwloc_topology_t hwloc, const char *source, struct error *error)
+read_xml(struct text *xml, const char *path, struct error *error)
 {
-	if (access(source, F_OK) == 0) {
-		if (hwloc_topology_set_xml(hwloc, source) == 0)
-			return true;
+	FILE *const file = open_input(path, error);
+
+	if (file == NULL)
+		return false;
+	struct lines lines = lines_begin(file, path);
+	enum line_outcome outcome;
+
+	while ((outcome = lines_next(&lines, error)) == LINE_READ && xml->length < INT_MAX / 2)
+		text_add(xml, "%s\n", lines.text);
+	lines_close(&lines);
+	return outcome != LINE_ERROR;
+}
+
+/* hwloc gives no cause. */
+static bool
+fail_for_xml(const char *xml, const char *path, struct error *error)
+{
+	static const char versioned[] = "<topology version=\"";
+	const char *const tag = strstr(xml, versioned);
+	const long version = tag != NULL ? strtol(tag + strlen(versioned), NULL, 10) : 0;
+
+	if (strstr(xml, "<topology") == NULL)
+		return fail_input(error, "%s is not an hwloc XML file; make one with lstopo", path);
+	if (strstr(xml, "</topology>") == NULL)
 		return fail_input(
-		    error, "%s is not an hwloc XML file; make one with lstopo", source);
-	}
-	if (hwloc_topology_set_synthetic(hwloc, source) == 0)
-		return true;
+		    error, "%s is cut short: it has no </topology>; copy it again", path);
+	if (version > HWLOC_API_VERSION >> 16)
+		return fail_input(error,
+		    "%s is in version %ld of hwloc's XML, which hwloc %s can't load; save it as "
+		    "version 2, with 'lstopo --export-xml-flags v2 FILE.xml'",
+		    path, version, HWLOC_VERSION);
 	return fail_input(error,
-	    "'%s' is neither a file nor a synthetic topology, such as 'pack:2 core:8 pu:2'",
-	    source);
+	    "hwloc cannot load the topology %s; HWLOC_XML_VERBOSE=1 has it say why, and lstopo "
+	    "makes a new one",
+	    path);
+}
+
+static bool
+load_xml(hwloc_topology_t hwloc, const char *path, struct error *error)
+{
+	struct text text = {0};
+	const bool was_read = read_xml(&text, path, error);
+	char *const xml = text_take(&text);
+	const bool ok = was_read &&
+	    ((strstr(xml, "</topology>") != NULL &&
+		 hwloc_topology_set_xmlbuffer(hwloc, xml, (int)strlen(xml) + 1) == 0 &&
+		 hwloc_topology_load(hwloc) == 0) ||
+		fail_for_xml(xml, path, error));
+
+	free(xml);
+	return ok;
+}
+
+static bool
+load_source(hwloc_topology_t hwloc, const char *source, struct error *error)
+{
+	if (source == NULL)
+		return hwloc_topology_load(hwloc) == 0 ||
+		    fail_environment(error, "hwloc cannot read this machine's topology");
+	if (access(source, F_OK) == 0)
+		return load_xml(hwloc, source, error);
+	return (hwloc_topology_set_synthetic(hwloc, source) == 0 &&
+		   hwloc_topology_load(hwloc) == 0) ||
+	    fail_input(error,
+		"'%s' is neither a file nor a synthetic topology, such as 'pack:2 core:8 pu:2'",
+		source);
 }
 
 /* hwloc honours cgroups by itself, but not taskset. */
@@ -51,22 +110,29 @@ kind_fact(hwloc_topology_t hwloc, unsigned kind, const char *name)
 	return "";
 }
 
+/*
+ * Every measure of speed must agree: Linux can give Zen 5 and 5c one capacity. And if none differs
+ * at all, hwloc knows of another difference.
+ */
 static bool
 kinds_are_alike(hwloc_topology_t hwloc, unsigned slower, unsigned faster)
 {
-	static const char *const speeds[] = {"LinuxCapacity", "FrequencyMaxMHz"};
+	static const char *const speeds[] = {
+	    "LinuxCapacity", "FrequencyMaxMHz", "FrequencyBaseMHz"};
+	bool differ_slightly = false;
 
 	if (!string_equal(
 		kind_fact(hwloc, slower, "CoreType"), kind_fact(hwloc, faster, "CoreType")))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(speeds); i++) {
-		const double fast = strtod(kind_fact(hwloc, faster, speeds[i]), NULL);
+		const double one = strtod(kind_fact(hwloc, slower, speeds[i]), NULL);
+		const double other = strtod(kind_fact(hwloc, faster, speeds[i]), NULL);
 
-		if (fast > 0)
-			return strtod(kind_fact(hwloc, slower, speeds[i]), NULL) >=
-			    SAME_SPEED_RATIO * fast;
+		if (MIN(one, other) < SAME_SPEED_RATIO * MAX(one, other))
+			return false;
+		differ_slightly |= one != other;
 	}
-	return false;
+	return differ_slightly;
 }
 
 static void
@@ -159,12 +225,7 @@ topology_load(struct topology *topology, const char *source, struct error *error
 	*topology = (struct topology){0};
 	if (hwloc_topology_init(&hwloc) != 0)
 		return fail_environment(error, "hwloc cannot start");
-	bool ok = source == NULL || set_source(hwloc, source, error);
-	if (ok && hwloc_topology_load(hwloc) != 0)
-		ok = source != NULL ?
-		    fail_input(error, "hwloc cannot load the topology %s", source) :
-		    fail_environment(error, "hwloc cannot read this machine's topology");
-	if (!ok) {
+	if (!load_source(hwloc, source, error)) {
 		hwloc_topology_destroy(hwloc);
 		return false;
 	}

@@ -125,6 +125,26 @@ lay_out_cpus(struct model_machine *machine, const uint64_t *numbers)
 	}
 }
 
+/* Such a machine can be simulated, but is more likely a slip. */
+static void
+warn_of_inversions(struct model_machine *machine, const struct description *description)
+{
+	const uint64_t *const latencies = description->numbers + FIRST_LATENCY;
+	size_t inner = LEVEL_COUNT;
+
+	for (size_t level = 0; level < LEVEL_COUNT; level++) {
+		if (description->texts[FIRST_LATENCY + level] == NULL)
+			continue;
+		if (inner < level && latencies[level] < latencies[inner])
+			model_machine_add_caveat(machine,
+			    string_kept("%s (%s) is nearer than %s (%s), so check that they aren't "
+					"swapped",
+				KEYS[FIRST_LATENCY + level], format_time(latencies[level]).chars,
+				KEYS[FIRST_LATENCY + inner], format_time(latencies[inner]).chars));
+		inner = level;
+	}
+}
+
 bool
 model_machine_read(struct model_machine *machine, FILE *file, const char *path, struct error *error)
 {
@@ -149,8 +169,10 @@ model_machine_read(struct model_machine *machine, FILE *file, const char *path, 
 	    .fstat_ns = description.numbers[FSTAT]};
 	for (size_t level = 0; level < LEVEL_COUNT; level++)
 		machine->level_ns[level] = (double)description.numbers[FIRST_LATENCY + level];
-	if (ok)
+	if (ok) {
 		lay_out_cpus(machine, description.numbers);
+		warn_of_inversions(machine, &description);
+	}
 	for (size_t key = PACKAGES; key < KEY_COUNT; key++)
 		free(description.texts[key]);
 	return ok;

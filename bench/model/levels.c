@@ -1,51 +1,147 @@
 /* Finds a machine's cores, clusters and packages from its latencies alone. */
+#include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/machine.h"
 #include "stats/describe.h"
 
 /* SMT siblings are each other's nearest by a margin, and nearer than any two cores. */
-static const float SIBLING_MARGIN = 0.9F, FARTHEST_SIBLING_NS = 35, NEAREST_CORE_NS = 15;
+static const float SIBLING_MARGIN = 0.9F, FARTHEST_SIBLING_NS = 35;
+/* In a noisy matrix, it is enough to be this much nearer than neighbouring cores usually are. */
+static const double NOISY_SIBLING_MARGIN = 0.75;
 /* The links that hold the machine together grow by this much where a new level begins. */
-static const double LEVEL_STEP = 1.5;
+static const float LEVEL_STEP = 1.5F;
+/* Published matrices have 99 ns or more between sockets. */
+static const double NEAREST_PACKAGE_NS = 60;
+/* Where a package has several clusters, those of another are farther by this much on average. */
+static const double PACKAGE_STEP = 1.15;
+/* More groups than two are tiles of one chip, if they are smaller or more than this. */
+enum { FEWEST_PACKAGE_CORES = 4, MOST_PACKAGES = 8 };
+
+/* A CPU's nearest two; the second is itself if there is only one other. */
+struct neighbours {
+	uint32_t first, second;
+};
+
+static float
+distance_ns(const struct matrix *matrix, uint32_t from, uint32_t to)
+{
+	return from != to ? *matrix_at(matrix, from, to) : INFINITY;
+}
+
+static struct neighbours *
+find_neighbours(const struct matrix *matrix)
+{
+	struct neighbours *const all = new_array(struct neighbours, matrix->size);
+
+	for (uint32_t cpu = 0; cpu < matrix->size; cpu++) {
+		struct neighbours near = {cpu, cpu};
+
+		for (uint32_t other = 0; other < matrix->size; other++) {
+			const float ns = distance_ns(matrix, cpu, other);
+
+			if (ns < distance_ns(matrix, cpu, near.first))
+				near = (struct neighbours){other, near.first};
+			else if (ns < distance_ns(matrix, cpu, near.second))
+				near.second = other;
+		}
+		all[cpu] = near;
+	}
+	return all;
+}
 
 /* The CPU itself if it has none. */
 static uint32_t
-likely_sibling(const struct matrix *matrix, uint32_t cpu)
+likely_sibling(const struct matrix *matrix, const struct neighbours *near, uint32_t cpu)
 {
-	float nearest_ns = INFINITY, second_ns = INFINITY;
-	uint32_t nearest = cpu;
-
-	for (uint32_t other = 0; other < matrix->size; other++) {
-		const float ns = other != cpu ? *matrix_at(matrix, cpu, other) : INFINITY;
-
-		second_ns = fminf(second_ns, fmaxf(ns, nearest_ns));
-		nearest = ns < nearest_ns ? other : nearest;
-		nearest_ns = fminf(nearest_ns, ns);
-	}
 	const float bound_ns = matrix->size > 2 ?
-	    fminf(SIBLING_MARGIN * second_ns, FARTHEST_SIBLING_NS) :
+	    fminf(
+		SIBLING_MARGIN * distance_ns(matrix, cpu, near[cpu].second), FARTHEST_SIBLING_NS) :
 	    NEAREST_CORE_NS;
 
-	return nearest_ns < bound_ns ? nearest : cpu;
+	return distance_ns(matrix, cpu, near[cpu].first) < bound_ns ? near[cpu].first : cpu;
+}
+
+static double
+usual_core_distance_ns(const struct matrix *matrix, const struct neighbours *near)
+{
+	double *const distances = new_array(double, matrix->size);
+
+	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
+		distances[cpu] = distance_ns(matrix, cpu, near[cpu].second);
+	sort_values(distances, matrix->size);
+	const double usual_ns = distances[matrix->size / 2];
+
+	free(distances);
+	return usual_ns;
+}
+
+/* Noise can hide a pair, so the two ways in which systems number siblings are tried too. */
+enum pairing { BY_NEARNESS, ADJACENT, HALF_APART, PAIRING_COUNT };
+
+static uint32_t
+sibling_by(enum pairing pairing, const struct matrix *matrix, const struct neighbours *near,
+    double bound_ns, uint32_t cpu)
+{
+	if (pairing == BY_NEARNESS) {
+		const uint32_t other = likely_sibling(matrix, near, cpu);
+
+		return likely_sibling(matrix, near, other) == cpu ? other : cpu;
+	}
+	if (matrix->size % 2 != 0 || matrix->size == 2)
+		return cpu;
+	const uint32_t other =
+	    pairing == ADJACENT ? cpu ^ 1 : (cpu + matrix->size / 2) % matrix->size;
+
+	return distance_ns(matrix, cpu, other) < bound_ns ? other : cpu;
 }
 
 /* Where SMT is on, many CPUs have a sibling. A few close pairs are only neighbours. */
 static uint32_t *
-find_siblings(const struct matrix *matrix)
+find_siblings(const struct matrix *matrix, const struct neighbours *near)
 {
-	uint32_t *const siblings = new_array(uint32_t, matrix->size), paired = 0;
+	const double bound_ns =
+	    fmin(NOISY_SIBLING_MARGIN * usual_core_distance_ns(matrix, near), FARTHEST_SIBLING_NS);
+	uint32_t *const siblings = new_array(uint32_t, matrix->size), most_paired = 0;
+	enum pairing best = BY_NEARNESS;
 
-	for (uint32_t cpu = 0; cpu < matrix->size; cpu++) {
-		const uint32_t other = likely_sibling(matrix, cpu);
+	for (enum pairing pairing = BY_NEARNESS; pairing < PAIRING_COUNT; pairing++) {
+		uint32_t paired = 0;
 
-		siblings[cpu] = likely_sibling(matrix, other) == cpu ? other : cpu;
-		paired += siblings[cpu] != cpu;
+		for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
+			paired += sibling_by(pairing, matrix, near, bound_ns, cpu) != cpu;
+		best = paired > most_paired ? pairing : best;
+		most_paired = MAX(most_paired, paired);
 	}
-	for (uint32_t cpu = 0; 4 * paired < matrix->size && cpu < matrix->size; cpu++)
-		siblings[cpu] = cpu;
+	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
+		siblings[cpu] = 4 * most_paired < matrix->size ?
+		    cpu :
+		    sibling_by(best, matrix, near, bound_ns, cpu);
 	return siblings;
+}
+
+/* How far `to` is from the neighbour of `from`, if that is a level farther than `from`; or 0. */
+static float
+second_opinion_ns(
+    const struct matrix *matrix, const struct neighbours *near, uint32_t from, uint32_t to)
+{
+	const uint32_t witness = near[from].first != to ? near[from].first : near[from].second;
+	const float ns = distance_ns(matrix, witness, to);
+
+	return ns > LEVEL_STEP * distance_ns(matrix, witness, from) ? ns : 0;
+}
+
+/* One reading that is too low would join two groups, so the neighbours of both can overrule it. */
+static float
+link_ns(const struct matrix *matrix, const struct neighbours *near, uint32_t a, uint32_t b)
+{
+	const float own_ns = distance_ns(matrix, a, b);
+	const float others_ns =
+	    fminf(second_opinion_ns(matrix, near, a, b), second_opinion_ns(matrix, near, b, a));
+
+	return others_ns > LEVEL_STEP * own_ns ? others_ns : own_ns;
 }
 
 /* A step of Prim's algorithm: a CPU, and its shortest link to those before it. */
@@ -56,7 +152,7 @@ struct link {
 
 /* CPUs that links under any bound hold together come out next to each other. */
 static struct link *
-spanning_order(const struct matrix *matrix, const uint32_t *siblings)
+spanning_order(const struct matrix *matrix, const struct neighbours *near, const uint32_t *siblings)
 {
 	struct link *const order = new_array(struct link, matrix->size);
 
@@ -70,7 +166,7 @@ spanning_order(const struct matrix *matrix, const uint32_t *siblings)
 			order[i].ns = fminf(order[i].ns,
 			    siblings[last] == order[i].cpu ?
 				0 :
-				*matrix_at(matrix, last, order[i].cpu));
+				link_ns(matrix, near, last, order[i].cpu));
 			best = order[i].ns < order[best].ns ? i : best;
 		}
 		const struct link chosen = order[best];
@@ -94,7 +190,7 @@ find_bounds(const struct link *order, uint32_t count, double *cluster_ns, double
 	for (uint32_t i = 1; i < count; i++) {
 		if (lengths[i - 1] > 0 && lengths[i] > LEVEL_STEP * lengths[i - 1]) {
 			*cluster_ns = fmin(*cluster_ns, lengths[i]);
-			*package_ns = lengths[i];
+			*package_ns = lengths[i] >= NEAREST_PACKAGE_NS ? lengths[i] : INFINITY;
 		}
 	}
 	free(lengths);
@@ -153,11 +249,96 @@ number_cpus(struct model_machine *machine, struct place *places)
 	}
 }
 
+static uint32_t
+count_groups(const struct model_machine *machine, bool of_packages)
+{
+	uint32_t last = 0;
+
+	for (const struct model_cpu *at = machine->cpus; at < machine->cpus + machine->cpu_count;
+	     at++)
+		last = MAX(last, of_packages ? at->cpu.package : at->cluster);
+	return last + 1;
+}
+
+static bool
+packages_are_credible(const struct model_machine *machine)
+{
+	const uint32_t count = count_groups(machine, true);
+	uint32_t cores[MOST_PACKAGES] = {0}, fewest = UINT32_MAX, most = 0;
+
+	if (count > MOST_PACKAGES)
+		return false;
+	for (uint32_t i = 0; i < machine->cpu_count; i++)
+		cores[machine->cpus[i].cpu.package] += machine->cpus[i].cpu.sibling == 0;
+	for (uint32_t i = 0; i < count; i++) {
+		fewest = MIN(fewest, cores[i]);
+		most = MAX(most, cores[i]);
+	}
+	return most <= 2 * fewest && (count <= 2 || fewest >= FEWEST_PACKAGE_CORES);
+}
+
+/* Deals the clusters out in order, evenly. */
+static void
+cut_into_packages(struct model_machine *machine, uint32_t packages)
+{
+	const uint32_t clusters_each = count_groups(machine, false) / packages;
+
+	for (struct model_cpu *at = machine->cpus; at < machine->cpus + machine->cpu_count; at++)
+		at->cpu.node = at->cpu.package = at->cluster / clusters_each;
+}
+
+static bool
+packages_stand_apart(const struct model_machine *machine)
+{
+	double sums_ns[2] = {0}, counts[2] = {0};
+
+	for (uint32_t a = 0; a < machine->cpu_count; a++) {
+		for (uint32_t b = 0; b < a; b++) {
+			const bool across =
+			    machine->cpus[a].cpu.package != machine->cpus[b].cpu.package;
+
+			if (machine->cpus[a].cluster == machine->cpus[b].cluster)
+				continue;
+			sums_ns[across] += *matrix_at(&machine->matrix, a, b);
+			counts[across]++;
+		}
+	}
+	return sums_ns[true] * counts[false] > PACKAGE_STEP * sums_ns[false] * counts[true];
+}
+
+/* Groups that can't be packages are tiles, of one package or two. */
+static void
+settle_packages(struct model_machine *machine)
+{
+	if (packages_are_credible(machine))
+		return;
+	cut_into_packages(machine, count_groups(machine, false) % 2 == 0 ? 2 : 1);
+	if (!packages_stand_apart(machine))
+		cut_into_packages(machine, 1);
+}
+
+bool
+model_machine_set_packages(struct model_machine *machine, uint32_t packages, struct error *error)
+{
+	const uint32_t clusters = count_groups(machine, false);
+
+	if (packages == count_groups(machine, true))
+		return true;
+	if (clusters % packages != 0)
+		return fail_input(error,
+		    "the latencies show %" PRIu32 " group%s of cores, which %" PRIu32
+		    " packages can't share evenly; describe the machine in a file, for --machine",
+		    clusters, plural(clusters), packages);
+	cut_into_packages(machine, packages);
+	return true;
+}
+
 void
 model_machine_of_matrix(struct model_machine *machine, struct matrix matrix, const char *name)
 {
 	const uint32_t count = matrix.size;
-	uint32_t *const siblings = find_siblings(&matrix);
+	struct neighbours *const near = find_neighbours(&matrix);
+	uint32_t *const siblings = find_siblings(&matrix, near);
 	struct place *const places = new_array(struct place, count);
 	double bounds_ns[SAME_MACHINE] = {[SAME_CORE] = 1e-3};
 
@@ -168,7 +349,7 @@ model_machine_of_matrix(struct model_machine *machine, struct matrix matrix, con
 	    .fstat_ns = USUAL_FSTAT_NS};
 	for (uint32_t cpu = 0; cpu < count; cpu++)
 		places[cpu].cpu = cpu;
-	struct link *const order = spanning_order(&matrix, siblings);
+	struct link *const order = spanning_order(&matrix, near, siblings);
 
 	find_bounds(order, count, &bounds_ns[SAME_CLUSTER], &bounds_ns[SAME_PACKAGE]);
 	for (size_t level = 0; level < SAME_MACHINE; level++) {
@@ -179,6 +360,10 @@ model_machine_of_matrix(struct model_machine *machine, struct matrix matrix, con
 		free(names);
 	}
 	number_cpus(machine, places);
+	settle_packages(machine);
+	if (matrix.note != NULL)
+		model_machine_add_caveat(machine, matrix.note);
+	free(near);
 	free(order);
 	free(places);
 	free(siblings);

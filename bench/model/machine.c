@@ -52,6 +52,16 @@ model_facts(const struct model_machine *machine)
 }
 
 void
+model_machine_add_caveat(struct model_machine *machine, const char *caveat)
+{
+	char *const earlier = machine->caveat;
+
+	machine->caveat =
+	    earlier != NULL ? string_format("%s; %s", earlier, caveat) : string_copy(caveat);
+	free(earlier);
+}
+
+void
 model_machine_free(struct model_machine *machine)
 {
 	free(machine->name);

@@ -36,6 +36,9 @@ bool model_machine_load(struct model_machine *, const char *name, struct error *
 bool model_machine_read(struct model_machine *, FILE *, const char *path, struct error *);
 /* Takes over the matrix, and finds the cores, clusters and packages in it. */
 void model_machine_of_matrix(struct model_machine *, struct matrix, const char *name);
+/* Overrules the number of packages that was found in a matrix. */
+bool model_machine_set_packages(struct model_machine *, uint32_t packages, struct error *);
+void model_machine_add_caveat(struct model_machine *, const char *);
 
 double model_latency_ns(const struct model_machine *, uint32_t from, uint32_t to);
 struct topology model_topology(const struct model_machine *);

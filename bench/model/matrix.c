@@ -1,148 +1,259 @@
 #include "model/matrix.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/lines.h"
-#include "base/text.h"
+#include "model/grid.h"
 
 /* No two CPUs are nearer. Smaller figures are headings, or in another unit. */
 enum { LEAST_LATENCY_NS = 3 };
+/* So many numbers in a row are no latencies, and a list of CPUs starts with no longer step. */
+enum { TELLING_RUN = 4, LONGEST_CPU_STEP = 8 };
 
-struct row {
-	float *values; /* 0 for an empty field */
-	uint32_t count;
-	size_t line;
-};
-
-struct rows {
-	struct row *items;
-	uint32_t count;
+/* The part of a file that holds latencies. */
+struct body {
+	const struct grid_row *rows;
+	uint32_t count, first_column;
+	const char *path;
 };
 
 struct matrix
 matrix_new(uint32_t size)
 {
-	return (struct matrix){size, new_array(float, (size_t)size *size)};
+	return (struct matrix){.size = size, .ns = new_array(float, (size_t)size *size)};
+}
+
+static uint32_t
+width(const struct body *body, uint32_t row)
+{
+	return body->rows[row].count - body->first_column;
+}
+
+/* Empty outside the body. */
+static struct grid_field
+field(const struct body *body, uint32_t row, uint32_t column)
+{
+	return row < body->count && column < width(body, row) ?
+	    body->rows[row].fields[body->first_column + column] :
+	    (struct grid_field){"", 0};
 }
 
 static bool
-parse_field(char *field, float *ns, struct error *error)
+is_empty_row(const struct body *body, uint32_t row)
 {
-	char *const text = field + strspn(field, "\" "), *const comma = strchr(text, ','), *end;
-	char *const quote = text + strcspn(text, "\"");
-
-	if (quote[strspn(quote, "\" ")] == '\0')
-		*quote = '\0';
-	if (comma != NULL)
-		*comma = '.';
-	const double value = strtod(text, &end);
-	const bool is_number = end[strspn(end, " ")] == '\0' && text[strcspn(text, "xX")] == '\0';
-	const bool valid =
-	    is_number && (value == 0 || (value >= LEAST_LATENCY_NS && value <= MOST_LATENCY_NS));
-
-	*ns = valid ? (float)value : 0;
-	return valid ||
-	    fail_input(error,
-		"'%.40s' is not a latency of %d to %d ns; the file takes no headings or units",
-		text, LEAST_LATENCY_NS, MOST_LATENCY_NS);
-}
-
-static bool
-read_row(struct rows *rows, const struct lines *lines, struct error *error)
-{
-	/* Where semicolons separate, a comma is the decimal mark. */
-	struct strings fields = strings_split(lines->text, strchr(lines->text, ';') ? ';' : ',');
-	struct row *const row = append(rows->items, rows->count);
-	bool ok = (fields.count <= LARGEST_MATRIX + 1 && rows->count <= LARGEST_MATRIX) ||
-	    fail_input(error, "the matrix has over %d CPUs, which is the limit", LARGEST_MATRIX);
-
-	row->line = lines->number;
-	ok = ok && (!lines->has_nul || fail_input(error, "this is not text"));
-	for (size_t i = 0; ok && i < fields.count; i++)
-		ok = parse_field(fields.items[i], append(row->values, row->count), error);
-	strings_free(&fields);
-	return ok || fail_at_line(error, lines);
-}
-
-/* Without its trailing separators, the lower triangle's first row is blank. */
-static bool
-is_staircase(const struct rows *rows)
-{
-	for (uint32_t i = 0; i < rows->count; i++)
-		if (rows->items[i].count != i + 1 || rows->items[i].values[i] == 0)
+	for (uint32_t column = 0; column < width(body, row); column++)
+		if (field(body, row, column).number != 0)
 			return false;
-	return rows->count > 1;
+	return true;
 }
 
-/* A spreadsheet may save empty rows below the matrix. */
-static void
-drop_empty_tail(struct rows *rows)
+/*
+ * Whether the diagonal holds each CPU's time to itself. The other reading is that it holds the next
+ * CPU's, but two such steps would be no shorter than one long one, and all can't be within a core.
+ */
+static bool
+has_own_times(const struct body *body)
 {
-	while (rows->count > 0 && rows->count > rows->items[0].count) {
-		const struct row *const last = &rows->items[rows->count - 1];
+	float own_ns = 0, nearest_ns = INFINITY;
 
-		for (uint32_t i = 0; i < last->count; i++)
-			if (last->values[i] != 0)
-				return;
-		free(last->values);
-		rows->count--;
+	for (uint32_t i = 0; i < body->count; i++) {
+		own_ns = fmaxf(own_ns, field(body, i, i).number);
+		for (uint32_t j = 0; j < width(body, i); j++)
+			if (j != i && field(body, i, j).number > 0)
+				nearest_ns = fminf(nearest_ns, field(body, i, j).number);
 	}
+	return own_ns < nearest_ns && (own_ns < NEAREST_CORE_NS || 2 * own_ns < nearest_ns);
 }
 
 static bool
-check_shape(const struct rows *rows, const char *path, struct error *error)
+is_whole(struct grid_field label)
 {
-	const struct row *const first = rows->items;
-	/* The odd one out may be the first. */
-	const uint32_t usual = first[rows->count > 2 && first[1].count == first[2].count].count;
+	return label.text[0] != '\0' && label.text[strspn(label.text, "0123456789")] == '\0';
+}
 
-	for (const struct row *row = first; row < first + rows->count; row++)
-		if (row->count != usual)
+/* Such as "CPU 3". */
+static bool
+is_name(struct grid_field label)
+{
+	return isnan(label.number) && strcspn(label.text, "0123456789") > 0 &&
+	    strpbrk(label.text, "0123456789") != NULL;
+}
+
+/* Of the first row or the first column. */
+struct labels {
+	uint32_t count;
+	bool named, numbered, rising, consecutive, has_low_number;
+};
+
+static struct labels
+survey_labels(const struct body *body, bool across, uint32_t first)
+{
+	const uint32_t end = across ? width(body, 0) : body->count;
+	struct labels labels = {0, true, true, true, true, false};
+	float last = 0;
+
+	for (uint32_t i = first; i < end; i++) {
+		const struct grid_field label = across ? field(body, 0, i) : field(body, i, 0);
+
+		if (across && i + 1 == end && label.text[0] == '\0')
+			break;
+		labels.named &= is_name(label);
+		labels.numbered &= is_whole(label);
+		labels.rising &= i == first || label.number > last;
+		labels.consecutive &= i == first || label.number == last + 1;
+		labels.has_low_number |= label.number < LEAST_LATENCY_NS;
+		labels.count++;
+		last = label.number;
+	}
+	labels.named &= labels.count > 1;
+	labels.numbered &= labels.count > 1;
+	return labels;
+}
+
+enum answer { NO, YES, UNCLEAR };
+
+/* Numbers in the first row and column also read as the latencies of one more CPU. */
+static enum answer
+has_both_headings(const struct body *body)
+{
+	const struct labels top = survey_labels(body, true, 1),
+			    side = survey_labels(body, false, 1);
+	const struct grid_field corner = field(body, 0, 0);
+
+	if (top.count != side.count || !(top.named || top.numbered) ||
+	    !(side.named || side.numbered))
+		return NO;
+	if (top.named || side.named)
+		return YES;
+	for (uint32_t i = 1; i < body->count; i++)
+		if (field(body, 0, i).number != field(body, i, 0).number)
+			return NO;
+	if (top.has_low_number ||
+	    (field(body, 1, 2).number == 0) != (field(body, 2, 1).number == 0))
+		return YES;
+	if (corner.text[0] != '\0' && !isnan(corner.number))
+		return NO;
+	if (!string_equal(corner.text, field(body, 1, 1).text) ||
+	    (top.consecutive && top.count >= TELLING_RUN))
+		return YES;
+	return top.rising &&
+		field(body, 0, 2).number <= field(body, 0, 1).number + LONGEST_CPU_STEP ?
+	    UNCLEAR :
+	    NO;
+}
+
+static bool
+drop_headings(struct body *body, const char **note, struct error *error)
+{
+	const struct labels top = survey_labels(body, true, 0),
+			    side = survey_labels(body, false, 0);
+	const enum answer both = has_both_headings(body);
+	const bool has_top = both == YES || top.named ||
+	    (top.numbered && top.rising && top.count + 1 == body->count);
+	const bool has_side = both == YES || side.named ||
+	    (side.numbered && side.rising && width(body, 0) == body->count + 1 &&
+		!has_own_times(body));
+
+	if (both == UNCLEAR)
+		return fail_input(error,
+		    "%s:%zu: the first row is ambiguous; write 'cpu' in its first field if it "
+		    "holds "
+		    "CPU numbers, or 0 if it holds latencies",
+		    body->path, body->rows[0].line);
+	if (has_top || has_side)
+		*note = "the matrix has headings, and its CPUs are numbered from 0 in their order";
+	body->rows += has_top;
+	body->count -= has_top;
+	body->first_column = has_side;
+	return true;
+}
+
+/* A lower triangle without its trailing separators, whose first row has `first_width` fields. */
+static bool
+is_staircase(const struct body *body, uint32_t first_width)
+{
+	for (uint32_t i = 0; i < body->count; i++)
+		if (width(body, i) != i + first_width)
+			return false;
+	return true;
+}
+
+static bool
+check_square(const struct body *body, struct error *error)
+{
+	/* The odd one out may be the first. */
+	const uint32_t usual = width(body, body->count > 2 && width(body, 1) == width(body, 2));
+	bool last_is_empty = true;
+
+	for (uint32_t i = 0; i < body->count; i++) {
+		if (width(body, i) != usual)
 			return fail_input(error,
 			    "%s:%zu: the matrix is ragged: this row has %" PRIu32
 			    " fields, and others have %" PRIu32,
-			    path, row->line, row->count, usual);
-	bool last_is_empty = true;
-
-	for (const struct row *row = first; row < first + rows->count; row++)
-		last_is_empty &= row->values[usual - 1] == 0;
-	return usual == rows->count || (usual == rows->count + 1 && last_is_empty) ||
+			    body->path, body->rows[i].line, width(body, i), usual);
+		last_is_empty &= field(body, i, body->count).number == 0;
+	}
+	if (usual != body->count && (usual != body->count + 1 || !last_is_empty))
+		return fail_input(error,
+		    "%s:%zu: the matrix is not square: it has %" PRIu32 " rows of %" PRIu32
+		    " fields",
+		    body->path, body->rows[body->count - 1].line, body->count, usual);
+	return (field(body, 0, 1).number > 0 && field(body, 1, 0).number > 0) ||
+	    has_own_times(body) ||
 	    fail_input(error,
-		"%s:%zu: the matrix is not square: it has %" PRIu32 " rows of %" PRIu32 " fields",
-		path, first[rows->count - 1].line, rows->count, usual);
+		"%s:%zu: the diagonal is ambiguous: it is too slow for a CPU's time to itself; "
+		"empty "
+		"it, or add the row and column that are missing",
+		body->path, body->rows[0].line);
 }
 
+/* Anything may stand on the diagonal, which is `shift` fields to the right. */
 static bool
-fill(struct matrix *matrix, const struct rows *rows, const char *path, struct error *error)
+check_latencies(const struct body *body, uint32_t shift, struct error *error)
 {
-	const bool staircase = is_staircase(rows);
+	for (uint32_t i = 0; i < body->count; i++) {
+		for (uint32_t j = 0; j < width(body, i); j++) {
+			const struct grid_field at = field(body, i, j);
 
-	if (rows->count < 2)
-		return fail_input(
-		    error, "%s:1: a matrix needs a row for each of 2 CPUs or more", path);
-	if (!staircase && !check_shape(rows, path, error))
-		return false;
-	const bool is_upper = !staircase && rows->items[rows->count - 1].values[0] == 0 &&
-	    rows->items[0].values[1] > 0;
+			if ((j == i + shift && (width(body, i) > 1 || !isnan(at.number))) ||
+			    at.number == 0 ||
+			    (at.number >= LEAST_LATENCY_NS && at.number <= MOST_LATENCY_NS))
+				continue;
+			return fail_input(error,
+			    "%s:%zu: '%.40s' is not a latency of %d to %d ns; the file takes no "
+			    "units, and a title needs '# ' before it",
+			    body->path, body->rows[i].line, at.text, LEAST_LATENCY_NS,
+			    MOST_LATENCY_NS);
+		}
+	}
+	return true;
+}
 
-	*matrix = matrix_new(rows->count + staircase);
+/* `shift` is 1 if the first CPU, whose row would be blank, has none. */
+static bool
+fill(struct matrix *matrix, const struct body *body, uint32_t shift, struct error *error)
+{
+	const bool is_upper =
+	    field(body, body->count - 1, 0).number == 0 && field(body, 0, 1).number > 0;
+
 	for (uint32_t i = 1; i < matrix->size; i++) {
 		for (uint32_t j = 0; j < i; j++) {
-			const float lower = rows->items[i - staircase].values[j],
-				    upper = staircase ? 0 : rows->items[j].values[i];
+			const float lower = field(body, i - shift, j).number,
+				    upper = field(body, j, i).number;
 
 			if (lower + upper == 0)
 				return fail_input(error,
 				    "%s:%zu: there is no latency between CPUs %" PRIu32
 				    " and %" PRIu32,
-				    path, rows->items[is_upper ? j : i - staircase].line, j, i);
+				    body->path, body->rows[is_upper ? j : i - shift].line, j, i);
 			if (lower > 0 && upper > 0 && (lower > 3 * upper || upper > 3 * lower))
 				return fail_input(error,
 				    "%s:%zu: CPUs %" PRIu32 " and %" PRIu32
 				    " are %g ns apart one way, and %g the other",
-				    path, rows->items[i].line, j, i, (double)lower, (double)upper);
+				    body->path, body->rows[i].line, j, i, (double)lower,
+				    (double)upper);
 			*matrix_at(matrix, i, j) = *matrix_at(matrix, j, i) =
 			    lower > 0 && upper > 0 ? (lower + upper) / 2 : lower + upper;
 		}
@@ -150,29 +261,48 @@ fill(struct matrix *matrix, const struct rows *rows, const char *path, struct er
 	return true;
 }
 
+static bool
+interpret(struct matrix *matrix, struct body body, struct error *error)
+{
+	const char *note = NULL;
+
+	/* A spreadsheet may save empty rows below the matrix. */
+	while (
+	    body.count > 0 && body.count > width(&body, 0) && is_empty_row(&body, body.count - 1))
+		body.count--;
+	if (body.count > 1 && !drop_headings(&body, &note, error))
+		return false;
+	if (body.count < 2)
+		return fail_input(
+		    error, "%s:1: a matrix needs a row for each of 2 CPUs or more", body.path);
+	const bool stairs = is_staircase(&body, 1);
+	const uint32_t shift = stairs && body.first_column == 0 && !has_own_times(&body);
+
+	if (!check_latencies(&body, shift, error) ||
+	    !(stairs || is_staircase(&body, 0) || check_square(&body, error)))
+		return false;
+	if (body.count + shift > LARGEST_MATRIX)
+		return fail_input(error, "%s: the matrix has over %d CPUs, which is the limit",
+		    body.path, LARGEST_MATRIX);
+	*matrix = matrix_new(body.count + shift);
+	matrix->note = note == NULL && stairs && shift == 0 && field(&body, 0, 0).number > 0 ?
+	    "each row's last figure is taken as a CPU's time to itself" :
+	    note;
+	return fill(matrix, &body, shift, error);
+}
+
 bool
 matrix_read(struct matrix *matrix, FILE *file, const char *path, struct error *error)
 {
-	struct lines lines = lines_begin(file, path);
-	struct rows rows = {0};
-	enum line_outcome outcome;
-
-	lines.has_columns = true;
-	do
-		outcome = lines_next(&lines, error);
-	while (outcome == LINE_READ &&
-	    (string_starts_with(lines.text, "# ") || read_row(&rows, &lines, error)));
-	lines_close(&lines);
-	drop_empty_tail(&rows);
+	struct grid grid;
 
 	*matrix = (struct matrix){0};
-	const bool ok = outcome == LINE_END && fill(matrix, &rows, path, error);
+	const bool ok = grid_read(&grid, file, path, LARGEST_MATRIX, error) &&
+	    interpret(matrix, (struct body){grid.rows, grid.count, 0, path}, error);
 
 	if (!ok)
 		free(matrix->ns);
-	for (uint32_t i = 0; i < rows.count; i++)
-		free(rows.items[i].values);
-	free(rows.items);
+	grid_free(&grid);
 	return ok;
 }
 

@@ -8,14 +8,17 @@
 #include "base/error.h"
 
 enum { LARGEST_MATRIX = 2048, MOST_LATENCY_NS = 100000 };
+/* Only the threads of one core are nearer. */
+enum { NEAREST_CORE_NS = 15 };
 
 struct matrix {
 	uint32_t size;
-	float *ns; /* symmetric, with 0 on the diagonal; the owner frees it */
+	float *ns;        /* symmetric, with 0 on the diagonal; the owner frees it */
+	const char *note; /* of a choice made in reading it, or NULL */
 };
 
 struct matrix matrix_new(uint32_t size);
-/* Either triangle, or both, which are averaged. Takes over the stream. */
+/* Either triangle, or both, which are averaged; headings or none. Takes over the stream. */
 bool matrix_read(struct matrix *, FILE *, const char *path, struct error *);
 /* The lower triangle. */
 char *matrix_as_csv(const struct matrix *);

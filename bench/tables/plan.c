@@ -60,8 +60,8 @@ plan_table(const struct plan *plan, enum format format)
 			values[SIDE].text = SIDE_NAMES[entrant->side];
 			values[CPUS].text =
 			    cpu_list(sweep, series->threads, format_is_for_people(format));
-			values[SECONDS].number = series->block_ns * series->blocks * sweep->rounds /
-			    (double)sweep->block_size / NS_PER_S;
+			values[SECONDS].number = plan_sample_ns(plan, series, i) * series->blocks *
+			    sweep->rounds / NS_PER_S;
 		}
 	}
 	strings_add(&table.after, "%s.", plan_length(plan));

@@ -27,10 +27,10 @@ const struct record_type TRIAL_RECORD = {FIELDS({FIELD(trial), .required = true}
 #undef RECORD
 #define RECORD struct answer
 const struct record_type ANSWER_RECORD = {FIELDS({FIELD(progress), .sparse = true},
-    {FIELD(last), .sparse = true}, {FIELD(error)}, {FIELD(input), .sparse = true}, {FIELD(failure)},
-    {FIELD(finding)}, {FIELD(protocol), .sparse = true}, {FIELD(pinned), .sparse = true},
-    {PART(self, SIDE_RECORD)}, {PART(measured, MEASUREMENT_RECORD)},
-    {FIELD(turns), .sparse = true})};
+    {FIELD(share), .sparse = true}, {FIELD(last), .sparse = true}, {FIELD(error)},
+    {FIELD(input), .sparse = true}, {FIELD(failure)}, {FIELD(finding)},
+    {FIELD(protocol), .sparse = true}, {FIELD(pinned), .sparse = true}, {PART(self, SIDE_RECORD)},
+    {PART(measured, MEASUREMENT_RECORD)}, {FIELD(turns), .sparse = true})};
 
 struct answer
 answer_new(void)

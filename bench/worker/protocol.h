@@ -48,6 +48,7 @@ struct trial_request {
 
 struct answer {
 	bool progress;
+	double share;        /* with progress: how much of the sample is done, if known */
 	bool last;           /* the worker exits after it */
 	const char *error;   /* nothing could be done */
 	bool input;          /* and the user's input is why */

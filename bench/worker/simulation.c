@@ -25,7 +25,7 @@ static struct {
 	struct job job;
 	uint64_t ops;
 	uint32_t started_threads;
-	struct mark all_started, opened, closed;
+	struct mark all_started, latest, opened, closed;
 } sample;
 
 static bool
@@ -40,6 +40,34 @@ is_long_enough(struct mark from, struct mark to, uint64_t divisor)
 	    (ops > turns ? ops : turns) >= (uint64_t)TURNS_PER_THREAD * window->threads;
 }
 
+/* The same three demands, as a share of a window. */
+static double
+windows_between(struct mark from, struct mark to)
+{
+	const struct window *const window = &sample.job.window;
+	const double ops = (double)(to.ops - from.ops);
+	const double turns = fmax(ops, (double)(to.counts.acquisitions - from.counts.acquisitions));
+
+	return fmin((to.time_ns - from.time_ns) / (double)window->times.least_ns,
+	    fmin(ops / OPS_PER_THREAD, turns / TURNS_PER_THREAD) / window->threads);
+}
+
+/* In the simulator's steps, which go at a steady rate once all threads have started. */
+static void
+report_share(void)
+{
+	const double steps = (double)simulator_counts().steps;
+	const double steps_to_start = (double)sample.all_started.counts.steps;
+	const double done =
+	    windows_between(sample.all_started, sample.latest) / (1 + 1.0 / WARM_UP_DIVISOR);
+	struct answer answer = answer_new();
+
+	answer.progress = true;
+	if (sample.started_threads == sample.job.window.threads && done > 0)
+		answer.share = fmin(steps / (steps_to_start + (steps - steps_to_start) / done), 1);
+	answer_send(&answer);
+}
+
 bool
 window_poll_simulated(struct seat *seat)
 {
@@ -49,6 +77,7 @@ window_poll_simulated(struct seat *seat)
 	const double time_ns = simulator_catch_up();
 	const struct mark now = {time_ns, ++sample.ops, simulator_counts()};
 
+	sample.latest = now;
 	if (sample.started_threads < window->threads) {
 		sample.all_started = now;
 	} else if (!window->opened && is_long_enough(sample.all_started, now, WARM_UP_DIVISOR)) {
@@ -131,7 +160,7 @@ simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
 	for (uint32_t i = 0; i < threads; i++)
 		seats[i] = &room[i];
 	simulator_begin(
-	    &(struct simulation){machine, cpus, threads, request->seed, work, report_progress});
+	    &(struct simulation){machine, cpus, threads, request->seed, work, report_share});
 	bool ready = job_set_up(&sample.job, seats);
 
 	for (uint32_t i = 0; ready && i < threads; i++)

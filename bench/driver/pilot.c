@@ -1,0 +1,103 @@
+#include "driver/pilot.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "driver/link.h"
+#include "machine/clock.h"
+
+/* Long enough to get past the page faults of a start. */
+static const uint64_t PILOT_NS = 60 * NS_PER_MS;
+
+struct pilot {
+	uint64_t start_ns, first_ns;
+	double expected_ns;
+};
+
+static bool
+hear_share(void *context, double share)
+{
+	struct pilot *const pilot = context;
+	const uint64_t now_ns = clock_ns();
+
+	if (pilot->first_ns == 0)
+		pilot->first_ns = now_ns;
+	pilot->expected_ns = (double)(now_ns - pilot->start_ns) / share;
+	return now_ns - pilot->first_ns < PILOT_NS;
+}
+
+/* Leaves `expected_ns` alone if the lock fails, which the run itself will report. */
+static bool
+try_sample(const struct sweep *sweep, const struct series *series, size_t place,
+    double *expected_ns, struct error *error)
+{
+	struct pilot pilot = {0};
+	struct link link = {.program = "lockbench",
+	    .is_self = true,
+	    .model = sweep->model,
+	    .modules = &sweep->workshop.modules,
+	    .on_share = hear_share,
+	    .context = &pilot};
+	const struct request request = {.lock = sweep->entrants[series->first_entrant + place].lock,
+	    .scenario = *series->scenario,
+	    .threads = series->threads,
+	    .cpu_count = sweep->cpu_count,
+	    .times = series->times};
+	bool ok = link_start(&link, series->threads, sweep_cpus(sweep, series->threads), error);
+
+	pilot.start_ns = clock_ns();
+	ok = ok &&
+	    link_ask(&link, &REQUEST_RECORD, &request, series->times.most_ns,
+		patience_ns(series->threads, sweep->cpu_count), error);
+	if (ok && link.answer.failure == NULL)
+		*expected_ns = link.answer.progress ? pilot.expected_ns :
+						      (double)(clock_ns() - pilot.start_ns);
+	link_stop(&link);
+	return ok;
+}
+
+static bool
+differ_only_in_threads(const struct series *a, const struct series *b)
+{
+	return a->scenario == b->scenario && a->first_entrant == b->first_entrant;
+}
+
+/* Up to the plan's own figure the cost is linear in threads. More comes of waiters that poll. */
+static void
+scale_to_fewer_threads(const struct plan *plan, const struct series *largest, size_t place,
+    double tried_ns, double *sample_ns)
+{
+	const double planned_ns = plan_sample_ns(plan, largest, place);
+
+	for (size_t i = 0; i < plan->series_count; i++) {
+		const struct series *const series = &plan->series[i];
+		const double share = (double)series->threads / largest->threads;
+
+		if (differ_only_in_threads(series, largest))
+			sample_ns[i * plan->sweep->block_size + place] =
+			    plan_sample_ns(plan, series, place) * fmin(tried_ns / planned_ns, 1) +
+			    fmax(tried_ns - planned_ns, 0) * share * share;
+	}
+}
+
+bool
+pilot_plan(struct plan *plan, struct error *error)
+{
+	const struct sweep *const sweep = plan->sweep;
+	double *const sample_ns = new_array(double, plan->series_count * sweep->block_size);
+	bool ok = true;
+
+	for (const struct series *series = plan->series; series < plan->series + plan->series_count;
+	     series++) {
+		if (series->threads != sweep_most_threads(sweep))
+			continue;
+		for (size_t place = 0; ok && place < sweep->block_size; place++) {
+			double tried_ns = plan_sample_ns(plan, series, place);
+
+			ok = try_sample(sweep, series, place, &tried_ns, error);
+			scale_to_fewer_threads(plan, series, place, tried_ns, sample_ns);
+		}
+	}
+	plan_revise(plan, sample_ns);
+	return ok;
+}
