@@ -6,8 +6,9 @@
 #include "driver/link.h"
 #include "machine/clock.h"
 
-/* Long enough to get past the page faults of a start. */
-static const uint64_t PILOT_NS = 60 * NS_PER_MS;
+/* A trial must get past the page faults of a start, and a long sample is worth a longer one. */
+static const uint64_t SHORTEST_NS = 60 * NS_PER_MS, LONGEST_NS = 500 * NS_PER_MS;
+static const double ENOUGH_SHARE = 0.03;
 
 struct pilot {
 	uint64_t start_ns, first_ns;
@@ -23,7 +24,9 @@ hear_share(void *context, double share)
 	if (pilot->first_ns == 0)
 		pilot->first_ns = now_ns;
 	pilot->expected_ns = (double)(now_ns - pilot->start_ns) / share;
-	return now_ns - pilot->first_ns < PILOT_NS;
+	const uint64_t watched_ns = now_ns - pilot->first_ns;
+
+	return watched_ns < SHORTEST_NS || (share < ENOUGH_SHARE && watched_ns < LONGEST_NS);
 }
 
 /* Leaves `expected_ns` alone if the lock fails, which the run itself will report. */
@@ -34,6 +37,7 @@ try_sample(const struct sweep *sweep, const struct series *series, size_t place,
 	struct pilot pilot = {0};
 	struct link link = {.program = "lockbench",
 	    .is_self = true,
+	    .muted = true,
 	    .model = sweep->model,
 	    .modules = &sweep->workshop.modules,
 	    .on_share = hear_share,

@@ -8,8 +8,6 @@
 
 /* A multiple of any page size, with room for a guard page. */
 enum { STACK_BYTES = 256 * 1024 };
-/* Stacks that all began at one offset would compete for a few sets of each cache. */
-enum { STAGGER_BYTES = 5 * 128, STAGGER_COUNT = 64 };
 
 #ifndef MAP_STACK
 #define MAP_STACK 0
@@ -93,8 +91,7 @@ fiber_init(struct fiber *fiber, void (*entry)(void))
 	if (stack == MAP_FAILED)
 		return false;
 	mprotect(stack, system_page_bytes(), PROT_NONE);
-	const size_t stagger = (uintptr_t)stack / STACK_BYTES % STAGGER_COUNT * STAGGER_BYTES;
-	uintptr_t *const top = (uintptr_t *)(void *)(stack + STACK_BYTES - stagger) - 2;
+	uintptr_t *const top = (uintptr_t *)(void *)(stack + STACK_BYTES) - 2;
 
 	*top = (uintptr_t)entry;
 	*fiber = (struct fiber){top, stack};

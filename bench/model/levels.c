@@ -116,7 +116,7 @@ find_siblings(const struct matrix *matrix, const struct neighbours *near)
 		most_paired = MAX(most_paired, paired);
 	}
 	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
-		siblings[cpu] = 4 * most_paired < matrix->size ?
+		siblings[cpu] = 4 * most_paired <= matrix->size ?
 		    cpu :
 		    sibling_by(best, matrix, near, bound_ns, cpu);
 	return siblings;

@@ -70,7 +70,7 @@ has_own_times(const struct body *body)
 static bool
 is_whole(struct grid_field label)
 {
-	return label.text[0] != '\0' && label.text[strspn(label.text, "0123456789")] == '\0';
+	return label.text[0] != '\0' && label.number == floorf(label.number);
 }
 
 /* Such as "CPU 3". */
@@ -121,7 +121,13 @@ has_both_headings(const struct body *body)
 	const struct labels top = survey_labels(body, true, 1),
 			    side = survey_labels(body, false, 1);
 	const struct grid_field corner = field(body, 0, 0);
+	const bool corner_is_no_time = corner.text[0] == '\0' || isnan(corner.number);
 
+	/* The first field is then no part of the diagonal. */
+	if (corner_is_no_time && !string_equal(corner.text, field(body, 1, 1).text) &&
+	    side.numbered && width(body, 0) >= body->count &&
+	    field(body, 0, 1).number + field(body, 0, 2).number > 0)
+		return YES;
 	if (top.count != side.count || !(top.named || top.numbered) ||
 	    !(side.named || side.numbered))
 		return NO;
@@ -133,10 +139,9 @@ has_both_headings(const struct body *body)
 	if (top.has_low_number ||
 	    (field(body, 1, 2).number == 0) != (field(body, 2, 1).number == 0))
 		return YES;
-	if (corner.text[0] != '\0' && !isnan(corner.number))
+	if (!corner_is_no_time)
 		return NO;
-	if (!string_equal(corner.text, field(body, 1, 1).text) ||
-	    (top.consecutive && top.count >= TELLING_RUN))
+	if (top.consecutive && top.count >= TELLING_RUN)
 		return YES;
 	return top.rising &&
 		field(body, 0, 2).number <= field(body, 0, 1).number + LONGEST_CPU_STEP ?

@@ -69,3 +69,9 @@ END
 		[ "$lock" = none ] || has "$(code_of lse "$lock")" yield
 	done
 }
+
+@test "a barrier comes before every reading of the counter" {
+	out=$(aarch64-linux-gnu-objdump -d "$BUILD/arm64-lse/lockbench" | grep -B1 cntvct_el0)
+	has "$out" isb
+	same "$(grep -c isb <<<"$out")" "$(grep -c cntvct_el0 <<<"$out")"
+}

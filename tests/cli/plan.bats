@@ -51,3 +51,44 @@ plan() {
 	expect 0 lockbench machine --topology "$LOCKBENCH_TEST_DATA/topology/arm64-nvidia-gb10-hybrid.xml"
 	has "$out" '5-9,15-19 > 0-4,10-14'
 }
+
+# two_cores [KIND...]: hwloc's XML. A kind is "CAPACITY MHZ", of the next core.
+two_cores() {
+	local nodes='nodeset="0x1" complete_nodeset="0x1"' cpu=0 kind
+	echo '<?xml version="1.0" encoding="UTF-8"?>'
+	echo '<topology version="2.0">'
+	echo "<object type=\"Machine\" cpuset=\"0x3\" complete_cpuset=\"0x3\" $nodes>"
+	echo "<object type=\"NUMANode\" os_index=\"0\" cpuset=\"0x3\" complete_cpuset=\"0x3\" $nodes/>"
+	echo "<object type=\"PU\" os_index=\"0\" cpuset=\"0x1\" complete_cpuset=\"0x1\" $nodes/>"
+	echo "<object type=\"PU\" os_index=\"1\" cpuset=\"0x2\" complete_cpuset=\"0x2\" $nodes/>"
+	echo '</object>'
+	for kind; do
+		echo "<cpukind cpuset=\"0x$((cpu + 1))\" forced_efficiency=\"$cpu\">"
+		echo "<info name=\"LinuxCapacity\" value=\"${kind% *}\"/>"
+		echo "<info name=\"FrequencyMaxMHz\" value=\"${kind#* }\"/>"
+		echo '</cpukind>'
+		cpu=$((cpu + 1))
+	done
+	echo '</topology>'
+}
+
+@test "dense cores are a kind of their own, and a turbo bin is not" {
+	for case in '3300:1 0' '5157:1 0' '5000:0 1'; do
+		two_cores "1024 ${case%:*}" '1024 5157' >t.xml
+		plan t.xml --threads max
+		holds ".[0].cpus == \"${case#*:}\""
+	done
+}
+
+@test "XML loads as Windows saves it, and a refusal names its cause" {
+	{ printf '\357\273\277' && two_cores | sed $'s/$/\r/'; } >windows.xml
+	plan windows.xml --threads max
+	holds '.[0].cpus == "0 1"'
+	two_cores | sed 's/version="2.0"/version="9.0"/' >new.xml
+	refuses 'version 9' machine --topology new.xml
+	has "$err" 'lstopo --export-xml-flags v2'
+	two_cores | sed '$d' >cut.xml
+	refuses 'cut short' machine --topology cut.xml
+	echo 'cores: 4' >other.xml
+	refuses 'not an hwloc XML file' machine --topology other.xml
+}

@@ -134,6 +134,34 @@ growth() {
 	has "$out" 'leaky.h broke mutual exclusion'
 }
 
+@test "a matrix's packages can be set, and a machine that is inside out gets a warning" {
+	printf ',,,\n45,,,\n115,115,,\n115,115,45,\n' >m.csv
+	simulates --matrix m.csv --locks mcs --threads 2 --format text
+	has "$out" '4 cores in 2 packages'
+	simulates --matrix m.csv --packages 1 --locks mcs --threads 2 --format text
+	has "$out" '4 cores in 1 package'
+	refuses "3 packages can't share" simulate --matrix m.csv --packages 3
+	refuses 'is for --matrix' simulate --machine altra --packages 2
+	printf 'cores: 2\npackages: 2\nwithin-package: 300ns\nbetween-packages: 30ns\n' >m.txt
+	simulates --machine m.txt --locks mcs --threads 2
+	has "$err" 'between-packages (30 ns) is nearer than within-package (300 ns)'
+	expect 0 lockbench show s.jsonl
+	has "$out" 'is nearer than'
+}
+
+@test "the plan knows which lock is dear to simulate, and progress shows within a sample" {
+	many_cores 1024
+	dear=(simulate --machine many.txt --workloads empty --hold 0 --threads 1024 --rounds 1)
+	expect 0 lockbench "${dear[@]}" --locks ticket,mcs --dry-run --format json
+	# It takes over 100 times the steps.
+	holds '.[0].seconds > 5 * .[1].seconds and .[1].seconds > 0'
+	lockbench "${dear[@]}" --locks ticket -o s.jsonl 2>log 3>&- &
+	eventually grep -q '% done' log || true
+	kill $!
+	wait $! || true
+	matches "$(cat log)" 'round 1/1, [0-9]{1,2}% done'
+}
+
 @test "a measured matrix has the published form and a heat map, and can be simulated" {
 	needs_linux
 	needs_two_cpus

@@ -1,4 +1,5 @@
 #include "machine/cgroup.h"
+#include "machine/guest.h"
 #include "machine/placement.h"
 #include "tests/support/unit.h"
 #include "worker/window.h"
@@ -8,6 +9,14 @@ TEST(the_tightest_cgroup_quota_is_found)
 	assert_near(cgroup_cpu_quota("tests/data/cgroup-v2"), 1.5, 1e-9);
 	assert_near(cgroup_cpu_quota("tests/data/cgroup-v1"), 0.5, 1e-9);
 	assert_true(isinf(cgroup_cpu_quota("tests/data/no-such-root")));
+}
+
+TEST(a_guest_is_known_by_its_firmware)
+{
+	assert_string_equal(keep(guest_hypervisor("tests/data/ec2-guest")), "Amazon EC2");
+	assert_string_equal(keep(guest_hypervisor("tests/data/ec2-metal")), "none");
+	assert_null(guest_hypervisor("tests/data/chromebook"));
+	assert_null(guest_hypervisor("tests/data/no-such-root"));
 }
 
 static bool
@@ -102,6 +111,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(the_tightest_cgroup_quota_is_found),
+	    cmocka_unit_test(a_guest_is_known_by_its_firmware),
 	    cmocka_unit_test(placements_use_each_cpu_once_and_auto_has_the_edges),
 	    cmocka_unit_test(a_window_waits_for_all_and_counts_only_its_own_turns),
 	};

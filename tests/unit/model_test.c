@@ -18,6 +18,24 @@ TEST(every_form_of_a_matrix_reads_alike)
 	    "\"\",\"\",\"\",\n\"10.5\", , ,\n2e1, 30,,\n",
 	    "\n10.5\n20,30\n",
 	    "# a comment\n,,\n10.5,,\n20,30,\n,,\n,,\n",
+	    ",,\n\"10,5\",,\n\"20,0\",\"30,0\",\n",
+	    "10,5\n20;30\n",
+	    "0 10.5  20\n10.5 0 30\n20 30 0\n",
+	    /* With a diagonal. */
+	    "0\n10.5,0\n20,30,0\n",
+	    "5\n10.5,5\n20,30,5\n",
+	    "1.2,,\n10.5,1.3,\n20,30,1.2\n",
+	    "-,10.5,20\n10.5,-,30\n20,30,-\n",
+	    /* With headings. */
+	    ",0,1,2\n0,,,\n1,10.5,,\n2,20,30,\n",
+	    ",8,9,10\n8,0,10.5,20\n9,10.5,0,30\n10,20,30,0\n",
+	    ",8.0,72.0,9.0\n8.0,0,10.5,20\n72.0,10.5,0,30\n9.0,20,30,0\n",
+	    ",8,9,10\n8,,,\n9,10.5,,\n10,20,30,\n",
+	    ",8,9,10\n8\n9,10.5\n10,20,30\n",
+	    "cpu,8,9,10\n8,,10.5,20\n9,10.5,,30\n10,20,30,\n",
+	    ",CPU0,CPU1,CPU2\nCPU0,,,\nCPU1,10.5,,\nCPU2,20,30,\n",
+	    "8,9,10\n0,10.5,20\n10.5,0,30\n20,30,0\n",
+	    "8,,,\n9,10.5,,\n10,20,30,\n",
 	};
 	struct matrix matrix;
 	struct error error;
@@ -40,8 +58,9 @@ TEST(a_bad_matrix_is_refused_by_line)
 	    {",,\n10,,\n20,,\n", "m.csv:3: there is no latency between CPUs 1 and 2"},
 	    {",,\n10,,\n20,-1,\n", "m.csv:3: '-1' is not a latency"},
 	    {",,\nnan,,\n20,30,\n", "m.csv:2: 'nan' is not a latency"},
-	    {",0,1\n0,,\n1,10,\n", "takes no headings"},
-	    {",1,2\n1,,\n2,10,\n", "takes no headings"},
+	    {",8,9,10\n8,,40,41\n9,40,,42\n10,41,42,\n", "m.csv:1: the first row is ambiguous"},
+	    {"40,,\n41,42,\n43,44,45\n", "m.csv:1: the diagonal is ambiguous"},
+	    {"Latencies\n,,\n10,,\n20,30,\n", "m.csv:1: 'Latencies' is not a latency"},
 	    {",\n\"50\"9,\n", "is not a latency"},
 	    {",10\n90,\n", "m.csv:2: CPUs 0 and 1 are 90 ns apart one way, and 10 the other"},
 	    {",,\n10,,\n#N/A,30,\n", "m.csv:3: '#N/A' is not a latency"},
@@ -55,6 +74,34 @@ TEST(a_bad_matrix_is_refused_by_line)
 		assert_false(read_matrix(cases[i][0], &matrix, &error));
 		assert_contains(error.message, cases[i][1]);
 	}
+}
+
+TEST(latencies_are_not_taken_for_headings_or_a_diagonal)
+{
+	static const struct {
+		const char *text;
+		uint32_t size;
+	} cases[] = {{"0,40,41,42\n40,0,41,42\n41,41,0,42\n42,42,42,0\n", 4},
+	    {",40,100\n40,,100\n100,100,\n", 3}, {"5\n40,40\n40,40,5\n", 4},
+	    {"30\n40,30\n50,40,30\n", 4}, {"0,,,\n10,0,,\n20,30,0,\n", 3},
+	    {",,\n10,0,\n20,30,0\n", 3}};
+	struct matrix matrix;
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_true(read_matrix(cases[i].text, &matrix, &error));
+		assert_int_equal(matrix.size, cases[i].size);
+		free(matrix.ns);
+	}
+}
+
+static void
+check_packages(const struct model_machine *machine, uint32_t packages)
+{
+	struct topology topology = model_topology(machine);
+
+	assert_int_equal(topology.package_count, packages);
+	topology_free(&topology);
 }
 
 static void
@@ -98,14 +145,81 @@ TEST(a_noisy_matrix_gives_back_its_machine)
 	}
 }
 
+static struct matrix
+matrix_of_description(const char *text)
+{
+	struct model_machine machine;
+	struct error error;
+
+	assert_true(model_machine_load(&machine, scratch_file(text, strlen(text)), &error));
+	const struct matrix matrix = matrix_new(machine.cpu_count);
+
+	for (uint32_t a = 0; a < matrix.size; a++)
+		for (uint32_t b = 0; b < matrix.size; b++)
+			*matrix_at(&matrix, a, b) = (float)model_latency_ns(&machine, a, b);
+	model_machine_free(&machine);
+	return matrix;
+}
+
+TEST(no_one_stray_reading_changes_cores_or_packages)
+{
+	static const struct {
+		const char *description;
+		uint32_t cores, packages;
+	} shapes[] = {{"cores: 4\nsmt-cores: 4\nwithin-core: 5ns\nwithin-package: 16ns", 4, 1},
+	    {"cores: 6\npackages: 2\nwithin-package: 45ns\nbetween-packages: 130ns", 12, 2},
+	    {"cores: 8\nwithin-package: 80ns", 8, 1}};
+	static const float errors[] = {0.35F, 0.65F, 2};
+
+	for (size_t i = 0; i < COUNT_OF(shapes) * COUNT_OF(errors); i++) {
+		const size_t shape = i / COUNT_OF(errors);
+
+		for (uint32_t other = 1; other < 8; other++) {
+			const struct matrix matrix =
+			    matrix_of_description(shapes[shape].description);
+			struct model_machine machine;
+
+			*matrix_at(&matrix, other, 0) = *matrix_at(&matrix, 0, other) *=
+			    errors[i % COUNT_OF(errors)];
+			model_machine_of_matrix(&machine, matrix, "stray");
+			check_packages(&machine, shapes[shape].packages);
+			struct topology topology = model_topology(&machine);
+
+			assert_int_equal(topology.core_count, shapes[shape].cores);
+			topology_free(&topology);
+			model_machine_free(&machine);
+		}
+	}
+}
+
+TEST(tiles_are_no_packages_unless_the_user_says_so)
+{
+	struct model_machine machine;
+	struct error error;
+
+	model_machine_of_matrix(&machine,
+	    matrix_of_description(
+		"cores: 8\ncores-a-cluster: 2\nwithin-cluster: 45ns\nwithin-package: 115ns"),
+	    "tiles");
+	check_shape(&machine, 8, 4);
+	check_packages(&machine, 1);
+	assert_false(model_machine_set_packages(&machine, 3, &error));
+	assert_true(model_machine_set_packages(&machine, 4, &error));
+	check_packages(&machine, 4);
+	model_machine_free(&machine);
+}
+
 TEST(published_matrices_give_their_cores_and_clusters)
 {
 	static const struct {
 		const char *path;
-		uint32_t cores, clusters;
-	} shapes[] = {{"latency/graviton2.csv", 64, 1}, {"latency/intel-i9-12900k.csv", 16, 1},
-	    {"latency/xeon-8275cl-2s.csv", 48, 2}, {"latency/xeon-e5-2695v4-2s.csv", 36, 2},
-	    {"latency/epyc-7601-2s.csv", 64, 16}};
+		uint32_t cores, clusters, packages;
+	} shapes[] = {{"latency/graviton2.csv", 64, 1, 1}, {"latency/graviton3.csv", 64, 1, 1},
+	    {"latency/intel-i9-12900k.csv", 16, 1, 1}, {"latency/xeon-w9-3475x.csv", 36, 1, 1},
+	    {"latency/xeon-8275cl-2s.csv", 48, 2, 2}, {"latency/xeon-e5-2695v4-2s.csv", 36, 2, 2},
+	    {"latency/xeon-e5-2630v4-2s.csv", 20, 2, 2}, {"latency/xeon-e5-2690-2s.csv", 16, 2, 2},
+	    {"latency/ampere-altra-q80-30-monolithic.csv", 80, 1, 1},
+	    {"latency/epyc-7601-2s.csv", 64, 16, 2}};
 
 	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
 		char *const path = test_data_path(shapes[i].path);
@@ -116,6 +230,7 @@ TEST(published_matrices_give_their_cores_and_clusters)
 		assert_true(matrix_read(&matrix, fopen(path, "r"), path, &error));
 		model_machine_of_matrix(&machine, matrix, path);
 		check_shape(&machine, shapes[i].cores, shapes[i].clusters);
+		check_packages(&machine, shapes[i].packages);
 		model_machine_free(&machine);
 		free(path);
 	}
@@ -150,6 +265,9 @@ main(void)
 	    cmocka_unit_test(every_form_of_a_matrix_reads_alike),
 	    cmocka_unit_test(a_bad_matrix_is_refused_by_line),
 	    cmocka_unit_test(a_noisy_matrix_gives_back_its_machine),
+	    cmocka_unit_test(latencies_are_not_taken_for_headings_or_a_diagonal),
+	    cmocka_unit_test(no_one_stray_reading_changes_cores_or_packages),
+	    cmocka_unit_test(tiles_are_no_packages_unless_the_user_says_so),
 	    cmocka_unit_test(published_matrices_give_their_cores_and_clusters),
 	    cmocka_unit_test(a_bad_description_names_its_fault),
 	};
