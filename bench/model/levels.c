@@ -281,10 +281,10 @@ packages_are_credible(const struct model_machine *machine)
 static void
 cut_into_packages(struct model_machine *machine, uint32_t packages)
 {
-	const uint32_t clusters_each = count_groups(machine, false) / packages;
+	const uint32_t clusters = count_groups(machine, false);
 
 	for (struct model_cpu *at = machine->cpus; at < machine->cpus + machine->cpu_count; at++)
-		at->cpu.node = at->cpu.package = at->cluster / clusters_each;
+		at->cpu.node = at->cpu.package = at->cluster * packages / MAX(clusters, 1);
 }
 
 static bool

@@ -281,7 +281,7 @@ interpret(struct matrix *matrix, struct body body, struct error *error)
 		return fail_input(
 		    error, "%s:1: a matrix needs a row for each of 2 CPUs or more", body.path);
 	const bool stairs = is_staircase(&body, 1);
-	const uint32_t shift = stairs && body.first_column == 0 && !has_own_times(&body);
+	const uint32_t shift = stairs && !has_own_times(&body);
 
 	if (!check_latencies(&body, shift, error) ||
 	    !(stairs || is_staircase(&body, 0) || check_square(&body, error)))
