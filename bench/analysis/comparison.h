@@ -79,7 +79,7 @@ struct comparison {
 };
 
 #define each_change(change, comparison) \
-	for (const struct change *change = (comparison)->changes; \
+	for (const struct change *(change) = (comparison)->changes; \
 	     (change) < (comparison)->changes + (comparison)->count; (change)++)
 
 /* A threshold of NAN is the usual one. */

@@ -33,10 +33,10 @@ struct summary {
 };
 
 #define each_slice(slice, summary) \
-	for (const struct slice *slice = (summary)->slices; \
+	for (const struct slice *(slice) = (summary)->slices; \
 	     (slice) < (summary)->slices + (summary)->slice_count; (slice)++)
 #define each_row(row, slice) \
-	for (const struct row *row = (slice)->rows; (row) < (slice)->rows + (slice)->row_count; \
+	for (const struct row *(row) = (slice)->rows; (row) < (slice)->rows + (slice)->row_count; \
 	     (row)++)
 
 bool summary_make(struct summary *, const struct results *, struct regime_choice, struct error *);

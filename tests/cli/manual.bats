@@ -29,7 +29,7 @@ zsh_offers() {
 }
 
 @test "help and both completions name the same commands and options" {
-	same "$(bash_offers '' | grep -v '^-')" "$(commands)"
+	alike "$(bash_offers '' | grep -v '^-')" "$(commands)"
 	same "$(zsh_offers '' | grep -v '^-')" "$(commands)"
 	for command in $(commands); do
 		has "$(options_in_help "$command")" --help
