@@ -78,9 +78,8 @@ struct comparison {
 	bool varies[DIMENSION_COUNT]; /* rows that differ in that alone have different verdicts */
 };
 
-#define each_change(change, comparison) \
-	for (const struct change *(change) = (comparison)->changes; \
-	     (change) < (comparison)->changes + (comparison)->count; (change)++)
+#define each_change(item, comparison) \
+	each_item (const struct change, item, (comparison)->changes, (comparison)->count)
 
 /* A threshold of NAN is the usual one. */
 struct comparison comparison_new(enum comparison_kind, double threshold_pct);

@@ -20,7 +20,7 @@ row_cost(const struct row *winner, const struct row *rivals, size_t count)
 	       wait_ns = winner->longest_wait_ns / LONG_WAIT_RATIO;
 	struct cost cost = {0};
 
-	for (const struct row *rival = rivals; rival < rivals + count; rival++) {
+	each_item (const struct row, rival, rivals, count) {
 		if (competes(rival) && moments_mean(&rival->fairness) > fairness) {
 			cost.fairer = rival;
 			fairness = moments_mean(&rival->fairness);
@@ -62,7 +62,7 @@ rows_rank(struct row *rows, size_t count, bool simulated)
 	const double alpha =
 	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
 
-	for (struct row *row = rows; row < rows + count; row++) {
+	each_item (struct row, row, rows, count) {
 		const struct estimate ratio = row_log_ratio(row, leader);
 
 		row->ratio_to_best =

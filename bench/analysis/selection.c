@@ -7,7 +7,7 @@ static bool
 leaves_a_cell_out(
     const struct blocks *blocks, const struct results *results, struct block_range range)
 {
-	for (const struct block *block = range.blocks; block < range.blocks + range.count; block++)
+	each_item (const struct block, block, range.blocks, range.count)
 		for (uint32_t i = block->first; i < block->first + block->count; i++)
 			if (!blocks->has_clean_block[results->samples[blocks->order[i]].cell])
 				return true;

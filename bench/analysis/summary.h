@@ -32,12 +32,9 @@ struct summary {
 	struct doubts doubts;
 };
 
-#define each_slice(slice, summary) \
-	for (const struct slice *(slice) = (summary)->slices; \
-	     (slice) < (summary)->slices + (summary)->slice_count; (slice)++)
-#define each_row(row, slice) \
-	for (const struct row *(row) = (slice)->rows; (row) < (slice)->rows + (slice)->row_count; \
-	     (row)++)
+#define each_slice(item, summary) \
+	each_item (const struct slice, item, (summary)->slices, (summary)->slice_count)
+#define each_row(item, slice) each_item (const struct row, item, (slice)->rows, (slice)->row_count)
 
 bool summary_make(struct summary *, const struct results *, struct regime_choice, struct error *);
 void summary_free(struct summary *);

@@ -18,6 +18,12 @@ void *alloc_one_more(void *array, size_t count, size_t size) __attribute__((retu
 #define append(array, count) \
 	((array) = alloc_one_more(array, count, sizeof(*(array))), &(array)[(count)++])
 
+/* An empty array may be NULL, to which not even 0 may be added. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is one */
+#define each_item(type, item, array, count) \
+	for (type *item = (array); (item) != NULL && (item) < (array) + (count); (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Memory that is freed together. Zeroed, it is empty. */
 struct arena {
 	void **blocks;

@@ -91,8 +91,7 @@ pilot_plan(struct plan *plan, struct error *error)
 	double *const sample_ns = new_array(double, plan->series_count * sweep->block_size);
 	bool ok = true;
 
-	for (const struct series *series = plan->series; series < plan->series + plan->series_count;
-	     series++) {
+	each_item (const struct series, series, plan->series, plan->series_count) {
 		if (series->threads != sweep_most_threads(sweep))
 			continue;
 		for (size_t place = 0; ok && place < sweep->block_size; place++) {

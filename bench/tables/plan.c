@@ -47,8 +47,7 @@ plan_table(const struct plan *plan, enum format format)
 	const struct sweep *const sweep = plan->sweep;
 	struct table table = table_of_cells(columns, COLUMN_COUNT, 0, true);
 
-	for (const struct series *series = plan->series; series < plan->series + plan->series_count;
-	     series++) {
+	each_item (const struct series, series, plan->series, plan->series_count) {
 		if (series == plan->series || series->scenario != series[-1].scenario)
 			table_add_heading(&table, scenario_title(series->scenario));
 		for (size_t i = 0; i < sweep->block_size; i++) {

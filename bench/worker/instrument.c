@@ -103,7 +103,7 @@ instrument_acquire(struct instrument *instrument, struct work_lock lock, struct 
 		if (instrument->phase != BEFORE_WINDOW)
 			histogram_add(&instrument->live.waits, got - asked, 1);
 		else if (got - asked >= instrument->early.to - instrument->early.from)
-			instrument->early = (struct wait){asked, got};
+			instrument->early = (struct waiting_span){asked, got};
 	} else {
 		if (instrument->kind == INSTRUMENT_WITNESS)
 			witness_acquire(instrument->witness, &instrument->held, lock, place);
@@ -149,7 +149,7 @@ forget_step(struct instrument *instrument)
 	struct tallies *const live = &instrument->live;
 
 	memset(live->kinds, 0, sizeof(live->kinds));
-	instrument->early = (struct wait){0};
+	instrument->early = (struct waiting_span){0};
 	live->in_locks = live->run = live->longest_run = 0;
 	instrument_begin(instrument);
 }
@@ -205,7 +205,7 @@ instrument_cut_short(
 	struct instrument *const copy = arena_keep(arena, new_array(struct instrument, 1));
 
 	*copy = *running;
-	const struct wait open = {copy->asked, MAX(now(copy), copy->asked)};
+	const struct waiting_span open = {copy->asked, MAX(now(copy), copy->asked)};
 
 	if (copy->phase == BEFORE_WINDOW) {
 		copy->early = open.from != 0 ? open : copy->early;

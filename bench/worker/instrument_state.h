@@ -25,7 +25,7 @@ struct instrument {
 	uint32_t depth;
 	uint64_t entered, start, end, start_ns, end_ns;
 	uint64_t asked; /* when the wait that is now open began; or 0 */
-	struct wait {
+	struct waiting_span {
 		uint64_t from, to;
 	} early;    /* the longest of this step, before the window was seen to open */
 	bool tried; /* whether `waited` means anything */

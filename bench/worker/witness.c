@@ -57,8 +57,7 @@ void
 witness_acquire(
     struct witness *witness, struct held_locks *held, struct work_lock lock, struct place place)
 {
-	for (const struct held_lock *other = held->items; other < held->items + held->count;
-	     other++) {
+	each_item (const struct held_lock, other, held->items, held->count) {
 		struct lock_order *const order = &witness->orders[other->lock.kind][lock.kind];
 
 		if (other->lock.lock != lock.lock && (other->lock.kind == lock.kind || order->seen))
