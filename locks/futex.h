@@ -17,11 +17,18 @@
 #define LB_FUTEX_FREE 0U
 #define LB_FUTEX_HELD 1U
 #define LB_FUTEX_SLEEPERS 2U
-/* Each look takes the line from the holder, so they get rarer. */
+/* Pauses double from this, since each look takes the line from the holder. */
+#ifndef LB_FUTEX_FIRST_PAUSE_NS
 #define LB_FUTEX_FIRST_PAUSE_NS lb_patience(100)
+#endif
+/* After a pause this long, a waiter sleeps. */
+#ifndef LB_FUTEX_LAST_PAUSE_NS
 #define LB_FUTEX_LAST_PAUSE_NS lb_patience(25600)
-/* A thread that was just woken may have taken the holder's own CPU, so it gives up sooner. */
+#endif
+/* The same once woken: shorter, as it may have taken the holder's own CPU. */
+#ifndef LB_FUTEX_LAST_PAUSE_WOKEN_NS
 #define LB_FUTEX_LAST_PAUSE_WOKEN_NS lb_patience(6400)
+#endif
 
 struct lb_futex {
 	LB_ATOMIC(uint32_t) state;

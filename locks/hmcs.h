@@ -15,7 +15,10 @@
 #define LB_HMCS_HAS_TRY_ACQUIRE 1
 #define LB_HMCS_HAS_CTX_INIT 1
 
+/* Handovers within a node before the others get their turn. */
+#ifndef LB_HMCS_MOST_PASSES
 #define LB_HMCS_MOST_PASSES lb_patience(64)
+#endif
 /* What a waiter's `passes` holds, unless it is a count from 1 up. */
 #define LB_HMCS_WAIT 0U
 #define LB_HMCS_TAKE_ROOT UINT32_MAX

@@ -17,8 +17,10 @@
 
 #define LB_MCS_PARK_SPINNING 1U
 #define LB_MCS_PARK_ASLEEP 2U
-/* Longer than a wake-up takes, or one sleeper would put all behind it to sleep, for good. */
+/* Spinning outlasts a wake-up, or one sleeper would put all behind it to sleep. */
+#ifndef LB_MCS_PARK_PATIENCE_NS
 #define LB_MCS_PARK_PATIENCE_NS lb_patience(50000)
+#endif
 
 struct lb_mcs_park {
 	struct lb_mcs queue;

@@ -13,6 +13,11 @@
 #define LB_PARKING_DESCRIPTION "OpenBSD's parking mutex: waiters queue in hashed buckets"
 #define LB_PARKING_HAS_TRY_ACQUIRE 1
 
+/* Looks at the lock before a waiter parks. */
+#ifndef LB_PARKING_SPINS
+#define LB_PARKING_SPINS lb_patience(40)
+#endif
+
 #define LB_PARKING_HAS_WAITERS ((uintptr_t)1)
 
 struct lb_parking {
@@ -111,7 +116,7 @@ lb_parking_contend(struct lb_parking *lock, struct lb_parking_ctx *ctx)
 	struct lb_parking_record record;
 	uintptr_t owner = 0;
 
-	for (uint32_t left = lb_patience(40); left > 0 && !(owner & LB_PARKING_HAS_WAITERS);
+	for (uint32_t left = LB_PARKING_SPINS; left > 0 && !(owner & LB_PARKING_HAS_WAITERS);
 	     left--) {
 		lb_hint();
 		owner = lb_load(&lock->owner, LB_RELAXED);

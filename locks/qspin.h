@@ -22,8 +22,10 @@
 #define LB_QSPIN_PENDING 0x100U
 #define LB_QSPIN_FLAGS 0xffffU
 #define LB_QSPIN_TAIL_SHIFT 16
-/* Several handovers' time. Any longer, and the pending thread has likely lost its CPU. */
+/* A pending thread that takes longer than this has likely lost its CPU. */
+#ifndef LB_QSPIN_PATIENCE_NS
 #define LB_QSPIN_PATIENCE_NS lb_patience(1600)
+#endif
 
 struct lb_qspin_node {
 	alignas(LB_CACHE_LINE) LB_ATOMIC(struct lb_qspin_node *) next;

@@ -12,6 +12,11 @@
 #define LB_SPIN_DESCRIPTION "OpenBSD's spin mutex: compare-and-swap with back-off"
 #define LB_SPIN_HAS_TRY_ACQUIRE 1
 
+/* The back-off doubles until it is this many spin hints. */
+#ifndef LB_SPIN_MOST_HINTS
+#define LB_SPIN_MOST_HINTS lb_cpu_count()
+#endif
+
 /* Its address is the thread's identity. */
 struct lb_spin_ctx {
 	char unused;
@@ -53,7 +58,7 @@ lb_spin_acquire(struct lb_spin *lock, struct lb_spin_ctx *ctx)
 	while (lb_unlikely(!lb_spin_try_acquire(lock, ctx))) {
 		for (uint32_t i = 0; i < hints; i++)
 			lb_hint();
-		if (hints < lb_cpu_count())
+		if (hints < LB_SPIN_MOST_HINTS)
 			hints *= 2;
 	}
 }

@@ -14,8 +14,10 @@
 #define LB_TICKET_BACKOFF_TRAITS LB_FIFO
 #define LB_TICKET_BACKOFF_HAS_TRY_ACQUIRE 1
 
-/* About the shortest time in which a lock passes between cores. */
-enum { LB_TICKET_BACKOFF_TURN_NS = 100 };
+/* The pause for each waiter ahead: about the shortest handover between cores. */
+#ifndef LB_TICKET_BACKOFF_TURN_NS
+#define LB_TICKET_BACKOFF_TURN_NS 100U
+#endif
 
 struct lb_ticket_backoff {
 	struct lb_ticket ticket;

@@ -22,6 +22,11 @@ LOOP_FLAGS = $(call accepted,-falign-loops=1 -falign-jumps=1 -falign-labels=1) $
 # A shared object would otherwise reach thread-local data through a call. Only glibc keeps room for it.
 TLS_FLAGS = $(shell printf '\043include <stdio.h>\n__GLIBC__' | $(CC) -E -P - 2>/dev/null | sed -n '$$s/^[0-9].*/-ftls-model=initial-exec/p')
 JOIN_FLAGS = $(VARIANT_LDFLAGS) $(if $(IS_CLANG),-Qunused-arguments -fno-sanitize=all,$(if $(findstring -flto,$(CODE_FLAGS)),-flinker-output=nolto-rel))
+# These four are for users' locks. gcc's unique symbols could not be made local.
+LTO_JOIN_FLAGS = -flto $(if $(IS_CLANG),$(if $(IS_APPLE),,-fuse-ld=lld),-flinker-output=nolto-rel)
+BIND_FLAGS = $(if $(IS_APPLE),,-Wl$(comma)--exclude-libs$(comma)ALL)
+CXX_FLAGS = $(if $(IS_CLANG),,-fno-gnu-unique)
+CXX_LIBRARY = $(if $(IS_CLANG),$(if $(findstring linux,$(TARGET_TRIPLE)),-lstdc++,-lc++),-lstdc++)
 # Apple's linker makes hidden symbols local itself.
 OBJCOPY ?= $(if $(IS_APPLE),,$(shell for tool in "$$($(CC) -print-prog-name=objcopy)" llvm-objcopy; do \
     "$$tool" --help 2>/dev/null | grep -q set-section-alignment && echo "$$tool" && break; done))
@@ -34,12 +39,13 @@ UNIT_SUFFIX = $(if $(STATIC),o,so)
 # Every unit depends on this, and the program carries it. A header from elsewhere may take a shipped one's name.
 $(BUILD)/toolchain.sh: $(BUILD)/flags FORCE
 	@printf '%s\n' \
-	    $(call quoted,compiler() { $(CC) -std=c11 -D_GNU_SOURCE -pthread $(LIBRARY_CFLAGS) $(CK_CFLAGS) $(CPPFLAGS) $(CODE_FLAGS) $(TLS_FLAGS) "$$@"; }) \
+	    $(call quoted,compiler() { $(CC) -D_GNU_SOURCE -pthread $(LIBRARY_CFLAGS) $(CK_CFLAGS) $(CPPFLAGS) $(CODE_FLAGS) $(TLS_FLAGS) "$$@"; }) \
 	    $(call quoted,link_shared() { compiler $(VARIANT_LDFLAGS) $(LDFLAGS) -shared "$$@" \
 	        $(if $(IS_APPLE),-undefined dynamic_lookup,-Wl$(comma)--as-needed) $(UNIT_LIBS); }) \
 	    $(call quoted,link_unit() { $(if $(STATIC),compiler $(JOIN_FLAGS) -r -nostdlib,link_shared) "$$@"; }) \
 	    "compiler_version='$$(LC_ALL=C $(CC) --version | sed "s/'//g; q")'" \
 	    "loop_flags='$(LOOP_FLAGS)' timed_flags='$(TIMED_FLAGS)' join_flags='$(JOIN_FLAGS)' objcopy='$(OBJCOPY)'" \
+	    "lto_join_flags='$(LTO_JOIN_FLAGS)' bind_flags='$(BIND_FLAGS)' cxx_flags='$(CXX_FLAGS)' cxx_library='$(CXX_LIBRARY)'" \
 	    'copies=$(COPIES) unit_suffix=$(UNIT_SUFFIX)' \
 	    ': $(filter-out locks/% bench/workloads/%,$(LOCK_HEADERS) $(WORKLOAD_HEADERS))' > $@.new; $(replace_if_changed)
 

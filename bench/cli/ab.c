@@ -38,7 +38,7 @@ ab(const struct arguments *arguments, const struct view *view, struct error *err
 
 	if (sweep_parse_locks(&sweep, arguments, arguments->operands.items, error) &&
 	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
-	    spend_budget(&sweep, arguments, error) && sweep_compile(&sweep, error)) {
+	    spend_budget(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error)) {
 		struct plan plan = plan_make(&sweep);
 
 		sweep.ab.threshold_pct =
@@ -61,6 +61,7 @@ const struct command AB_COMMAND = {
     .own_words =
 	{
 	    [OPTION_LOCKS] = {.help = "when both sides are programs"},
+	    [OPTION_DEFINE] = {.help = ""},
 	    [OPTION_DURATION] = {.help = "measured time per cell and round [from the budget]"},
 	    /* The closer in time a pair's halves, the more of the noise they share. */
 	    [OPTION_WINDOW] = {.fallback = "2ms"},

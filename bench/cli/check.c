@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "cli/command.h"
 #include "cli/lists.h"
+#include "cli/own_options.h"
 #include "cli/say.h"
 #include "cli/sweep_options.h"
 #include "driver/entrants.h"
@@ -45,13 +46,16 @@ check(const struct arguments *arguments, const struct view *view, struct error *
 	struct sweep sweep = {0};
 	struct text list = {0};
 	struct strings names = {0};
+	struct pairs defines;
 	enum outcome outcome = OUTCOME_ERROR;
 
 	for (size_t i = 0; i < arguments->operands.count; i++)
 		text_add_item(&list, ",", "%s", arguments->operands.items[i]);
 	if (parse_name_list(string_or(list.chars, "all"), &names, error) &&
-	    enter_locks(&sweep, &names, error) && sweep_parse_machine(&sweep, arguments, error) &&
-	    sweep_compile(&sweep, error))
+	    own_options_parse(&sweep.workshop, arguments, &defines, error) &&
+	    enter_locks(&sweep, &names, defines, error) &&
+	    sweep_parse_machine(&sweep, arguments, error) &&
+	    sweep_compile(&sweep, arguments, error))
 		outcome =
 		    check_all(&sweep, system_own_path(arguments->argv[0]), view->format, error);
 	strings_free(&names);

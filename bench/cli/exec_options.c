@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/command.h"
 #include "cli/lists.h"
-#include "cli/say.h"
+#include "cli/own_options.h"
 #include "exec/libraries.h"
 #include "machine/system.h"
 
@@ -19,12 +19,13 @@ parse_locks(struct study *study, const struct arguments *arguments, struct error
 	    SYSTEM_LOCK :
 	    option_value(arguments, OPTION_LOCKS);
 	struct strings names = {0};
+	struct pairs defines;
 	const bool ok =
 	    (parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS)) &&
-	    study_add_locks(study, &names, error);
+	    own_options_parse(&study->workshop, arguments, &defines, error) &&
+	    study_add_locks(study, &names, defines, error) &&
+	    own_options_finish(&study->workshop, arguments, error);
 
-	if (ok)
-		say_each("", &study->workshop.sources.notes);
 	strings_free(&names);
 	return ok;
 }

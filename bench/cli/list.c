@@ -9,7 +9,7 @@ list(const struct arguments *arguments, const struct view *view, struct error *e
 	size_t first = 0;
 	bool ok = (arguments->operands.count == 0 ||
 	    choose("list", arguments->operands.items[0], TOPIC_NAMES, TOPIC_COUNT, &first, error));
-	const size_t last = arguments->operands.count > 0 ? first : TOPIC_COUNT - 1;
+	const size_t last = arguments->operands.count > 0 ? first : USUAL_TOPIC_COUNT - 1;
 	struct table table = listing_table();
 
 	/* People get a table for each topic, and programs one for all. */
@@ -28,11 +28,12 @@ list(const struct arguments *arguments, const struct view *view, struct error *e
 
 const struct command LIST_COMMAND = {
     .name = "list",
-    .operands = "[locks|workloads|machines]",
+    .operands = "[locks|workloads|machines|constants]",
     .purpose = "Name the locks, workloads and simulated machines",
     .most_operands = 1,
     .option_sets = FOR_TABLES,
-    .details = "A lock's bytes leave out any slots or nodes that it allocates.\n\n"
+    .details = "A lock's bytes leave out any slots or nodes that it allocates. The constants\n"
+	       "are those of the shipped locks that --define can set.\n\n"
 	       "Example:\n"
 	       "  lockbench list workloads\n",
     .run = list,

@@ -98,7 +98,6 @@ run_command(char *const *argv, struct error *error)
 		}
 	}
 	strings_free(&arguments.operands);
-	free(arguments.params.chars);
 	return outcome;
 }
 

@@ -13,6 +13,7 @@ static const struct option_entry {
 	const char *takes; /* NULL for a flag */
 	const char *fallback;
 	const char *help;
+	const char *joiner; /* of its values, if they add up */
 } OPTIONS[OPTION_COUNT] = {
     [OPTION_MACHINE] = {FOR_MODEL, "--machine", NULL, "NAME", NULL,
 	"one of 'lockbench list machines', or a file"},
@@ -24,6 +25,12 @@ static const struct option_entry {
 	"measure core-to-core latencies, and draw them"},
     [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS, "--locks", NULL, "LIST",
 	"ticket,mcs,anderson,spin,pthread-mutex", "names, paths of headers, or all"},
+    [OPTION_DEFINE] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--define", NULL, "NAME=LIST", NULL,
+	"try each value of a lock's macro: CAP=1,4,16", ","},
+    [OPTION_CFLAGS] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--cflags", NULL, "TEXT", NULL,
+	"compiler flags for your own headers", " "},
+    [OPTION_LIBS] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--libs", NULL, "TEXT", NULL,
+	"the sources, objects and libraries that they need", " "},
     [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
 	"names, or paths of headers"},
     [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
@@ -31,7 +38,7 @@ static const struct option_entry {
     [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", USUAL_PAGE_LOCK,
 	"a workload's second lock"},
     [OPTION_PARAM] = {FOR_SWEEPS, "--param", NULL, "NAME=VALUE", NULL,
-	"a workload's setting; see 'lockbench list'"},
+	"a workload's setting; see 'lockbench list'", ","},
     [OPTION_BUDGET] = {FOR_BUDGET, "--budget", NULL, "TIME", NULL, "how long to run [10s]"},
     [OPTION_DURATION] = {FOR_SWEEPS | FOR_CHECKS, "--duration", NULL, "TIME", "40ms",
 	"measured time per cell and round"},
@@ -108,7 +115,8 @@ entry_of(size_t option)
 	const struct setting *const setting = &SETTINGS[option - OPTION_SETTINGS];
 
 	return (struct option_entry){FOR_SWEEPS, setting->option, NULL, "LIST",
-	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help};
+	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help,
+	    NULL};
 }
 
 static bool
@@ -210,11 +218,12 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 	const char *const next = (*word)[1];
 	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
 		return fail_input(error, "%s needs a value (%s)", entry.name, entry.help);
-	arguments->values[option] = equals != NULL ? equals + 1 : *++*word;
-	if (option == OPTION_PARAM) {
-		text_add_item(&arguments->params, ",", "%s", arguments->values[option]);
-		arguments->values[option] = arguments->params.chars;
-	}
+	const char *const value = equals != NULL ? equals + 1 : *++*word,
+			  *const before = arguments->values[option];
+
+	arguments->values[option] = before != NULL && entry.joiner != NULL ?
+	    string_kept("%s%s%s", before, entry.joiner, value) :
+	    value;
 	return true;
 }
 

@@ -33,6 +33,9 @@ enum option {
 	OPTION_PACKAGES,
 	OPTION_MEASURE_MATRIX,
 	OPTION_LOCKS,
+	OPTION_DEFINE,
+	OPTION_CFLAGS,
+	OPTION_LIBS,
 	OPTION_WORKLOADS,
 	OPTION_THREADS,
 	OPTION_SETTINGS, /* and one more for each further row of SETTINGS */
@@ -84,7 +87,6 @@ struct arguments {
 	char *const *argv;                    /* the whole command line */
 	const char *values[OPTION_COUNT];     /* NULL if not given; the last one given wins */
 	struct strings operands;
-	struct text params; /* every --param, joined by commas */
 };
 
 /* Parses the words after the subcommand. */

@@ -8,7 +8,7 @@ run(const struct arguments *arguments, const struct view *view, struct error *er
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (sweep_parse_locks(&sweep, arguments, NULL, error) &&
-	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error))
+	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error))
 		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	sweep_free(&sweep);
 	return outcome;

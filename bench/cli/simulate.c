@@ -52,7 +52,7 @@ simulate(const struct arguments *arguments, const struct view *view, struct erro
 
 	if (load_machine(&machine, arguments, error) &&
 	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
-	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error) &&
+	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error) &&
 	    sweep_suits_model(&sweep, error)) {
 		/* A table for people has it in its heading. */
 		if (machine.caveat != NULL &&

@@ -5,9 +5,10 @@
 
 #include "base/choice.h"
 #include "cli/lists.h"
-#include "cli/say.h"
+#include "cli/own_options.h"
 #include "driver/entrants.h"
 #include "driver/scenarios.h"
+#include "machine/system.h"
 
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
 
@@ -168,9 +169,15 @@ sweep_parse_locks(
     struct sweep *sweep, const struct arguments *arguments, char *const *sides, struct error *error)
 {
 	struct strings names = {0};
+	struct pairs defines;
 	const bool ok = parse_names(arguments, OPTION_LOCKS, &names, error) &&
+	    own_options_parse(&sweep->workshop, arguments, &defines, error) &&
+	    (sides == NULL || defines.count == 0 ||
+		fail_input(error,
+		    "ab has two sides, so set a macro in each: ab ./my.h:CAP=4 ./my.h:CAP=16; run "
+		    "sweeps more values")) &&
 	    (sides != NULL ? enter_sides(sweep, sides, &names, error) :
-			     enter_locks(sweep, &names, error));
+			     enter_locks(sweep, &names, defines, error));
 
 	strings_free(&names);
 	if (ok && sides != NULL && option_given(arguments, OPTION_LOCKS) &&
@@ -181,13 +188,10 @@ sweep_parse_locks(
 }
 
 bool
-sweep_compile(struct sweep *sweep, struct error *error)
+sweep_compile(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	const bool ok = sweep_build_units(sweep, error);
-
-	if (ok)
-		say_each("", &sweep->workshop.sources.notes);
-	return ok;
+	return sweep_build_units(sweep, system_own_path(arguments->argv[0]), error) &&
+	    own_options_finish(&sweep->workshop, arguments, error);
 }
 
 bool

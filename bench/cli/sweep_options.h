@@ -13,6 +13,6 @@ bool sweep_parse(struct sweep *, const struct arguments *, struct error *);
 /* Only the CPUs, and how long to run. */
 bool sweep_parse_machine(struct sweep *, const struct arguments *, struct error *);
 /* Builds its units, and says what there is to say of the user's headers. */
-bool sweep_compile(struct sweep *, struct error *);
+bool sweep_compile(struct sweep *, const struct arguments *, struct error *);
 
 #endif

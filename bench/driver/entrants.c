@@ -5,6 +5,7 @@
 #include "base/choice.h"
 #include "base/files.h"
 #include "driver/link.h"
+#include "units/tuning.h"
 
 static bool
 add_all_that_fit(struct sweep *sweep, struct error *error)
@@ -57,15 +58,17 @@ enter(struct sweep *sweep, struct entrant entrant, struct error *error)
 	*append(sweep->entrants, sweep->entrant_count) = entrant;
 	if (entrant.program == NULL)
 		return is_path(entrant.lock) ||
-		    catalogue_header(ROLE_LOCK, entrant.lock, error) != NULL;
+		    catalogue_header(ROLE_LOCK, variant_of(entrant.lock).base, error) != NULL;
 	return program_has(
 	    entrant.program, side_of(sweep, entrant.side)->locks, "lock", entrant.lock, error);
 }
 
 bool
-enter_locks(struct sweep *sweep, const struct strings *names, struct error *error)
+enter_locks(
+    struct sweep *sweep, const struct strings *names, struct pairs defines, struct error *error)
 {
-	bool ok = add_locks(sweep, names, error);
+	bool ok = add_locks(sweep, names, error) &&
+	    tune_locks(&sweep->workshop, &sweep->locks, defines, error);
 
 	for (size_t i = 0; ok && i < sweep->locks.count; i++)
 		ok = enter(sweep, (struct entrant){sweep->locks.items[i], NO_SIDE, NULL}, error);
@@ -76,7 +79,7 @@ enter_locks(struct sweep *sweep, const struct strings *names, struct error *erro
 bool
 is_program(const char *side)
 {
-	return is_path(side) && !string_ends_with(side, ".h");
+	return is_path(side) && !is_header(side);
 }
 
 static bool
@@ -104,7 +107,8 @@ enter_sides(
 	    is_program(sides[BEFORE]) || is_program(sides[AFTER]);
 	bool ok = describe_side(sweep, &sweep->ab.before, sides[BEFORE], error) &&
 	    describe_side(sweep, &sweep->ab.after, sides[AFTER], error) &&
-	    (sweep->locks.count > 0 || add_locks(sweep, names, error));
+	    (sweep->locks.count > 0 || add_locks(sweep, names, error)) &&
+	    tune_locks(&sweep->workshop, &sweep->locks, (struct pairs){0}, error);
 
 	sweep->kind = RUN_PAIRS;
 	sweep->block_size = 2;

@@ -5,7 +5,7 @@
 #include "driver/sweep.h"
 
 /* All of them, in each block. */
-bool enter_locks(struct sweep *, const struct strings *names, struct error *);
+bool enter_locks(struct sweep *, const struct strings *names, struct pairs defines, struct error *);
 /* Whether a side of `ab` is another lockbench program, and no lock. */
 bool is_program(const char *side);
 /* The two sides of `ab`, in pairs. Two programs meet on each of `names`. */

@@ -1,5 +1,6 @@
 #include "driver/sweep.h"
 
+#include "driver/link.h"
 #include <sys/param.h>
 
 uint32_t
@@ -53,8 +54,23 @@ order_units(
 		workshop_order(workshop, (struct unit_key){alone, page_lock, NULL}, error));
 }
 
+/* A missing symbol shows only on loading, and should before a results file is begun. */
+static bool
+try_loading(struct sweep *sweep, const char *program, struct error *error)
+{
+	struct link link = {.program = program,
+	    .is_self = true,
+	    .model = sweep->model,
+	    .modules = &sweep->workshop.modules};
+	const bool ok = !sweep->workshop.sources.ingredients.are_laid_out ||
+	    link_start(&link, 1, (struct numbers){0}, error);
+
+	link_stop(&link);
+	return ok;
+}
+
 bool
-sweep_build_units(struct sweep *sweep, struct error *error)
+sweep_build_units(struct sweep *sweep, const char *program, struct error *error)
 {
 	bool ok = true;
 
@@ -67,7 +83,7 @@ sweep_build_units(struct sweep *sweep, struct error *error)
 		for (size_t j = 0; ok && j < sweep->scenario_count; j++)
 			ok = order_units(sweep, entrant->lock, &sweep->scenarios[j], error);
 	}
-	return ok && workshop_build(&sweep->workshop, error);
+	return ok && workshop_build(&sweep->workshop, error) && try_loading(sweep, program, error);
 }
 
 static bool
@@ -118,8 +134,7 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	run.scenarios = sweep->scenarios;
 	run.scenario_count = sweep->scenario_count;
 	run.witness = sweep->instruments & 1U << INSTRUMENT_WITNESS;
-	run.sources = sweep->workshop.sources.items;
-	run.source_count = sweep->workshop.sources.count;
+	ingredients_describe(&sweep->workshop.sources.ingredients, &run);
 	run.ab = sweep->kind == RUN_PAIRS ? &sweep->ab : NULL;
 	run.machine =
 	    sweep->model != NULL ? model_facts(sweep->model) : machine_facts(&sweep->topology);

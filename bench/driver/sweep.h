@@ -50,7 +50,7 @@ void sweep_place(struct sweep *, struct placement, const char *name, bool wants_
 /* The OS numbers of the CPUs that this many threads run on, one a thread; none if they float. */
 struct numbers sweep_cpus(const struct sweep *, uint32_t threads);
 /* Compiles the units that its samples or checks need and this program lacks. */
-bool sweep_build_units(struct sweep *, struct error *);
+bool sweep_build_units(struct sweep *, const char *own_program, struct error *);
 /* Whether the model can run all of it. */
 bool sweep_suits_model(struct sweep *, struct error *);
 /* The first record of a results file. */

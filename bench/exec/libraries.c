@@ -1,5 +1,7 @@
 #include "exec/libraries.h"
 
+#include "units/tuning.h"
+
 static bool
 check_fit(const struct lock_type *type, struct error *error)
 {
@@ -17,8 +19,6 @@ add_lock(struct study *study, const char *name, struct error *error)
 	const bool is_system = string_equal(name, SYSTEM_LOCK);
 	const struct lock_type *type = NULL;
 
-	if (strings_contain(&study->locks, name))
-		return true;
 	if (!is_system &&
 	    ((type = workshop_lock(&study->workshop, name, error)) == NULL ||
 		!check_fit(type, error)))
@@ -35,30 +35,37 @@ add_lock(struct study *study, const char *name, struct error *error)
 }
 
 static bool
-add_all_that_fit(struct study *study, struct error *error)
+add_all_that_fit(struct workshop *workshop, struct strings *locks, struct error *error)
 {
 	struct strings names = catalogue_names(ROLE_LOCK);
-	bool ok = workshop_build_all_locks(&study->workshop, error) &&
-	    add_lock(study, SYSTEM_LOCK, error);
+	bool ok = workshop_build_all_locks(workshop, error);
 
+	strings_add_once(locks, SYSTEM_LOCK);
 	for (size_t i = 0; ok && i < names.count; i++) {
-		const struct lock_type *const type =
-		    workshop_lock(&study->workshop, names.items[i], error);
+		const struct lock_type *const type = workshop_lock(workshop, names.items[i], error);
 
-		ok =
-		    type != NULL && (!check_fit(type, error) || add_lock(study, type->name, error));
+		if ((ok = type != NULL) && check_fit(type, error))
+			strings_add_once(locks, type->name);
 	}
 	strings_free(&names);
 	return ok;
 }
 
 bool
-study_add_locks(struct study *study, const struct strings *names, struct error *error)
+study_add_locks(
+    struct study *study, const struct strings *names, struct pairs defines, struct error *error)
 {
+	struct strings locks = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < names->count; i++)
-		ok = string_equal(names->items[i], "all") ? add_all_that_fit(study, error) :
-							    add_lock(study, names->items[i], error);
+		if (string_equal(names->items[i], "all"))
+			ok = add_all_that_fit(&study->workshop, &locks, error);
+		else
+			strings_add_once(&locks, names->items[i]);
+	ok = ok && tune_locks(&study->workshop, &locks, defines, error);
+	for (size_t i = 0; ok && i < locks.count; i++)
+		ok = add_lock(study, locks.items[i], error);
+	strings_free(&locks);
 	return ok;
 }

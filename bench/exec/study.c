@@ -37,8 +37,7 @@ study_run_record(const struct study *study, const char *label, char *const *argv
 	run.rounds = study->rounds;
 	run.locks = study->locks;
 	run.machine = machine_facts(&study->topology);
-	run.sources = study->workshop.sources.items;
-	run.source_count = study->workshop.sources.count;
+	ingredients_describe(&study->workshop.sources.ingredients, &run);
 	run.exec = program;
 	return run;
 }

@@ -48,7 +48,8 @@ const struct record_type RUN_RECORD = {
 	{LIST(scenarios, scenario_count, SCENARIO_RECORD), .sparse = true},
 	{OBJECT(machine, MACHINE_RECORD), .lenient = true}, {POINTER(model, COSTS_RECORD)},
 	{FIELD(witness), .sparse = true},
-	{LIST(sources, source_count, SOURCE_RECORD), .sparse = true}, {POINTER(ab, PAIRS_RECORD)},
+	{LIST(sources, source_count, SOURCE_RECORD), .sparse = true},
+	{FIELD(cflags), .sparse = true}, {FIELD(libs), .sparse = true}, {POINTER(ab, PAIRS_RECORD)},
 	{POINTER(exec, PROGRAM_RECORD)}),
     .constants = "{\"type\":\"run\",\"format\":\"lockbench\"}", .writes_null = true};
 

@@ -60,6 +60,7 @@ struct run_record {
 	uint32_t rounds;
 	bool witness;
 	struct strings locks;
+	struct strings cflags, libs; /* for the user's headers */
 	const struct scenario *scenarios;
 	const struct edge *edges;
 	const struct source_record *sources;

@@ -1,11 +1,12 @@
 #include "tables/listing.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "model/machine.h"
 #include "units/workshop.h"
 
-const char *const TOPIC_NAMES[] = {"locks", "workloads", "machines"};
+const char *const TOPIC_NAMES[] = {"locks", "workloads", "machines", "constants"};
 
 enum { NAME, KIND, BYTES, CPUS, TRAITS, DESCRIPTION, PARAMS, COLUMN_COUNT };
 
@@ -124,6 +125,46 @@ add_machines(
 	return true;
 }
 
+/* A constant is a one-line comment, and then a definition within #ifndef. */
+static void
+add_constants_of(struct table *table, const char *header)
+{
+	static const char sign[] = " */\n#ifndef LB_";
+	const char *const text = embedded_file(header)->text;
+
+	for (const char *at = text; (at = strstr(at, sign)) != NULL; at++) {
+		const char *comment = at;
+		char name[64], value[64];
+
+		while (comment > text && comment[-1] != '\n')
+			comment--;
+		if (string_starts_with(comment, "/* ") &&
+		    sscanf(at, " */ #ifndef %*s #define %63s%*1[ ]%63[^\n]", name, value) == 2) {
+			const char *const digits = value + strcspn(value, "0123456789");
+
+			comment += strlen("/* ");
+			add_entry(table, "constant",
+			    *digits == '\0' ? string_kept("%s=%s", name, value) :
+					      string_kept("%s=%.*s", name,
+						  (int)strspn(digits, "0123456789"), digits),
+			    string_kept("%.*s", (int)(at - comment), comment));
+		}
+	}
+}
+
+static bool
+add_constants(
+    struct table *table, struct workshop *workshop, enum format format, struct error *error)
+{
+	struct strings names = catalogue_names(ROLE_LOCK);
+
+	(void)workshop, (void)format;
+	for (size_t i = 0; i < names.count; i++)
+		add_constants_of(table, catalogue_header(ROLE_LOCK, names.items[i], error));
+	strings_free(&names);
+	return true;
+}
+
 struct table
 listing_table(void)
 {
@@ -134,7 +175,7 @@ bool
 listing_add(struct table *table, size_t topic, enum format format, struct error *error)
 {
 	static bool (*const adders[TOPIC_COUNT])(struct table *, struct workshop *, enum format,
-	    struct error *) = {add_locks, add_workloads, add_machines};
+	    struct error *) = {add_locks, add_workloads, add_machines, add_constants};
 	struct workshop workshop = {0};
 	const bool ok = adders[topic](table, &workshop, format, error);
 

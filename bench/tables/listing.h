@@ -4,7 +4,8 @@
 
 #include "tables/table.h"
 
-enum { TOPIC_COUNT = 3 };
+/* The last is listed only if it is asked for. */
+enum { USUAL_TOPIC_COUNT = 3, TOPIC_COUNT };
 
 extern const char *const TOPIC_NAMES[TOPIC_COUNT];
 

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "build_info.h"
 #include "machine/system.h"
+#include "samples/variant.h"
 
 static const char *const *const HEADERS[] = {
     [ROLE_LOCK] = (const char *const[]){BUILD_LOCK_HEADERS NULL},
@@ -29,9 +30,25 @@ unit_enter(const struct unit_copy *copy)
 }
 
 bool
+is_cxx_header(const char *path)
+{
+	return string_ends_with(path, ".hpp") || string_ends_with(path, ".hh") ||
+	    string_ends_with(path, ".hxx");
+}
+
+bool
+is_header(const char *word)
+{
+	const char *const base = variant_of(word).base;
+
+	return string_ends_with(base, ".h") || is_cxx_header(base) ||
+	    strstr(path_last_part(base), ".h:") != NULL;
+}
+
+bool
 is_path(const char *word)
 {
-	return strchr(word, '/') != NULL || string_ends_with(word, ".h");
+	return strchr(variant_of(word).base, '/') != NULL || is_header(word);
 }
 
 static char *
@@ -78,7 +95,7 @@ bool
 catalogue_is_adapter(const char *lock)
 {
 	struct error unknown;
-	const char *const header = catalogue_header(ROLE_LOCK, lock, &unknown);
+	const char *const header = catalogue_header(ROLE_LOCK, variant_of(lock).base, &unknown);
 
 	return header != NULL && string_starts_with(header, "locks/external/");
 }
@@ -152,8 +169,17 @@ catalogue_has(struct unit_key key)
 bool
 catalogue_load(const char *path, struct error *error)
 {
-	return dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL ||
-	    fail_input(error, "cannot load a header of your own: %s", dlerror());
+	static const char sign[] = "undefined symbol: ";
+
+	if (dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL)
+		return true;
+	const char *const cause = string_or(dlerror(), ""), *const missing = strstr(cause, sign);
+
+	if (missing != NULL)
+		return fail_input(error,
+		    "nothing defines %s; give its source, object or library with --libs",
+		    missing + strlen(sign));
+	return fail_input(error, "cannot load a header of your own: %s", cause);
 }
 
 const struct unit_copy *

@@ -8,7 +8,10 @@
 
 enum role { ROLE_LOCK, ROLE_WORKLOAD };
 
-/* A word with a '/' or ending in .h is a path, and no name. */
+bool is_cxx_header(const char *path);
+/* These two look past the macros of a variant. A header, or a word with a '/', is a path and no
+ * name. */
+bool is_header(const char *word);
 bool is_path(const char *word);
 /* In alphabetical order. */
 struct strings catalogue_names(enum role);

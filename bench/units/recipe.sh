@@ -3,11 +3,13 @@
 # lockbench for a user's.
 #
 # usage: recipe.sh SOURCES BUILD version
+#        recipe.sh SOURCES BUILD expand FILE WORD '' [FLAG...]       preprocesses a header
 #        recipe.sh SOURCES BUILD part KIND LOCK WORKLOAD [FLAG...]   makes BUILD/parts/KIND.LOCK.WORKLOAD.o
 #        recipe.sh SOURCES BUILD unit KIND LOCK WORKLOAD [FLAG...]   makes BUILD/KIND/LOCK.WORKLOAD.so
 #
 # LOCK and WORKLOAD are words for file names, and may be empty. The flags name the headers, as
 # templates/ asks. Units share parts: a unit compiles those that are missing, and trusts the rest.
+# A user's header is BUILD/own/WORD.h or .hpp, and BUILD/own/libs has the words of --libs, one a line.
 # shellcheck disable=SC2086,SC2154 # toolchain.sh sets lists of words
 set -eu
 
@@ -25,6 +27,48 @@ fi
 kind=$4 lock=$5 workload=$6
 shift 6
 
+is_cxx() {
+	[ -e "$build/own/$1.hpp" ]
+}
+
+is_own() {
+	[ -e "$build/own/$1.h" ] || is_cxx "$1"
+}
+
+# language_of FILE: sets `language`; false if it is no source.
+language_of() {
+	case $1 in
+	-*) return 1 ;;
+	*.c | *.h) language=c ;;
+	*.cc | *.cpp | *.cxx | *.C | *.hpp) language=c++ ;;
+	*.S | *.s) language=assembler-with-cpp ;;
+	*) return 1 ;;
+	esac
+}
+
+# translate FILE FLAG...: --cflags serves both languages, so each drops the other's standard.
+translate() {
+	input=$1
+	language_of "$input"
+	shift
+	for word; do
+		shift
+		case $language:$word in
+		c++:-std=*++* | c++:-stdlib=*) set -- "$@" "$word" ;;
+		c++:-std=* | *:-std=*++* | *:-stdlib=*) ;;
+		*) set -- "$@" "$word" ;;
+		esac
+	done
+	# A missing or mistyped function should fail here, and not in a run.
+	case $language in
+	c) set -- -std=gnu11 -Werror=implicit-function-declaration -Werror=incompatible-pointer-types "$@" ;;
+	c++) set -- -std=gnu++17 $cxx_flags "$@" ;;
+	esac
+	# Hidden, so that a unit's calls to itself are direct.
+	compiler -fPIC -fvisibility=hidden -Werror=return-type -I"$sources/bench" -I"$sources/locks" -I"$sources" \
+		-I"$sources/locks/external" "$@" -x "$language" "$input"
+}
+
 # compile KIND LOCK WORKLOAD FLAG...: sets `part`.
 compile() {
 	part=$build/parts/$1${2:+.$2}${3:+.$3}.o
@@ -35,25 +79,77 @@ compile() {
 		draft=$part.$$.o
 	fi
 	what=$1 which=$2 templates=$sources/bench/units/templates
+	lock_source=$templates/lock.c
+	! is_cxx "$which" || lock_source=$templates/lock.cpp
 	shift 3
 	case $what in
-	lock) set -- "$@" $loop_flags "$templates/lock.c" ;;
-	callee) set -- "$@" $loop_flags $timed_flags -DLOCK_BY_CALL "$templates/lock.c" ;;
-	model-lock) set -- "$@" -DMODELLED "$templates/lock.c" ;;
-	inline) set -- "$@" $loop_flags $timed_flags "$templates/loop.c" ;;
-	caller) set -- "$@" $loop_flags $timed_flags -DLOCK_BY_CALL "$templates/loop.c" ;;
-	workload) set -- "$@" $loop_flags -DLOOP_INSTRUMENTED "$templates/loop.c" ;;
-	model-workload) set -- "$@" -DLOOP_INSTRUMENTED -DMODELLED "$templates/loop.c" ;;
-	hooks) set -- "$@" $preload_flags "$templates/preload.c" ;;
-	preload) set -- "$@" $preload_flags "$sources/bench/preload/$which.c" ;;
-	padding) set -- "$@" -fno-lto -fno-sanitize=all -g0 "-DPADDING_BYTES=$which" "$templates/padding.c" ;;
+	lock) set -- "$lock_source" $loop_flags "$@" ;;
+	callee | lto-callee) set -- "$lock_source" $loop_flags $timed_flags -DLOCK_BY_CALL "$@" ;;
+	model-lock) set -- "$lock_source" -DMODELLED "$@" ;;
+	inline) set -- "$templates/loop.c" $loop_flags $timed_flags "$@" ;;
+	caller | lto-caller) set -- "$templates/loop.c" $loop_flags $timed_flags -DLOCK_BY_CALL "$@" ;;
+	workload) set -- "$templates/loop.c" $loop_flags -DLOOP_INSTRUMENTED "$@" ;;
+	model-workload) set -- "$templates/loop.c" -DLOOP_INSTRUMENTED -DMODELLED "$@" ;;
+	hooks) set -- "$templates/preload.c" "$@" $preload_flags ;;
+	hooked) set -- "$lock_source" -DLOCK_BY_CALL -DLOCK_IS_HOOKED "$@" $preload_flags ;;
+	preload) set -- "$sources/bench/preload/$which.c" "$@" $preload_flags ;;
+	padding) set -- "$templates/padding.c" "$@" -fno-lto -fno-sanitize=all -g0 "-DPADDING_BYTES=$which" ;;
+	libs-*) set -- "$line" $loop_flags $timed_flags "$@" ;;
 	esac
-	# Hidden, so that a unit's calls to itself are direct. A missing or mistyped function should
-	# fail here, and not in a run.
-	compiler -fPIC -fvisibility=hidden -Werror=implicit-function-declaration -Werror=incompatible-pointer-types \
-		-Werror=return-type -I"$sources/bench" -I"$sources/locks" -I"$sources" -I"$sources/locks/external" \
-		"$@" -c -o "$draft"
+	translate "$@" -c -o "$draft"
 	[ "$draft" = "$part" ] || mv -f "$draft" "$part"
+}
+
+# The header that --libs is for, if any is the user's.
+owner=$lock
+is_own "$owner" || owner=$workload
+is_own "$owner" || owner=''
+
+if [ "$action" = expand ]; then
+	translate "$sources/$kind" -E "$@"
+	echo '#end'
+	[ -z "$owner" ] || while IFS= read -r line; do
+		! language_of "$line" || translate "$line" -E "$@"
+	done <"$build/own/libs"
+	exit
+fi
+
+# compile_libs FLAVOUR FLAG...: compiles the sources of --libs. With its objects, they become part of
+# each copy of the unit, as the header does. Its libraries are linked once.
+compile_libs() {
+	flavour=$1 count=0
+	shift
+	[ -n "$owner" ] || return 0
+	: >"$unit.objects"
+	: >"$unit.libraries"
+	needs_cxx=$(! is_cxx "$owner" || echo yes)
+	while IFS= read -r line; do
+		if language_of "$line"; then
+			[ "$language" != c++ ] || needs_cxx=yes
+			compile "libs-$flavour" "$owner" $((count += 1)) "$@"
+			printf '%s
+' "$part" >>"$unit.objects"
+		elif [ "${line%.o}" != "$line" ]; then
+			printf '%s
+' "$line" >>"$unit.objects"
+		else
+			printf '%s
+' "$line" >>"$unit.libraries"
+		fi
+	done <"$build/own/libs"
+	# So that no function of the program takes the place of an archive's.
+	printf '%s
+' $bind_flags ${needs_cxx:+$cxx_library} >>"$unit.libraries"
+}
+
+# with_libs objects|libraries COMMAND...: runs it, with those of --libs after its words.
+with_libs() {
+	list=$unit.$1
+	shift
+	[ -z "$owner" ] || while IFS= read -r line; do
+		[ -z "$line" ] || set -- "$@" "$line"
+	done <"$list"
+	"$@"
 }
 
 # They run inside other programs, so no sanitizer; and no LTO, which may drop or rename a hook.
@@ -71,7 +167,26 @@ link_library() {
 		compile preload "${name%.c}" ''
 		set -- "$@" "$part"
 	done
-	link_shared $preload_flags "$@" -o "$unit.so"
+	with_libs libraries link_shared $preload_flags "$@" -o "$unit.so"
+}
+
+# link_hooks FLAG...: what is compiled apart from the hooks must not call them, so it gets libc's own mutexes.
+link_hooks() {
+	compile hooks "$lock" '' "$@"
+	hooks=$part
+	[ -n "$owner" ] || { link_library "$hooks" && return; }
+	compile_libs preload "$@" $preload_flags
+	if is_cxx "$lock"; then
+		compile hooked "$lock" '' "$@"
+		printf '%s\n' "$part" >>"$unit.objects"
+	fi
+	[ -s "$unit.objects" ] || { link_library "$hooks" && return; }
+	with_libs objects compiler $preload_flags -r -nostdlib -o "$joined"
+	for name in mutex_lock mutex_trylock mutex_timedlock mutex_unlock mutex_destroy cond_wait cond_timedwait cond_signal cond_broadcast; do
+		echo "pthread_$name unhooked_$name"
+	done >"$unit.renames"
+	${objcopy:-objcopy} --redefine-syms "$unit.renames" "$joined"
+	link_library "$hooks" "$joined"
 }
 
 # Joins the parts into one native object, which is where LTO happens. With its symbols local, it can
@@ -79,9 +194,9 @@ link_library() {
 # little alignment, padding moves all of it, whatever alignment the compiler wanted within.
 join_parts() {
 	if [ -z "$objcopy" ]; then
-		compiler $join_flags -r -nostdlib "$@" -o "$joined"
+		with_libs objects compiler $join_flags -r -nostdlib "$@" -o "$joined"
 	else
-		compiler $join_flags -r -nostdlib -T "$sources/bench/units/one_text.ld" "$@" -o "$joined"
+		with_libs objects compiler $join_flags -r -nostdlib -T "$sources/bench/units/one_text.ld" "$@" -o "$joined"
 		$objcopy --wildcard --localize-symbol '*' --remove-section .group --set-section-alignment .text=4 "$joined"
 	fi
 }
@@ -92,16 +207,16 @@ link_copies() {
 	left=$1
 	compile padding 4096 ''
 	set -- "$part" "$joined"
-	[ "$left" = 1 ] || { compile padding 64 '' && line=$part && compile padding 4 ''; }
+	[ "$left" = 1 ] || { compile padding 64 '' && next_line=$part && compile padding 4 ''; }
 	for steps in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do
 		[ "$((left -= 1))" -gt 0 ] || break
-		set -- "$@" "$line"
+		set -- "$@" "$next_line"
 		while [ "$((steps -= 1))" -ge 0 ]; do
 			set -- "$@" "$part"
 		done
 		set -- "$@" "$joined"
 	done
-	link_unit -fno-lto "$@" -o "$unit.$unit_suffix"
+	with_libs libraries link_unit -fno-lto "$@" -o "$unit.$unit_suffix"
 	rm -f "$joined"
 }
 
@@ -114,20 +229,28 @@ fi
 unit=$build/$kind/$lock${lock:+${workload:+.}}$workload
 joined=$unit.joined.o
 
-case $kind:$lock in
+# A C++ lock is inlined into the same loop, in C, by LTO. Both halves must agree on exceptions for that.
+by_lto=''
+if [ "$kind" = inline ] && is_cxx "$lock"; then
+	by_lto=lto-
+fi
+case "$by_lto $*" in lto-* | *' -flto'*) join_flags="$join_flags $lto_join_flags" ;; esac
+
+case $by_lto$kind:$lock in
 preload:system) link_library ;;
-preload:*)
-	compile hooks "$lock" '' "$@"
-	link_library "$part"
-	;;
-call:*)
-	compile callee "$lock" '' "$@"
+preload:*) link_hooks "$@" ;;
+call:* | lto-inline:*)
+	compile_libs native "$@"
+	[ -z "$by_lto" ] || set -- "$@" -flto -fexceptions -DLOCK_BY_LTO
+	compile "${by_lto}callee" "$lock" '' "$@"
 	callee=$part
-	compile caller '' "$workload" "$@"
+	# The flags of a user's lock shape its caller too.
+	compile "${by_lto}caller" "$owner" "$workload" "$@"
 	join_parts "$part" "$callee"
 	link_copies "$copies"
 	;;
 *)
+	compile_libs native "$@"
 	compile "$kind" "$lock" "$workload" "$@"
 	join_parts "$part"
 	if [ "$kind" = inline ]; then link_copies "$copies"; else link_copies 1; fi

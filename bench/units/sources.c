@@ -1,20 +1,16 @@
 #include "units/sources.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/command.h"
 #include "base/files.h"
-#include "base/sha256.h"
+#include "base/interrupt.h"
 #include "machine/system.h"
+#include "units/expansion.h"
+#include "units/recipe.h"
 
 enum { LARGEST_HEADER = 1 << 20 };
-
-static const char IDENTIFIER[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 /* Any bytes, as a C string. */
 static char *
@@ -30,151 +26,229 @@ c_literal(const char *string)
 	return literal.chars;
 }
 
-static char *
-with_underscores(const char *name)
+static const char *
+symbol_by_name(const char *path)
 {
-	char *const identifier = string_copy(name);
+	char *const stem = path_stem(path_last_part(path));
+	char *const symbol = keep(string_format("lb_%s", stem));
 
-	for (char *at = identifier; *(at += strspn(at, IDENTIFIER)) != '\0';)
+	for (char *at = symbol; *(at += strspn(at, IDENTIFIER_CHARS)) != '\0';)
 		*at = '_';
-	return identifier;
-}
-
-static char *
-read_header(struct sources *sources, const char *path, struct error *error)
-{
-	const int fd = open(path, O_RDONLY | O_NONBLOCK);
-	struct stat status;
-	char *text = NULL;
-	size_t length = 0;
-
-	if (fd < 0 || fstat(fd, &status) != 0)
-		error_set(error, ERROR_INPUT, "cannot read it: %s", strerror(errno));
-	else if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_HEADER)
-		error_set(error, ERROR_INPUT, "it is not a header file of at most 1 MiB");
-	else
-		text = read_all(fd, &length);
-	if (fd >= 0)
-		close(fd);
-	if (text != NULL)
-		*append(sources->items, sources->count) =
-		    (struct source_record){string_kept("%s", path), keep(sha256_hex(text, length))};
-	return text;
-}
-
-/* "lb_" and the file's name; or, in a copy that was renamed, the one lock that it defines. */
-static char *
-lock_symbol(const char *path, const char *text)
-{
-	char *const stem = path_stem(path_last_part(path)), *const name = with_underscores(stem);
-	struct strings defined = {0};
-
-	for (const char *at = text; (at = strstr(at, "struct lb_")) != NULL;) {
-		at += strlen("struct ");
-		const size_t length = strspn(at, IDENTIFIER), suffix = strlen("_ctx");
-
-		if (length > suffix && strncmp(at + length - suffix, "_ctx", suffix) == 0 &&
-		    at[length + strspn(at + length, " \t\r\n")] == '{')
-			strings_add(&defined, "%.*s", (int)(length - suffix), at);
-	}
-	char *const by_name = string_format("lb_%s", name),
-		    *const own_acquire = string_format("%s_acquire", by_name);
-	char *const symbol = string_copy(
-	    defined.count == 1 && strstr(text, own_acquire) == NULL ? defined.items[0] : by_name);
-
-	strings_free(&defined);
-	free(own_acquire);
-	free(by_name);
-	free(name);
 	free(stem);
 	return symbol;
 }
 
-/* An edited "mcs.h" beside the header would change it unseen, so such files are recorded too. */
-static bool
-record_neighbours(struct sources *sources, const char *path, const char *text, struct error *error)
+static const char *
+skip_blanks(const char *at)
 {
-	static const char directive[] = "#include \"";
-	const char *const slash = strrchr(path, '/');
-	bool ok = true;
+	return at + strspn(at, " \t");
+}
 
-	for (const char *at = text; ok && (at = strstr(at, directive)) != NULL;) {
-		at += strlen(directive);
-		char *const neighbour =
-		    string_format("%.*s%.*s", slash != NULL ? (int)(slash + 1 - path) : 0, path,
-			(int)strcspn(at, "\"\n"), at);
+/* Where the line names a macro that it defines or undefines; or NULL. */
+static const char *
+macro_set_by(const char *line)
+{
+	const char *at = skip_blanks(line);
 
-		if (access(neighbour, F_OK) == 0) {
-			char *const included = read_header(sources, neighbour, error);
+	if (*at != '#')
+		return NULL;
+	at = skip_blanks(at + 1);
+	if (!string_starts_with(at, "define") && !string_starts_with(at, "undef"))
+		return NULL;
+	return skip_blanks(at + strspn(at, IDENTIFIER_CHARS));
+}
 
-			ok = included != NULL;
-			strings_add(
-			    &sources->notes, "%s includes %s, from beside it", path, neighbour);
-			free(included);
+/*
+ * We compile the very bytes that were hashed, yet messages name the user's file. Only the header's
+ * own definitions of the macros that the user sets are renamed, out of the way.
+ */
+static bool
+snapshot(struct folder *folder, const struct header *header, struct error *error)
+{
+	static const char bom[] = "\xef\xbb\xbf";
+	char *const literal = c_literal(header->variant.base);
+	const char *line = header->text + (string_starts_with(header->text, bom) ? strlen(bom) : 0);
+	struct text copy = {0};
+
+	text_add(&copy, "#line 1 %s\n", literal);
+	for (size_t length; *line != '\0'; line += length + (line[length] == '\n')) {
+		const char *const at = macro_set_by(line);
+		char *const macro =
+		    at != NULL ? allocated(strndup(at, strspn(at, IDENTIFIER_CHARS))) : NULL;
+
+		if (macro != NULL && variant_value(header->variant, macro) != NULL) {
+			text_add(&copy, "%.*sLB_OVERRIDDEN_", (int)(at - line), line);
+			line = at;
 		}
-		free(neighbour);
+		length = strcspn(line, "\n");
+		text_add(&copy, "%.*s\n", (int)length, line);
+		free(macro);
 	}
+	const bool ok = folder_write(folder, header->file, copy.chars, copy.length, error);
+
+	free(copy.chars);
+	free(literal);
 	return ok;
 }
 
-/* We compile the very bytes that were hashed, yet messages name the user's file. */
-static bool
-snapshot(struct folder *folder, const struct header *header, const char *text, struct error *error)
+static const char *
+text_of(struct sources *sources, const char *path, struct error *error)
 {
-	static const char bom[] = "\xef\xbb\xbf";
-	char *const literal = c_literal(header->name);
-	char *const marked = string_format(
-	    "#line 1 %s\n%s\n", literal, text + (string_starts_with(text, bom) ? strlen(bom) : 0));
-	const bool ok = folder_write(folder, header->file, marked, strlen(marked), error);
-
-	free(marked);
-	free(literal);
-	return ok;
+	for (size_t i = 0; i < sources->header_count; i++)
+		if (string_equal(sources->headers[i].variant.base, path))
+			return sources->headers[i].text;
+	return keep(ingredients_read(&sources->ingredients, path, LARGEST_HEADER, error));
 }
 
 static bool
 take_in_own(
     struct sources *sources, struct folder *folder, struct header *header, struct error *error)
 {
-	if (IS_STATIC)
-		return fail_environment(error,
-		    "a static lockbench can't load a header; put it in locks/ or bench/workloads/, "
-		    "and build again");
-	char *const text = read_header(sources, header->name, error);
+	const bool is_cxx = is_cxx_header(header->variant.base);
 
-	if (text == NULL)
-		return false;
-	/* No shipped name has a '+'. */
-	header->word = string_format("own+%zu", sources->count);
-	header->file = string_format("own/%zu.h", sources->count);
-	header->symbol = lock_symbol(header->name, text);
-	const bool ok = snapshot(folder, header, text, error) &&
-	    record_neighbours(sources, header->name, text, error);
-
-	free(text);
-	return ok;
+	if (is_cxx && header->role != ROLE_LOCK)
+		return fail_input(
+		    error, "%s: a workload is in C; it can call C++ through --libs", header->name);
+	/* The recipe knows a user's header, and its language, by these names. */
+	header->word = string_kept("own+%zu", sources->header_count);
+	header->file = string_kept("own/%s.%s", header->word, is_cxx ? "hpp" : "h");
+	header->symbol = symbol_by_name(header->variant.base);
+	return (header->text = text_of(sources, header->variant.base, error)) != NULL &&
+	    snapshot(folder, header, error) &&
+	    ingredients_lay_out(&sources->ingredients, folder, error);
 }
 
 static bool
-take_in_shipped(struct header *header, struct error *error)
+take_in_shipped(const struct sources *sources, struct header *header, struct error *error)
 {
-	const char *const file = catalogue_header(header->role, header->name, error);
-
-	if (file == NULL)
+	if ((header->file = catalogue_header(header->role, header->variant.base, error)) == NULL)
 		return false;
-	header->word = string_copy(header->name);
-	header->file = string_copy(file);
-	header->symbol = lock_symbol(file, "");
+	header->word = header->variant.defines.count == 0 ?
+	    header->name :
+	    string_kept("%s+%zu", header->variant.base, sources->header_count);
+	header->symbol = symbol_by_name(header->file);
 	return true;
 }
 
 static void
-header_free(struct header *header)
+add_own_flags(const struct sources *sources, const struct header *header, struct strings *flags)
 {
-	free(header->name);
-	free(header->word);
-	free(header->file);
-	free(header->symbol);
+	const char *const path = header->variant.base, *const slash = strrchr(path, '/');
+	const struct pairs defines = header->variant.defines;
+
+	if (header->text != NULL) {
+		strings_add(flags, "-iquote%.*s", slash != NULL ? (int)(slash + 1 - path) : 1,
+		    slash != NULL ? path : ".");
+		strings_add_all(flags, &sources->ingredients.cflags);
+	}
+	for (size_t i = 0; i < defines.count; i++) {
+		strings_add(flags, "-U%s", defines.items[i].name);
+		strings_add(flags, "-D%s=%s", defines.items[i].name, defines.items[i].value);
+	}
+}
+
+/* An edited "mcs.h" beside the header would change it unseen, so the user is told of such files. */
+static bool
+record_included(struct sources *sources, const struct folder *folder, const struct header *header,
+    const struct expansion *expansion, struct error *error)
+{
+	const char *const path = header->variant.base;
+	const char *const beside = strchr(path, '/') != NULL ?
+	    string_kept("%.*s", (int)(path_last_part(path) - path), path) :
+	    "./";
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < expansion->files.count; i++) {
+		const char *file = expansion->files.items[i];
+
+		if (string_starts_with(file, folder->path))
+			continue;
+		if (string_starts_with(file, beside) &&
+		    file + strlen(beside) == path_last_part(file)) {
+			file += strchr(path, '/') != NULL ? 0 : strlen(beside);
+			strings_add_once(&sources->notes,
+			    string_kept("%s includes %s, from beside it", path, file));
+		}
+		ok = ingredients_record(&sources->ingredients, file, error);
+	}
+	for (size_t i = 0; ok && i < expansion->system_files.count; i++)
+		ok = !ingredients_claim(&sources->ingredients, expansion->system_files.items[i]) ||
+		    ingredients_record(
+			&sources->ingredients, expansion->system_files.items[i], error);
+	return ok;
+}
+
+/* The file's name decides only among equals, so that a copy can be renamed, or a lock included. */
+static bool
+choose_lock(struct header *header, const struct expansion *expansion, struct error *error)
+{
+	const struct strings *const locks = &expansion->locks;
+
+	if (header->role != ROLE_LOCK || header->text == NULL)
+		return true;
+	if (locks->count > 1 && !strings_contain(locks, header->symbol))
+		return fail_input(error,
+		    "%s has the locks %s; name the file after the one that you mean",
+		    header->variant.base, strings_in_prose(locks));
+	header->is_lockable =
+	    locks->count == 1 && expansion->is_lockable && is_cxx_header(header->variant.base);
+	if (locks->count == 1 && !expansion->is_lockable)
+		header->symbol = string_kept("%s", locks->items[0]);
+	return locks->count > 0 || !is_cxx_header(header->variant.base) ||
+	    fail_input(error,
+		"%s has no lock; add 'using " LOCKABLE_TYPE
+		" = TYPE;' for a type with lock() and unlock()",
+		header->variant.base);
+}
+
+/* An included header's own definition would win, and leave the user's value as a mere label. */
+static bool
+defines_hold(const struct header *header, const char *messages, struct error *error)
+{
+	for (size_t i = 0; i < header->variant.defines.count; i++) {
+		const char *const macro = header->variant.defines.items[i].name;
+
+		if (strstr(messages, string_kept("\"%s\" redefined", macro)) != NULL ||
+		    strstr(messages, string_kept("'%s' redefined", macro)) != NULL ||
+		    strstr(messages, string_kept("'%s' macro redefined", macro)) != NULL)
+			return fail_input(error,
+			    "%s includes a header that defines %s whatever is asked; put that "
+			    "definition in #ifndef %s",
+			    header->variant.base, macro, macro);
+	}
+	return true;
+}
+
+static bool
+expand(struct sources *sources, struct folder *folder, struct header *header, struct error *error)
+{
+	struct command_result result;
+
+	if (!recipe_check_compiler(folder, error))
+		return fail_within(error, "%s", header->name);
+	struct strings argv = recipe_command(folder, "expand");
+
+	strings_add(&argv, "%s", header->file);
+	strings_add(&argv, "%s", header->word);
+	strings_add(&argv, "%s", "");
+	add_own_flags(sources, header, &argv);
+	strings_take(&argv, NULL);
+	bool ok = command_run(argv.items, "", &result, error);
+
+	strings_free(&argv);
+	if (!ok)
+		return false;
+	struct expansion expansion = expansion_read(result.output);
+
+	if ((ok = uninterrupted(error)) && !result.succeeded)
+		recipe_blame(header->name, "", result.messages, error);
+	ok = ok && result.succeeded && defines_hold(header, result.messages, error) &&
+	    record_included(sources, folder, header, &expansion, error) &&
+	    choose_lock(header, &expansion, error);
+	header->digest = string_kept("%s", expansion.digest);
+	expansion_free(&expansion);
+	command_result_free(&result);
+	return ok;
 }
 
 const struct header *
@@ -185,24 +259,32 @@ sources_header(struct sources *sources, struct folder *folder, enum role role, c
 		if (sources->headers[i].role == role &&
 		    string_equal(sources->headers[i].name, name))
 			return &sources->headers[i];
-	struct header header = {.role = role, .name = string_copy(name)};
+	struct header header = {.role = role, .name = string_kept("%s", name)};
 
-	if (is_path(name) ?
-		take_in_own(sources, folder, &header, error) || fail_within(error, "%s", name) :
-		take_in_shipped(&header, error)) {
-		*append(sources->headers, sources->header_count) = header;
-		return &sources->headers[sources->header_count - 1];
+	header.variant =
+	    role == ROLE_LOCK ? variant_of(header.name) : (struct variant){.base = header.name};
+	const bool is_new = is_path(name) || header.variant.defines.count > 0;
+
+	if (is_new && IS_STATIC) {
+		error_set(error, ERROR_ENVIRONMENT,
+		    "%s: a static lockbench can't load a header; put it in locks/ or "
+		    "bench/workloads/, and build again",
+		    name);
+		return NULL;
 	}
-	header_free(&header);
-	return NULL;
+	if (!(is_path(name) ? take_in_own(sources, folder, &header, error) :
+			      take_in_shipped(sources, &header, error)) ||
+	    (is_new && !expand(sources, folder, &header, error)))
+		return NULL;
+	*append(sources->headers, sources->header_count) = header;
+	return &sources->headers[sources->header_count - 1];
 }
 
 void
-header_add_flags(const struct header *header, struct strings *flags)
+header_add_flags(const struct sources *sources, const struct header *header, struct strings *flags)
 {
 	const char *const role = header->role == ROLE_LOCK ? "LOCK" : "WORKLOAD";
-	const char *const name = header->name, *const slash = strrchr(name, '/');
-	char *const valid = string_as_utf8(name), *const literal = c_literal(valid),
+	char *const valid = string_as_utf8(header->name), *const literal = c_literal(valid),
 		    *const macro = string_copy(header->symbol);
 
 	for (char *at = macro; *at != '\0'; at++)
@@ -210,12 +292,13 @@ header_add_flags(const struct header *header, struct strings *flags)
 	strings_add(flags, "-D%s_NAME=%s", role, literal);
 	strings_add(flags, "-D%s_HEADER=<./%s>", role, header->file);
 	if (header->role == ROLE_LOCK) {
-		strings_add(flags, "-DLOCK_SYMBOL=%s", header->symbol);
+		strings_add(flags, "-DLOCK_SYMBOL=%s",
+		    header->is_lockable ? "lb_lockable" : header->symbol);
 		strings_add(flags, "-DLOCK_MACRO=%s", macro);
 	}
-	if (is_path(name))
-		strings_add(flags, "-iquote%.*s", slash != NULL ? (int)(slash + 1 - name) : 1,
-		    slash != NULL ? name : ".");
+	if (header->is_lockable)
+		strings_add(flags, "-DLOCK_IS_LOCKABLE");
+	add_own_flags(sources, header, flags);
 	free(macro);
 	free(literal);
 	free(valid);
@@ -224,9 +307,7 @@ header_add_flags(const struct header *header, struct strings *flags)
 void
 sources_free(struct sources *sources)
 {
-	for (size_t i = 0; i < sources->header_count; i++)
-		header_free(&sources->headers[i]);
-	free(sources->items);
+	ingredients_free(&sources->ingredients);
 	free(sources->headers);
 	strings_free(&sources->notes);
 }

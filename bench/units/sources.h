@@ -2,30 +2,35 @@
 #ifndef UNITS_SOURCES_H
 #define UNITS_SOURCES_H
 
-#include "samples/run.h"
+#include "samples/variant.h"
 #include "units/catalogue.h"
-#include "units/folder.h"
+#include "units/ingredients.h"
 
+/* Its strings last. */
 struct header {
 	enum role role;
-	char *name;   /* as typed */
-	char *word;   /* stands for it in the names of files */
-	char *file;   /* within the folder */
-	char *symbol; /* the prefix of a lock's names */
+	const char *name; /* as typed */
+	struct variant variant;
+	const char *word;   /* stands for it in the names of files */
+	const char *file;   /* within the folder */
+	const char *text;   /* of a user's, as it was first read */
+	const char *symbol; /* the prefix of a lock's names */
+	const char *digest; /* of its code once preprocessed; NULL for a shipped one as it is */
+	bool is_lockable;   /* a C++ type, and no functions */
 };
 
 /* Zeroed, there are none. */
 struct sources {
-	struct source_record *items;
+	struct ingredients ingredients;
 	struct header *headers;
-	size_t count, header_count;
+	size_t header_count;
 	struct strings notes; /* for the user */
 };
 
 /* Reads a user's once, however often it is compiled. Good until the next call; NULL on an error. */
 const struct header *sources_header(
     struct sources *, struct folder *, enum role, const char *name, struct error *);
-void header_add_flags(const struct header *, struct strings *flags);
+void header_add_flags(const struct sources *, const struct header *, struct strings *flags);
 void sources_free(struct sources *);
 
 #endif

@@ -1,17 +1,14 @@
 #include "units/workshop.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/command.h"
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "build_info.h"
 #include "machine/system.h"
-
-/* The shell's, for a program that it can't find. */
-enum { STATUS_NOT_FOUND = 127 };
+#include "samples/program_run.h"
+#include "units/recipe.h"
 
 struct order {
 	enum unit_kind kind;
@@ -29,46 +26,6 @@ order_free(struct order *order)
 	strings_free(&order->argv);
 }
 
-static struct strings
-recipe_command(const struct workshop *workshop, const char *action)
-{
-	const char *const folder = workshop->folder.path;
-	struct strings argv = {0};
-
-	strings_add(&argv, "/bin/sh");
-	strings_add(&argv, "%s/bench/units/recipe.sh", folder);
-	strings_add(&argv, "%s", folder);
-	strings_add(&argv, "%s", folder);
-	strings_add(&argv, "%s", action);
-	return argv;
-}
-
-/* Another compiler's code would differ from the shipped units' by more than its source. */
-static bool
-check_compiler(const struct workshop *workshop, struct error *error)
-{
-	struct strings argv = recipe_command(workshop, "version");
-	struct command_result result;
-
-	strings_take(&argv, NULL);
-	const bool ran = command_run(argv.items, "", &result, error);
-
-	strings_free(&argv);
-	if (!ran)
-		return false;
-	const bool ok = uninterrupted(error) &&
-	    (result.succeeded ||
-		fail_environment(error, "it takes the compiler that built lockbench: %s",
-		    result.status == STATUS_NOT_FOUND ? "cannot run " BUILD_COMPILER :
-							BUILD_COMPILER
-			" has changed since; build lockbench again"));
-
-	if (!ok && result.status != STATUS_NOT_FOUND)
-		snprintf(error->details, sizeof(error->details), "%s", result.messages);
-	command_result_free(&result);
-	return ok;
-}
-
 /* Turns the name into the word for its files. */
 static bool
 add_header(struct workshop *workshop, enum role role, const char **name, struct strings *flags,
@@ -81,7 +38,7 @@ add_header(struct workshop *workshop, enum role role, const char **name, struct 
 
 	if (header == NULL)
 		return false;
-	header_add_flags(header, flags);
+	header_add_flags(&workshop->sources, header, flags);
 	*name = header->word;
 	return true;
 }
@@ -96,12 +53,24 @@ culprit_of(struct unit_key key)
 	    key.lock;
 }
 
+/* The preload library is C, and sees a C++ lock as so many bytes. */
+static void
+add_layout(const struct lock_type *type, struct strings *flags)
+{
+	strings_add(flags, "-DLOCK_BYTES=%zu", type->size);
+	strings_add(flags, "-DLOCK_ALIGNMENT=%zu", type->alignment);
+	strings_add(flags, "-DCONTEXT_BYTES=%zu", type->ctx_size);
+	strings_add(flags, "-DCONTEXT_ALIGNMENT=%zu", type->ctx_alignment);
+	strings_add(flags, "-DCONTEXT_NEEDS_INIT=%d", type->has_ctx_init);
+	strings_add(flags, "-DLOCK_TRAITS=%uU", type->traits);
+}
+
 /* Returns where the unit will be, which the workshop keeps; or NULL. */
 static const char *
 place_order(struct workshop *workshop, struct unit_key key, struct error *error)
 {
 	/* The library of libc's own lock has no header. */
-	const bool is_libc = key.kind == UNIT_PRELOAD && string_equal(key.lock, "system");
+	const bool is_libc = key.kind == UNIT_PRELOAD && string_equal(key.lock, SYSTEM_LOCK);
 	struct unit_key words = key;
 	struct strings flags = {0};
 
@@ -111,11 +80,15 @@ place_order(struct workshop *workshop, struct unit_key key, struct error *error)
 		strings_free(&flags);
 		return NULL;
 	}
+	if (key.kind == UNIT_PRELOAD && is_cxx_header(variant_of(key.lock).base))
+		add_layout(
+		    catalogue_find((struct unit_key){UNIT_LOCK, key.lock, NULL}, 0, error)->lock,
+		    &flags);
 	char *const file = unit_file(words);
 	struct order order = {.kind = key.kind,
 	    .culprit = string_copy(culprit_of(key)),
 	    .path = string_format("%s/%s", workshop->folder.path, file),
-	    .argv = recipe_command(workshop, "unit")};
+	    .argv = recipe_command(&workshop->folder, "unit")};
 
 	strings_add(&order.argv, "%.*s", (int)strcspn(file, "/"), file);
 	strings_add(&order.argv, "%s", words.lock != NULL ? words.lock : "");
@@ -153,13 +126,12 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 
 	if (ok && order->kind != UNIT_PRELOAD)
 		strings_add(&workshop->modules, "%s", order->path);
-	if (ok_so_far && !ok && interrupt_signal() == 0) {
-		error_set(error, ERROR_INPUT, "%s: %sit does not compile", order->culprit,
+	if (ok_so_far && !ok && interrupt_signal() == 0)
+		recipe_blame(order->culprit,
 		    order->kind == UNIT_MODEL_LOCK ?
 			"the model needs a lock that does all through support/support.h: " :
-			"");
-		snprintf(error->details, sizeof(error->details), "%s", result.messages);
-	}
+			"",
+		    result.messages, error);
 	command_result_free(&result);
 	return ok;
 }
@@ -170,7 +142,8 @@ workshop_build(struct workshop *workshop, struct error *error)
 	const uint32_t most_at_once = system_allowed_cpu_count();
 	struct order *const orders = workshop->orders;
 	size_t started = workshop->built_count;
-	bool ok = started > 0 || workshop->order_count == 0 || check_compiler(workshop, error) ||
+	bool ok = started > 0 || workshop->order_count == 0 ||
+	    recipe_check_compiler(&workshop->folder, error) ||
 	    fail_within(error, "%s", orders[0].culprit);
 
 	while (workshop->built_count < (ok ? workshop->order_count : started)) {

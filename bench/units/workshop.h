@@ -27,7 +27,7 @@ const struct lock_type *workshop_lock(struct workshop *, const char *name, struc
 const struct lock_type *workshop_modelled_lock(struct workshop *, const char *name, struct error *);
 const struct workload_type *workshop_workload(
     struct workshop *, const char *name, bool modelled, struct error *);
-/* The path of a library to preload for the lock, to be freed; or NULL. */
+/* The path of a library to preload for the lock, to be freed; or NULL. After workshop_lock(). */
 char *workshop_library(struct workshop *, const char *lock, struct error *);
 void workshop_free(struct workshop *);
 

@@ -2,15 +2,23 @@
 #ifndef LB_SUPPORT_ATOMICS_H
 #define LB_SUPPORT_ATOMICS_H
 
+#ifdef __cplusplus
+#include <atomic>
+
+#define LB_ATOMIC(type) std::atomic<type>
+#define LB_ORDER(name) std::memory_order_##name
+#else
 #include <stdatomic.h>
 
 #define LB_ATOMIC(type) _Atomic(type)
+#define LB_ORDER(name) memory_order_##name
+#endif
 
-#define LB_RELAXED memory_order_relaxed
-#define LB_ACQUIRE memory_order_acquire
-#define LB_RELEASE memory_order_release
-#define LB_ACQ_REL memory_order_acq_rel
-#define LB_SEQ_CST memory_order_seq_cst
+#define LB_RELAXED LB_ORDER(relaxed)
+#define LB_ACQUIRE LB_ORDER(acquire)
+#define LB_RELEASE LB_ORDER(release)
+#define LB_ACQ_REL LB_ORDER(acq_rel)
+#define LB_SEQ_CST LB_ORDER(seq_cst)
 
 #define lb_load(address, order) atomic_load_explicit(address, order)
 #define lb_store(address, value, order) atomic_store_explicit(address, value, order)
@@ -26,7 +34,7 @@
  * amd64 and arm64 order them as one location.
  */
 #define lb_store_low_byte(address, value, order) \
-	lb_store((_Atomic(unsigned char) *)(address) + \
+	lb_store((LB_ATOMIC(unsigned char) *)(address) + \
 		(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3 : 0), \
 	    value, order)
 

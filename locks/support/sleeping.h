@@ -15,9 +15,12 @@
 
 #elif defined(__linux__)
 #include <sys/syscall.h>
+#include <unistd.h>
 
+#ifndef __cplusplus
 /* Strict C11 hides libc's declaration. */
 extern long syscall(long, ...); /* NOLINT(readability-redundant-declaration) */
+#endif
 
 enum { LB_KERNEL_WAIT_PRIVATE = 128, LB_KERNEL_WAKE_PRIVATE = 129 };
 #define lb_kernel_wait(word, value) \

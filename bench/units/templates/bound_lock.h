@@ -15,7 +15,18 @@
 
 /* Defaults, which the header's macros of the same names hide. */
 static const char LOCK_SAYS(_DESCRIPTION)[] __attribute__((unused)) = "";
+#if defined(LOCK_IS_LOCKABLE) && !defined(MODELLED)
+enum { LOCK_SAYS(_TRAITS) = LB_SLEEPS }; /* most do */
+#else
 enum { LOCK_SAYS(_TRAITS) = 0 };
+#endif
+
+/* lock.cpp has its own. */
+#ifndef CONSTRUCT
+#define CONSTRUCT(type, memory) ((void)(memory))
+#define DESTRUCT(object) ((void)(object))
+#define NEEDS_CONSTRUCTING(type) false
+#endif
 
 /* A lock's slots get new addresses with each sample too. */
 #ifndef LB_ALLOCATE
@@ -28,6 +39,9 @@ enum { LOCK_SAYS(_TRAITS) = 0 };
 #endif
 
 #include LOCK_HEADER
+#ifdef LOCK_IS_LOCKABLE
+#include "units/templates/lockable.hpp"
+#endif
 
 #if defined(MODELLED) && !defined(MODEL_LOCK_BACKEND_H)
 #error "the model sees only what a lock does through support/support.h"
@@ -45,7 +59,9 @@ enum {
 	LOCK_PART(_ctx_init) /* announce it with LB_<NAME>_HAS_CTX_INIT */
 };
 #endif
-#if !LOCK_SAYS(_HAS_TRY_ACQUIRE)
+#if LOCK_SAYS(_HAS_TRY_ACQUIRE) && !defined(LOCK_CAN_TRY)
+#define LOCK_CAN_TRY true
+#elif !defined(LOCK_CAN_TRY)
 enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ };
 #endif
 
@@ -56,6 +72,7 @@ described_init(struct lock *lock, unsigned max_threads)
 	/* Or the first waiter would measure it, perhaps within a window. */
 	(void)lb_hints_a_ms();
 #endif
+	CONSTRUCT(struct LOCK_SYMBOL, lock);
 	return LOCK_PART(_init)(AS_LOCK(lock), max_threads);
 }
 
@@ -63,15 +80,17 @@ static void
 described_destroy(struct lock *lock)
 {
 	LOCK_PART(_destroy)(AS_LOCK(lock));
+	DESTRUCT(AS_LOCK(lock));
 }
 
 static int
 described_ctx_init(struct lock *lock, struct lock_ctx *ctx, unsigned thread, unsigned node)
 {
+	CONSTRUCT(struct LOCK_PART(_ctx), ctx);
 #if LOCK_SAYS(_HAS_CTX_INIT)
 	return LOCK_PART(_ctx_init)(AS_LOCK(lock), AS_CTX(ctx), thread, node);
 #else
-	(void)lock, (void)ctx, (void)thread, (void)node;
+	(void)lock, (void)thread, (void)node;
 	return 0;
 #endif
 }
@@ -82,18 +101,20 @@ described_ctx_destroy(struct lock *lock, struct lock_ctx *ctx)
 #if LOCK_SAYS(_HAS_CTX_INIT)
 	LOCK_PART(_ctx_destroy)(AS_LOCK(lock), AS_CTX(ctx));
 #else
-	(void)lock, (void)ctx;
+	(void)lock;
 #endif
+	DESTRUCT(AS_CTX(ctx));
 }
 
-#if LOCK_SAYS(_HAS_TRY_ACQUIRE)
+#ifdef LOCK_CAN_TRY
 static bool
 described_try_acquire(struct lock *lock, struct lock_ctx *ctx)
 {
 	return LOCK_PART(_try_acquire)(AS_LOCK(lock), AS_CTX(ctx));
 }
+#define DESCRIBED_TRY_ACQUIRE (LOCK_CAN_TRY ? described_try_acquire : NULL)
 #else
-#define described_try_acquire NULL
+#define DESCRIBED_TRY_ACQUIRE NULL
 #endif
 
 static void
@@ -112,18 +133,18 @@ static const struct lock_type DESCRIBED_LOCK = {
     .name = LOCK_NAME,
     .description = LOCK_SAYS(_DESCRIPTION),
     .traits = LOCK_SAYS(_TRAITS),
+    .has_ctx_init = LOCK_HAS_CTX_INIT || NEEDS_CONSTRUCTING(struct LOCK_PART(_ctx)),
     .size = sizeof(struct LOCK_SYMBOL),
-    .alignment = _Alignof(struct LOCK_SYMBOL),
+    .alignment = __alignof__(struct LOCK_SYMBOL),
     .ctx_size = sizeof(struct LOCK_PART(_ctx)),
-    .ctx_alignment = _Alignof(struct LOCK_PART(_ctx)),
+    .ctx_alignment = __alignof__(struct LOCK_PART(_ctx)),
     .init = described_init,
     .destroy = described_destroy,
-    .has_ctx_init = LOCK_HAS_CTX_INIT,
     .ctx_init = described_ctx_init,
     .ctx_destroy = described_ctx_destroy,
     .acquire = described_acquire,
     .release = described_release,
-    .try_acquire = described_try_acquire,
+    .try_acquire = DESCRIBED_TRY_ACQUIRE,
 };
 
 #endif

@@ -4,6 +4,13 @@
 
 #include "units/templates/bound_lock.h"
 
+#ifdef LOCK_BY_LTO
+#define CALLED __attribute__((flatten, always_inline))
+#pragma GCC diagnostic ignored "-Wattributes" /* gcc doubts that it can */
+#else
+#define CALLED __attribute__((flatten))
+#endif
+
 #ifdef LOCK_BY_CALL
 const struct lock_type *
 called_lock(void)
@@ -11,12 +18,14 @@ called_lock(void)
 	return &DESCRIBED_LOCK;
 }
 
-void __attribute__((flatten)) called_acquire(struct lock *lock, struct lock_ctx *ctx)
+CALLED void
+called_acquire(struct lock *lock, struct lock_ctx *ctx)
 {
 	LOCK_PART(_acquire)(AS_LOCK(lock), AS_CTX(ctx));
 }
 
-void __attribute__((flatten)) called_release(struct lock *lock, struct lock_ctx *ctx)
+CALLED void
+called_release(struct lock *lock, struct lock_ctx *ctx)
 {
 	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
 }

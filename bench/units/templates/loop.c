@@ -40,6 +40,8 @@ enum {
 #define LOOP_UNIT UNIT_MODEL_WORKLOAD, NULL
 #elif defined(LOOP_INSTRUMENTED)
 #define LOOP_UNIT UNIT_WORKLOAD, NULL
+#elif defined(LOCK_BY_LTO)
+#define LOOP_UNIT UNIT_INLINE, called_lock()
 #elif defined(LOCK_BY_CALL)
 #define LOOP_UNIT UNIT_CALL, called_lock()
 #else
@@ -70,8 +72,9 @@ take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 	*(struct workload_thread *)seat->own = thread;
 }
 
-/* Whether the calls of LOCK_BY_CALL stay is for LTO to decide. */
-#ifndef LOCK_BY_CALL
+/* Whether the calls of LOCK_BY_CALL stay is for LTO to decide, unless they are to a C++ lock that
+ * was to be inlined. */
+#if !defined(LOCK_BY_CALL) || defined(LOCK_BY_LTO)
 __attribute__((flatten))
 #endif
 static void

@@ -40,6 +40,16 @@ extern const struct process_wide_table end_of_tables[] __asm__("__stop_lb_tables
 #define pthread_cond_wait (*libc()->cond_wait)
 #define pthread_cond_timedwait (*libc()->cond_timedwait)
 
+#ifdef LOCK_BYTES
+#undef LOCK_HEADER
+#undef LOCK_SYMBOL
+#undef LOCK_MACRO
+#undef LOCK_IS_LOCKABLE
+#define LOCK_HEADER "units/templates/opaque_lock.h"
+#define LOCK_SYMBOL lb_opaque
+#define LOCK_MACRO LB_OPAQUE
+#endif
+
 #include "preload/profile.h"
 #include "units/templates/bound_lock.h"
 

@@ -1,0 +1,186 @@
+#include "units/ingredients.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/sha256.h"
+
+enum { MIB = 1 << 20, LARGEST_FILE = 1024 * MIB };
+
+static bool
+is_recorded(const struct ingredients *ingredients, const char *path)
+{
+	for (size_t i = 0; i < ingredients->file_count; i++)
+		if (string_equal(ingredients->files[i].path, path))
+			return true;
+	return false;
+}
+
+char *
+ingredients_read(
+    struct ingredients *ingredients, const char *path, size_t most_bytes, struct error *error)
+{
+	const int fd = open(path, O_RDONLY | O_NONBLOCK);
+	struct stat status;
+	char *text = NULL;
+	size_t length = 0;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		error_set(error, ERROR_INPUT, "%s: cannot read it: %s", path, strerror(errno));
+	else if (!S_ISREG(status.st_mode) || (size_t)status.st_size > most_bytes)
+		error_set(error, ERROR_INPUT, "%s: it is not a file of at most %zu MiB", path,
+		    most_bytes / MIB);
+	else
+		text = read_all(fd, &length);
+	if (fd >= 0)
+		close(fd);
+	if (text != NULL && !is_recorded(ingredients, path))
+		*append(ingredients->files, ingredients->file_count) =
+		    (struct source_record){string_kept("%s", path), keep(sha256_hex(text, length))};
+	return text;
+}
+
+bool
+ingredients_record(struct ingredients *ingredients, const char *path, struct error *error)
+{
+	if (is_recorded(ingredients, path))
+		return true;
+	char *const bytes = ingredients_read(ingredients, path, LARGEST_FILE, error);
+	const bool ok = bytes != NULL;
+
+	free(bytes);
+	return ok;
+}
+
+/* What the word at `index` gives the option, joined to it or after it; or NULL. */
+static const char *
+value_at(const struct strings *words, size_t index, const char *option)
+{
+	const char *const word = words->items[index];
+
+	if (index > 0 && string_equal(words->items[index - 1], option))
+		return word;
+	return string_starts_with(word, option) && !string_equal(word, option) ?
+	    word + strlen(option) :
+	    NULL;
+}
+
+bool
+ingredients_claim(const struct ingredients *ingredients, const char *system_file)
+{
+	/* gcc resolves these paths, where that makes them shorter. */
+	char *const file = realpath(system_file, NULL);
+	bool claimed = false;
+
+	for (size_t i = 0; file != NULL && !claimed && i < ingredients->cflags.count; i++) {
+		const char *const given = string_or(value_at(&ingredients->cflags, i, "-isystem"),
+		    value_at(&ingredients->cflags, i, "-idirafter"));
+		char *const folder = given != NULL ? realpath(given, NULL) : NULL;
+
+		claimed = folder != NULL && string_starts_with(file, folder) &&
+		    file[strlen(folder)] == '/';
+		free(folder);
+	}
+	free(file);
+	return claimed;
+}
+
+/* A unit must find the library again when it is loaded, from whatever folder. */
+static void
+add_run_path(struct text *list, const char *folder)
+{
+	char *const absolute = realpath(folder, NULL);
+
+	if (absolute != NULL)
+		text_add(list, "-Xlinker\n-rpath\n-Xlinker\n%s\n", absolute);
+	free(absolute);
+}
+
+/* Looks as the linker will, but only in the folders of -L. */
+static bool
+record_library(struct ingredients *ingredients, const char *name, struct error *error)
+{
+	static const char *const suffixes[] = {"so", "dylib", "a"};
+
+	for (size_t i = 0; i < ingredients->libs.count; i++) {
+		const char *const folder = value_at(&ingredients->libs, i, "-L");
+
+		for (size_t j = 0; folder != NULL && j < COUNT_OF(suffixes); j++) {
+			const char *const path = name[0] == ':' ?
+			    string_kept("%s/%s", folder, name + 1) :
+			    string_kept("%s/lib%s.%s", folder, name, suffixes[j]);
+
+			if (access(path, F_OK) == 0)
+				return ingredients_record(ingredients, path, error);
+		}
+	}
+	return true;
+}
+
+static bool
+list_word(struct ingredients *ingredients, size_t index, struct text *list, struct error *error)
+{
+	const struct strings *const libs = &ingredients->libs;
+	const char *const word = libs->items[index], *const folder = value_at(libs, index, "-L"),
+			  *const library = value_at(libs, index, "-l");
+	const bool is_file = word[0] != '-' && folder == NULL && library == NULL &&
+	    value_at(libs, index, "-framework") == NULL &&
+	    value_at(libs, index, "-Xlinker") == NULL;
+
+	if (strchr(word, '\n') != NULL)
+		return fail_input(error, "a word has a line break in it");
+	if (is_file && (string_ends_with(word, ".so") || strstr(word, ".so.") != NULL)) {
+		const char *const parent =
+		    string_kept("%.*s.", (int)(path_last_part(word) - word), word);
+		char *const absolute = realpath(parent, NULL);
+
+		/* One that has no soname is loaded by the path that it was linked by. */
+		text_add(list, "%s/%s\n", string_or(absolute, parent), path_last_part(word));
+		add_run_path(list, parent);
+		free(absolute);
+	} else {
+		text_add(list, "%s\n", word);
+		if (folder != NULL)
+			add_run_path(list, folder);
+	}
+	if (library != NULL)
+		return record_library(ingredients, library, error);
+	return !is_file || ingredients_record(ingredients, word, error);
+}
+
+bool
+ingredients_lay_out(struct ingredients *ingredients, struct folder *folder, struct error *error)
+{
+	struct text list = {0};
+	bool ok = true;
+
+	if (ingredients->are_laid_out)
+		return true;
+	for (size_t i = 0; ok && i < ingredients->libs.count; i++)
+		ok = list_word(ingredients, i, &list, error) || fail_within(error, "--libs");
+	ingredients->are_laid_out =
+	    ok && folder_write(folder, "own/libs", string_or(list.chars, ""), list.length, error);
+	free(list.chars);
+	return ingredients->are_laid_out;
+}
+
+void
+ingredients_describe(const struct ingredients *ingredients, struct run_record *run)
+{
+	run->sources = ingredients->files;
+	run->source_count = ingredients->file_count;
+	run->cflags = ingredients->cflags;
+	run->libs = ingredients->libs;
+}
+
+void
+ingredients_free(struct ingredients *ingredients)
+{
+	strings_free(&ingredients->cflags);
+	strings_free(&ingredients->libs);
+	free(ingredients->files);
+}

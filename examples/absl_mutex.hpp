@@ -1,0 +1,16 @@
+// lockbench run --locks futex,examples/absl_mutex.hpp --libs "$(pkg-config --libs
+// absl_synchronization)"
+#include <absl/synchronization/mutex.h>
+
+// Older releases of Abseil have only the capitalised names.
+struct lb_lock : absl::Mutex {
+	void lock() {
+		Lock();
+	}
+	bool try_lock() {
+		return TryLock();
+	}
+	void unlock() {
+		Unlock();
+	}
+};

@@ -1,0 +1,4 @@
+// lockbench run --locks futex,examples/std_mutex.hpp
+#include <mutex>
+
+using lb_lock = std::mutex;
