@@ -7,8 +7,9 @@
 #include "base/command.h"
 #include "base/files.h"
 
-static const char INSTALL_HINT[] =
-    "install gnuplot 5.2 or later with its cairo terminals (Debian: gnuplot-nox)";
+const char GNUPLOT_CAIRO_HINT[] =
+    "PNG and PDF take its cairo terminals (Debian: gnuplot-nox; OpenBSD: not the no_x11 flavour)";
+static const char INSTALL_HINT[] = "install gnuplot 5.2 or later (Debian: gnuplot-nox)";
 
 static const char *
 format_of(const char *path)
@@ -16,6 +17,8 @@ format_of(const char *path)
 	static const char *const formats[] = {"svg", "png", "pdf", "gp"};
 	const char *const dot = strrchr(path, '.');
 
+	if (is_standard_output(path))
+		return "svg";
 	for (size_t i = 0; dot != NULL && i < COUNT_OF(formats); i++)
 		if (strcasecmp(dot + 1, formats[i]) == 0)
 			return formats[i];
@@ -38,48 +41,71 @@ last_line(const char *text)
 	return newline != NULL ? newline + 1 + strspn(newline + 1, " \t") : text;
 }
 
-char *
-gnuplot_render(const char *program, const char *format, size_t *length, struct error *error)
+static enum drawing
+judge(const struct command_result *result, const char *format, struct error *error)
+{
+	if (result->succeeded && result->output_length > 0)
+		return DRAWING_DONE;
+	if (!string_equal(format, "svg") &&
+	    strstr(result->messages, "unknown or ambiguous terminal type") != NULL) {
+		error_set(error, ERROR_ENVIRONMENT, "this gnuplot can draw an .svg, but no .%s; %s",
+		    format, GNUPLOT_CAIRO_HINT);
+		return DRAWING_LACKS_TERMINAL;
+	}
+	error_set(error, ERROR_ENVIRONMENT, "gnuplot could not draw the %s (%.200s); %s", format,
+	    last_line(result->messages), INSTALL_HINT);
+	return DRAWING_FAILED;
+}
+
+/* The caller frees `result`, whatever the outcome. */
+static enum drawing
+render(const char *program, const char *format, struct command_result *result, struct error *error)
 {
 	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
 	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
 	char *const input = string_format("format = \"%s\"\n%s", format, program);
-	struct command_result result;
 	const bool ran =
-	    command_run((char *const[]){name, defaults, file, NULL}, input, &result, error);
+	    command_run((char *const[]){name, defaults, file, NULL}, input, result, error);
 
 	free(input);
-	if (!ran) {
-		const struct error cause = *error;
+	if (ran)
+		return judge(result, format, error);
+	*result = (struct command_result){0};
+	if (command_in_path(name) == NULL)
+		error_set(error, ERROR_ENVIRONMENT, "cannot run gnuplot: it is not in PATH; %s",
+		    INSTALL_HINT);
+	return DRAWING_FAILED;
+}
 
-		error_set(error, ERROR_ENVIRONMENT, "%s; %s", cause.message, INSTALL_HINT);
-		return NULL;
-	}
-	char *const picture = result.succeeded && result.output_length > 0 ? result.output : NULL;
+char *
+gnuplot_svg(const char *program, struct error *error)
+{
+	struct command_result result;
+	char *const picture = render(program, "svg", &result, error) == DRAWING_DONE ?
+	    string_copy(result.output) :
+	    NULL;
 
-	*length = result.output_length;
-	if (picture != NULL)
-		result.output = NULL;
-	else
-		error_set(error, ERROR_ENVIRONMENT, "gnuplot could not draw the %s (%.200s); %s",
-		    format, last_line(result.messages), INSTALL_HINT);
 	command_result_free(&result);
 	return picture;
 }
 
-bool
+enum drawing
 gnuplot_draw(const char *program, const char *path, struct error *error)
 {
 	const char *const format = format_of(path);
-	size_t length = 0;
+	struct command_result result;
 
-	if (format == NULL)
-		return gnuplot_check_path(path, error);
+	if (format == NULL) {
+		gnuplot_check_path(path, error);
+		return DRAWING_FAILED;
+	}
 	if (string_equal(format, "gp"))
-		return save_file(path, program, strlen(program), error);
-	char *const picture = gnuplot_render(program, format, &length, error);
-	const bool ok = picture != NULL && save_file(path, picture, length, error);
+		return save_file(path, program, strlen(program), error) ? DRAWING_DONE :
+									  DRAWING_FAILED;
+	enum drawing drawing = render(program, format, &result, error);
 
-	free(picture);
-	return ok;
+	if (drawing == DRAWING_DONE && !save_file(path, result.output, result.output_length, error))
+		drawing = DRAWING_FAILED;
+	command_result_free(&result);
+	return drawing;
 }

@@ -90,14 +90,13 @@ static bool
 print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct error *error)
 {
 	const char *const program = figure_program(kind, NULL, run, 1, error);
-	size_t length = 0;
 
 	if (program == NULL) {
 		if (kind == FIGURE_OPS)
 			print_element("p class=\"note\"", error->message, out);
 		return true;
 	}
-	char *const picture = gnuplot_render(program, "svg", &length, error);
+	char *const picture = gnuplot_svg(program, error);
 
 	if (picture == NULL)
 		return false;

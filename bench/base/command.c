@@ -1,7 +1,10 @@
 #include "base/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,69 +15,126 @@
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
+enum { STREAM_COUNT = 1 + CHILD_OUTPUT_COUNT };
+
 static bool
-spawn(struct child *child, char *const *argv, struct error *error)
+spawn(struct child *child, char *const *argv, const int *streams, struct error *error)
 {
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);
-	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
-		posix_spawn_file_actions_adddup2(&actions, child->streams[i], i);
+	for (int i = 0; i < STREAM_COUNT; i++)
+		posix_spawn_file_actions_adddup2(&actions, streams[i], i);
 	const int cause = posix_spawnp(&child->pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	return cause == 0 || fail_environment(error, "cannot run %s: %s", argv[0], strerror(cause));
 }
 
 static void
-close_streams(const struct child *child)
+close_all(const int *fds, size_t count)
 {
-	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
-		if (child->streams[i] >= 0)
-			close(child->streams[i]);
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
 }
 
+static bool
+open_pipe(int *reader, int *writer, struct error *error)
+{
+	int ends[2];
+
+	if (pipe(ends) != 0)
+		return fail_environment(error, "cannot make a pipe: %s", strerror(errno));
+	fcntl(*reader = ends[0], F_SETFD, FD_CLOEXEC);
+	fcntl(*writer = ends[1], F_SETFD, FD_CLOEXEC);
+	return true;
+}
+
+/*
+ * Input goes by a file, which can't stall either side. Output comes by pipes: a full disk or a size
+ * limit would cut a file short, and gnuplot for one would still exit 0.
+ */
 bool
 command_start(struct child *child, char *const *argv, const char *input, struct error *error)
 {
-	int *const streams = child->streams;
-	bool ok = true;
+	int streams[STREAM_COUNT] = {open_scratch_file(), -1, -1};
+	const int file = streams[STDIN_FILENO];
+	bool ok =
+	    (file >= 0 && write_all(file, input, strlen(input)) && lseek(file, 0, SEEK_SET) == 0) ||
+	    fail_environment(
+		error, "cannot write a file in %s: %s", temporary_directory(), strerror(errno));
 
-	child->name = argv[0];
-	/* Files, unlike pipes, can't fill up and stall either side. */
-	for (int i = 0; i < CHILD_STREAM_COUNT; i++)
-		ok = (streams[i] = open_scratch_file()) >= 0 && ok;
-	if (!ok || !write_all(streams[STDIN_FILENO], input, strlen(input)))
-		ok = fail_environment(
-		    error, "cannot write a file in %s: %s", temporary_directory(), strerror(errno));
-	if (ok) {
-		lseek(streams[STDIN_FILENO], 0, SEEK_SET);
-		ok = spawn(child, argv, error);
-	}
+	*child = (struct child){.name = argv[0], .outputs = {-1, -1}};
+	for (int i = 0; ok && i < CHILD_OUTPUT_COUNT; i++)
+		ok = open_pipe(&child->outputs[i], &streams[STDOUT_FILENO + i], error);
+	ok = ok && spawn(child, argv, streams, error);
+	close_all(streams, STREAM_COUNT);
 	if (!ok)
-		close_streams(child);
+		close_all(child->outputs, CHILD_OUTPUT_COUNT);
 	return ok;
+}
+
+/* Reads both pipes to their ends at once, since the child may be stalled on either. */
+static bool
+copy_outputs(const struct child *child, FILE *const *copies)
+{
+	struct pollfd pipes[CHILD_OUTPUT_COUNT] = {{.fd = child->outputs[0], .events = POLLIN},
+	    {.fd = child->outputs[1], .events = POLLIN}};
+	char bytes[BUFSIZ];
+
+	while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+		const int ready = poll(pipes, CHILD_OUTPUT_COUNT, -1);
+
+		if (ready < 0 && errno != EINTR)
+			return false;
+		for (int i = 0; ready > 0 && i < CHILD_OUTPUT_COUNT; i++) {
+			if (pipes[i].revents == 0)
+				continue;
+			const ssize_t count = read(pipes[i].fd, bytes, sizeof(bytes));
+
+			if (count < 0 ||
+			    fwrite(bytes, 1, (size_t)count, copies[i]) != (size_t)count)
+				return false;
+			if (count == 0)
+				pipes[i].fd = -1;
+		}
+	}
+	return true;
+}
+
+static bool
+lost(const struct child *child, struct error *error)
+{
+	return fail_environment(error, "lost %s: %s", child->name, strerror(errno));
 }
 
 bool
 command_finish(struct child *child, struct command_result *result, struct error *error)
 {
-	const int *const streams = child->streams;
+	size_t messages_length;
+	FILE *const copies[CHILD_OUTPUT_COUNT] = {
+	    allocated(open_memstream(&result->output, &result->output_length)),
+	    allocated(open_memstream(&result->messages, &messages_length))};
+	bool ok = copy_outputs(child, copies) || lost(child, error);
 	int status = 0;
-	bool ok = true;
 
-	while (ok && waitpid(child->pid, &status, 0) < 0)
-		ok = errno == EINTR ||
-		    fail_environment(error, "lost %s: %s", child->name, strerror(errno));
-	if (ok) {
-		lseek(streams[STDOUT_FILENO], 0, SEEK_SET);
-		lseek(streams[STDERR_FILENO], 0, SEEK_SET);
-		result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-		result->succeeded = result->status == 0;
-		result->output = read_all(streams[STDOUT_FILENO], &result->output_length);
-		result->messages = string_trim(read_all(streams[STDERR_FILENO], NULL));
+	close_all(child->outputs, CHILD_OUTPUT_COUNT);
+	while (waitpid(child->pid, &status, 0) < 0) {
+		if (errno != EINTR) {
+			ok = lost(child, error);
+			break;
+		}
 	}
-	close_streams(child);
-	return ok;
+	for (int i = 0; i < CHILD_OUTPUT_COUNT; i++)
+		ok = (fclose(copies[i]) == 0 || lost(child, error)) && ok;
+	if (!ok) {
+		command_result_free(result);
+		return false;
+	}
+	result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+	result->succeeded = result->status == 0;
+	string_trim(result->messages);
+	return true;
 }
 
 bool
@@ -93,29 +153,44 @@ command_result_free(struct command_result *result)
 	free(result->messages);
 }
 
+const char *
+command_in_path(const char *name)
+{
+	struct strings folders = strings_split(string_or(getenv("PATH"), "/bin:/usr/bin"), ':');
+	const char *found = NULL;
+
+	for (size_t i = 0; found == NULL && i < folders.count; i++) {
+		const char *const file = string_kept(
+		    "%s/%s", folders.items[i][0] != '\0' ? folders.items[i] : ".", name);
+
+		if (access(file, X_OK) == 0 && !is_directory(file))
+			found = file;
+	}
+	strings_free(&folders);
+	return found;
+}
+
 bool
 command_exists(const char *name, struct error *error)
 {
-	const char *const path = getenv("PATH");
-
 	if (strchr(name, '/') != NULL)
 		return (access(name, X_OK) == 0 && !is_directory(name)) ||
 		    fail_input(error, "cannot run %s: %s", name,
 			strerror(is_directory(name) ? EISDIR : errno));
-	struct strings folders = strings_split(path != NULL ? path : "/bin:/usr/bin", ':');
-	bool found = false;
-
-	for (size_t i = 0; !found && i < folders.count; i++) {
-		char *const file = string_format(
-		    "%s/%s", folders.items[i][0] != '\0' ? folders.items[i] : ".", name);
-
-		found = access(file, X_OK) == 0 && !is_directory(file);
-		free(file);
-	}
-	strings_free(&folders);
-	return found ||
+	return command_in_path(name) != NULL ||
 	    fail_input(error, "cannot run %s: it is not in PATH%s", name,
 		strchr(name, ' ') != NULL ? "; for a shell's command line, use sh -c" : "");
+}
+
+bool
+command_lacked_room(const struct command_result *result)
+{
+	static const int causes[] = {ENOSPC, EDQUOT, EFBIG};
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(causes); i++)
+		found = found || strstr(result->messages, strerror(causes[i])) != NULL;
+	return found;
 }
 
 char *

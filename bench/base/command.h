@@ -15,12 +15,12 @@ struct command_result {
 	char *messages; /* its standard error */
 };
 
-enum { CHILD_STREAM_COUNT = 3 };
+enum { CHILD_OUTPUT_COUNT = 2 };
 
 struct child {
 	const char *name;
 	pid_t pid;
-	int streams[CHILD_STREAM_COUNT];
+	int outputs[CHILD_OUTPUT_COUNT]; /* pipes from its standard output and error */
 };
 
 /* The two halves of command_run(), so that several can run at once. */
@@ -29,6 +29,10 @@ bool command_finish(struct child *, struct command_result *, struct error *);
 /* Feeds it `input` and waits. False only if it could not be started. */
 bool command_run(char *const *argv, const char *input, struct command_result *, struct error *);
 void command_result_free(struct command_result *);
+/* Whether its messages tell of a full disk, a quota or a limit on a file's size. */
+bool command_lacked_room(const struct command_result *);
+/* The program of this name in PATH, which lasts; or NULL. */
+const char *command_in_path(const char *name);
 /* Whether execvp() would find a program of this name. */
 bool command_exists(const char *name, struct error *);
 /* The words as they would be typed into a shell. */

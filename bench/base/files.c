@@ -59,19 +59,132 @@ read_small_file(const char *path)
 }
 
 bool
+cannot_write(const char *path, struct error *error)
+{
+	return fail_environment(error, "cannot write %s: %s",
+	    is_standard_output(path) ? "the output" : path, strerror(errno));
+}
+
+static char *
+follow_links(const char *path)
+{
+	char *const target = realpath(path, NULL);
+
+	return target != NULL ? target : string_copy(path);
+}
+
+static mode_t
+mode_to_keep(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0)
+		return status.st_mode & 0777;
+	const mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+int
+draft_open(const char *path, char **draft)
+{
+	char *const target = follow_links(path);
+	const mode_t mode = mode_to_keep(target);
+	const int fd = mkstemp(*draft = string_format("%s.part-XXXXXX", target));
+	const int cause = errno;
+
+	if (fd >= 0) {
+		fchmod(fd, mode);
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	}
+	free(target);
+	errno = cause;
+	return fd;
+}
+
+bool
+draft_publish(const char *draft, const char *path, struct error *error)
+{
+	char *const target = follow_links(path);
+	const bool ok = rename(draft, target) == 0 || cannot_write(path, error);
+
+	free(target);
+	return ok;
+}
+
+/* A network file system may report a full disk only at the close. */
+static bool
+write_and_close(int fd, const char *path, const char *bytes, size_t length, struct error *error)
+{
+	if (fd < 0)
+		return cannot_write(path, error);
+	const bool ok = write_all(fd, bytes, length) || cannot_write(path, error);
+
+	return (close(fd) == 0 || cannot_write(path, error)) && ok;
+}
+
+bool
 save_file(const char *path, const char *bytes, size_t length, struct error *error)
 {
-	char *const draft = string_format("%s.%ld~", path, (long)getpid());
-	const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
-	bool ok = fd >= 0 && write_all(fd, bytes, length);
+	if (is_standard_output(path))
+		return write_all(STDOUT_FILENO, bytes, length) || cannot_write(path, error);
+	if (is_special_file(path))
+		return write_and_close(open(path, O_WRONLY), path, bytes, length, error);
+	char *draft;
+	const int fd = draft_open(path, &draft);
+	const bool ok =
+	    write_and_close(fd, path, bytes, length, error) && draft_publish(draft, path, error);
 
-	ok = fd >= 0 && close(fd) == 0 && ok && rename(draft, path) == 0;
-	if (!ok) {
-		error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(errno));
+	if (!ok && fd >= 0)
 		unlink(draft);
-	}
 	free(draft);
 	return ok;
+}
+
+bool
+is_standard_output(const char *path)
+{
+	return string_equal(path, "-");
+}
+
+bool
+is_special_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static bool
+leads_to(const char *path, const struct stat *file)
+{
+	struct stat status;
+
+	return S_ISREG(file->st_mode) && stat(path, &status) == 0 &&
+	    status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
+bool
+is_same_file(const char *path, const char *other)
+{
+	struct stat file;
+
+	return stat(other, &file) == 0 && leads_to(path, &file);
+}
+
+bool
+is_open_as(const char *path, int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) == 0 && leads_to(path, &file);
+}
+
+bool
+names_folder(const char *path)
+{
+	return is_directory(path) || string_ends_with(path, "/");
 }
 
 bool

@@ -27,7 +27,8 @@ compare(const struct arguments *arguments, const struct view *view, struct error
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (load_sides(sets, arguments, error) &&
-	    comparison_of_sets(&comparison, sets, view->regime, error))
+	    comparison_of_sets(&comparison, sets, view->regime, error) &&
+	    view_regime_applies(view, comparison.summaries, comparison.summary_count, error))
 		outcome = show_comparison(&comparison, view, error);
 	comparison_free(&comparison);
 	dataset_free(&sets[BEFORE]);

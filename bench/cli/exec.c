@@ -85,6 +85,9 @@ run_once(struct execution *execution, struct error *error)
 	const char *const path = option_value(execution->arguments, OPTION_OUTPUT);
 	struct recorder recorder;
 	struct summary summary = {0};
+
+	if (!may_record(execution->arguments, &execution->study.workshop.sources, error))
+		return OUTCOME_ERROR;
 	const bool ok =
 	    recorder_open(&recorder, path != NULL ? path : "/dev/null",
 		path == NULL || option_given(execution->arguments, OPTION_FORCE), error) &&
@@ -93,6 +96,8 @@ run_once(struct execution *execution, struct error *error)
 
 	if (ok)
 		tell_of_single_run(execution, &summary);
+	else
+		tell_of_unfinished(&recorder);
 	summary_free(&summary);
 	recorder_free(&recorder);
 	return !ok ? OUTCOME_ERROR : execution->status < 0 ? OUTCOME_FINDING : OUTCOME_DONE;
@@ -108,7 +113,8 @@ exec(const struct arguments *arguments, const struct view *view, struct error *e
 	if (study_parse(&execution.study, arguments, view, error))
 		outcome = option_given(arguments, OPTION_ONCE) ?
 		    run_once(&execution, error) :
-		    record_and_show(record_runs, &execution, arguments, view, error);
+		    record_and_show(record_runs, &execution, arguments,
+			&execution.study.workshop.sources, view, error);
 	study_free(&execution.study);
 	if (outcome == OUTCOME_DONE && execution.status > 0)
 		exit(execution.status);

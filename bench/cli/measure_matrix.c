@@ -22,10 +22,10 @@ draw(const struct ping_pong *job, const char *path, struct error *error)
 {
 	const struct machine_facts facts = machine_facts(job->topology);
 	const char *const program = matrix_program(&job->matrix, &facts);
-	const bool ok = gnuplot_draw(program, path, error);
+	const bool ok = gnuplot_draw(program, path, error) == DRAWING_DONE;
 
 	if (ok)
-		say("its heat map is in %s", path);
+		say_where("its heat map", path);
 	return ok;
 }
 
@@ -45,7 +45,7 @@ save(const struct ping_pong *job, const char *path, bool print, struct error *er
 		say("warning: the rows are the allowed CPUs in order, so their numbers aren't the "
 		    "system's");
 	if (ok)
-		say("the matrix is in %s", path);
+		say_where("the matrix", path);
 	free(csv);
 	return ok;
 }
@@ -63,14 +63,19 @@ measure_matrix(
 
 	if (path == NULL)
 		return false;
+	if (misleading_extension(path, "csv") != NULL)
+		return fail_input(error,
+		    "the matrix is CSV; end its name in .csv, and its heat map goes beside it");
+	const bool draws = !is_standard_output(path) && !is_special_file(path);
 	const char *const picture = path_beside(path, ".csv", "svg");
 
 	interrupt_watch();
-	bool ok = may_write(picture, arguments, error) && ping_pong_measure(&job, error);
+	bool ok = (!draws || may_write(picture, arguments, NULL, error)) &&
+	    ping_pong_measure(&job, error);
 
 	progress_end(&progress);
 	ok = ok && save(&job, path, !option_given(arguments, OPTION_OUTPUT), error) &&
-	    draw(&job, picture, error);
+	    (!draws || (are_apart(picture, path, error) && draw(&job, picture, error)));
 	free(job.matrix.ns);
 	return ok;
 }

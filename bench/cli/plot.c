@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/runs.h"
-#include "cli/say.h"
 #include "plot/figures.h"
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
@@ -41,10 +40,10 @@ plot(const struct arguments *arguments, const struct view *view, struct error *e
 		runs_load(&runs, &arguments->operands, view, error) ?
 	    figure_program((enum figure_kind)figure, axis, runs.summaries, runs.count, error) :
 	    NULL;
-	const bool ok = program != NULL && gnuplot_draw(program, picture, error);
+	const bool ok = program != NULL && gnuplot_draw(program, picture, error) == DRAWING_DONE;
 
 	if (ok)
-		say("the plot is in %s", picture);
+		say_where("the plot", picture);
 	runs_free(&runs);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
@@ -59,7 +58,7 @@ const struct command PLOT_COMMAND = {
     .own_words = {[OPTION_OUTPUT] = {.help = ".svg, .png, .pdf, or .gp for the script"}},
     .details = "Metrics: ops, fairness and cpu; latency and percentiles, from a run with\n"
 	       "--latency; profile, from one with --profile; and transfers, from simulate.\n"
-	       "Without -o, it writes a new SVG beside the first file.\n\n"
+	       "Without -o, it writes a new SVG beside the first file. -o - prints one.\n\n"
 	       "Examples:\n"
 	       "  lockbench plot run.jsonl -o scaling.png\n"
 	       "  lockbench plot holds.jsonl --x hold\n"

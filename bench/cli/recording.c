@@ -1,6 +1,9 @@
 #include "cli/recording.h"
 
+#include <unistd.h>
+
 #include "base/alloc.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/say.h"
@@ -13,83 +16,135 @@
 static const char *const BESIDE[] = {"svg", "png", "pdf", "html"};
 
 static bool
-may_plot_beside(const char *path, const struct arguments *arguments, struct error *error)
+may_plot_beside(const char *path, const struct arguments *arguments, const struct sources *sources,
+    struct error *error)
 {
-	bool ok = true;
+	bool ok = !is_special_file(path) ||
+	    fail_input(error, "--plot draws beside the results, and %s is no file", path);
 
 	for (size_t i = 0; ok && i < COUNT_OF(BESIDE); i++)
-		ok = may_write(path_beside(path, ".jsonl", BESIDE[i]), arguments, error);
+		ok = may_write(path_beside(path, ".jsonl", BESIDE[i]), arguments, sources, error);
 	return ok;
 }
 
+/* A format that this gnuplot lacks is only worth a warning. */
 static bool
 draw_in_every_format(const struct summary *summary, const char *path, struct error *error)
 {
 	const char *const program = figure_program(FIGURE_OPS, NULL, summary, 1, error);
+	struct strings drawn = {0}, lacking = {0};
 	bool ok = program != NULL;
 
-	for (size_t i = 0; ok && i + 1 < COUNT_OF(BESIDE); i++)
-		ok = gnuplot_draw(program, path_beside(path, ".jsonl", BESIDE[i]), error);
-	if (ok)
-		say("plots are in %s, .png and .pdf", path_beside(path, ".jsonl", BESIDE[0]));
+	for (size_t i = 0; ok && i + 1 < COUNT_OF(BESIDE); i++) {
+		const char *const picture = path_beside(path, ".jsonl", BESIDE[i]);
+		const enum drawing drawing = gnuplot_draw(program, picture, error);
+
+		ok = drawing != DRAWING_FAILED;
+		if (drawing == DRAWING_DONE)
+			strings_add(&drawn, "%s",
+			    drawn.count == 0 ? picture : string_kept(".%s", BESIDE[i]));
+		if (drawing == DRAWING_LACKS_TERMINAL)
+			strings_add(&lacking, ".%s", BESIDE[i]);
+		if (drawing == DRAWING_LACKS_TERMINAL && access(picture, F_OK) == 0)
+			say("warning: %s is still that of an earlier run", picture);
+	}
+	if (lacking.count > 0)
+		say("warning: this gnuplot has no terminal for %s; %s", strings_in_prose(&lacking),
+		    GNUPLOT_CAIRO_HINT);
+	if (drawn.count > 0)
+		say("%s in %s", drawn.count > 1 ? "plots are" : "the plot is",
+		    strings_in_prose(&drawn));
+	strings_free(&drawn);
+	strings_free(&lacking);
 	return ok;
 }
 
-/* Draws the default figure, and writes a report, beside the results file. */
+/* Writes a report, and draws the default figure, beside the results file. */
 static bool
 plot_beside(
     const struct results *results, const char *path, const struct view *view, struct error *error)
 {
 	struct summary summary;
 
+	for (size_t i = 0; i < COUNT_OF(BESIDE); i++)
+		if (!are_apart(path_beside(path, ".jsonl", BESIDE[i]), path, error))
+			return false;
 	if (!summary_make(&summary, results, view->regime, error))
 		return false;
 	const char *const page = path_beside(path, ".jsonl", "html");
-	const bool ok =
-	    (figure_lacks_changes(&summary) || draw_in_every_format(&summary, path, error)) &&
-	    report_write(&summary, 1, page, error);
+	struct error page_error;
+	const bool drawn =
+	    figure_lacks_changes(&summary) || draw_in_every_format(&summary, path, error);
+	const bool written = report_write(&summary, 1, page, drawn ? error : &page_error);
 
-	if (ok)
-		say("the report is in %s", page);
+	if (written)
+		say_where("the report", page);
+	else if (!drawn && !string_equal(page_error.message, error->message))
+		say("%s", page_error.message);
 	summary_free(&summary);
-	return ok;
+	return drawn && written;
 }
 
-static void
-warn_of_misleading_name(const char *path)
+bool
+may_record(const struct arguments *arguments, const struct sources *sources, struct error *error)
 {
-	static const char *const extensions[] = {".csv", ".md", ".svg", ".png", ".pdf", ".html"};
+	const char *const path = option_value(arguments, OPTION_OUTPUT);
 
-	for (size_t i = 0; path != NULL && i < COUNT_OF(extensions); i++)
-		if (string_ends_with(path, extensions[i]))
-			say("warning: %s will hold the samples, as JSON Lines; for a table, "
-			    "redirect --format, and for a picture, add --plot",
-			    path);
+	if (path == NULL || names_folder(path))
+		return true;
+	if (is_standard_output(path) || is_open_as(path, STDOUT_FILENO))
+		return fail_input(error,
+		    "the samples can't go to standard output; give -o a file of their own, and "
+		    "pipe "
+		    "--format json or csv");
+	if (!may_write(path, arguments, sources, error) ||
+	    (option_given(arguments, OPTION_PLOT) &&
+		!may_plot_beside(path, arguments, sources, error)))
+		return false;
+	if (misleading_extension(path, "jsonl") != NULL)
+		say("warning: %s will hold the samples, as JSON Lines; for a table, redirect "
+		    "--format, and for a picture, add --plot",
+		    path);
+	return true;
+}
+
+void
+tell_of_unfinished(const struct recorder *recorder)
+{
+	if (!recorder_has_results(recorder) || is_special_file(recorder->path))
+		return;
+	say("the samples so far are in %s", recorder_file(recorder));
+	if (recorder->draft != NULL)
+		say("%s is as it was", recorder->path);
 }
 
 enum outcome
 record_and_show(bool (*measure)(void *context, struct recorder *, struct error *), void *context,
-    const struct arguments *arguments, const struct view *view, struct error *error)
+    const struct arguments *arguments, const struct sources *sources, const struct view *view,
+    struct error *error)
 {
 	const char *const path = option_value(arguments, OPTION_OUTPUT);
-	const bool plots = option_given(arguments, OPTION_PLOT);
 	struct recorder recorder;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (plots && path != NULL && !may_plot_beside(path, arguments, error))
+	if (!may_record(arguments, sources, error))
 		return OUTCOME_ERROR;
-	warn_of_misleading_name(path);
 	interrupt_watch();
 	if (recorder_open(&recorder, path, option_given(arguments, OPTION_FORCE), error) &&
 	    measure(context, &recorder, error) && recorder_finish(&recorder, error)) {
 		outcome = show_results(&recorder.results, view, error);
 		say("results are in %s", recorder.path);
-	} else if (recorder.results.sample_records > 0) {
-		say("the samples so far are in %s", recorder.path);
+	} else {
+		tell_of_unfinished(&recorder);
 	}
-	if (outcome != OUTCOME_ERROR && plots &&
-	    !plot_beside(&recorder.results, recorder.path, view, error) && outcome == OUTCOME_DONE)
-		outcome = OUTCOME_ERROR;
+	if (outcome != OUTCOME_ERROR && option_given(arguments, OPTION_PLOT) &&
+	    !plot_beside(&recorder.results, recorder.path, view, error)) {
+		/* A finding keeps its exit status, so main() won't tell of this. */
+		if (outcome == OUTCOME_FINDING)
+			say("%s", error->message);
+		else
+			outcome = OUTCOME_ERROR;
+	}
 	recorder_free(&recorder);
 	return outcome;
 }

@@ -4,9 +4,14 @@
 
 #include "cli/command.h"
 #include "samples/recorder.h"
+#include "units/sources.h"
 
+/* Whether -o, and what --plot puts beside it, may be written. */
+bool may_record(const struct arguments *, const struct sources *, struct error *);
+void tell_of_unfinished(const struct recorder *);
 /* `measure` adds all but the last record. */
 enum outcome record_and_show(bool (*measure)(void *context, struct recorder *, struct error *),
-    void *context, const struct arguments *, const struct view *, struct error *);
+    void *context, const struct arguments *, const struct sources *, const struct view *,
+    struct error *);
 
 #endif

@@ -4,7 +4,18 @@
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/runs.h"
-#include "cli/say.h"
+
+static bool
+suits_page(const char *path, struct error *error)
+{
+	const char *const extension = misleading_extension(path, "html");
+
+	return extension == NULL ||
+	    fail_input(error,
+		"a report is HTML, not .%s; end its name in .html, or see 'lockbench plot' for a "
+		"picture and 'lockbench show' for a table",
+		extension);
+}
 
 static enum outcome
 report(const struct arguments *arguments, const struct view *view, struct error *error)
@@ -12,11 +23,12 @@ report(const struct arguments *arguments, const struct view *view, struct error 
 	struct runs runs = {0};
 	const char *const page =
 	    output_path(arguments, arguments->operands.items[0], "", "html", error);
-	const bool ok = page != NULL && runs_load(&runs, &arguments->operands, view, error) &&
+	const bool ok = page != NULL && suits_page(page, error) &&
+	    runs_load(&runs, &arguments->operands, view, error) &&
 	    report_write(runs.summaries, runs.count, page, error);
 
 	if (ok)
-		say("the report is in %s", page);
+		say_where("the report", page);
 	runs_free(&runs);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
@@ -28,7 +40,7 @@ const struct command REPORT_COMMAND = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .option_sets = FOR_OUTPUT | FOR_REGIMES,
-    .own_words = {[OPTION_OUTPUT] = {.help = "the HTML page"}},
+    .own_words = {[OPTION_OUTPUT] = {.help = "the HTML page, or - to print it"}},
     .details = "The page needs no other file, and no network.\n\n"
 	       "Example:\n"
 	       "  lockbench report run.jsonl verdicts.jsonl -o report.html\n",

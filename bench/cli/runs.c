@@ -20,7 +20,7 @@ runs_load(
 		add_run_warnings(&warnings, &runs->summaries[i]);
 		say_each(string_kept("warning: %s: ", paths->items[i]), &warnings);
 	}
-	return true;
+	return view_regime_applies(view, runs->summaries, runs->count, error);
 }
 
 void

@@ -140,6 +140,10 @@ show_results(const struct results *results, const struct view *view, struct erro
 	if (!view_suits(view, results, error) ||
 	    !summary_make(&summary, results, view->regime, error))
 		return OUTCOME_ERROR;
+	if (!view_regime_applies(view, &summary, 1, error)) {
+		summary_free(&summary);
+		return OUTCOME_ERROR;
+	}
 	const enum outcome outcome = results->run.kind != RUN_SWEEP ?
 	    show_verdicts(&summary, view, error) :
 	    show_throughput(&summary, view);

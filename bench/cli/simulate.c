@@ -39,7 +39,7 @@ simulate(const struct arguments *arguments, const struct view *view, struct erro
 	struct sweep sweep = {.model = &machine};
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (load_machine(&machine, arguments, error) &&
+	if (view_regime_applies(view, NULL, 0, error) && load_machine(&machine, arguments, error) &&
 	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, error) &&
 	    sweep_suits_model(&sweep, error))

@@ -46,8 +46,8 @@ carry_out_sweep(const struct sweep *sweep, const struct arguments *arguments,
 		if (!format_is_for_people(view->format))
 			say("%s", plan_length(&plan));
 	} else {
-		outcome = record_and_show(
-		    measure, &(struct order){&plan, arguments}, arguments, view, error);
+		outcome = record_and_show(measure, &(struct order){&plan, arguments}, arguments,
+		    &sweep->workshop.sources, view, error);
 	}
 	plan_free(&plan);
 	return outcome;

@@ -51,3 +51,17 @@ view_parse(struct view *view, const struct arguments *arguments, struct error *e
 	    parse_optional_percent(arguments, OPTION_FAIL_IF_SLOWER, &view->fail_pct, error) &&
 	    parse_regime(&view->regime, option_value(arguments, OPTION_REGIME), error);
 }
+
+bool
+view_regime_applies(
+    const struct view *view, const struct summary *runs, size_t run_count, struct error *error)
+{
+	for (size_t i = 0; i < run_count; i++)
+		each_slice (slice, &runs[i])
+			if (!isnan(slice->latency_ns))
+				return true;
+	return view->regime.latency_ns == 0 ||
+	    fail_input(error,
+		"--regime has nothing to pick from: only measurements of 2 or more pinned threads "
+		"have regimes; leave it out");
+}

@@ -16,5 +16,8 @@ struct view {
 };
 
 bool view_parse(struct view *, const struct arguments *, struct error *);
+/* A regime may be named only if some run has regimes; a simulated one may stand beside that. */
+bool view_regime_applies(
+    const struct view *, const struct summary *runs, size_t run_count, struct error *);
 
 #endif

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,8 +17,7 @@
 static int
 create(const char *path, bool replace)
 {
-	return open(
-	    path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replace ? O_TRUNC : O_EXCL), 0666);
+	return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replace ? 0 : O_EXCL), 0666);
 }
 
 static void
@@ -46,27 +47,66 @@ create_with_new_name(struct recorder *recorder, const char *folder)
 	}
 }
 
+/* Keeps other runs off the file, and starts a draft if there is anything in it to lose. */
 static bool
-cannot_write(const struct recorder *recorder, struct error *error)
+claim(struct recorder *recorder, struct error *error)
 {
-	return fail_environment(error, "cannot write %s: %s", recorder->path, strerror(errno));
+	struct stat status;
+
+	if (is_special_file(recorder->path))
+		return true;
+	if (flock(recorder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		return fail_environment(
+		    error, "another run is writing %s; give this one another -o", recorder->path);
+	if (fstat(recorder->fd, &status) == 0 && status.st_size == 0)
+		return true;
+	recorder->older_fd = recorder->fd;
+	recorder->fd = draft_open(recorder->path, &recorder->draft);
+	return recorder->fd >= 0 || cannot_write(recorder->path, error);
 }
 
 bool
 recorder_open(struct recorder *recorder, const char *path, bool replace, struct error *error)
 {
-	*recorder = (struct recorder){.fd = -1};
-	if (path == NULL || is_directory(path) || string_ends_with(path, "/")) {
+	*recorder = (struct recorder){.fd = -1, .older_fd = -1};
+	const bool in_folder = path == NULL || names_folder(path);
+	struct stat status;
+	const bool is_new = in_folder || lstat(path, &status) != 0;
+
+	if (in_folder) {
 		create_with_new_name(recorder, path != NULL ? path : "");
 	} else {
 		recorder->path = string_copy(path);
 		recorder->fd = create(path, replace);
 	}
-	if (recorder->fd >= 0)
-		return true;
-	if (errno == EEXIST)
+	if (recorder->fd < 0 && errno == EEXIST)
 		return fail_input(error, "%s exists; add --force to replace it", recorder->path);
-	return cannot_write(recorder, error);
+	if (recorder->fd < 0)
+		return cannot_write(recorder->path, error);
+	if (!claim(recorder, error))
+		return false;
+	recorder->made_file = is_new || recorder->draft != NULL;
+	return true;
+}
+
+const char *
+recorder_file(const struct recorder *recorder)
+{
+	return string_or(recorder->draft, recorder->path);
+}
+
+static bool
+write_line(struct recorder *recorder, const char *line, struct error *error)
+{
+	if (write_all(recorder->fd, line, strlen(line))) {
+		recorder->length += (off_t)strlen(line);
+		recorder->line_count++;
+		return true;
+	}
+	cannot_write(recorder->path, error);
+	/* Should this fail too, readers know a line that was cut off. */
+	(void)!ftruncate(recorder->fd, recorder->length);
+	return false;
 }
 
 bool
@@ -74,11 +114,18 @@ recorder_add(struct recorder *recorder, const struct record_type *type, const vo
     struct error *error)
 {
 	char *const line = record_line(type, record);
-	const bool ok = results_add_line(&recorder->results, line, error) &&
-	    (write_all(recorder->fd, line, strlen(line)) || cannot_write(recorder, error));
+	const bool ok =
+	    results_add_line(&recorder->results, line, error) && write_line(recorder, line, error);
 
 	free(line);
 	return ok;
+}
+
+bool
+recorder_has_results(const struct recorder *recorder)
+{
+	/* The first line only describes the run. */
+	return recorder->line_count > 1;
 }
 
 bool
@@ -91,14 +138,21 @@ recorder_finish(struct recorder *recorder, struct error *error)
 	/* A network file system may report a full disk only now. */
 	const int outcome = close(recorder->fd);
 	recorder->fd = -1;
-	return outcome == 0 || cannot_write(recorder, error);
+	if (outcome != 0)
+		return cannot_write(recorder->path, error);
+	return recorder->draft == NULL || draft_publish(recorder->draft, recorder->path, error);
 }
 
 void
 recorder_free(struct recorder *recorder)
 {
+	if (recorder->made_file && !recorder_has_results(recorder))
+		unlink(recorder_file(recorder));
 	if (recorder->fd >= 0)
 		close(recorder->fd);
+	if (recorder->older_fd >= 0)
+		close(recorder->older_fd);
+	free(recorder->draft);
 	free(recorder->path);
 	results_free(&recorder->results);
 }

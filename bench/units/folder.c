@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "machine/system.h"
 
 enum { MOST_OPEN_FOLDERS = 4 };
 
@@ -37,6 +38,9 @@ folder_open(struct folder *folder, struct error *error)
 {
 	if (folder->path != NULL)
 		return true;
+	if (!system_runs_code_from(temporary_directory()))
+		return fail_environment(error, "%s is mounted noexec; set TMPDIR to another folder",
+		    temporary_directory());
 	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
 
 	/* Ctrl-C must not leave the folder behind. */

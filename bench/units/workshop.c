@@ -154,10 +154,15 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 	if (ok && order->kind != UNIT_PRELOAD)
 		strings_add(&workshop->modules, "%s", order->path);
 	if (ok_so_far && !ok && interrupt_signal() == 0) {
-		error_set(error, ERROR_INPUT, "%s: %sit does not compile", order->culprit,
-		    order->kind == UNIT_MODEL_LOCK ?
-			"the model needs a lock that does all through support/support.h: " :
-			"");
+		if (command_lacked_room(&result))
+			error_set(error, ERROR_ENVIRONMENT,
+			    "no room to compile %s in %s; set TMPDIR, or raise ulimit -f",
+			    order->culprit, temporary_directory());
+		else
+			error_set(error, ERROR_INPUT, "%s: %sit does not compile", order->culprit,
+			    order->kind == UNIT_MODEL_LOCK ?
+				"the model needs a lock that does all through support/support.h: " :
+				"");
 		snprintf(error->details, sizeof(error->details), "%s", result.messages);
 	}
 	command_result_free(&result);
@@ -253,9 +258,7 @@ can_be_preloaded(const char *library, struct error *error)
 		    "LD_PRELOAD can't name a file in %s; set TMPDIR to an absolute path with no "
 		    "space or colon",
 		    temporary_directory());
-	return system_runs_code_from(library) ||
-	    fail_environment(
-		error, "%s is mounted noexec; set TMPDIR to another folder", temporary_directory());
+	return true;
 }
 
 char *

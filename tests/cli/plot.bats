@@ -30,7 +30,8 @@ load ../support/common
 	expect 0 lockbench show r.jsonl --format json
 	rate=$(jq -r '.[] | select(.lock == "mcs" and .threads == 4 and .hold_ns == 300).ops_per_sec' <<<"$out")
 	expect 0 lockbench plot r.jsonl --x hold -o p.gp
-	has "$(cat p.gp)" "300 $(awk "BEGIN { printf \"%.6g\", $rate }") "
+	rate=$(awk '{ printf "%.6g", $1 }' <<<"$rate")
+	has "$(cat p.gp)" "300 $rate "
 	expect 0 lockbench plot r.jsonl --x hold -o p.svg
 	for text in 'counter, 2 threads' 'counter, 4 threads' '>300ns<' '>2.001us<' '>hold<'; do
 		has "$(cat p.svg)" "$text"
@@ -52,8 +53,8 @@ load ../support/common
 	jq -c --arg text "$text" 'if .type == "run" then .label = $text + "\nsystem(\"touch ran\")" | del(.locks)
 	    elif .lock == "mcs" then .lock = $text | .workload = $text else . end' "$SAMPLE" >"$text.jsonl"
 	expect 0 lockbench plot "$text.jsonl"
-	escaped=${text//&/'&amp;'}
-	has "$(cat "$text.svg")" "${escaped//</'&lt;'} system("
+	escaped='a_b^c "d" '"'e'"' &lt;f &amp; `touch ran` \1 @g $h'
+	has "$(cat "$text.svg")" "$escaped system("
 	[ ! -e ran ]
 }
 
@@ -61,10 +62,34 @@ load ../support/common
 	expect 3 env PATH=/nowhere "$BUILD/lockbench" run "${QUICK[@]}" --threads 1 -o r.jsonl --plot
 	has "$err" 'install gnuplot'
 	expect 0 lockbench show r.jsonl
-	mkdir bin
-	printf '#!/bin/sh\necho unknown or ambiguous terminal type >&2; exit 1\n' >bin/gnuplot
+}
+
+# gnuplot_that EDIT: the real one, given its program as sed's EDIT leaves it.
+gnuplot_that() {
+	mkdir -p bin
+	printf '#!/bin/sh\nsed "%s" | "%s" "$@"\n' "$1" "$(command -v gnuplot)" >bin/gnuplot
 	chmod +x bin/gnuplot
-	expect 3 env PATH="$PWD/bin" "$BUILD/lockbench" plot r.jsonl -o r.png
+	PATH=$PWD/bin:$PATH
+}
+
+@test "a gnuplot without cairo still gives the SVG and the report" {
+	gnuplot_that s/cairo/absent/
+	echo old >r.pdf
+	expect 0 lockbench run "${QUICK[@]}" --threads 1 -o r.jsonl --plot --force
+	has "$err" 'no terminal for .png and .pdf'
+	has "$err" 'r.pdf is still that of an earlier run'
+	has "$err" 'the plot is in r.svg'
+	has "$(cat r.svg)" '</svg>'
+	has "$(cat r.html)" 'Plot of ops'
+	expect 3 lockbench plot r.jsonl -o r.png
 	has "$err" 'cairo terminals'
+	[ ! -e r.png ]
+}
+
+@test "a PNG that fails for another reason is exit 3, and doesn't cost the report" {
+	gnuplot_that 's/terminal pngcairo/nonsense/'
+	expect 3 lockbench run "${QUICK[@]}" --threads 1 -o r.jsonl --plot
+	has "$err" 'could not draw the png'
+	has "$(cat r.html)" 'Plot of ops'
 	[ ! -e r.png ]
 }
