@@ -12,7 +12,7 @@ set -eu
 NEEDS='
 build compiler      gcc+libc6-dev          gcc              gcc        -          -          -
 build pkg-config    pkg-config             pkgconf-pkg-config pkgconf  pkgconf    pkgconf    -
-build hwloc         libhwloc-dev           hwloc-devel      hwloc      hwloc      hwloc2     hwloc
+build hwloc         libhwloc-dev           hwloc-devel      hwloc      hwloc      hwloc2     -
 build jansson       libjansson-dev         jansson-devel    jansson    jansson    jansson    jansson
 plot  gnuplot       gnuplot-nox            gnuplot          gnuplot    gnuplot    gnuplot    gnuplot--no_x11
 exec  libdw         libdw-dev              elfutils-devel   libelf     -          -          -
@@ -95,21 +95,36 @@ find_package_manager() {
 	esac
 }
 
-# Sets `missing` and `packages`.
+# Sets `missing`, `packages`, and `by_hand`: what no package will bring.
 find_missing() {
-	missing='' packages=''
+	missing='' packages='' by_hand=''
 	for group; do
 		for need in $(echo "$NEEDS" | awk -v group="$group" '$1 == group { print $2 }'); do
 			is_present "$need" && continue
 			missing="$missing $need"
-			packages="$packages$(echo "$NEEDS" | awk -v need="$need" -v column="$column" '
+			package="$(echo "$NEEDS" | awk -v need="$need" -v column="$column" '
 			    column && $2 == need && $column != "-" { gsub(/\+/, " ", $column); printf " %s", $column; exit }')"
+			packages=$packages$package
+			[ -n "$package" ] || by_hand="$by_hand $need"
 		done
 	done
 }
 
+explain_hwloc() {
+	fetch='curl -O' make=make
+	case $(uname -s) in
+	OpenBSD) fetch=ftp make=gmake ;;
+	FreeBSD) fetch=fetch make=gmake ;;
+	esac
+	printf '%s\n' 'There is no package of hwloc 2.4 or later here. To build it into /usr/local:' \
+		"  $fetch https://download.open-mpi.org/release/hwloc/v2.11/hwloc-2.11.2.tar.gz" \
+		'  tar xzf hwloc-2.11.2.tar.gz && cd hwloc-2.11.2' \
+		"  ./configure && $make && $as_root$make install" >&2
+}
+
 give_up() {
 	echo "$1" >&2
+	case "$by_hand " in *' hwloc '*) explain_hwloc ;; esac
 	exit 1
 }
 
@@ -120,13 +135,13 @@ find_missing "$@"
 [ -n "$missing" ] || exit 0
 
 echo "lockbench needs, and this machine lacks:$missing" >&2
-[ -n "$packages" ] || give_up 'Install them by hand (hwloc 2.4 and Jansson 2.13 or later), and try again.'
-
 as_root=''
 if [ "$(id -u)" != 0 ] && [ "$installer" != 'brew install' ]; then
 	as_root='sudo '
 	if ! have sudo && have doas; then as_root='doas '; fi
 fi
+[ -n "$packages" ] || give_up 'Install them by hand (hwloc 2.4 and Jansson 2.13 or later), and try again.'
+
 command="${refresh:+$as_root$refresh && }$as_root$installer$packages"
 [ "$action" = install ] || give_up "'make bench' and 'make test' install what they need; or run: $command"
 [ -z "$as_root" ] || have "${as_root% }" ||
@@ -148,4 +163,5 @@ fi
 $as_root$installer $packages
 
 find_missing "$@"
+by_hand=$missing
 [ -z "$missing" ] || give_up "Still missing, or too old:$missing"

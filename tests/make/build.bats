@@ -32,6 +32,18 @@ packages() {
 	done
 }
 
+@test "OpenBSD has no hwloc package, so it is told how to build one" {
+	mock_machine OpenBSD pkg_add 1000
+	mv bin/sudo bin/doas
+	for action in check install; do
+		expect 1 packages $action build plot
+		has "$err" 'doas pkg_add -I jansson gnuplot--no_x11'
+		has "$err" 'ftp https://download.open-mpi.org/release/hwloc/'
+		has "$err" './configure && gmake && doas gmake install'
+	done
+	lacks "$(cat log)" hwloc
+}
+
 @test "a user who isn't root gets sudo" {
 	mock_machine Linux dnf 1000
 	expect 0 packages install plot
