@@ -11,7 +11,7 @@ siblings_first() {
 
 # Prints "lock,hold,think,threads,ns" for each cell. as_points ARGUMENT...
 as_points() {
-	lockbench simulate -o "$work/$BASHPID.jsonl" --force --format csv "$@" 2>/dev/null |
+	lockbench simulate -o "$(mktemp "$work/points.XXXXXX")" --force --format csv "$@" 2>/dev/null |
 		awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
 		    { print $at["lock"] "," $at["hold_ns"] "," $at["think_ns"] "," $at["threads"] "," 1e9 / $at["ops_per_sec"] }'
 }

@@ -54,12 +54,12 @@ matrix() {
 	sed -n '2s/,.*//p' "$work/here.csv"
 }
 for ((try = 0; try < 60; try++)); do
-	delays=()
-	((try % 2 == 0)) || delays=(--hold 200ns --think 1us)
+	options=("${fifo[@]}")
+	((try % 2 == 0)) || options+=(--hold 200ns --think 1us)
 	before=$(matrix)
-	lockbench run "${fifo[@]}" "${delays[@]}" --rounds 3 --duration 10ms -o "$work/r.jsonl" --force --format json >"$work/run" 2>/dev/null
+	lockbench run "${options[@]}" --rounds 3 --duration 10ms -o "$work/r.jsonl" --force --format json >"$work/run" 2>/dev/null
 	jq -e "all(.regime == null) and ($before / $(matrix) | log | fabs < 0.15)" "$work/run" >/dev/null || continue
-	lockbench simulate --matrix "$work/here.csv" "${fifo[@]}" "${delays[@]}" -o "$work/s.jsonl" --force --format json 2>/dev/null |
+	lockbench simulate --matrix "$work/here.csv" "${options[@]}" -o "$work/s.jsonl" --force --format json 2>/dev/null |
 		jq -c --slurpfile run "$work/run" --argjson n $try 'to_entries[] | {host: [$n, .value.workload], lock: .value.lock,
 		    hold: .value.hold_ns, model: (1e9 / .value.ops_per_sec), measured: (1e9 / $run[0][.key].ops_per_sec)}' >>"$work/here"
 done

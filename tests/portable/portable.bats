@@ -75,3 +75,16 @@ newer_than_make_3_81() {
 	echo 'NOW != date' >planted.mk
 	expect 0 newer_than_make_3_81 planted.mk
 }
+
+# The last pattern is a quoted replacement, whose quotes bash 3.2 keeps.
+newer_than_bash_3_2() {
+	grep -nE '^[^#]*(\b(map[f]ile|read[a]rray|co[p]roc|glob[s]tar|last[p]ipe|wait -[n]) |BASH[P]ID|EPOCH[A-Z]|(declare|local) -[a-z]*[Agnlu]|&[>]>|[|]& |;;[&]|\[\[? -[v] |\$\{[a-z_0-9]+(,|\^|@[A-Z]|\[-[0-9]|//?[^/}]+/['"'"'"]))' "$@"
+}
+
+@test "the scripts and tests use nothing newer than macOS's bash 3.2" {
+	expect 1 newer_than_bash_3_2 "$ROOT"/tests/*.sh "$ROOT"/tests/*/*.{bats,bash,sh} "$ROOT"/completions/*.bash
+	for line in 'map''file -t lines' 'echo $BASH''PID' 'declare -''A seen' 'echo ${name''^^}' 'echo ${name''//a/'"'b'}"; do
+		echo "$line" >planted.sh
+		expect 0 newer_than_bash_3_2 planted.sh
+	done
+}
