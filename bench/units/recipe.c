@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/command.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "build_info.h"
 
@@ -71,13 +71,20 @@ recipe_check_compiler(struct folder *folder, struct error *error)
 }
 
 void
-recipe_blame(const char *culprit, const char *preface, const char *messages, struct error *error)
+recipe_blame(const char *culprit, const char *preface, const struct command_result *result,
+    struct error *error)
 {
+	const char *const messages = result->messages;
 	size_t i = 0;
 
 	while (i < COUNT_OF(ADVICE) && strstr(messages, ADVICE[i].sign) == NULL)
 		i++;
-	error_set(error, ERROR_INPUT, "%s: %sit does not compile%s", culprit, preface,
-	    i < COUNT_OF(ADVICE) ? ADVICE[i].advice : "");
+	if (command_lacked_room(result))
+		error_set(error, ERROR_ENVIRONMENT,
+		    "no room to compile %s in %s; set TMPDIR, or raise ulimit -f", culprit,
+		    temporary_directory());
+	else
+		error_set(error, ERROR_INPUT, "%s: %sit does not compile%s", culprit, preface,
+		    i < COUNT_OF(ADVICE) ? ADVICE[i].advice : "");
 	snprintf(error->details, sizeof(error->details), "%s", messages);
 }

@@ -2,6 +2,7 @@
 #ifndef UNITS_RECIPE_H
 #define UNITS_RECIPE_H
 
+#include "base/command.h"
 #include "base/text.h"
 #include "units/folder.h"
 
@@ -10,6 +11,7 @@ struct strings recipe_command(const struct folder *, const char *action);
 /* Another compiler's code would differ from the shipped units' by more than its source. */
 bool recipe_check_compiler(struct folder *, struct error *);
 /* Sets an error that has the compiler's messages, and the option that would help. */
-void recipe_blame(const char *culprit, const char *preface, const char *messages, struct error *);
+void recipe_blame(
+    const char *culprit, const char *preface, const struct command_result *, struct error *);
 
 #endif

@@ -241,7 +241,7 @@ expand(struct sources *sources, struct folder *folder, struct header *header, st
 	struct expansion expansion = expansion_read(result.output);
 
 	if ((ok = uninterrupted(error)) && !result.succeeded)
-		recipe_blame(header->name, "", result.messages, error);
+		recipe_blame(header->name, "", &result, error);
 	ok = ok && result.succeeded && defines_hold(header, result.messages, error) &&
 	    record_included(sources, folder, header, &expansion, error) &&
 	    choose_lock(header, &expansion, error);

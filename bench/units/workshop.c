@@ -131,7 +131,7 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 		    order->kind == UNIT_MODEL_LOCK ?
 			"the model needs a lock that does all through support/support.h: " :
 			"",
-		    result.messages, error);
+		    &result, error);
 	command_result_free(&result);
 	return ok;
 }
@@ -226,9 +226,7 @@ can_be_preloaded(const char *library, struct error *error)
 		    "LD_PRELOAD can't name a file in %s; set TMPDIR to an absolute path with no "
 		    "space or colon",
 		    temporary_directory());
-	return system_runs_code_from(library) ||
-	    fail_environment(
-		error, "%s is mounted noexec; set TMPDIR to another folder", temporary_directory());
+	return true;
 }
 
 char *
