@@ -39,7 +39,7 @@ numbers() {
 	refuses "damaged:2: '1x01.50s' is not a time" compare damaged damaged
 	sed '$d' "$IMPORTS/posix.txt" >short
 	refuses 'short:7: this run' compare short short
-	{ echo 'Command exited with non-zero status 2'; cat "$IMPORTS/gnu.txt"; } >failed
+	{ echo 'Command exited with non-zero status 2'; head -n 2 "$IMPORTS/gnu.txt"; } >failed
 	refuses 'failed:1: this run failed' compare failed failed
 	echo '1,234 real 60.00 user 10.00 sys' >comma
 	refuses 'comma:1: a comma here is ambiguous' compare comma comma

@@ -73,18 +73,67 @@ slowed() {
 	compare counted counted
 	holds '.[0].before - 2 | fabs < 1e-9'
 	for line in '9.52 real, after a reboot' '# 9.52 real 1.00 user' 'mean 9.52 real 1.00 user' \
-	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52 1.00' 'Segmentation fault'; do
+	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52 1.00' 'real 4.0 -> 8.0 user 1.0 -> 2.0' 'Segmentation fault'; do
 		{ cat "$IMPORTS/bsd.txt"; echo "$line"; } >extra
 		reads_right extra "$line"
 		has "$err" 'extra:4: '
 	done
 }
 
-@test "failed runs and summaries are refused, with the cause" {
-	for line in 'time: command terminated abnormally' '> Command terminated abnormally.' 'Exit status: 2'; do
-		{ echo "$line"; cat "$IMPORTS/bsd.txt"; } >failed
-		refuses 'failed:1: this run failed' compare failed failed
+@test "a failed run is left out, and its line named" {
+	for line in 'time: command terminated abnormally' '> Command terminated abnormally.' 'Command terminated by signal 9'; do
+		printf '%s\n' "$line" '0.10 real 0.01 user 0.01 sys' >only
+		refuses 'only:1: this run failed' compare only only
+		{ head -n 1 "$IMPORTS/bsd.txt"; cat only; tail -n 2 "$IMPORTS/bsd.txt"; } >failed
+		reads_right failed
+		has "$err" 'failed:2: 1 of 4 runs failed'
+		lacks "$err" 'new group'
 	done
+	{ printf '%s\n' '0.10 real 0.01 user 0.01 sys' 'Exit status: 2'; cat "$IMPORTS/bsd.txt"; } >verbose
+	reads_right verbose
+	has "$err" 'verbose:2: 1 of 4'
+	{ cat "$IMPORTS/bsd.txt"; echo "$line"; } >unplaced
+	refuses 'unplaced:4: a run failed' compare unplaced unplaced
+	sed '2s/^/*** Error 1 (ignored)\
+/' "$IMPORTS/bsd.txt" >doubtful
+	reads_right doubtful
+	has "$err" 'may mean that a run failed'
+}
+
+@test "fish, minutes in words, a mail's raw tabs and Markdown's fences are read" {
+	restyled 'Executed in %s secs    fish   external\n usr time %s secs 300.00 micros 1.00 secs\n sys time %s secs 0.10 millis 2.00 secs' >fish
+	reads_right fish
+	lacks "$err" warning
+	awk '{ print "1 min", $1 - 60, "s real 2min", $3 - 120 "s user", $5, "sys" }' "$IMPORTS/bsd.txt" >minutes
+	reads_right minutes
+	echo '1h 4.00s real' >hours
+	refuses "'1h4.00s' is not a time" compare hours hours
+	restyled 'real=09%s\nuser=09%s\nsys=09%s' >raw
+	reads_right raw
+	for file in hyperfine.json numbers.txt; do
+		{ echo '```text'; cat "$IMPORTS/$file"; echo '```'; } >fenced
+		compare "$IMPORTS/$file" fenced
+		holds '.[0].change_pct == 0'
+	done
+}
+
+@test "runs of different things aren't pooled without a word" {
+	for headings in 'make -j1:,make -j2:,make -j3:' '2 threads:,4 threads:,8 threads:'; do
+		echo "$headings" | tr , '\n' | paste -d '\n' - "$IMPORTS/bsd.txt" >scan
+		compare scan scan
+		holds 'length == 9'
+	done
+	printf 'build %s:\n' 9 10 11 | paste -d '\n' - "$IMPORTS/bsd.txt" >counted
+	reads_right counted
+	printf 'make -j%s\n' 1 2 3 | paste - "$IMPORTS/bsd.txt" >commands
+	compare commands commands
+	has "$err" 'commands:2: a new group'
+	{ cat "$IMPORTS/bsd.txt"; echo; slowed "$IMPORTS/bsd.txt"; } >unheaded
+	compare unheaded unheaded
+	has "$err" 'unheaded:5: a new group'
+}
+
+@test "summaries are refused, with the cause" {
 	echo '1.500 +- 0.002 seconds time elapsed ( +- 0.14% )' >perf
 	refuses 'perf stat -o FILE --append' compare perf perf
 	echo 'Time (mean ± σ): 1.5 s ± 0.1 s [User: 1.2 s, System: 0.1 s]' >screen

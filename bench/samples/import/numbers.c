@@ -165,7 +165,7 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 	while ((outcome = lines_next(lines, error)) == LINE_READ) {
 		char *const text = bare(lines->text);
 
-		if (text[0] == '\0')
+		if (text[0] == '\0' || string_starts_with(text, "```"))
 			continue;
 		if (reader.count == 0 && is_heading(text)) {
 			skip_heading(&reader, dataset, lines, text);

@@ -63,6 +63,9 @@ past_margin(char *line)
 static size_t
 gap_length(const char *text)
 {
+	/* A tab in a mail's raw text, whose digits would join the figure's. */
+	if (string_starts_with(text, "=09") && (isdigit((unsigned char)text[3]) || text[3] == '='))
+		return 3;
 	if (!string_starts_with(text, "\033["))
 		return string_starts_with(text, "\xc2\xa0") ? 2 : strspn(text, " \t");
 	const size_t length = 2 + strspn(text + 2, "0123456789;");

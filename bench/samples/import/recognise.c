@@ -9,15 +9,19 @@
 #include "samples/import/importers.h"
 #include "samples/read.h"
 
-/* Moves past a byte order mark and white space, and returns the line that this reaches. */
+/* Moves past a byte order mark, white space and Markdown's fences. Returns the line reached. */
 static int
 skip_to_content(FILE *file)
 {
 	int byte, line = 1;
+	bool in_fence = false;
 
 	while ((byte = getc(file)) != EOF &&
-	    (isspace(byte) || byte == 0xef || byte == 0xbb || byte == 0xbf))
+	    (isspace(byte) || byte == 0xef || byte == 0xbb || byte == 0xbf || byte == '`' ||
+		(in_fence && isalpha(byte)))) {
 		line += byte == '\n';
+		in_fence = byte == '`' || (in_fence && byte != '\n');
+	}
 	ungetc(byte, file);
 	return line;
 }

@@ -19,7 +19,7 @@ static const char *const ORDINALS[] = {
 /* How the runs that count fall under the headings of one style. */
 struct split {
 	size_t runs, names, shapes, lone_names, second_line;
-	bool starts_unnamed;
+	bool starts_unnamed, counts_up;
 };
 
 static bool
@@ -102,15 +102,19 @@ headings_add_prefix(struct headings *headings, const char *text, size_t line, si
 	add(headings, name_in(is_count(text) ? "" : text), ON_RUNS_LINE, line, run);
 }
 
-/* Names that differ only in their digits have one shape. */
+/* Names that differ only in their digits have one shape, unless those are an option's: -j4. */
 static size_t
 shape_number(struct numbering *shapes, const char *name)
 {
 	struct text shape = {0};
+	bool in_option = false;
 
-	for (; *name != '\0'; name++)
-		if (!isdigit((unsigned char)*name))
-			text_add(&shape, "%c", *name);
+	for (const char *at = name; *at != '\0'; at++) {
+		if (at[0] == ' ' && !isdigit((unsigned char)at[1]))
+			in_option = at[1] == '-' && (at[2] == '-' || isalpha((unsigned char)at[2]));
+		if (in_option || !isdigit((unsigned char)*at))
+			text_add(&shape, "%c", *at);
+	}
 	const size_t number = numbering_add(shapes, "%s", string_or(shape.chars, ""));
 
 	free(shape.chars);
@@ -142,19 +146,33 @@ headings_over(const struct headings *headings, enum heading_style style, size_t 
 	return over;
 }
 
+/* Whether the first number in which the names differ goes up by one. */
+static bool
+is_next(const char *last, const char *name)
+{
+	size_t start = 0;
+
+	for (size_t i = 0; last[i] != '\0' && last[i] == name[i]; i++)
+		start = isdigit((unsigned char)name[i]) ? start : i + 1;
+	return strtoul(name + start, NULL, 10) == strtoul(last + start, NULL, 10) + 1;
+}
+
 static struct split
 split_by(const struct heading *const *over, const bool *counts, size_t run_count)
 {
 	struct numbering names = {0}, shapes = {0};
 	size_t *const sizes = new_array(size_t, run_count);
-	struct split split = {0};
+	struct split split = {.counts_up = true};
+	const char *last = "";
 
 	for (size_t run = 0; run < run_count; run++) {
 		if (!counts[run])
 			continue;
 		if (split.runs++ == 0)
 			split.starts_unnamed = over[run]->name[0] == '\0';
-		sizes[numbering_add(&names, "%s", over[run]->name)]++;
+		if (sizes[numbering_add(&names, "%s", over[run]->name)]++ == 0 && last[0] != '\0')
+			split.counts_up &= is_next(last, over[run]->name);
+		last = over[run]->name;
 		shape_number(&shapes, over[run]->name);
 		if (names.count == 2 && split.second_line == 0)
 			split.second_line = over[run]->line;
@@ -175,7 +193,7 @@ makes_sections(struct split split, enum heading_style style)
 	if (style >= ON_RUNS_LINE)
 		return split.lone_names == 0 && !split.starts_unnamed;
 	/* "build 1:", "build 2:" and so on, with a run each, only count them. */
-	return 2 * split.lone_names <= split.names || split.shapes > 1;
+	return 2 * split.lone_names <= split.names || split.shapes > 1 || !split.counts_up;
 }
 
 /* Adds the headings to the names, if they tell more sections apart than the names did. */

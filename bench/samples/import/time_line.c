@@ -6,6 +6,7 @@
  *	zsh	make  653.56s user 243.85s system 1869% cpu 48.010 total
  *	csh	653.560u 243.850s 0:48.01 1869.2% ...
  *	bash	real 0m48.010s, and so on, a line each; -p gives plain seconds
+ *	fish	Executed in 48.01 secs  fish  external, then usr time and sys time
  *	perf	48.010 seconds time elapsed, and so on, a line each
  */
 #include "samples/import/time_line.h"
@@ -131,7 +132,7 @@ add_after_csh_user(struct words *words, const char *text)
 	return is_system || is_real;
 }
 
-/* "1m 10s" and "150 ms". */
+/* "1m 10s", "1 min 10 s" and "150 ms". */
 static bool
 add_to_last_time(struct words *words, const char *text)
 {
@@ -141,13 +142,19 @@ add_to_last_time(struct words *words, const char *text)
 
 	if (last->kind != TIME_WORD)
 		return false;
-	const char ending = last->text[strlen(last->text) - 1];
+	const size_t digits = strspn(last->text, "0123456789");
+	const size_t length =
+	    time_unit(last->text + digits) == 60 ? digits + 1 : strlen(last->text);
+	const char ending = last->text[length - 1];
 
-	if (isdigit((unsigned char)ending) ? time_unit(text) == 0 || is_stamp(last->text) :
-					     ending != 'm' && ending != 'h')
+	if (isdigit((unsigned char)ending) ?
+		time_unit(text) == 0 || is_stamp(last->text) :
+		(ending != 'm' && ending != 'h') || !isdigit((unsigned char)text[0]))
 		return false;
-	snprintf(whole, sizeof(whole), "%s%.40s", last->text, text);
-	if (!time_parse(whole, &time) && !string_ends_with(whole, "m"))
+	snprintf(whole, sizeof(whole), "%.*s%.40s", (int)length, last->text, text);
+	/* Hours stay with what follows, which would else pass for the whole time. */
+	if (!time_parse(whole, &time) && !string_ends_with(whole, "m") &&
+	    !string_equal(last->text + digits, "h"))
 		return false;
 	words->count--;
 	add_word(words, whole, strlen(whole));
@@ -184,12 +191,33 @@ overwrite(char *text, const char *phrase, const char *with)
 		at[i] = (char)(i < strlen(with) ? with[i] : ' ');
 }
 
+/* fish follows each time with its own share and the command's. */
+static void
+cut_fish_shares(char *text)
+{
+	static const char *const starts[] = {"Executed in ", "usr time ", "sys time "};
+	static const char *const units[] = {"micros", "millis", "secs", "mins", NULL};
+	char unit[8];
+	int length;
+
+	for (size_t i = !string_ends_with(text, " fish external"); i < COUNT_OF(starts); i++) {
+		char *const at = strstr(text, starts[i]);
+
+		if (at != NULL && sscanf(at, "%*s %*s %*s %7s%n", unit, &length) == 1 &&
+		    is_one_of(unit, units) && strstr(at + length, "time") == NULL) {
+			at[length] = '\0';
+			overwrite(at, starts[0], "real");
+		}
+	}
+}
+
 static struct words
 split_words(const char *line)
 {
 	char *const text = string_copy(line), *rest;
 	struct words words = {0};
 
+	cut_fish_shares(text);
 	overwrite(text, "Elapsed (wall clock) time (h:mm:ss or m:ss):", " real");
 	overwrite(text, "time (seconds):", "");
 	for (char *at = text; *at != '\0'; at++) {
@@ -295,6 +323,20 @@ kind_of_lone_pair(const struct words *words, struct pairs pair, bool has_prefix)
 	return TIMING_LINE;
 }
 
+/* As in "real 4.0 -> 8.0 user 1.0 -> 2.0". */
+static bool
+has_unlabelled_time(const struct words *words, struct pairs pairs, enum direction direction)
+{
+	for (size_t i = pairs.first + 1; i < pairs.last; i++) {
+		const struct word *const word = &words->items[i];
+
+		if (word->kind == TIME_WORD && word->time.shape >= DECIMAL_SHAPE &&
+		    word[-direction].kind != LABEL_WORD)
+			return true;
+	}
+	return false;
+}
+
 /* Returns whether it calls the line a summary. */
 static bool
 take_prefix(struct time_line *line, const struct words *words, size_t count)
@@ -346,11 +388,14 @@ read_words(struct time_line *line, const struct words *words, struct error *erro
 		return true;
 	}
 	const int leaning = lean(words, time_first, label_first);
+	const enum direction direction = leaning < 0 ? TIME_FIRST : LABEL_FIRST;
 	const struct pairs pairs = leaning < 0 ? time_first : label_first;
 	const bool is_summary = take_prefix(line, words, pairs.first);
 
 	line->kind = pairs.count > 1 ? TIMING_LINE :
 				       kind_of_lone_pair(words, pairs, line->prefix[0] != '\0');
+	if (has_unlabelled_time(words, pairs, direction))
+		line->kind = DOUBTFUL_LINE;
 	if (is_summary && line->kind != TEXT_LINE)
 		line->kind = SUMMARY_LINE;
 	if (line->kind != TIMING_LINE && line->kind != ASIDE_LINE)
@@ -359,7 +404,7 @@ read_words(struct time_line *line, const struct words *words, struct error *erro
 		return fail_input(error,
 		    "the labels could go with the figures before them or after them; take out "
 		    "the figure that is no time");
-	return take_times(line, words, leaning < 0 ? TIME_FIRST : LABEL_FIRST, error);
+	return take_times(line, words, direction, error);
 }
 
 bool

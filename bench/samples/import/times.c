@@ -8,30 +8,23 @@
 #include "samples/import/sections.h"
 #include "samples/import/time_line.h"
 
-enum { MOST_LINES_NAMED = 5 };
+enum { MOST_LINES_NAMED = 5, RUNS_BESIDE_STEP = 3 };
 
 static const char *const CLOCKS[LABEL_COUNT] = {"real", "user", "system"};
-static const char FAILED[] = "this run failed, and a failure is no time";
-static const struct {
-	const char *sign, *cause;
-} REFUSALS[] = {
-    {"Command exited with non-zero", FAILED},
-    {"Command terminated by signal", FAILED},
-    {"Command stopped by signal", FAILED},
-    {"ommand terminated abnormally", FAILED},
-    {"Time (mean ", "this is hyperfine's summary; save its runs with --export-json"},
-    {"Time (abs ", "this is hyperfine's summary; save its runs with --export-json"},
-};
+/* The program `time` prints these above the figures. */
+static const char *const REPORTS_OF_FAILURE[] = {"Command exited with non-zero",
+    "Command terminated by signal", "Command stopped by signal", "ommand terminated abnormally",
+    NULL};
 /* The shell's `time` reports on a command that died as on any other. */
 static const char *const SIGNS_OF_FAILURE[] = {"Segmentation fault", "segmentation fault",
     "core dumped", "Killed", "Terminated", "Abort", "command not found", "*** Error", ": *** ",
-    "^C"};
+    "^C", NULL};
 
 /* It may span lines, as in bash. */
 struct timed_run {
 	struct time times[LABEL_COUNT];
 	unsigned labels;
-	size_t line;
+	size_t line, failure_line; /* the second is 0 if it didn't fail */
 	bool cold;
 };
 
@@ -48,6 +41,7 @@ struct reader {
 	struct strings warnings;
 	size_t unnamed_lines; /* that would have had a warning too */
 	size_t line, last_timing_line, quote_depth, last_timing_depth, doubtful_line;
+	size_t next_failure_line;
 	bool next_is_cold;
 };
 
@@ -92,6 +86,10 @@ add_timing(struct reader *reader, const struct time_line *line)
 		reader->doubtful_line = reader->line;
 	reader->last_timing_depth = reader->quote_depth;
 	reader->last_timing_line = reader->line;
+	if (run->line == reader->line) {
+		run->failure_line = reader->next_failure_line;
+		reader->next_failure_line = 0;
+	}
 	reader->next_is_cold = false;
 }
 
@@ -134,26 +132,47 @@ cut_note(char *text)
 }
 
 static bool
-check_signs(struct reader *reader, const char *text)
+has_one_of(const char *text, const char *const *signs)
+{
+	while (*signs != NULL && strstr(text, *signs) == NULL)
+		signs++;
+	return *signs != NULL;
+}
+
+/* Returns whether the line tells of a failure, and so is no heading. */
+static bool
+note_failure(struct reader *reader, const char *text)
 {
 	const char *const status = strstr(text, "Exit status: ");
 
-	for (size_t i = 0; i < COUNT_OF(REFUSALS); i++)
-		if (strstr(text, REFUSALS[i].sign) != NULL)
-			return fail_input(reader->error, "%s", REFUSALS[i].cause);
+	if (has_one_of(text, REPORTS_OF_FAILURE)) {
+		reader->next_failure_line = reader->line;
+	} else if (status != NULL && strtol(strchr(status, ':') + 1, NULL, 10) != 0) {
+		/* It ends a report of time -v. */
+		size_t *const line = reader->runs.count > 0 ?
+		    &reader->runs.items[reader->runs.count - 1].failure_line :
+		    &reader->next_failure_line;
+
+		*line = *line > 0 ? *line : reader->line;
+	} else if (has_one_of(text, SIGNS_OF_FAILURE)) {
+		warn_of_line(reader, reader->line, text,
+		    "may mean that a run failed; if so, take that run out");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool
+refuse_summaries(struct reader *reader, const char *text)
+{
+	if (strstr(text, "Time (mean ") != NULL || strstr(text, "Time (abs ") != NULL)
+		return fail_input(
+		    reader->error, "this is hyperfine's summary; save its runs with --export-json");
 	if (strstr(text, "+-") != NULL && strstr(text, "time elapsed") != NULL)
 		return fail_input(reader->error,
 		    "this is perf stat's summary of several runs; save each run instead, with "
 		    "'perf stat -o FILE --append' in a loop and no -r");
-	if (status != NULL && strtol(strchr(status, ':') + 1, NULL, 10) != 0)
-		return fail_input(reader->error, FAILED);
-	for (size_t i = 0; i < COUNT_OF(SIGNS_OF_FAILURE); i++) {
-		if (strstr(text, SIGNS_OF_FAILURE[i]) != NULL) {
-			warn_of_line(reader, reader->line, text,
-			    "may mean that a run failed; if so, take that run out");
-			break;
-		}
-	}
 	return true;
 }
 
@@ -167,12 +186,15 @@ read_line(struct reader *reader, char *text)
 		cut_note(text);
 	take_mark(text, "(warm)");
 	string_trim(text);
-	if (!is_comment && !check_signs(reader, text))
+	if (!is_comment && !refuse_summaries(reader, text))
 		return false;
+	const bool is_failure = !is_comment && note_failure(reader, text);
+
 	if (!time_line_read(&line, text, reader->error) && !is_comment)
 		return false;
 	if (line.kind == TEXT_LINE && strstr(text, PYTEST_HEADER) == NULL)
-		headings_add_text(&reader->headings, text, reader->line, reader->runs.count);
+		headings_add_text(
+		    &reader->headings, is_failure ? "" : text, reader->line, reader->runs.count);
 	else if (is_comment || line.kind == SUMMARY_LINE)
 		warn_of_line(reader, reader->line, text,
 		    is_comment ? "was left out as a comment" : "was left out as a summary");
@@ -256,6 +278,37 @@ labels_agree(const struct reader *reader)
 	return true;
 }
 
+/* Names the failed runs, which are left out. False if there are no others. */
+static bool
+report_failures(const struct reader *reader, struct strings *warnings)
+{
+	size_t failed = 0, first_line = 0;
+	struct text lines = {0};
+
+	for (size_t i = 0; i < reader->runs.count; i++) {
+		const size_t line = reader->runs.items[i].failure_line;
+
+		if (line > 0 && failed++ == 0)
+			first_line = line;
+		else if (line > 0 && failed <= MOST_LINES_NAMED)
+			text_add(&lines, ", %zu", line);
+	}
+	if (failed > 0)
+		strings_add(warnings, "%s:%zu%s%s: %zu of %zu runs failed, and %s left out",
+		    reader->path, first_line, string_or(lines.chars, ""),
+		    failed > MOST_LINES_NAMED ? " and more" : "", failed, reader->runs.count,
+		    failed == 1 ? "was" : "were");
+	free(lines.chars);
+	if (reader->next_failure_line > 0 || (failed > 0 && failed == reader->runs.count))
+		return fail_input(reader->error,
+		    failed < reader->runs.count ?
+			"%s:%zu: a run failed, but no times follow to show which; take it out" :
+			"%s:%zu: this run failed, and the file has none that didn't",
+		    reader->path,
+		    reader->next_failure_line > 0 ? reader->next_failure_line : first_line);
+	return true;
+}
+
 static void
 add_run(struct dataset *dataset, const struct timed_run *run, const char *section)
 {
@@ -281,6 +334,28 @@ is_leap(const struct time *from, const struct time *to)
 	    3 * (fmin(from->seconds, to->seconds) + from->resolution);
 }
 
+/* Whether steady runs give way, at this one, to steady runs of quite another length. */
+static bool
+is_step(const struct timed_runs *runs, const struct strings *sections, size_t at)
+{
+	double low[2] = {INFINITY, INFINITY}, high[2] = {0, 0};
+
+	if (at < RUNS_BESIDE_STEP || at + RUNS_BESIDE_STEP > runs->count)
+		return false;
+	for (size_t i = at - RUNS_BESIDE_STEP; i < at + RUNS_BESIDE_STEP; i++) {
+		const struct timed_run *const run = &runs->items[i];
+		const struct time time = run->times[REAL];
+
+		if (run->cold || run->failure_line > 0 ||
+		    !string_equal(sections->items[i], sections->items[at]))
+			return false;
+		low[i >= at] = fmin(low[i >= at], time.seconds);
+		high[i >= at] = fmax(high[i >= at], time.seconds + time.resolution);
+	}
+	return fmax(low[1] - high[0], low[0] - high[1]) >
+	    fmax(4 * fmax(high[0] - low[0], high[1] - low[1]), low[0] / 20);
+}
+
 static void
 add_runs(struct reader *reader, struct dataset *dataset)
 {
@@ -288,7 +363,7 @@ add_runs(struct reader *reader, struct dataset *dataset)
 	bool *const is_warm = new_array(bool, reader->runs.count), any_warm = false;
 
 	for (size_t i = 0; i < reader->runs.count; i++)
-		any_warm |= is_warm[i] = !runs[i].cold;
+		any_warm |= is_warm[i] = !runs[i].cold && runs[i].failure_line == 0;
 	size_t doubtful_line = reader->doubtful_line;
 	struct strings sections =
 	    sections_of_runs(&reader->headings, is_warm, reader->runs.count, &doubtful_line);
@@ -297,11 +372,13 @@ add_runs(struct reader *reader, struct dataset *dataset)
 		const bool follows =
 		    i > 0 && string_equal(sections.items[i - 1], sections.items[i]);
 
-		add_run(dataset, &runs[i], sections.items[i]);
+		if (runs[i].failure_line == 0)
+			add_run(dataset, &runs[i], sections.items[i]);
 		if (!follows && runs[i].line == reader->doubtful_line)
 			doubtful_line = 0;
 		if (follows && doubtful_line == 0 && is_warm[i - 1] && is_warm[i] &&
-		    is_leap(&runs[i - 1].times[REAL], &runs[i].times[REAL]))
+		    (is_leap(&runs[i - 1].times[REAL], &runs[i].times[REAL]) ||
+			is_step(&reader->runs, &sections, i)))
 			doubtful_line = runs[i].line;
 	}
 	if (doubtful_line > 0)
@@ -338,7 +415,8 @@ import_times(struct dataset *dataset, struct lines *lines, bool *recognised, str
 
 	settle_asides(&reader);
 	*recognised = reader.runs.count > 0;
-	ok = ok && marks_agree(&reader) && labels_agree(&reader);
+	ok = ok && marks_agree(&reader) && labels_agree(&reader) &&
+	    report_failures(&reader, &dataset->warnings);
 	if (ok && *recognised) {
 		ok = dataset_claim(dataset, "the output of time", error) ||
 		    fail_within(error, "%s", lines->path);
