@@ -117,6 +117,8 @@ add_change(struct comparison *comparison, const struct measure *either,
 		    fmax(of_days.standard_error, change->log_ratio.standard_error),
 		    of_days.degrees};
 		comparison->counts_files = true;
+	} else if (files[BEFORE] == 1 && files[AFTER] == 1 && change->obstacle == NO_OBSTACLE) {
+		comparison->counts_runs = true;
 	}
 	if (change->obstacle == NO_OBSTACLE &&
 	    (change->values[BEFORE] == 0 || change->values[AFTER] == 0))

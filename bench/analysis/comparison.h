@@ -68,6 +68,7 @@ struct comparison {
 	struct change *changes;
 	size_t count;
 	bool counts_files; /* of another tool, as one observation each */
+	bool counts_runs;  /* in some row, which is in one file a side */
 	bool has_sections;
 	bool paired_by_order; /* sections whose headings differ */
 	double threshold_pct;

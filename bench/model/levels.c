@@ -11,6 +11,8 @@
 static const float SIBLING_MARGIN = 0.9F, FARTHEST_SIBLING_NS = 35;
 /* In a noisy matrix, it is enough to be this much nearer than neighbouring cores usually are. */
 static const double NOISY_SIBLING_MARGIN = 0.75;
+/* Among fewer, noise alone pairs a good share of the CPUs, so siblings need both margins. */
+enum { FEW_CPUS = 8 };
 /* The links that hold the machine together grow by this much where a new level begins. */
 static const float LEVEL_STEP = 1.5F;
 /* Published matrices have 99 ns or more between sockets. */
@@ -88,6 +90,8 @@ sibling_by(enum pairing pairing, const struct matrix *matrix, const struct neigh
 	if (pairing == BY_NEARNESS) {
 		const uint32_t other = likely_sibling(matrix, near, cpu);
 
+		if (matrix->size < FEW_CPUS && distance_ns(matrix, cpu, other) >= bound_ns)
+			return cpu;
 		return likely_sibling(matrix, near, other) == cpu ? other : cpu;
 	}
 	if (matrix->size % 2 != 0 || matrix->size == 2)

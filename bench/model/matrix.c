@@ -152,14 +152,10 @@ has_both_headings(const struct body *body)
 static bool
 drop_headings(struct body *body, const char **note, struct error *error)
 {
-	const struct labels top = survey_labels(body, true, 0),
-			    side = survey_labels(body, false, 0);
+	const struct labels top = survey_labels(body, true, 0);
 	const enum answer both = has_both_headings(body);
 	const bool has_top = both == YES || top.named ||
 	    (top.numbered && top.rising && top.count + 1 == body->count);
-	const bool has_side = both == YES || side.named ||
-	    (side.numbered && side.rising && width(body, 0) == body->count + 1 &&
-		!has_own_times(body));
 
 	if (both == UNCLEAR)
 		return fail_input(error,
@@ -167,10 +163,17 @@ drop_headings(struct body *body, const char **note, struct error *error)
 		    "holds "
 		    "CPU numbers, or 0 if it holds latencies",
 		    body->path, body->rows[0].line);
-	if (has_top || has_side)
-		*note = "the matrix has headings, and its CPUs are numbered from 0 in their order";
 	body->rows += has_top;
 	body->count -= has_top;
+	/* Where spaces align the columns, the top row has no field above these. */
+	const struct labels side = survey_labels(body, false, 0);
+	const bool has_side = both == YES || side.named ||
+	    (side.numbered && side.rising &&
+		((side.consecutive && side.has_low_number && side.count >= TELLING_RUN) ||
+		    (width(body, 0) == body->count + 1 && !has_own_times(body))));
+
+	if (has_top || has_side)
+		*note = "the matrix has headings, and its CPUs are numbered from 0 in their order";
 	body->first_column = has_side;
 	return true;
 }

@@ -250,10 +250,11 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		strings_add(sentences,
 		    "Each file counts as one observation: %zu before and %zu after.",
 		    comparison->sets[BEFORE].file_count, comparison->sets[AFTER].file_count);
-	else if (comparison->kind == OF_MEASURES && comparison->tested > 0)
+	if (comparison->counts_runs && comparison->tested > 0)
 		strings_add(sentences,
-		    "One file a side can't show how days differ; give several to have that "
-		    "measured.");
+		    "%s can't show how days differ; give several to have that measured.",
+		    comparison->counts_files ? "Some rows are in only one file a side, which" :
+					       "One file a side");
 	if (comparison->sets != NULL)
 		add_blind_spot(sentences, comparison);
 	if (comparison->sets != NULL)

@@ -82,6 +82,11 @@ numbers() {
 		numbers bad 1200 "${case%:*}"
 		refuses "bad:2: '${case%:*}' ${case#*:}" compare bad bad
 	done
+	numbers thousands 998 1.002 1.010
+	refuses 'its points could mark thousands' compare thousands thousands
+	numbers groups '# old' 1 2 '# new' 5 6
+	compare groups groups
+	has "$err" 'groups:4: the numbers above and below'
 	numbers columns run,value 1,50 2,51
 	refuses 'two columns' compare columns columns
 	numbers columns 1,50 2,51 3,52

@@ -36,6 +36,7 @@ TEST(every_form_of_a_matrix_reads_alike)
 	    ",CPU0,CPU1,CPU2\nCPU0,,,\nCPU1,10.5,,\nCPU2,20,30,\n",
 	    "CPU1,10.5\nCPU2,20,30\n",
 	    "8,9,10\n0,10.5,20\n10.5,0,30\n20,30,0\n",
+	    "   0  1  2\n0  0  10.5  20\n1  10.5  0  30\n2  20  30  0\n",
 	    "8,,,\n9,10.5,,\n10,20,30,\n",
 	};
 	struct matrix matrix;
@@ -85,7 +86,7 @@ TEST(latencies_are_not_taken_for_headings_or_a_diagonal)
 	} cases[] = {{"0,40,41,42\n40,0,41,42\n41,41,0,42\n42,42,42,0\n", 4},
 	    {",40,100\n40,,100\n100,100,\n", 3}, {"5\n40,40\n40,40,5\n", 4},
 	    {"30\n40,30\n50,40,30\n", 4}, {"0,,,\n10,0,,\n20,30,0,\n", 3},
-	    {",,\n10,0,\n20,30,0\n", 3}};
+	    {",,\n10,0,\n20,30,0\n", 3}, {"0\n1,40\n2,40,40\n3,40,40,40\n", 4}};
 	struct matrix matrix;
 	struct error error;
 
@@ -143,6 +144,25 @@ TEST(a_noisy_matrix_gives_back_its_machine)
 		check_shape(&inferred, shapes[i].cores, shapes[i].clusters);
 		model_machine_free(&described);
 		model_machine_free(&inferred);
+	}
+}
+
+TEST(noise_makes_no_siblings_among_a_few_cores)
+{
+	static const struct {
+		const char *text;
+		uint32_t cores;
+	} cases[] = {
+	    {",,,\n22,,,\n26,25,,\n27,26,25,\n", 4}, {",,,\n8,,,\n26,25,,\n27,26,8,\n", 2}};
+	struct model_machine machine;
+	struct matrix matrix;
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_true(read_matrix(cases[i].text, &matrix, &error));
+		model_machine_of_matrix(&machine, matrix, "few");
+		check_shape(&machine, cases[i].cores, 1);
+		model_machine_free(&machine);
 	}
 }
 
@@ -266,6 +286,7 @@ main(void)
 	    cmocka_unit_test(every_form_of_a_matrix_reads_alike),
 	    cmocka_unit_test(a_bad_matrix_is_refused_by_line),
 	    cmocka_unit_test(a_noisy_matrix_gives_back_its_machine),
+	    cmocka_unit_test(noise_makes_no_siblings_among_a_few_cores),
 	    cmocka_unit_test(latencies_are_not_taken_for_headings_or_a_diagonal),
 	    cmocka_unit_test(no_one_stray_reading_changes_cores_or_packages),
 	    cmocka_unit_test(tiles_are_no_packages_unless_the_user_says_so),

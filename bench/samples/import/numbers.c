@@ -11,8 +11,10 @@ static const char DIGITS[] = "0123456789";
 
 struct reader {
 	size_t count;
-	size_t counting_up; /* lines that start "1,", "2,", "3,": a column of run numbers */
-	bool warned_of_heading;
+	size_t counting_up;      /* lines that start "1,", "2,", "3,": a column of run numbers */
+	size_t dotted, hundreds; /* lines like "1.002", and like "998" */
+	size_t comment_line;     /* the last one below a number, until a number follows */
+	bool warned_of_heading, warned_of_group;
 	char decimal_mark;        /* as the file has shown it, or 0 */
 	bool headings_have_comma; /* so that "1,5" may be two columns */
 };
@@ -163,6 +165,8 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 	double value;
 
 	while ((outcome = lines_next(lines, error)) == LINE_READ) {
+		if (reader.count > 0 && lines->text[strspn(lines->text, "> \t")] == '#')
+			reader.comment_line = lines->number;
 		char *const text = bare(lines->text);
 
 		if (text[0] == '\0' || string_starts_with(text, "```"))
@@ -174,6 +178,16 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 		const size_t lead = strspn(text, DIGITS), index = strtoul(text, NULL, 10);
 		reader.counting_up +=
 		    text[lead] == ',' && (index == reader.count || index == reader.count + 1);
+		reader.dotted +=
+		    lead == 1 && could_be_grouped(text, '.') && strlen(text) == lead + 4;
+		reader.hundreds += lead == 3 && text[lead] == '\0';
+		if (reader.comment_line > 0 && !reader.warned_of_group) {
+			reader.warned_of_group = true;
+			strings_add(&dataset->warnings,
+			    "%s:%zu: the numbers above and below this comment were counted "
+			    "together",
+			    lines->path, reader.comment_line);
+		}
 		if (!parse_number(&reader, text, &value, error) ||
 		    !dataset_claim(dataset, "one number a line", error))
 			return fail_at_line(error, lines);
@@ -183,6 +197,12 @@ import_numbers(struct dataset *dataset, struct lines *lines, struct error *error
 	if (outcome == LINE_END && reader.count >= 3 && reader.counting_up == reader.count)
 		return fail_input(
 		    error, "%s looks like two columns; give one number a line", lines->path);
+	if (outcome == LINE_END && reader.dotted > 0 && reader.hundreds > 0 &&
+	    reader.dotted + reader.hundreds == reader.count)
+		return fail_input(error,
+		    "%s is ambiguous: beside whole hundreds, its points could mark thousands; drop "
+		    "them, or give every number decimals",
+		    lines->path);
 	if (reader.decimal_mark == ',')
 		strings_add(
 		    &dataset->warnings, "%s: commas were read as decimal marks", lines->path);
