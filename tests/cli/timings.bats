@@ -73,7 +73,7 @@ slowed() {
 	compare counted counted
 	holds '.[0].before - 2 | fabs < 1e-9'
 	for line in '9.52 real, after a reboot' '# 9.52 real 1.00 user' 'mean 9.52 real 1.00 user' \
-	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52 1.00' 'real 4.0 -> 8.0 user 1.0 -> 2.0' 'Segmentation fault'; do
+	    'réel 0m9,520s' 'Elapsed time: 9.52 s' '9.52 1.00' 'real 4.0 -> 8.0 user 1.0 -> 2.0' 'Segmentation fault' 'Exit status: 2'; do
 		{ cat "$IMPORTS/bsd.txt"; echo "$line"; } >extra
 		reads_right extra "$line"
 		has "$err" 'extra:4: '
@@ -89,9 +89,10 @@ slowed() {
 		has "$err" 'failed:2: 1 of 4 runs failed'
 		lacks "$err" 'new group'
 	done
-	{ printf '%s\n' '0.10 real 0.01 user 0.01 sys' 'Exit status: 2'; cat "$IMPORTS/bsd.txt"; } >verbose
+	{ printf '%s\n' 'User time (seconds): 0.01' 'real 0.10 sys 0.01' 'Exit status: 2'; restyled '%s real %s user %s sys\nExit status: 0'; } >verbose
 	reads_right verbose
-	has "$err" 'verbose:2: 1 of 4'
+	has "$err" 'verbose:3: 1 of 4'
+	lacks "$err" 'new group'
 	{ cat "$IMPORTS/bsd.txt"; echo "$line"; } >unplaced
 	refuses 'unplaced:4: a run failed' compare unplaced unplaced
 	sed '2s/^/*** Error 1 (ignored)\

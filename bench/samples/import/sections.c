@@ -121,9 +121,10 @@ shape_number(struct numbering *shapes, const char *name)
 	return number;
 }
 
-/* The heading over each run. A plain line that comes with every run is its output. */
+/* The heading over each run. A plain line that comes with every run that counts is output. */
 static const struct heading **
-headings_over(const struct headings *headings, enum heading_style style, size_t run_count)
+headings_over(
+    const struct headings *headings, enum heading_style style, size_t run_count, size_t counted)
 {
 	static const struct heading none = {.name = ""};
 	const struct heading **const over = new_array(const struct heading *, run_count);
@@ -138,8 +139,7 @@ headings_over(const struct headings *headings, enum heading_style style, size_t 
 		for (; i < headings->count && headings->items[i].next_run <= run; i++)
 			if (headings->items[i].style == style &&
 			    (style != PLAIN ||
-				repeats[shape_number(&shapes, headings->items[i].name)] <
-				    run_count))
+				repeats[shape_number(&shapes, headings->items[i].name)] < counted))
 				current = &headings->items[i];
 	numbering_free(&shapes);
 	free(repeats);
@@ -226,12 +226,15 @@ sections_of_runs(
     const struct headings *headings, const bool *counts, size_t run_count, size_t *doubtful_line)
 {
 	struct strings names = {0};
-	size_t section_count = 1, doubt = 0;
+	size_t section_count = 1, doubt = 0, counted = 0;
 
-	for (size_t run = 0; run < run_count; run++)
+	for (size_t run = 0; run < run_count; run++) {
 		strings_add(&names, "%s", "");
+		counted += counts[run];
+	}
 	for (enum heading_style style = 0; style < STYLE_COUNT; style++) {
-		const struct heading **const over = headings_over(headings, style, run_count);
+		const struct heading **const over =
+		    headings_over(headings, style, run_count, counted);
 		const struct split split = split_by(over, counts, run_count);
 
 		if (makes_sections(split, style))

@@ -43,6 +43,7 @@ struct reader {
 	size_t line, last_timing_line, quote_depth, last_timing_depth, doubtful_line;
 	size_t next_failure_line;
 	bool next_is_cold;
+	bool in_verbose_report; /* of time -v, whose exit status comes last */
 };
 
 static void
@@ -144,17 +145,18 @@ static bool
 note_failure(struct reader *reader, const char *text)
 {
 	const char *const status = strstr(text, "Exit status: ");
+	const bool is_bad = status != NULL && strtol(strchr(status, ':') + 1, NULL, 10) != 0;
+	const bool ends_report = reader->in_verbose_report && reader->runs.count > 0;
 
+	reader->in_verbose_report = status == NULL &&
+	    (reader->in_verbose_report || strstr(text, "User time (seconds)") != NULL);
 	if (has_one_of(text, REPORTS_OF_FAILURE)) {
 		reader->next_failure_line = reader->line;
-	} else if (status != NULL && strtol(strchr(status, ':') + 1, NULL, 10) != 0) {
-		/* It ends a report of time -v. */
-		size_t *const line = reader->runs.count > 0 ?
-		    &reader->runs.items[reader->runs.count - 1].failure_line :
-		    &reader->next_failure_line;
+	} else if (is_bad && ends_report) {
+		struct timed_run *const run = &reader->runs.items[reader->runs.count - 1];
 
-		*line = *line > 0 ? *line : reader->line;
-	} else if (has_one_of(text, SIGNS_OF_FAILURE)) {
+		run->failure_line = run->failure_line > 0 ? run->failure_line : reader->line;
+	} else if (is_bad || has_one_of(text, SIGNS_OF_FAILURE)) {
 		warn_of_line(reader, reader->line, text,
 		    "may mean that a run failed; if so, take that run out");
 	} else {
