@@ -1,9 +1,9 @@
 /*
  * Futex mutex: free, held, or held with sleepers. Only the last makes a release call the kernel.
  *
- * Unfair. A waiter first polls at growing intervals, for about as long as sleeping and waking
- * would take. The one to deploy where threads can be preempted.
- * Drepper, Futexes Are Tricky, 2011.
+ * Unfair, within bounds. A waiter first polls at growing intervals, for about as long as sleeping
+ * and waking would take. One that keeps losing makes itself the heir, and is handed the lock.
+ * The one to deploy where threads can be preempted. Drepper, Futexes Are Tricky, 2011.
  */
 #ifndef LB_FUTEX_H
 #define LB_FUTEX_H
@@ -17,6 +17,12 @@
 #define LB_FUTEX_FREE 0U
 #define LB_FUTEX_HELD 1U
 #define LB_FUTEX_SLEEPERS 2U
+#define LB_FUTEX_PROMISED 3U /* the same, and there is an heir */
+
+#define LB_FUTEX_HEIR_AWAKE 0U
+#define LB_FUTEX_HEIR_ASLEEP 1U
+#define LB_FUTEX_HEIR_HOLDS 2U
+
 /* Pauses double from this, since each look takes the line from the holder. */
 #ifndef LB_FUTEX_FIRST_PAUSE_NS
 #define LB_FUTEX_FIRST_PAUSE_NS lb_patience(100)
@@ -29,9 +35,13 @@
 #ifndef LB_FUTEX_LAST_PAUSE_WOKEN_NS
 #define LB_FUTEX_LAST_PAUSE_WOKEN_NS lb_patience(6400)
 #endif
+/* Wake-ups in vain before a waiter becomes the heir. */
+#ifndef LB_FUTEX_MOST_LOSSES
+#define LB_FUTEX_MOST_LOSSES lb_patience(8)
+#endif
 
 struct lb_futex {
-	LB_ATOMIC(uint32_t) state;
+	LB_ATOMIC(uint32_t) state, heir;
 };
 
 struct lb_futex_ctx {
@@ -43,6 +53,7 @@ lb_futex_init(struct lb_futex *lock, unsigned max_threads)
 {
 	(void)max_threads;
 	lb_store(&lock->state, LB_FUTEX_FREE, LB_RELAXED);
+	lb_store(&lock->heir, LB_FUTEX_HEIR_AWAKE, LB_RELAXED);
 	return 0;
 }
 
@@ -75,16 +86,59 @@ lb_futex_poll(struct lb_futex *lock, uint32_t new_state)
 	return false;
 }
 
+static inline void
+lb_futex_inherit(struct lb_futex *lock)
+{
+	for (uint32_t hints = 0; lb_load(&lock->heir, LB_ACQUIRE) != LB_FUTEX_HEIR_HOLDS;) {
+		uint32_t awake = LB_FUTEX_HEIR_AWAKE;
+
+		if (hints < lb_hints_in(LB_FUTEX_LAST_PAUSE_WOKEN_NS)) {
+			hints += lb_pause(LB_POLL_NS);
+			continue;
+		}
+		(void)lb_cas(&lock->heir, &awake, LB_FUTEX_HEIR_ASLEEP, LB_RELAXED);
+		lb_sleep_while(&lock->heir, LB_FUTEX_HEIR_ASLEEP);
+	}
+	/* The next heir must not find our word there. */
+	lb_store(&lock->heir, LB_FUTEX_HEIR_AWAKE, LB_RELAXED);
+	lb_store(&lock->state, LB_FUTEX_SLEEPERS, LB_RELEASE);
+}
+
 LB_SLOW_PATH void
 lb_futex_contend(struct lb_futex *lock)
 {
 	/* A thread that was woken can't know that it was the last sleeper, so it assumes not. */
-	for (uint32_t state = LB_FUTEX_HELD; !lb_futex_poll(lock, state);
-	     state = LB_FUTEX_SLEEPERS) {
-		if (lb_exchange(&lock->state, LB_FUTEX_SLEEPERS, LB_ACQUIRE) == LB_FUTEX_FREE)
+	for (uint32_t losses = 0;
+	     !lb_futex_poll(lock, losses == 0 ? LB_FUTEX_HELD : LB_FUTEX_SLEEPERS); losses++) {
+		const bool is_starving = losses >= LB_FUTEX_MOST_LOSSES;
+		uint32_t seen = lb_load(&lock->state, LB_RELAXED);
+
+		while (seen != LB_FUTEX_PROMISED &&
+		    !lb_cas(&lock->state, &seen,
+			is_starving && seen != LB_FUTEX_FREE ? LB_FUTEX_PROMISED :
+							       LB_FUTEX_SLEEPERS,
+			LB_ACQUIRE))
+			continue;
+		if (seen == LB_FUTEX_FREE)
 			return;
-		lb_sleep_while(&lock->state, LB_FUTEX_SLEEPERS);
+		if (is_starving && seen != LB_FUTEX_PROMISED) {
+			lb_futex_inherit(lock);
+			return;
+		}
+		lb_sleep_while(&lock->state, seen == LB_FUTEX_PROMISED ? seen : LB_FUTEX_SLEEPERS);
 	}
+}
+
+/* The lock may be gone by the time of a wake-up, which uses only its address. */
+LB_SLOW_PATH void
+lb_futex_pass_on(struct lb_futex *lock)
+{
+	uint32_t sleepers = LB_FUTEX_SLEEPERS;
+
+	if (lb_cas(&lock->state, &sleepers, LB_FUTEX_FREE, LB_RELEASE))
+		lb_wake_one(&lock->state);
+	else if (lb_exchange(&lock->heir, LB_FUTEX_HEIR_HOLDS, LB_RELEASE) == LB_FUTEX_HEIR_ASLEEP)
+		lb_wake_one(&lock->heir);
 }
 
 static inline bool
@@ -104,9 +158,11 @@ lb_futex_acquire(struct lb_futex *lock, struct lb_futex_ctx *ctx)
 static inline void
 lb_futex_release(struct lb_futex *lock, struct lb_futex_ctx *ctx)
 {
+	uint32_t held = LB_FUTEX_HELD;
+
 	(void)ctx;
-	if (lb_unlikely(lb_exchange(&lock->state, LB_FUTEX_FREE, LB_RELEASE) == LB_FUTEX_SLEEPERS))
-		lb_wake_one(&lock->state);
+	if (lb_unlikely(!lb_cas(&lock->state, &held, LB_FUTEX_FREE, LB_RELEASE)))
+		lb_futex_pass_on(lock);
 }
 
 #endif

@@ -46,7 +46,7 @@ place 644 "$MANDIR/man1/lockbench.1" <man/lockbench.1
 place 644 "$DATADIR/bash-completion/completions/lockbench" <completions/lockbench.bash
 place 644 "$DATADIR/zsh/site-functions/_lockbench" <completions/lockbench.zsh
 pkg_config_file | place 644 "$PKGCONFIGDIR/lockbench.pc"
-for file in plot/*.gp examples/*.c; do
+for file in plot/*.gp examples/*; do
 	place 644 "$DATADIR/lockbench/$file" <"$file"
 done
 for file in locks/*.h locks/*/*.h; do

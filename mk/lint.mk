@@ -21,6 +21,10 @@ $(TIDY_WORKLOADS): tidy/%:
 tidy/templates:
 	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h))
 	$(call tidy,bench/units/templates/lock.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BY_CALL)
+	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BYTES=40 -DLOCK_ALIGNMENT=8 -DCONTEXT_BYTES=1 \
+	    -DCONTEXT_ALIGNMENT=1 -DCONTEXT_NEEDS_INIT=1 -DLOCK_TRAITS=0)
+	$(call tidy,bench/units/templates/lock.cpp,-std=gnu++17 $(call lock_flags,examples/std_mutex.hpp) -DLOCK_IS_LOCKABLE \
+	    -ULOCK_SYMBOL -DLOCK_SYMBOL=lb_lockable)
 
 tidy/examples: $(wildcard examples/*.c)
 	@mkdir -p $(BUILD)/include && ln -sfn $(abspath locks) $(BUILD)/include/lockbench

@@ -33,6 +33,9 @@ lto   ld.lld        lld                    lld              lld        lld      
 lto   gcc           gcc                    gcc              gcc        gcc        gcc        gcc
 peers ck            libck-dev              ck-devel         ck         concurrencykit concurrencykit -
 peers nsync         libnsync-dev           -                -          nsync      nsync      -
+peers abseil        libabsl-dev            abseil-cpp-devel abseil-cpp abseil     abseil     abseil-cpp
+peers tbb           libtbb-dev             tbb-devel        onetbb     tbb        onetbb     tbb
+peers c++           g++                    gcc-c++          gcc        -          -          -
 verify c++          g++                    gcc-c++          gcc        -          -          -
 verify relacy       relacy-dev             -                -          -          -          -
 fuzz  libFuzzer     clang+libclang-rt-dev  clang+compiler-rt clang+compiler-rt llvm llvm     -
@@ -70,7 +73,8 @@ is_present() {
 	nsync) echo '#include <nsync_mu.h>' | $CC -E -x c - >/dev/null 2>&1 ;;
 	relacy) echo '#include <relacy/relacy.hpp>' | c++ -E -x c++ - >/dev/null 2>&1 ;;
 	libdw) [ "$(uname -s)" != Linux ] || "$PKG_CONFIG" --exists libdw 2>/dev/null ;;
-	cmocka | gsl | ck) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
+	abseil) "$PKG_CONFIG" --exists absl_synchronization 2>/dev/null ;;
+	cmocka | gsl | ck | tbb) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
 	*) have "$1" ;;
 	esac
 }

@@ -23,7 +23,7 @@ LOOP_FLAGS = $(call accepted,-falign-loops=1 -falign-jumps=1 -falign-labels=1) $
 TLS_FLAGS = $(shell printf '\043include <stdio.h>\n__GLIBC__' | $(CC) -E -P - 2>/dev/null | sed -n '$$s/^[0-9].*/-ftls-model=initial-exec/p')
 JOIN_FLAGS = $(VARIANT_LDFLAGS) $(if $(IS_CLANG),-Qunused-arguments -fno-sanitize=all,$(if $(findstring -flto,$(CODE_FLAGS)),-flinker-output=nolto-rel))
 # These four are for users' locks. gcc's unique symbols could not be made local.
-LTO_JOIN_FLAGS = -flto $(if $(IS_CLANG),$(if $(IS_APPLE),,-fuse-ld=lld),-flinker-output=nolto-rel)
+LTO_JOIN_FLAGS = -flto $(if $(IS_CLANG),$(if $(IS_APPLE),,-fuse-ld=lld),-flinker-output=nolto-rel) $(CXX_FLAGS)
 BIND_FLAGS = $(if $(IS_APPLE),,-Wl$(comma)--exclude-libs$(comma)ALL)
 CXX_FLAGS = $(if $(IS_CLANG),,-fno-gnu-unique)
 CXX_LIBRARY = $(if $(IS_CLANG),$(if $(findstring linux,$(TARGET_TRIPLE)),-lstdc++,-lc++),-lstdc++)

@@ -13,7 +13,6 @@ static const struct option_entry {
 	const char *takes; /* NULL for a flag */
 	const char *fallback;
 	const char *help;
-	const char *joiner; /* of its values, if they add up */
 } OPTIONS[OPTION_COUNT] = {
     [OPTION_MACHINE] = {FOR_MODEL, "--machine", NULL, "NAME", NULL,
 	"one of 'lockbench list machines', or a file"},
@@ -26,11 +25,11 @@ static const struct option_entry {
     [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS, "--locks", NULL, "LIST",
 	"ticket,mcs,anderson,spin,pthread-mutex", "names, paths of headers, or all"},
     [OPTION_DEFINE] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--define", NULL, "NAME=LIST", NULL,
-	"try each value of a lock's macro: CAP=1,4,16", ","},
+	"try each value of a lock's macro: CAP=1,4,16"},
     [OPTION_CFLAGS] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--cflags", NULL, "TEXT", NULL,
-	"compiler flags for your own headers", " "},
+	"compiler flags for your own headers"},
     [OPTION_LIBS] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--libs", NULL, "TEXT", NULL,
-	"the sources, objects and libraries that they need", " "},
+	"the sources, objects and libraries that they need"},
     [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
 	"names, or paths of headers"},
     [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
@@ -38,7 +37,7 @@ static const struct option_entry {
     [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", USUAL_PAGE_LOCK,
 	"a workload's second lock"},
     [OPTION_PARAM] = {FOR_SWEEPS, "--param", NULL, "NAME=VALUE", NULL,
-	"a workload's setting; see 'lockbench list'", ","},
+	"a workload's setting; see 'lockbench list'"},
     [OPTION_BUDGET] = {FOR_BUDGET, "--budget", NULL, "TIME", NULL, "how long to run [10s]"},
     [OPTION_DURATION] = {FOR_SWEEPS | FOR_CHECKS, "--duration", NULL, "TIME", "40ms",
 	"measured time per cell and round"},
@@ -100,6 +99,10 @@ static const struct option_entry {
     [OPTION_HELP] = {FOR_ALL, "--help", "-h", NULL, NULL, "print this help"},
 };
 
+/* These add up when they are given again. */
+static const char *const JOINERS[OPTION_COUNT] = {
+    [OPTION_DEFINE] = ",", [OPTION_CFLAGS] = " ", [OPTION_LIBS] = " ", [OPTION_PARAM] = ","};
+
 /* Each starts at its option, in a help that is long enough to need them. */
 static const char *const HEADINGS[OPTION_COUNT] = {[OPTION_MACHINE] = "What to measure",
     [OPTION_BUDGET] = "How to run it",
@@ -115,8 +118,7 @@ entry_of(size_t option)
 	const struct setting *const setting = &SETTINGS[option - OPTION_SETTINGS];
 
 	return (struct option_entry){FOR_SWEEPS, setting->option, NULL, "LIST",
-	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help,
-	    NULL};
+	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help};
 }
 
 static bool
@@ -221,8 +223,8 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 	const char *const value = equals != NULL ? equals + 1 : *++*word,
 			  *const before = arguments->values[option];
 
-	arguments->values[option] = before != NULL && entry.joiner != NULL ?
-	    string_kept("%s%s%s", before, entry.joiner, value) :
+	arguments->values[option] = before != NULL && JOINERS[option] != NULL ?
+	    string_kept("%s%s%s", before, JOINERS[option], value) :
 	    value;
 	return true;
 }

@@ -26,10 +26,11 @@ read_literal(const char **at)
 	struct text text = {0};
 
 	for ((*at)++; strchr("\"\n", **at) == NULL; (*at)++) {
-		int byte = **at;
+		char byte = **at;
 
 		if (byte == '\\' && strspn(*at + 1, "01234567") >= 3) {
-			byte = ((*at)[1] - '0') * 64 + ((*at)[2] - '0') * 8 + (*at)[3] - '0';
+			byte =
+			    (char)(((*at)[1] - '0') * 64 + ((*at)[2] - '0') * 8 + (*at)[3] - '0');
 			*at += 3;
 		} else if (byte == '\\' && (*at)[1] != '\0') {
 			byte = *++*at;

@@ -193,6 +193,12 @@ link_hooks() {
 # be linked many times, each copy with its own state. With all its code in one section that claims
 # little alignment, padding moves all of it, whatever alignment the compiler wanted within.
 join_parts() {
+	# In one step, lld would make nonsense of C++'s section groups.
+	if [ -n "$by_lto" ] || [ -n "$wants_lto" ]; then
+		with_libs objects compiler $join_flags $lto_join_flags -r -nostdlib "$@" -o "$unit.native.o"
+		: >"$unit.objects"
+		set -- "$unit.native.o" -fno-lto
+	fi
 	if [ -z "$objcopy" ]; then
 		with_libs objects compiler $join_flags -r -nostdlib "$@" -o "$joined"
 	else
@@ -234,7 +240,7 @@ by_lto=''
 if [ "$kind" = inline ] && is_cxx "$lock"; then
 	by_lto=lto-
 fi
-case "$by_lto $*" in lto-* | *' -flto'*) join_flags="$join_flags $lto_join_flags" ;; esac
+case " $*" in *' -flto'*) wants_lto=yes ;; *) wants_lto='' ;; esac
 
 case $by_lto$kind:$lock in
 preload:system) link_library ;;

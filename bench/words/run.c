@@ -42,6 +42,16 @@ machine_line(const struct run_record *run)
 }
 
 const char *
+words_in_a_line(const struct strings *words)
+{
+	struct text line = {0};
+
+	for (size_t i = 0; i < words->count; i++)
+		text_add_item(&line, " ", "%s", words->items[i]);
+	return text_keep(&line);
+}
+
+const char *
 run_subject(const struct run_record *run)
 {
 	if (run->kind == RUN_PROGRAM)
@@ -127,6 +137,9 @@ add_preamble(struct strings *lines, const struct summary *summary)
 	if (run->kind == RUN_PROGRAM)
 		strings_add(lines, "%s", run_subject(run));
 	strings_add(lines, "%s", machine_line(run));
+	if (run->cflags.count > 0)
+		strings_add(lines, "Your headers were compiled with --cflags %s",
+		    words_in_a_line(&run->cflags));
 	if (run->machine.missing != NULL)
 		strings_add(lines, "The system lacked: %s", run->machine.missing);
 	if (run->source == SIMULATED) {

@@ -10,6 +10,7 @@ const char *regime_name(double latency_ns);
 const char *source_mark(enum source);
 /* "AMD EPYC, 2 CPUs, x86_64, Linux 6.1, gcc 12.2.0", with as much as the run recorded. */
 const char *machine_line(const struct run_record *);
+const char *words_in_a_line(const struct strings *);
 /* "From ticket to mcs", the command of `exec`, or "Locks on" the CPU. */
 const char *run_subject(const struct run_record *);
 /* "counter, oversubscribed - 45ns regime, 62% of blocks (emulated)"; `detail` may be NULL. */

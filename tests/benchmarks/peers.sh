@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Our locks against their peers, in interleaved pairs. Needs 2 CPUs. Arguments pick parts: twins, futex.
+# Our locks against their peers, in interleaved pairs. Needs 2 CPUs. Arguments pick parts: twins, futex, waits.
 # shellcheck disable=SC2016
 set -eu
 # shellcheck source=tests/benchmarks/common.bash
@@ -14,24 +14,48 @@ twin() {
 	done <"$work/rows"
 }
 
-futex() {
-	lockbench run --locks futex,pthread-mutex,nsync --threads 1,2,4,8 --oversubscribe --hold 0,200ns,2us --think 0,1us \
+# grid LOCKS OPTION...: the rows of a run on 2 CPUs, as an object of locks for each cell.
+grid() {
+	lockbench run --locks "$@" --oversubscribe \
 		--cpus "$(lockbench run --dry-run --threads 2 --format json 2>/dev/null | jq -r '.[0].cpus | gsub(" "; ",")')" \
-		--rounds 16 -o /dev/null --force --format json 2>/dev/null |
-		jq '[group_by([.hold_ns, .think_ns, .threads])[] | .[0].regime as $commonest |
-		    map(select(.regime == $commonest)) | INDEX(.lock)]' >"$work/grid"
-	echo 'hold_ns think_ns threads  futex/pthread  futex/nsync  fairness: futex pthread nsync'
-	jq -r '.[] | [.futex.hold_ns, .futex.think_ns, .futex.threads, .futex.ops_per_sec / (."pthread-mutex", .nsync).ops_per_sec,
-	    (.futex, ."pthread-mutex", .nsync).fairness] | @tsv' "$work/grid" |
-		awk '{ printf "%7d %8d %7d %14.2f %12.2f %16.2f %7.2f %5.2f\n", $1, $2, $3, $4, $5, $6, $7, $8 }'
-	for peer in pthread-mutex nsync; do
-		ratios=$(jq --arg peer $peer 'map(.futex.ops_per_sec / .[$peer].ops_per_sec)' "$work/grid")
-		judge "futex / $peer, ops/s, geometric mean" "$(jq 'map(log) | add / length | exp' <<<"$ratios")" '. >= 1'
-		judge "futex / $peer, ops/s, worst cell" "$(jq min <<<"$ratios")" '. >= 0.85'
+		-o "$work/grid.jsonl" --force --format json 2>/dev/null |
+		jq '[group_by([.read_pct, .hold_ns, .think_ns, .threads])[] | .[0].regime as $commonest |
+		    map(select(.regime == $commonest)) | INDEX(.lock | sub(".*/|_mutex.hpp"; ""; "g"))]' >"$work/grid"
+}
+
+# against OURS PEER...: our ops/s over each peer's, cell by cell, and then judged.
+against() {
+	local ours=$1 peer ratios
+	shift
+	echo "read_pct hold_ns think_ns threads, then $ours over: $*"
+	jq -r --arg ours "$ours" --args '.[] | [(.[$ours] | .read_pct // 0, .hold_ns, .think_ns, .threads),
+	    (.[$ours].ops_per_sec / .[$ARGS.positional[]].ops_per_sec * 100 | round / 100)] | @tsv' "$@" <"$work/grid"
+	for peer; do
+		ratios=$(jq --arg ours "$ours" --arg peer "$peer" 'map(.[$ours].ops_per_sec / .[$peer].ops_per_sec)' "$work/grid")
+		judge "$ours / $peer, ops/s, geometric mean" "$(jq 'map(log) | add / length | exp' <<<"$ratios")" '. >= 1'
+		judge "$ours / $peer, ops/s, worst cell" "$(jq min <<<"$ratios")" '. >= 0.85'
 	done
 }
 
-[ $# -gt 0 ] || set -- twins futex
+futex() {
+	grid futex,pthread-mutex,nsync,examples/std_mutex.hpp,examples/absl_mutex.hpp,examples/tbb_mutex.hpp \
+		--libs "-ltbb $(pkg-config --libs absl_synchronization)" --threads 1,2,4,8 --hold 0,200ns,2us --think 0,1us --rounds 12
+	against futex pthread-mutex nsync std absl tbb
+}
+
+# The median, over windows of 1 s, of the longest wait in each.
+waits() {
+	grid futex,pthread-mutex --threads 2,8 --hold 0,2us --think 0,1us --latency --duration 1s --rounds 5
+	jq -rs 'map(select(.latency)) | group_by([.hold_ns, .think_ns, .threads])[] |
+	    [(.[0] | .hold_ns, .think_ns, .threads), (group_by(.lock)[] | map(.latency.max_ns / 1e6) | sort[length / 2 | floor])] | @tsv' \
+		"$work/grid.jsonl" >"$work/rows"
+	while read -r hold think threads ours theirs; do
+		judge "$(printf 'longest wait, %.2f / %.2f ms, %s+%s ns, %s threads' "$ours" "$theirs" "$hold" "$think" "$threads")" \
+			"$(jq -n "$ours / $theirs")" '. <= 1'
+	done <"$work/rows"
+}
+
+[ $# -gt 0 ] || set -- twins futex waits
 for part; do
 	case $part in
 	twins)
@@ -41,7 +65,7 @@ for part; do
 		twin clh ck-clh 1.03
 		twin anderson ck-anderson 1.03
 		;;
-	futex) futex ;;
+	futex | waits) $part ;;
 	*) echo "unknown part: $part" >&2 && exit 2 ;;
 	esac
 done

@@ -3,8 +3,11 @@
 
 #include "base/alloc.h"
 #include "base/choice.h"
+#include "base/shell_words.h"
 #include "base/units.h"
 #include "cli/lists.h"
+#include "samples/variant.h"
+#include "units/expansion.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -28,6 +31,13 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	parse_thread_list(text, &placement, 2, &threads, &thread_count, &error);
 	parse_percent(text, &percent, &error);
 	choose("placement", text, PLACEMENT_NAMES, PLACEMENT_POLICY_COUNT, NULL, &error);
+	struct strings words = {0};
+	struct expansion expansion = expansion_read(text);
+
+	shell_words(text, &words, &error);
+	variant_with(variant_of(text), "CAP", "1");
+	expansion_free(&expansion);
+	strings_free(&words);
 	free(string_printable(text));
 	free(params.items);
 	arena_free(&until_exit);

@@ -1,9 +1,12 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/command.h"
 #include "base/files.h"
+#include "base/shell_words.h"
 #include "cli/lists.h"
 #include "samples/read.h"
+#include "samples/variant.h"
 #include "tables/print.h"
 #include "tables/throughput.h"
 #include "tests/support/unit.h"
@@ -22,6 +25,40 @@ TEST(times_read_back_as_printed)
 		assert_true(parse_time(format_time(ns).chars, UINT64_MAX, &parsed, &error));
 		assert_int_equal(parsed, ns);
 	}
+}
+
+TEST(words_read_back_as_typed)
+{
+	static const char alphabet[] = "a -'\"\\$\n\t*";
+	struct random random = {2};
+	struct error error;
+
+	for (int i = 0; i < 2000; i++) {
+		char words[3][8] = {{0}}, *argv[] = {words[0], words[1], words[2], NULL};
+		struct strings found = {0};
+
+		for (int j = 0; j < 3; j++)
+			for (uint32_t k = random_below(&random, 8); k-- > 0;)
+				words[j][k] = alphabet[random_below(&random, sizeof(alphabet) - 1)];
+		char *const typed = command_as_typed(argv);
+
+		assert_true(shell_words(typed, &found, &error));
+		assert_int_equal(found.count, 3);
+		for (size_t j = 0; j < found.count; j++)
+			assert_string_equal(found.items[j], words[j]);
+		strings_free(&found);
+		free(typed);
+	}
+}
+
+TEST(a_variant_names_its_lock_and_macros)
+{
+	const struct variant variant = variant_of("./a:b/my.h:CAP=1?2:3:_N=x/y");
+
+	assert_string_equal(variant.base, "./a:b/my.h");
+	assert_string_equal(variant_value(variant, "CAP"), "1?2:3");
+	assert_string_equal(variant_with(variant, "CAP", NULL), "./a:b/my.h:_N=x/y");
+	assert_int_equal(variant_of("futex:4=1").defines.count, 0);
 }
 
 TEST(malformed_times_are_refused)
@@ -148,6 +185,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(times_read_back_as_printed),
+	    cmocka_unit_test(words_read_back_as_typed),
+	    cmocka_unit_test(a_variant_names_its_lock_and_macros),
 	    cmocka_unit_test(malformed_times_are_refused),
 	    cmocka_unit_test(rates_keep_three_digits),
 	    cmocka_unit_test(any_thread_list_is_refused_or_sorted_and_in_range),
