@@ -23,6 +23,31 @@ add_line(struct script *script, const char *label, const struct change *change)
 	    change != NULL ? fmax(change->interval_pct.high, change->percent) : NAN);
 }
 
+static const char *
+title_of(struct figure *figure, const struct run_record *run)
+{
+	if (figure->run_count > 1 && run->label != NULL)
+		return run->label;
+	if (run->kind != RUN_PAIRS)
+		return run_subject(run);
+	return string_kept("From %s to %s",
+	    lock_legend(figure, string_or(run->ab->before.name, "before")),
+	    lock_legend(figure, string_or(run->ab->after.name, "after")));
+}
+
+static const char *
+label_of(struct figure *figure, const struct comparison *comparison, const struct change *change)
+{
+	const char *const label = change_label(comparison, change);
+
+	if (string_equal(label, change->names[AFTER]))
+		return lock_legend(figure, label);
+	if (!string_equal(label, change_subject(change)))
+		return label;
+	return string_kept("%s vs %s", lock_legend(figure, change->names[BEFORE]),
+	    lock_legend(figure, change->names[AFTER]));
+}
+
 bool
 feed_changes(struct figure *figure, struct error *error)
 {
@@ -36,30 +61,30 @@ feed_changes(struct figure *figure, struct error *error)
 		const char *section = "";
 
 		comparison_judge(&comparison, NAN);
-		script_text(script, "panel_title[]",
-		    string_or(
-			figure->run_count > 1 ? run->run->label : NULL, run_subject(run->run)));
+		script_text(script, "panel_title[]", renamed(figure, title_of(figure, run->run)));
 		script_text(script, "panel_measure[]",
 		    comparison.kind == OF_TIMES && comparison.count > 0 ?
-			string_kept("time from %s", comparison.changes->names[BEFORE]) :
+			string_kept("time from %s",
+			    lock_legend(figure, comparison.changes->names[BEFORE])) :
 			"ops/s");
 		script_number(script, "panel_threshold[]", comparison.threshold_pct);
 		script_number(script, "panel_first_line[]", (double)lines + 1);
 		each_change (change, &comparison) {
 			if (!string_equal(change_section(&comparison, change), section))
-				add_line(
-				    script, section = change_section(&comparison, change), NULL);
+				add_line(script,
+				    renamed(figure, section = change_section(&comparison, change)),
+				    NULL);
 			has_cost |= change_cost(change) != NULL;
 			if (!change->is_baseline)
-				add_line(script, change_label(&comparison, change), change);
+				add_line(script, label_of(figure, &comparison, change), change);
 		}
 		lines = script_length(script, "line_label[]");
 		script_number(script, "panel_last_line[]", (double)lines);
 		comparison_free(&comparison);
 	}
 	if (has_cost)
-		script_text(script, "subtitle[]",
-		    "* The faster side is much less fair, or waits much longer.");
+		page_add_subtitle(
+		    figure, "* The faster side is much less fair, or waits much longer.");
 	return (lines > 0 && lines <= MAX_LINES) ||
 	    fail_input(
 		error, "there are %zu lines to plot, and a figure takes 1 to %d", lines, MAX_LINES);

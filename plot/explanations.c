@@ -7,11 +7,34 @@
 enum { MAX_LINES = 400, MAX_CURVE_PANELS = 60 };
 
 struct feed {
+	struct figure *figure;
 	struct script *script;
 	struct strings names; /* of the key's entries */
+	struct strings looks; /* the locks whose styles they take */
 	size_t lines;
 	double low, high;
 };
+
+static const char *
+row_legend(const struct feed *feed, const struct row *row)
+{
+	const char *const lock = lock_legend(feed->figure, row->lock);
+
+	return row->cell->side == NO_SIDE ?
+	    lock :
+	    string_kept("%s: %s", SIDE_NAMES[row->cell->side], lock);
+}
+
+/* A lock has its own look, unless it is on both sides. */
+static const char *
+row_look(const struct slice *slice, const struct row *row)
+{
+	each_row (other, slice)
+		if (other != row && row->cell->side == AFTER &&
+		    string_equal(other->lock, row->lock))
+			return row_label(row);
+	return row->lock;
+}
 
 /* Counted from 1. */
 static size_t
@@ -65,9 +88,9 @@ add_bars(struct feed *feed, const struct slice *slice, const char *title)
 		if (profile.lock_count == 0)
 			continue;
 		if (title != NULL)
-			script_text(feed->script, "line_label[]", title);
+			script_text(feed->script, "line_label[]", renamed(feed->figure, title));
 		title = NULL;
-		script_text(feed->script, "line_label[]", row_label(row));
+		script_text(feed->script, "line_label[]", row_legend(feed, row));
 		feed->lines = script_length(feed->script, "line_label[]");
 		for (size_t i = 0; i < profile.lock_count; i++) {
 			const size_t lock = key_number(feed, profile.locks[i].name);
@@ -82,7 +105,7 @@ add_bars(struct feed *feed, const struct slice *slice, const char *title)
 bool
 feed_profile(struct figure *figure, struct error *error)
 {
-	struct feed feed = {.script = &figure->script};
+	struct feed feed = {.figure = figure, .script = &figure->script};
 	const bool ok = visit_slices(&feed, figure, add_bars, error);
 
 	for (size_t i = 0; i < feed.names.count; i++)
@@ -117,12 +140,17 @@ add_curves(struct feed *feed, const struct slice *slice, const char *title)
 		feed->lines++;
 		feed->high = fmax(feed->high, latency.max_ns);
 		script_number(feed->script, "series_max[]", fmax(latency.max_ns, 1));
-		script_number(
-		    feed->script, "series_lock[]", (double)key_number(feed, row_label(row)));
+		const size_t entry = key_number(feed, row_label(row));
+
+		script_number(feed->script, "series_lock[]", (double)entry);
+		if (entry > feed->looks.count) {
+			strings_add(&feed->looks, "%s", row_look(slice, row));
+			script_text(feed->script, "lock_name[]", row_legend(feed, row));
+		}
 	}
 	if (feed->lines < first_line)
 		return;
-	script_text(feed->script, "panel_title[]", title);
+	script_text(feed->script, "panel_title[]", renamed(feed->figure, title));
 	script_number(feed->script, "panel_first_series[]", (double)first_line);
 	script_number(feed->script, "panel_last_series[]", (double)feed->lines);
 }
@@ -130,10 +158,11 @@ add_curves(struct feed *feed, const struct slice *slice, const char *title)
 bool
 feed_percentiles(struct figure *figure, struct error *error)
 {
-	struct feed feed = {.script = &figure->script, .low = INFINITY};
+	struct feed feed = {.figure = figure, .script = &figure->script, .low = INFINITY};
 	const bool ok = visit_slices(&feed, figure, add_curves, error);
 
-	feed_styles(feed.script, &feed.names);
+	feed_styles(figure, &feed.looks);
+	strings_free(&feed.looks);
 	script_number(feed.script, "low", feed.low);
 	script_number(feed.script, "high", feed.high);
 	strings_free(&feed.names);

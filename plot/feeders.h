@@ -2,7 +2,8 @@
 #ifndef PLOT_FEEDERS_H
 #define PLOT_FEEDERS_H
 
-#include "analysis/summary.h"
+#include "analysis/axis.h"
+#include "plot/figures.h"
 #include "plot/script.h"
 
 struct point {
@@ -10,25 +11,46 @@ struct point {
 	struct interval interval;
 };
 
+/* What runs up a panel. */
+struct quantity {
+	const char *title;
+	struct point (*point_of)(const struct row *);
+	bool is_time; /* its ticks get units */
+};
+
 struct figure {
 	struct script script;
+	const struct figure_request *request;
 	const struct summary *runs;
 	size_t run_count;
 	const char *title;
-	/* Of scaling.gp. */
-	const struct setting *axis; /* NULL for threads */
-	const char *value_title;
-	struct point (*point_of)(const struct row *);
+	struct strings locks;    /* of these runs, and all that are shown with them */
+	struct strings bases;    /* the same, less their macros */
+	struct strings nameable; /* all that --rename could have matched */
+	/* Of scaling.gp. Several quantities get a column each. */
+	struct axis axis;
+	const struct quantity *quantities;
+	size_t quantity_count;
 };
 
-/* The title, and a subtitle for each run, with its machine. */
+/* The title, the size, and a subtitle for each run, with its machine. */
 void feed_page(struct figure *);
+void page_add_subtitle(struct figure *, const char *);
 /* What tells a run from the others in its figure; empty if it is alone. */
 const char *page_run_name(const struct figure *, size_t run);
-/* Each lock's colour and marker, the same in every plot. */
-void feed_styles(struct script *, const struct strings *locks);
 
-/* A value by thread count or a setting, a line for each lock. */
+/* The text, or what --rename puts in its place. */
+const char *renamed(struct figure *, const char *text);
+/* The same for a lock, which otherwise loses its "./" and ".h". */
+const char *lock_legend(struct figure *, const char *lock);
+/* Fails if some --rename matched nothing. */
+bool check_renames(const struct figure *, struct error *);
+
+enum { STYLE_COUNT = 60 };
+/* A colour, a marker and a dash for each of these entries of the key. */
+void feed_styles(struct figure *, const struct strings *locks);
+
+/* Quantities along an axis, a line for each lock. */
 bool feed_scaling(struct figure *, struct error *);
 /* Each row of `ab` or `exec` with its interval, a panel for each file. */
 bool feed_changes(struct figure *, struct error *);

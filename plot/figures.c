@@ -4,9 +4,10 @@
 
 #include "analysis/explanation.h"
 #include "plot/feeders.h"
+#include "samples/variant.h"
 
 const char *const FIGURE_NAMES[] = {
-    "ops", "profile", "percentiles", "latency", "fairness", "cpu", "transfers"};
+    "ops", "tradeoff", "profile", "percentiles", "latency", "wait", "fairness", "cpu", "transfers"};
 
 static struct point
 throughput_of(const struct row *row)
@@ -43,25 +44,45 @@ transfers_of(const struct row *row)
 	    moments_mean(&row->lock_transfers) + moments_mean(&row->data_transfers), {NAN, NAN}};
 }
 
+static struct point
+wait_of(const struct row *row)
+{
+	return (struct point){row->longest_wait_ns, {NAN, NAN}};
+}
+
+/* The first three make the trade-off. */
+enum { THROUGHPUT, FAIRNESS, WAIT, LATENCY, CPU, TRANSFERS };
+static const struct quantity QUANTITIES[] = {
+    [THROUGHPUT] = {"operations per second", .point_of = throughput_of},
+    [FAIRNESS] = {"fairness: Jain's index (1 is even)", .point_of = fairness_of},
+    [WAIT] = {"longest wait", wait_of, .is_time = true},
+    [LATENCY] = {"ns", .point_of = latency_of},
+    [CPU] = {"ns, over all threads", .point_of = cpu_of},
+    [TRANSFERS] = {"transfers, of the lock and its data", .point_of = transfers_of},
+};
+
 static const struct design {
-	const char *title, *value_title;
-	struct point (*point_of)(const struct row *);
+	const char *title;
+	const struct quantity *quantity;
 	enum instrument_kind instrument;
 	bool (*feed)(struct figure *, struct error *);
 	const char *script;
 } DESIGNS[FIGURE_COUNT] = {
-    [FIGURE_OPS] = {"Lock throughput, with 95% intervals", "operations per second",
-	.point_of = throughput_of},
+    [FIGURE_OPS] = {"Lock throughput, with 95% intervals", .quantity = &QUANTITIES[THROUGHPUT]},
+    [FIGURE_TRADEOFF] = {"Lock throughput, with 95% intervals, and what it costs",
+	.quantity = &QUANTITIES[THROUGHPUT]},
     [FIGURE_PROFILE] = {"Where the threads' time goes", .instrument = INSTRUMENT_PROFILE,
 	feed_profile, "plot/profile.gp"},
-    [FIGURE_LATENCY] = {"Time to acquire the lock: 99th percentile", "ns", latency_of,
+    [FIGURE_LATENCY] = {"Time to acquire the lock: 99th percentile", &QUANTITIES[LATENCY],
+	.instrument = INSTRUMENT_LATENCY},
+    [FIGURE_WAIT] = {"The longest wait in a typical window", &QUANTITIES[WAIT],
 	.instrument = INSTRUMENT_LATENCY},
     [FIGURE_PERCENTILES] = {"Time to acquire the lock, by percentile",
 	.instrument = INSTRUMENT_LATENCY, feed_percentiles, "plot/percentiles.gp"},
-    [FIGURE_FAIRNESS] = {"Lock fairness", "Jain's index (1 is even)", .point_of = fairness_of},
-    [FIGURE_CPU] = {"CPU time for each operation", "ns, over all threads", .point_of = cpu_of},
+    [FIGURE_FAIRNESS] = {"Lock fairness", .quantity = &QUANTITIES[FAIRNESS]},
+    [FIGURE_CPU] = {"CPU time for each operation", .quantity = &QUANTITIES[CPU]},
     [FIGURE_TRANSFERS] = {"Cache-line transfers for each acquisition",
-	"transfers, of the lock and its data", .point_of = transfers_of},
+	.quantity = &QUANTITIES[TRANSFERS]},
 };
 
 static const struct design CHANGES = {
@@ -91,9 +112,9 @@ choose_design(enum figure_kind kind, const struct figure *figure, const struct d
 	if (!measured)
 		return fail_input(error, "that figure needs a run with --%s",
 		    INSTRUMENT_NAMES[design->instrument]);
-	if (figure->axis != NULL && (design->point_of == NULL || comparisons > 0))
+	if (figure->axis.kind != AXIS_THREADS && (design->quantity == NULL || comparisons > 0))
 		return fail_input(error, "that figure has no axis of threads for --x to replace");
-	if (design->point_of == NULL || comparisons == 0)
+	if (design->quantity == NULL || comparisons == 0)
 		return true;
 	if (comparisons < figure->run_count)
 		return fail_input(error,
@@ -107,22 +128,87 @@ choose_design(enum figure_kind kind, const struct figure *figure, const struct d
 	    fail_input(error, "there is one lock, and so no change to plot");
 }
 
-const char *
-figure_program(enum figure_kind kind, const struct setting *axis, const struct summary *runs,
-    size_t run_count, struct error *error)
+static void
+list_locks(struct figure *figure, const struct summary *runs, size_t run_count)
 {
-	struct figure figure = {.runs = runs, .run_count = run_count, .axis = axis};
+	struct numbering locks = {0}, bases = {0};
+
+	each_item (const struct summary, run, runs, run_count) {
+		for (size_t i = 0; i < run->results->locks.count; i++) {
+			const char *const lock = run->results->locks.items[i],
+					  *const base = variant_of(lock).base;
+
+			if (numbering_add(&locks, "%s", lock) == figure->locks.count)
+				strings_add(&figure->locks, "%s", lock);
+			if (numbering_add(&bases, "%s", base) == figure->bases.count)
+				strings_add(&figure->bases, "%s", base);
+		}
+	}
+	numbering_free(&locks);
+	numbering_free(&bases);
+}
+
+static void
+widen_to_tradeoff(struct figure *figure)
+{
+	bool has_waits = false;
+
+	for (size_t i = 0; i < figure->run_count; i++)
+		has_waits = has_waits || summary_has(&figure->runs[i], INSTRUMENT_LATENCY);
+	figure->quantity_count = (has_waits ? WAIT : FAIRNESS) + 1;
+	page_add_subtitle(figure,
+	    has_waits ? "The longest wait is that of a typical window." :
+			"The longest wait needs a run with --latency.");
+}
+
+const char *
+figure_program(const struct figure_request *request, const struct summary *runs, size_t run_count,
+    struct error *error)
+{
+	struct figure figure = {
+	    .request = request, .runs = runs, .run_count = run_count, .quantity_count = 1};
 	const struct design *design;
 
-	if (!choose_design(kind, &figure, &design, error))
+	if (!axis_named(
+		&figure.axis, string_or(request->axis, "threads"), runs, run_count, error) ||
+	    !choose_design(request->kind, &figure, &design, error))
 		return NULL;
 	figure.title = design->title;
-	figure.value_title = design->value_title;
-	figure.point_of = design->point_of;
+	figure.quantities = design->quantity;
+	if (request->company != NULL)
+		list_locks(&figure, request->company, request->company_count);
+	else
+		list_locks(&figure, runs, run_count);
 	feed_page(&figure);
-	const bool ok = (design->feed != NULL ? design->feed : feed_scaling)(&figure, error);
+	if (request->kind == FIGURE_TRADEOFF)
+		widen_to_tradeoff(&figure);
+	const bool ok = (design->feed != NULL ? design->feed : feed_scaling)(&figure, error) &&
+	    check_renames(&figure, error);
 	const char *const program =
 	    script_finish(&figure.script, string_or(design->script, "plot/scaling.gp"));
 
+	strings_free(&figure.locks);
+	strings_free(&figure.bases);
+	strings_free(&figure.nameable);
 	return ok ? program : NULL;
+}
+
+struct figure_request
+figure_for(const struct summary *run)
+{
+	const struct axis axis = axis_swept(run);
+	struct figure_request request = {
+	    .kind = axis.kind == AXIS_MACRO ? FIGURE_TRADEOFF : FIGURE_OPS,
+	    .axis = axis.name,
+	    .company = run,
+	    .company_count = 1,
+	};
+	struct error ignored;
+
+	/* It may have too many panels. */
+	if (axis.kind == AXIS_THREADS || figure_program(&request, run, 1, &ignored) == NULL) {
+		request.kind = FIGURE_OPS;
+		request.axis = NULL;
+	}
+	return request;
 }

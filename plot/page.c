@@ -1,3 +1,6 @@
+#include <math.h>
+#include <string.h>
+
 #include "plot/feeders.h"
 #include "words/run.h"
 #include "words/warnings.h"
@@ -20,10 +23,40 @@ page_run_name(const struct figure *figure, size_t run)
 	return figure->run_count > 1 ? name : "";
 }
 
+/* A page grows to hold its subtitles; one of a given size breaks them between words. */
+void
+page_add_subtitle(struct figure *figure, const char *text)
+{
+	enum { MARGINS = 30, PIXELS_A_LETTER = 7, SHORTEST_LINE = 40 };
+	const double width = figure->request->size.width;
+	const size_t room =
+	    width > 0 ? (size_t)fmax((width - MARGINS) / PIXELS_A_LETTER, SHORTEST_LINE) : SIZE_MAX;
+
+	while (strlen(text) > room) {
+		size_t length = room;
+
+		while (length > 0 && text[length] != ' ')
+			length--;
+		if (length == 0)
+			break;
+		script_text(&figure->script, "subtitle[]", string_kept("%.*s", (int)length, text));
+		text += length + 1;
+	}
+	script_text(&figure->script, "subtitle[]", text);
+}
+
 void
 feed_page(struct figure *figure)
 {
-	script_text(&figure->script, "page_title", figure->title);
+	const struct page_size size = figure->request->size;
+
+	script_text(
+	    &figure->script, "page_title", string_or(figure->request->title, figure->title));
+	if (size.width > 0) {
+		script_number(&figure->script, "given_width", size.width);
+		script_number(&figure->script, "given_height", size.height);
+		script_number(&figure->script, "for_print", size.is_for_print);
+	}
 	for (size_t i = 0; i < figure->run_count; i++) {
 		const struct results *const results = figure->runs[i].results;
 		struct strings warnings = {0};
@@ -36,7 +69,7 @@ feed_page(struct figure *figure)
 		text_add_item(&line, ": ", "%s%s%s%s", machine_line(&results->run),
 		    source_mark(results->run.source), results->complete ? "" : " (partial run)",
 		    warnings.count > (results->complete ? 0 : 1) ? " (with warnings)" : "");
-		script_text(&figure->script, "subtitle[]", text_keep(&line));
+		page_add_subtitle(figure, text_keep(&line));
 		strings_free(&warnings);
 	}
 }

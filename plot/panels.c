@@ -44,26 +44,18 @@ rank_of(const struct ladder *own, const struct ladder *fullest, double latency_n
 
 /* Its title is all that the axis leaves unsaid. */
 static struct placed_slice
-place(struct panels *panels, const struct slice *slice, const struct setting *axis)
+place(struct panels *panels, const struct slice *slice, const struct axis *axis)
 {
-	struct placed_slice placed = {slice, 0, slice->group->threads};
+	struct placed_slice placed = {slice, 0, slice_tick(axis, slice)};
 	struct strings *const titles = &panels->scenario_titles;
-	struct scenario scenario = *slice->scenario;
-	struct text title = {0};
+	char *const title = axis_remainder(axis, slice);
 
-	if (axis != NULL) {
-		placed.x = field_whole(&axis->field, &scenario);
-		field_set_whole(&axis->field, &scenario, axis->usual);
-	}
-	scenario_add_title(&title, &scenario);
-	if (axis != NULL)
-		text_add(&title, ", %s", format_threads(slice->group->threads).chars);
-	while (placed.scenario < titles->count &&
-	    !string_equal(titles->items[placed.scenario], title.chars))
+	while (
+	    placed.scenario < titles->count && !string_equal(titles->items[placed.scenario], title))
 		placed.scenario++;
 	if (placed.scenario == titles->count)
-		strings_add(titles, "%s", title.chars);
-	free(title.chars);
+		strings_add(titles, "%s", title);
+	free(title);
 	return placed;
 }
 
@@ -74,8 +66,8 @@ compare_places(const void *left, const void *right)
 
 	if (a->scenario != b->scenario)
 		return a->scenario < b->scenario ? -1 : 1;
-	if (a->x != b->x)
-		return a->x < b->x ? -1 : 1;
+	if (a->tick != b->tick)
+		return a->tick < b->tick ? -1 : 1;
 	return (a->slice > b->slice) - (a->slice < b->slice);
 }
 
@@ -105,15 +97,17 @@ add_scenario(struct panels *panels, size_t run, const struct placed_slice *first
 }
 
 static void
-add_run(
-    struct panels *panels, const struct summary *summary, size_t run, const struct setting *axis)
+add_run(struct panels *panels, const struct summary *summary, size_t run, const struct axis *axis,
+    enum thread_choice threads)
 {
 	struct placed_slice *const placed = new_array(struct placed_slice, summary->slice_count);
 	size_t count = 0;
 
 	each_slice (slice, summary)
 		if (panels->scenario_titles.count <= MAX_PANELS &&
-		    (axis == NULL || field_whole(&axis->field, slice->scenario) != NOT_SET))
+		    (axis->kind == AXIS_MACRO || slice_tick(axis, slice) != NULL) &&
+		    (threads == ALL_THREADS || slice_has_most_threads(summary, slice) ||
+			(threads == SEVERAL_THREADS && slice->group->threads > 1)))
 			placed[count++] = place(panels, slice, axis);
 	qsort(placed, count, sizeof(*placed), compare_places);
 	for (size_t first = 0, end = 0; first < count; first = end) {
@@ -161,14 +155,15 @@ lay_out(struct panels *panels)
 }
 
 bool
-panels_make(struct panels *panels, const struct setting *axis, const struct summary *runs,
-    size_t run_count, struct error *error)
+panels_make(struct panels *panels, const struct axis *axis, enum thread_choice threads,
+    const struct summary *runs, size_t run_count, struct error *error)
 {
 	*panels = (struct panels){0};
 	for (size_t run = 0; run < run_count; run++)
-		add_run(panels, &runs[run], run, axis);
-	if (panels->count == 0 && axis != NULL)
-		return fail_input(error, "there are no samples with %s to plot", axis->option);
+		add_run(panels, &runs[run], run, axis, threads);
+	if (panels->count == 0 && axis->kind == AXIS_SETTING)
+		return fail_input(
+		    error, "there are no samples with %s to plot", axis->setting->option);
 	if (panels->count == 0)
 		return fail_input(error, "there are no samples to plot");
 	if (panels->count > MAX_PANELS)

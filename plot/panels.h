@@ -2,21 +2,21 @@
 #ifndef PLOT_PANELS_H
 #define PLOT_PANELS_H
 
-#include "analysis/summary.h"
+#include "analysis/axis.h"
 
 enum { MAX_PANELS = 60 };
 
 struct placed_slice {
 	const struct slice *slice;
 	size_t scenario;
-	uint64_t x;
+	const struct tick *tick; /* NULL on a macro's axis */
 };
 
 struct panel {
 	size_t run, regime_rank;
 	size_t scenario; /* the same for the same title, in any run */
 	size_t row, column;
-	struct placed_slice *slices; /* by x */
+	struct placed_slice *slices; /* by tick */
 	size_t slice_count;
 };
 
@@ -26,9 +26,11 @@ struct panels {
 	struct strings scenario_titles;
 };
 
-/* With a setting for its axis, a panel has one thread count; with NULL, threads are the axis. */
-bool panels_make(struct panels *, const struct setting *axis, const struct summary *runs,
-    size_t run_count, struct error *);
+enum thread_choice { ALL_THREADS, SEVERAL_THREADS, MOST_THREADS };
+
+/* Unless threads are the axis, a panel has one thread count. A scenario's most are always shown. */
+bool panels_make(struct panels *, const struct axis *, enum thread_choice,
+    const struct summary *runs, size_t run_count, struct error *);
 void panels_free(struct panels *);
 
 #endif

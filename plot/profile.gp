@@ -9,6 +9,7 @@ key_rows = (|kind_name| + 2) / 2
 key_height = 8 + 20 * key_rows
 body_height = key_height + |line_label| * line_height + 56
 eval begin_page
+line_height = (body_height - key_height - 56.0) / |line_label|
 
 array palette[8] = ["#d55e00", "#f3c6a5", "#0072b2", "#a8d2ec", "#009e73", "#a3dfcb", "#cc79a7", "#eccbdd"]
 colour(part) = part == 0 ? "#e0e0e0" : palette[(part - 1) % 8 + 1]

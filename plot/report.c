@@ -87,9 +87,11 @@ print_conclusion(const struct summary *run, FILE *out)
 
 /* As an image of its own, a figure can't clash with another's ids. */
 static bool
-print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct error *error)
+print_figure(
+    const struct figure_request *request, const struct summary *run, FILE *out, struct error *error)
 {
-	const char *const program = figure_program(kind, NULL, run, 1, error);
+	const enum figure_kind kind = request->kind;
+	const char *const program = figure_program(request, run, 1, error);
 
 	if (program == NULL) {
 		if (kind == FIGURE_OPS)
@@ -108,6 +110,43 @@ print_figure(enum figure_kind kind, const struct summary *run, FILE *out, struct
 		    *at);
 	fputs("\"></div>\n", out);
 	free(picture);
+	return true;
+}
+
+static bool
+has_one_thread_count(const struct summary *run)
+{
+	each_slice (slice, run)
+		if (slice->group->threads != run->slices->group->threads)
+			return false;
+	return true;
+}
+
+/* After a macro's trade-off, the rest go by threads if there are several, with a line a variant. */
+static bool
+print_figures(const struct summary *run, const struct summary *runs, size_t run_count, FILE *out,
+    struct error *error)
+{
+	struct figure_request request = figure_for(run);
+	const bool is_tuning = request.kind == FIGURE_TRADEOFF;
+
+	request.company = runs;
+	request.company_count = run_count;
+	if (is_tuning && !print_figure(&request, run, out, error))
+		return false;
+	const char *const axis = is_tuning && !has_one_thread_count(run) ? NULL : request.axis;
+
+	for (enum figure_kind kind = 0; kind < FIGURE_COUNT; kind++) {
+		const bool is_in_tradeoff =
+		    kind == FIGURE_OPS || kind == FIGURE_FAIRNESS || kind == FIGURE_WAIT;
+
+		if (kind == FIGURE_TRADEOFF || (is_tuning && axis != NULL && is_in_tradeoff))
+			continue;
+		request.kind = kind;
+		request.axis = kind == FIGURE_PROFILE || kind == FIGURE_PERCENTILES ? NULL : axis;
+		if (!print_figure(&request, run, out, error))
+			return false;
+	}
 	return true;
 }
 
@@ -146,21 +185,14 @@ print_provenance(const struct run_record *run, FILE *out)
 	    string_kept("Add --seed %" PRIu64 " for the same random choices.", run->seed), out);
 }
 
-static bool
-print_run(const struct summary *run, const struct table *table, FILE *out, struct error *error)
+static void
+print_tables(const struct summary *run, const struct table *table, FILE *out)
 {
-	print_title("h2", run->run, out);
-	print_paragraphs("p class=\"note\"", &table->before, out);
-	for (enum figure_kind kind = 0; kind < FIGURE_COUNT; kind++)
-		if (!print_figure(kind, run, out, error))
-			return false;
 	print_element("h3", run->run->kind != RUN_SWEEP ? "Verdicts" : "Throughput", out);
 	table_print_html(table, out);
 	print_explanation("Profile", profile_table(run), out);
 	print_explanation("Mutexes", mutex_table(run, FORMAT_MARKDOWN), out);
 	print_explanation("Latency", latency_table(run), out);
-	print_provenance(run->run, out);
-	return true;
 }
 
 bool
@@ -180,7 +212,11 @@ report_write(const struct summary *runs, size_t run_count, const char *path, str
 	for (size_t i = 0; i < run_count; i++)
 		tables[i] = print_conclusion(&runs[i], out);
 	for (size_t i = 0; i < run_count; i++) {
-		ok = ok && print_run(&runs[i], &tables[i], out, error);
+		print_title("h2", runs[i].run, out);
+		print_paragraphs("p class=\"note\"", &tables[i].before, out);
+		ok = ok && print_figures(&runs[i], runs, run_count, out, error);
+		print_tables(&runs[i], &tables[i], out);
+		print_provenance(runs[i].run, out);
 		table_free(&tables[i]);
 	}
 	fputs("</html>\n", out);

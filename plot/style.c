@@ -2,61 +2,92 @@
 
 #include "plot/feeders.h"
 
-/* Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white. */
-static const char *const COLOURS[] = {
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9"};
-/* gnuplot's point types. With one more marker than colours, every pairing comes round once. */
-static const int MARKERS[] = {7, 5, 9, 13, 11, 6, 4, 8};
-enum { STYLE_COUNT = COUNT_OF(COLOURS) * COUNT_OF(MARKERS) };
+/*
+ * Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white; and
+ * five darker hues.
+ */
+static const char *const COLOURS[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
+    "#000000", "#56b4e9", "#882255", "#8a9a1b", "#5e3cb5", "#808080", "#7a4a12"};
+/* gnuplot's point types. They alone tell twelve locks apart, and open ones show what is under them.
+ */
+static const int MARKERS[] = {7, 4, 9, 12, 11, 2, 5, 6, 8, 13, 10, 3};
+enum { FIRST_STYLES = COUNT_OF(MARKERS), DASH_COUNT = STYLE_COUNT / FIRST_STYLES };
 
-/* Add only at the end. Other locks get a style from their name. */
-static const char *const RESERVED[] = {"ticket", "mcs", "anderson", "spin", "pthread-mutex", "none",
-    "futex", "clh", "qspin", "parking", "ttas", "tas", "ticket-backoff", "mcs-k42", "hmcs",
-    "mcs-park", "nsync", "pthread-spin", "pthread-adaptive", "os-unfair", "ck-fas", "ck-ticket",
-    "ck-mcs", "ck-clh", "ck-anderson"};
+/* Each always has the style of its place here. Other locks get a free one, from their name. */
+static const char *const RESERVED[FIRST_STYLES] = {"ticket", "mcs", "anderson", "spin",
+    "pthread-mutex", "none", "futex", "clh", "qspin", "parking", "ttas", "tas"};
 
+struct wardrobe {
+	const char *wearers[STYLE_COUNT];
+	size_t count;
+};
+
+/* STYLE_COUNT if it has none. */
 static size_t
-style_of(const char *lock, const bool taken[STYLE_COUNT])
+style_of(const struct wardrobe *wardrobe, const char *lock)
 {
-	const size_t free_styles = STYLE_COUNT - COUNT_OF(RESERVED);
-	uint32_t hash = 0;
+	size_t style = 0;
 
-	for (size_t i = 0; i < COUNT_OF(RESERVED); i++)
-		if (string_equal(lock, RESERVED[i]))
-			return i;
-	for (; *lock != '\0'; lock++)
-		hash = hash * 31 + (unsigned char)*lock;
-	for (size_t tries = 0;
-	     tries < free_styles && taken[COUNT_OF(RESERVED) + hash % free_styles]; tries++)
-		hash++;
-	return COUNT_OF(RESERVED) + hash % free_styles;
+	while (style < STYLE_COUNT &&
+	    (wardrobe->wearers[style] == NULL || !string_equal(wardrobe->wearers[style], lock)))
+		style++;
+	return style;
 }
 
-/* Where there are enough to go round, a lock whose colour is in use takes the next. */
-static const char *
-colour_of(size_t style, bool used[COUNT_OF(COLOURS)])
+/* The first twelve styles are all taken before any later one is. */
+static void
+dress(struct wardrobe *wardrobe, const char *lock, size_t wish)
 {
-	for (size_t tries = 0; tries < COUNT_OF(COLOURS) && used[style % COUNT_OF(COLOURS)];
-	     tries++)
-		style++;
-	used[style % COUNT_OF(COLOURS)] = true;
-	return COLOURS[style % COUNT_OF(COLOURS)];
+	if (wardrobe->count == STYLE_COUNT || style_of(wardrobe, lock) < STYLE_COUNT)
+		return;
+	const char **const lap =
+	    wardrobe->wearers + wardrobe->count++ / FIRST_STYLES * FIRST_STYLES;
+
+	while (lap[wish % FIRST_STYLES] != NULL)
+		wish++;
+	lap[wish % FIRST_STYLES] = lock;
+}
+
+static void
+dress_all(struct wardrobe *wardrobe, const struct strings *locks)
+{
+	for (size_t i = 0; i < FIRST_STYLES; i++)
+		if (strings_contain(locks, RESERVED[i]))
+			dress(wardrobe, RESERVED[i], i);
+	for (size_t i = 0; i < locks->count; i++) {
+		uint16_t hash = 0;
+
+		for (const char *at = locks->items[i]; *at != '\0'; at++)
+			hash = (uint16_t)(hash * 31 + (unsigned char)*at);
+		dress(wardrobe, locks->items[i], hash);
+	}
 }
 
 void
-feed_styles(struct script *script, const struct strings *locks)
+feed_styles(struct figure *figure, const struct strings *locks)
 {
-	bool taken[STYLE_COUNT] = {false}, used[COUNT_OF(COLOURS)] = {false};
+	struct script *const script = &figure->script;
+	struct wardrobe wardrobe = {0};
 
+	/* A report deals styles once for all its figures, if there are enough to go round. */
+	if (figure->request->company != NULL) {
+		dress_all(&wardrobe, &figure->locks);
+		dress_all(&wardrobe, &figure->bases);
+	}
+	dress_all(&wardrobe, locks);
+	if (wardrobe.count == STYLE_COUNT) {
+		wardrobe = (struct wardrobe){0};
+		dress_all(&wardrobe, locks);
+	}
 	script_number(script, "lock_count", (double)locks->count);
 	for (size_t i = 0; i < locks->count; i++) {
-		const size_t style = style_of(locks->items[i], taken);
+		const size_t style = style_of(&wardrobe, locks->items[i]),
+			     lap = style / FIRST_STYLES, marker = style % FIRST_STYLES;
 
-		taken[style] = true;
-		script_text(script, "lock_name[]", locks->items[i]);
-		script_text(script, "lock_colour[]",
-		    locks->count <= COUNT_OF(COLOURS) ? colour_of(style, used) :
-							COLOURS[style % COUNT_OF(COLOURS)]);
-		script_number(script, "lock_marker[]", MARKERS[style % COUNT_OF(MARKERS)]);
+		/* No two share both a marker and a dash, or both a marker and a colour. */
+		script_text(
+		    script, "lock_colour[]", COLOURS[(marker + 5 * lap) % COUNT_OF(COLOURS)]);
+		script_number(script, "lock_marker[]", MARKERS[marker]);
+		script_number(script, "lock_dash[]", (double)((marker + lap) % DASH_COUNT + 1));
 	}
 }

@@ -1,49 +1,103 @@
+#include <string.h>
+
+#include "analysis/axis.h"
 #include "base/alloc.h"
 #include "base/choice.h"
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/runs.h"
+#include "cli/say.h"
 #include "plot/figures.h"
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
 
 static bool
-parse_axis(const struct arguments *arguments, const struct setting **axis, struct error *error)
+parse_size(const char *text, struct page_size *size, struct error *error)
 {
-	const char *names[1 + SETTING_COUNT] = {"threads"};
-	size_t index = 0;
+	enum { FEWEST_PIXELS = 100, MOST_PIXELS = 10000 };
+	static const struct {
+		const char *name;
+		double pixels;
+	} units[] = {{"", 1}, {"px", 1}, {"in", 96}, {"cm", 96 / 2.54}, {"mm", 96 / 25.4}};
+	const char *const cross = text + strspn(text, "0123456789.");
+	const char *const unit = *cross == 'x' ? cross + 1 + strspn(cross + 1, "0123456789.") : "?";
 
-	for (size_t i = 0; i < SETTING_COUNT; i++)
-		names[1 + i] = setting_name(&SETTINGS[i]);
-	const bool ok = choose(
-	    "axis", option_value(arguments, OPTION_X), names, COUNT_OF(names), &index, error);
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		if (!string_equal(unit, units[i].name))
+			continue;
+		char *ends[2];
 
-	*axis = index > 0 ? &SETTINGS[index - 1] : NULL;
-	return ok;
+		*size = (struct page_size){strtod(text, &ends[0]) * units[i].pixels,
+		    strtod(cross + 1, &ends[1]) * units[i].pixels, units[i].pixels > 1};
+		if (ends[0] != cross || ends[1] != unit)
+			break;
+		return (size->width >= FEWEST_PIXELS && size->height >= FEWEST_PIXELS &&
+			   size->width <= MOST_PIXELS && size->height <= MOST_PIXELS) ||
+		    fail_input(error,
+			"--size: %.80s is out of range; a side takes %d to %d pixels, at 96 an "
+			"inch",
+			text, FEWEST_PIXELS, MOST_PIXELS);
+	}
+	return fail_input(
+	    error, "--size: '%.80s' is not a size, such as 800x500, 3.3x2.5in or 84x60mm", text);
+}
+
+static bool
+parse_request(
+    const struct arguments *arguments, struct figure_request *request, struct error *error)
+{
+	size_t kind;
+
+	if (!choose("metric", option_value(arguments, OPTION_METRIC), FIGURE_NAMES, FIGURE_COUNT,
+		&kind, error))
+		return false;
+	request->kind = (enum figure_kind)kind;
+	request->axis = option_value(arguments, OPTION_X);
+	request->title = option_value(arguments, OPTION_TITLE);
+	if (option_given(arguments, OPTION_RENAME))
+		request->renames = strings_split(option_value(arguments, OPTION_RENAME), '\n');
+	return !option_given(arguments, OPTION_SIZE) ||
+	    parse_size(option_value(arguments, OPTION_SIZE), &request->size, error);
+}
+
+static bool
+draw(const struct arguments *arguments, struct figure_request request, const struct runs *runs,
+    const char *picture, struct error *error)
+{
+	struct axis axis;
+
+	if (!axis_named(&axis, request.axis, runs->summaries, runs->count, error))
+		return false;
+	if (axis.kind == AXIS_MACRO && !option_given(arguments, OPTION_METRIC))
+		request.kind = FIGURE_TRADEOFF;
+	const char *const program = figure_program(&request, runs->summaries, runs->count, error);
+
+	if (program == NULL || gnuplot_draw(program, picture, error) != DRAWING_DONE)
+		return false;
+	const struct axis swept = axis_swept(runs->summaries);
+
+	if (swept.kind != AXIS_THREADS && request.kind == FIGURE_OPS &&
+	    !option_given(arguments, OPTION_X))
+		say("this is by threads; --x %s draws what the run swept", swept.name);
+	say_where("the plot", picture);
+	return true;
 }
 
 static enum outcome
 plot(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct runs runs = {0};
-	const struct setting *axis;
-	size_t figure;
-
-	if (!choose("metric", option_value(arguments, OPTION_METRIC), FIGURE_NAMES, FIGURE_COUNT,
-		&figure, error) ||
-	    !parse_axis(arguments, &axis, error))
-		return OUTCOME_ERROR;
-	const char *const picture = output_path(arguments, arguments->operands.items[0],
-	    figure != FIGURE_OPS ? FIGURE_NAMES[figure] : "", "svg", error);
-	const char *const program = picture != NULL && gnuplot_check_path(picture, error) &&
-		runs_load(&runs, &arguments->operands, view, error) ?
-	    figure_program((enum figure_kind)figure, axis, runs.summaries, runs.count, error) :
+	struct figure_request request = {0};
+	const char *const picture = parse_request(arguments, &request, error) ?
+	    output_path(arguments, arguments->operands.items[0],
+		request.kind != FIGURE_OPS ? FIGURE_NAMES[request.kind] : "", "svg", error) :
 	    NULL;
-	const bool ok = program != NULL && gnuplot_draw(program, picture, error) == DRAWING_DONE;
+	const bool ok = picture != NULL && gnuplot_check_path(picture, error) &&
+	    runs_load(&runs, &arguments->operands, view, error) &&
+	    draw(arguments, request, &runs, picture, error);
 
-	if (ok)
-		say_where("the plot", picture);
+	strings_free(&request.renames);
 	runs_free(&runs);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
@@ -56,12 +110,14 @@ const struct command PLOT_COMMAND = {
     .most_operands = MAX_PANELS,
     .option_sets = FOR_PLOT | FOR_OUTPUT | FOR_REGIMES,
     .own_words = {[OPTION_OUTPUT] = {.help = ".svg, .png, .pdf, or .gp for the script"}},
-    .details = "Metrics: ops, fairness and cpu; latency and percentiles, from a run with\n"
+    .details = "Metrics: ops, fairness and cpu; latency, wait and percentiles, from a run with\n"
 	       "--latency; profile, from one with --profile; and transfers, from simulate.\n"
+	       "tradeoff has ops, fairness and wait, and is the default along a --define.\n"
 	       "Without -o, it writes a new SVG beside the first file. -o - prints one.\n\n"
 	       "Examples:\n"
 	       "  lockbench plot run.jsonl -o scaling.png\n"
 	       "  lockbench plot holds.jsonl --x hold\n"
+	       "  lockbench plot run.jsonl --rename mcs=MCS --size 3.3x2.5in -o paper.pdf\n"
 	       "  lockbench plot amd64.jsonl arm64.jsonl -o both.pdf\n",
     .run = plot,
 };

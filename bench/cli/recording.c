@@ -31,7 +31,8 @@ may_plot_beside(const char *path, const struct arguments *arguments, const struc
 static bool
 draw_in_every_format(const struct summary *summary, const char *path, struct error *error)
 {
-	const char *const program = figure_program(FIGURE_OPS, NULL, summary, 1, error);
+	const struct figure_request request = figure_for(summary);
+	const char *const program = figure_program(&request, summary, 1, error);
 	struct strings drawn = {0}, lacking = {0};
 	bool ok = program != NULL;
 
@@ -59,7 +60,7 @@ draw_in_every_format(const struct summary *summary, const char *path, struct err
 	return ok;
 }
 
-/* Writes a report, and draws the default figure, beside the results file. */
+/* Writes a report, and draws the figure that says most, beside the results file. */
 static bool
 plot_beside(
     const struct results *results, const char *path, const struct view *view, struct error *error)

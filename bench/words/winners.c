@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/contenders.h"
 #include "analysis/ranking.h"
 #include "words/run.h"
+#include "words/tuning.h"
 
 const char *const STANDING_NAMES[] = {[BEST] = "best", [TIED] = "tie", [UNCLEAR] = "unclear"};
 
@@ -45,7 +47,7 @@ those_who_are(const struct slice *slice, enum standing standing)
 			strings_add(&locks, "%s", row->lock);
 	const char *const names = locks.count == 0             ? NULL :
 	    locks.count > 2 && locks.count == slice->row_count ? "all" :
-								 strings_in_prose(&locks);
+								 variants_in_prose(&locks);
 
 	strings_free(&locks);
 	return names;
@@ -104,15 +106,30 @@ add_ratios(struct text *sentence, const struct slice *slice)
 	}
 }
 
-/* At the most threads at which there is one, since costs grow with them. */
+/* Whether a tuned lock's cost is against its own variants alone. */
+static bool
+is_among_variants(const struct row *row, const char *const *bases)
+{
+	const struct row *const rivals[] = {row->cost.fairer, row->cost.prompter};
+	const char *const base = bases[row->cell->lock];
+
+	for (size_t i = 0; base != NULL && i < COUNT_OF(rivals); i++)
+		if (rivals[i] != NULL &&
+		    !string_equal(base, string_or(bases[rivals[i]->cell->lock], "")))
+			return false;
+	return base != NULL;
+}
+
+/* At the most threads at which there is one, since costs grow with them. Tuning tells its own. */
 static void
-add_cost(struct text *sentence, const struct slice *first, const struct slice *end)
+add_cost(struct text *sentence, const char *const *bases, const struct slice *first,
+    const struct slice *end)
 {
 	for (const struct slice *slice = end; slice-- > first;) {
 		const size_t length = sentence->length;
 
 		each_row (row, slice)
-			if (cost_is_high(row->cost))
+			if (cost_is_high(row->cost) && !is_among_variants(row, bases))
 				text_add(sentence, " At %s%s, %s pays for its speed: %s.",
 				    format_threads(slice->group->threads).chars,
 				    isnan(slice->regime_ns) ?
@@ -124,29 +141,43 @@ add_cost(struct text *sentence, const struct slice *first, const struct slice *e
 	}
 }
 
+static void
+add_scenario(struct strings *sentences, const struct summary *summary, const char *const *bases,
+    const struct slice *first, const struct slice *end)
+{
+	struct text clauses = {0};
+
+	if (summary->run->source == SIMULATED)
+		add_ratios(&clauses, end - 1);
+	else
+		add_clauses(&clauses, first, end);
+	if (clauses.length == 0)
+		return;
+	text_add(&clauses, ".");
+	add_cost(&clauses, bases, first, end);
+	strings_add(sentences, "On %s: %s", scenario_title(first->scenario), text_keep(&clauses));
+}
+
 void
 add_winners(struct strings *sentences, const struct summary *summary)
 {
-	bool has[UNCLEAR + 1] = {false};
+	const char *const *const bases = tuned_bases(summary->results);
+	bool has[UNCLEAR + 1] = {false}, has_rivals = false;
 
+	/* Among one lock's variants alone, tuning says all that there is to say. */
+	for (size_t i = 0; i < summary->results->locks.count; i++)
+		has_rivals = has_rivals || bases[i] == NULL || !string_equal(bases[i], bases[0]);
 	each_slice (slice, summary)
 		each_row (row, slice)
-			has[row->standing] = true;
+			has[row->standing] |= has_rivals || row->standing == TIED;
 	for (size_t first = 0, end = 0; first < summary->slice_count; first = end) {
-		const struct scenario *const scenario = summary->slices[first].scenario;
-		struct text clauses = {0};
+		const struct slice *const slices = summary->slices;
 
-		while (end < summary->slice_count && summary->slices[end].scenario == scenario)
+		while (end < summary->slice_count && slices[end].scenario == slices[first].scenario)
 			end++;
-		if (summary->run->source == SIMULATED)
-			add_ratios(&clauses, &summary->slices[end - 1]);
-		else
-			add_clauses(&clauses, &summary->slices[first], &summary->slices[end]);
-		if (clauses.length == 0)
-			continue;
-		text_add(&clauses, ".");
-		add_cost(&clauses, &summary->slices[first], &summary->slices[end]);
-		strings_add(sentences, "On %s: %s", scenario_title(scenario), text_keep(&clauses));
+		if (has_rivals)
+			add_scenario(sentences, summary, bases, slices + first, slices + end);
+		has[TIED] |= add_tuning(sentences, summary, bases, slices + first, slices + end);
 	}
 	if (has[TIED] || has[UNCLEAR])
 		strings_add(sentences, "A tie is surely within %.0f%% of the fastest%s.",
