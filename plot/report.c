@@ -137,10 +137,11 @@ print_figures(const struct summary *run, const struct summary *runs, size_t run_
 	const char *const axis = is_tuning && !has_one_thread_count(run) ? NULL : request.axis;
 
 	for (enum figure_kind kind = 0; kind < FIGURE_COUNT; kind++) {
-		const bool is_in_tradeoff =
-		    kind == FIGURE_OPS || kind == FIGURE_FAIRNESS || kind == FIGURE_WAIT;
+		const bool is_shown_already =
+		    is_tuning && axis != NULL && (kind == FIGURE_OPS || kind == FIGURE_FAIRNESS);
 
-		if (kind == FIGURE_TRADEOFF || (is_tuning && axis != NULL && is_in_tradeoff))
+		/* The percentiles have the longest waits too. */
+		if (kind == FIGURE_TRADEOFF || kind == FIGURE_WAIT || is_shown_already)
 			continue;
 		request.kind = kind;
 		request.axis = kind == FIGURE_PROFILE || kind == FIGURE_PERCENTILES ? NULL : axis;

@@ -30,7 +30,7 @@ parse_size(const char *text, struct page_size *size, struct error *error)
 
 		*size = (struct page_size){strtod(text, &ends[0]) * units[i].pixels,
 		    strtod(cross + 1, &ends[1]) * units[i].pixels, units[i].pixels > 1};
-		if (ends[0] != cross || ends[1] != unit)
+		if (ends[0] != cross || ends[1] != unit || cross == text || unit == cross + 1)
 			break;
 		return (size->width >= FEWEST_PIXELS && size->height >= FEWEST_PIXELS &&
 			   size->width <= MOST_PIXELS && size->height <= MOST_PIXELS) ||

@@ -48,6 +48,109 @@ load ../support/common
 	has "$(cat one.gp)" 'lock_colour[1] = "#d55e00"'
 }
 
+# with_locks NAME...: the sample's ticket, under each of these names.
+with_locks() {
+	jq -c 'if .type == "run" then .locks = $ARGS.positional elif .lock == "ticket" then .lock = $ARGS.positional[]
+	    else empty end' "$SAMPLE" --args "$@"
+}
+
+# values NAME: those of an array in p.gp, a line each.
+values() {
+	sed -n "s/^$1\[[0-9]*\] = //p" p.gp | tr -d '"'
+}
+
+@test "--plot draws along what was swept, unless the threads say more or a workload lacks it" {
+	model=(simulate --machine graviton2 --locks ticket --rounds 1 --duration 20us --plot --force -o r.jsonl)
+	expect 0 lockbench "${model[@]}" --threads 1,2 --think 0,1us,2us
+	has "$(cat r.svg)" '>think<'
+	has "$(cat r.html)" '%3ethink%3c'
+	expect 0 lockbench "${model[@]}" --threads 1-4 --think 0,1us,2us
+	has "$(cat r.svg)" '>threads<'
+	expect 0 lockbench "${model[@]}" --threads 1,2 --workloads counter,fstat --lines 1,2,4
+	has "$(cat r.svg)" '>threads<'
+	expect 0 lockbench "${model[@]}" --threads 2
+	has "$(cat r.svg)" '>threads<'
+	expect 0 lockbench "${model[@]}" --threads 2 --workloads build --param compute=2us,500ns,1us
+	has "$(cat r.svg)" '>compute<'
+	expect 0 lockbench plot r.jsonl --x compute -o p.gp
+	same "$(values tick_x | xargs)" '500 1000 2000'
+}
+
+@test "legends drop ./ and .h, unless two would be alike" {
+	with_locks ./a.h b.hpp:N=1 ./ticket.h ticket ./c.h ./c.hpp ../d.h >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.gp
+	same "$(values lock_name | xargs)" 'a b:N=1 ./ticket.h ticket ./c.h ./c.hpp ../d'
+}
+
+@test "--title and --rename take any text, and a name that isn't there is refused" {
+	with_locks ./a.h ./b.h:N=1 ./b.h:N=2 mcs >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.svg --title '`touch ran` 5% x_y' --rename './a.h=A, k=1' --rename b:N=1=one \
+		--rename b=B --rename 'mcs=$m @n' --rename threads=cores
+	for text in '`touch ran` 5% x_y' 'A, k=1' one B:N=2 '$m @n' cores; do
+		has "$(cat p.svg)" ">$text<"
+	done
+	[ ! -e ran ]
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" -o ab.svg --rename mcs=MCS
+	has "$(cat ab.svg)" 'From ticket to MCS'
+	expect 2 lockbench plot r.jsonl --rename msc=MCS
+	has "$err" "--rename: unknown name 'msc'; did you mean 'mcs'"
+	refuses 'is not OLD=NEW' plot "$SAMPLE" --rename mcs
+}
+
+@test "--size is the picture's own, whatever is drawn" {
+	for metric in ops tradeoff percentiles profile; do
+		expect 0 lockbench plot "$ROOT/tests/data/version-1-explained.jsonl" --metric $metric --size 400x300 -o $metric.svg
+		has "$(cat $metric.svg)" 'width="400" height="300"'
+	done
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --size 3x2in -o p.svg
+	has "$(cat p.svg)" 'width="288" height="192"'
+	expect 0 lockbench plot "$SAMPLE" --size 1024x513 -o p.png
+	same "$(od -An -tu1 -j16 -N8 p.png | xargs)" '0 0 4 0 0 0 2 1'
+	for size in 800 x500 800x 8.0.0x500 800x500pt -800x500; do
+		refuses 'is not a size' plot "$SAMPLE" --size="$size"
+	done
+	refuses 'out of range' plot "$SAMPLE" --size 3x2
+}
+
+@test "twelve locks differ in colour and in marker, and 56 in marker or dash" {
+	with_locks ticket mcs clh hmcs nsync ck-mcs ck-clh ./{a,b,c,d,e}.h >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.gp
+	same "$(values lock_colour | sort -u | grep -c .) $(values lock_marker | sort -u | grep -c .)" '12 12'
+	with_locks l{1..56} >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.gp --force
+	same "$(paste <(values lock_marker) <(values lock_dash) | sort -u | grep -c .)" 56
+}
+
+@test "a lock keeps its look through a report" {
+	# Alone, each of these would take the same style.
+	with_locks a m >both.jsonl
+	with_locks m >one.jsonl
+	mkdir bin
+	printf '#!/bin/sh\ntee -a p.gp | "%s" "$@"\n' "$(command -v gnuplot)" >bin/gnuplot
+	chmod +x bin/gnuplot
+	PATH=$PWD/bin:$PATH expect 0 lockbench report both.jsonl one.jsonl
+	same "$(paste <(values lock_name) <(values lock_colour) <(values lock_marker) | sort -u | cut -f1 | xargs)" 'a m'
+}
+
+@test "equal curves lie on each other" {
+	with_locks a b c >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.svg
+	# Apart from those in the key, each marker shares its place with two more.
+	same "$(grep -o '<use [^>]*translate([^)]*)' p.svg | sed 's/.*translate//' | grep -v '^(0,0)' | sort | uniq -c |
+		awk '$1 % 3 != 0' | grep -c .)" 3
+}
+
+@test "one huge change turns the scale logarithmic" {
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" -o plain.svg
+	lacks "$(cat plain.svg)" 'log scale'
+	jq -c 'if .side == "after" and .threads == 2 and .ops then .ops *= 9 | .thread_ops |= map(. * 9) else . end' \
+		"$ROOT/tests/data/version-1-ab.jsonl" >r.jsonl
+	expect 0 lockbench plot r.jsonl -o p.svg
+	for text in 'log scale' '>+5%<' '>+200%<'; do
+		has "$(cat p.svg)" "$text"
+	done
+}
+
 @test "labels, names and paths stay text" {
 	text='a_b^c "d" '"'e'"' <f & `touch ran` \1 @g $h'
 	jq -c --arg text "$text" 'if .type == "run" then .label = $text + "\nsystem(\"touch ran\")" | del(.locks)
