@@ -60,7 +60,7 @@ set dashtype 12 (2, 3)
 set dashtype 13 (9, 3, 2, 3)
 set dashtype 14 (14, 5)
 dash(l) = lock_dash[l] == 1 ? 1 : 9 + lock_dash[l]
-marker(l) = marker_size * (lock_marker[l] == 12 ? 1.6 : lock_marker[l] % 2 == 0 ? 1.3 : lock_marker[l] > 8 ? 1.15 : 0.9)
+marker(l) = marker_size * (lock_marker[l] == 12 && format ne "svg" ? 1.6 : lock_marker[l] % 2 == 0 || lock_marker[l] == 3 ? 1.3 : lock_marker[l] > 8 ? 1.15 : 0.9)
 key_x(l) = 18 + ((l - 1) % key_columns) * key_entry_width
 key_y(l) = heading_height + 8 + 20 * ((l - 1) / key_columns)
 key_entry_width = 0
