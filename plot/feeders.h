@@ -3,7 +3,7 @@
 #define PLOT_FEEDERS_H
 
 #include "analysis/axis.h"
-#include "plot/figures.h"
+#include "plot/request.h"
 #include "plot/script.h"
 
 struct point {
