@@ -88,7 +88,12 @@ static const struct option_entry {
 	"put plots and a report beside the results"},
     [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "what to draw; see below"},
     [OPTION_X] = {FOR_PLOT, "--x", NULL, "NAME", "threads",
-	"what runs across: a setting such as hold"},
+	"a setting such as hold, a --param or a --define"},
+    [OPTION_TITLE] = {FOR_PLOT, "--title", NULL, "TEXT", NULL, "the figure's title; may be empty"},
+    [OPTION_RENAME] = {FOR_PLOT, "--rename", NULL, "OLD=NEW", NULL,
+	"another name for a lock, an axis or a panel"},
+    [OPTION_SIZE] = {FOR_PLOT, "--size", NULL, "WxH", NULL,
+	"in pixels, in, cm or mm: 800x500, 3.3x2.5in"},
     [OPTION_FORMAT] = {FOR_TABLES, "--format", NULL, "NAME", "text", "text, markdown, csv or json"},
     [OPTION_REGIME] = {FOR_REGIMES, "--regime", NULL, "NAME", NULL,
 	"one latency regime, such as 45ns, or all"},
@@ -100,8 +105,11 @@ static const struct option_entry {
 };
 
 /* These add up when they are given again. */
-static const char *const JOINERS[OPTION_COUNT] = {
-    [OPTION_DEFINE] = ",", [OPTION_CFLAGS] = " ", [OPTION_LIBS] = " ", [OPTION_PARAM] = ","};
+static const char *const JOINERS[OPTION_COUNT] = {[OPTION_DEFINE] = ",",
+    [OPTION_CFLAGS] = " ",
+    [OPTION_LIBS] = " ",
+    [OPTION_PARAM] = ",",
+    [OPTION_RENAME] = "\n"};
 
 /* Each starts at its option, in a help that is long enough to need them. */
 static const char *const HEADINGS[OPTION_COUNT] = {[OPTION_MACHINE] = "What to measure",
