@@ -43,6 +43,7 @@ struct line {
 	uint32_t queued_writers;
 	struct watcher *watchers;
 	struct branch *branches;
+	uint64_t marks; /* a bit for each byte */
 	uint64_t sharers[]; /* a bit for each core */
 };
 
@@ -467,4 +468,24 @@ uint32_t
 line_number(const struct line *line)
 {
 	return line->number;
+}
+
+static uint64_t
+bytes_of(const volatile void *address, size_t size)
+{
+	return ((UINT64_C(1) << size) - 1) << (uintptr_t)address % MODEL_LINE_BYTES;
+}
+
+void
+coherence_mark(struct coherence *coherence, const volatile void *address, size_t size)
+{
+	coherence_line(coherence, address)->marks |= bytes_of(address, size);
+}
+
+bool
+coherence_is_marked(const struct coherence *coherence, const volatile void *address, size_t size)
+{
+	const struct line *const line = *slot_for(coherence, (uintptr_t)address / MODEL_LINE_BYTES);
+
+	return line != NULL && (line->marks & bytes_of(address, size)) != 0;
 }

@@ -60,6 +60,9 @@ void coherence_free(struct coherence *);
 struct line *coherence_line(struct coherence *, const volatile void *address);
 /* Lines are numbered in the order first touched, which no address affects. */
 uint32_t line_number(const struct line *);
+/* A mark on up to 8 bytes of a line, which has no effect on it. */
+void coherence_mark(struct coherence *, const volatile void *address, size_t size);
+bool coherence_is_marked(const struct coherence *, const volatile void *address, size_t size);
 
 /* If the thread's core may use the line now, gives the time that that takes. Else negative. */
 double line_hit_ns(struct line *, uint32_t thread, bool to_write);

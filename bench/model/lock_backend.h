@@ -4,11 +4,32 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
+#ifndef __cplusplus
+#include <stdatomic.h>
+#endif
+
+/* A user's lock may mix these with other atomics, so templates/model_hooks.c must see both. */
+#ifdef MODEL_HAS_HOOKS
+#define model_load lb_seen_model_load
+#define model_store lb_seen_model_store
+#define model_exchange lb_seen_model_exchange
+#define model_fetch_add lb_seen_model_fetch_add
+#define model_cas lb_seen_model_cas
+#define model_fence lb_seen_model_fence
+#define model_wait lb_seen_model_wait
+#define model_hints lb_seen_model_hints
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 #include "model/operations.h"
+#ifdef __cplusplus
+}
+#endif
 #include "support/memory.h"
 
 /* A struct, so that a plain access, which the model would miss, doesn't compile. */
@@ -18,7 +39,9 @@
 	}
 #define LB_HELD_TYPE(address) __typeof__((address)->lb_only_through_support)
 /* No two of those structs are of one type, though their pointers may pass for each other. */
+#ifndef __cplusplus
 #pragma GCC diagnostic ignored "-Wincompatible-pointer-types"
+#endif
 enum { LB_RELAXED, LB_ACQUIRE, LB_RELEASE, LB_ACQ_REL, LB_SEQ_CST };
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): the model carries every value as a number */
@@ -69,12 +92,17 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 #define lb_sleep_while(word, value) ((void)(word), (void)(value), model_sleep())
 #define lb_wake_one(word) ((void)(word))
 
-/* Apart from the real lock's. One translation unit has all of a simulated lock. */
+/* Apart from the real lock's. Only a user's lock may have several translation units. */
+#ifdef MODEL_HAS_HOOKS
+#define LB_PROCESS_WIDE __attribute__((weak))
+#else
 #define LB_PROCESS_WIDE static
+#endif
 #define lb_address_identity(address) model_identity(address)
 #include "support/process_wide.h"
 
-/* The model would not see these, and its figures would be wrong. */
+/* Without hooks the model would not see these, and its figures would be wrong. */
+#ifndef MODEL_HAS_HOOKS
 #pragma GCC system_header /* some are macros, and poisoning those draws a warning */
 #pragma GCC poison _Atomic atomic_bool atomic_int atomic_uint atomic_long atomic_ulong atomic_flag
 #pragma GCC poison atomic_size_t atomic_uintptr_t atomic_thread_fence
@@ -97,5 +125,6 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 #pragma GCC poison __sync_lock_release __sync_bool_compare_and_swap __sync_val_compare_and_swap
 #pragma GCC poison __builtin_ia32_pause _mm_pause sched_yield nanosleep usleep syscall clock_gettime
 #pragma GCC poison pthread_mutex_lock pthread_spin_lock
+#endif
 
 #endif

@@ -25,8 +25,15 @@ void model_delay(uint64_t ns);
 void model_zero(void *memory, size_t bytes);
 void model_fstat(void);
 void model_count_acquisition(void);
-/* Ends the simulation, which can't do that. */
-_Noreturn void model_sleep(void);
+/* For a thread that waits with no hint. */
+void model_count_pause(void);
+/* These end the simulation, which can't do that. The cause must outlast it. */
+__attribute__((noreturn)) void model_sleep(void);
+__attribute__((noreturn)) void model_refuse(const char *cause);
+
+/* Remembers the bytes that threads use atomically, so that plain accesses to them can be told. */
+void model_mark_shared(const volatile void *address, size_t size);
+bool model_is_shared(const volatile void *address, size_t size);
 
 uint32_t model_cpu_count(void);
 /* Stands in for an address in a hash, and is the same in every run. */

@@ -53,6 +53,7 @@ static struct {
 	uint64_t acquisitions, steps, steps_when_acquired;
 	double delays_end_ns;
 	enum ending ending;
+	const char *refusal;
 } model;
 
 static uint64_t
@@ -392,6 +393,38 @@ _Noreturn void
 model_sleep(void)
 {
 	stop(ENDED_ASLEEP);
+}
+
+_Noreturn void
+model_refuse(const char *cause)
+{
+	model.refusal = cause;
+	stop(ENDED_REFUSED);
+}
+
+const char *
+simulator_refusal(void)
+{
+	return model.refusal;
+}
+
+void
+model_count_pause(void)
+{
+	model.running->pauses++;
+}
+
+void
+model_mark_shared(const volatile void *address, size_t size)
+{
+	if (model.running != NULL)
+		coherence_mark(&model.coherence, address, size);
+}
+
+bool
+model_is_shared(const volatile void *address, size_t size)
+{
+	return model.running != NULL && coherence_is_marked(&model.coherence, address, size);
 }
 
 uint32_t

@@ -236,6 +236,15 @@ if [ "$kind" = inline ] && is_cxx "$lock"; then
 fi
 case "$by_lto $*" in lto-* | *' -flto'*) join_flags="$join_flags $lto_join_flags" ;; esac
 
+if [ "$kind" = model-lock ] && is_own "$lock"; then
+	# shellcheck disable=SC1091 # it is checked by itself
+	. "$sources/bench/units/model_recipe.sh"
+	if can_instrument; then
+		link_modelled "$@"
+		exit
+	fi
+fi
+
 case $by_lto$kind:$lock in
 preload:system) link_library ;;
 preload:*) link_hooks "$@" ;;

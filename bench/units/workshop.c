@@ -113,6 +113,21 @@ workshop_order(struct workshop *workshop, struct unit_key key, struct error *err
 	return catalogue_has(key) || place_order(workshop, key, error) != NULL;
 }
 
+/* model_recipe.sh gives its cause on a line of its own. */
+static bool
+is_unmodelled(const struct order *order, const char *messages, struct error *error)
+{
+	static const char sign[] = "unmodelled: ";
+	const char *cause = strstr(messages, sign);
+
+	if (order->kind != UNIT_MODEL_LOCK || cause == NULL)
+		return false;
+	cause += strlen(sign);
+	error_set(error, ERROR_INPUT, "the model can't run %s: %.*s", order->culprit,
+	    (int)strcspn(cause, "\n"), cause);
+	return true;
+}
+
 /* Once one order has failed, the rest are only waited for. */
 static bool
 finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct error *error)
@@ -126,11 +141,9 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 
 	if (ok && order->kind != UNIT_PRELOAD)
 		strings_add(&workshop->modules, "%s", order->path);
-	if (ok_so_far && !ok && interrupt_signal() == 0)
-		recipe_blame(order->culprit,
-		    order->kind == UNIT_MODEL_LOCK ?
-			"the model needs a lock that does all through support/support.h: " :
-			"",
+	if (ok_so_far && !ok && interrupt_signal() == 0 &&
+	    !is_unmodelled(order, result.messages, error))
+		recipe_blame(order->culprit, order->kind == UNIT_MODEL_LOCK ? "for the model, " : "",
 		    result.messages, error);
 	command_result_free(&result);
 	return ok;

@@ -133,6 +133,9 @@ answer_after(enum ending ending, struct answer *answer, struct arena *arena, str
 	if (ending == ENDED_ASLEEP)
 		return fail_input(
 		    error, "%s: the model can't run a lock that sleeps", sample.job.request.lock);
+	if (ending == ENDED_REFUSED)
+		return fail_input(error, "the model can't run %s: %s", sample.job.request.lock,
+		    simulator_refusal());
 	if (ending == ENDED_WITHOUT_STACKS)
 		return fail_environment(
 		    error, "cannot make stacks for the simulated threads: %s", strerror(errno));

@@ -43,8 +43,8 @@ enum { LOCK_SAYS(_TRAITS) = 0 };
 #include "units/templates/lockable.hpp"
 #endif
 
-#if defined(MODELLED) && !defined(MODEL_LOCK_BACKEND_H)
-#error "the model sees only what a lock does through support/support.h"
+#if defined(MODELLED) && !defined(MODEL_HAS_HOOKS) && !defined(MODEL_LOCK_BACKEND_H)
+#error "in this build, the model sees only what a lock does through support/support.h"
 #endif
 
 #define AS_LOCK(lock) ((struct LOCK_SYMBOL *)(lock))

@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+load ../support/common
+
+ON=(simulate --machine graviton2 --rounds 1 --duration 20us --workloads counter -o s.jsonl --force)
+
+simulates() {
+	expect 0 lockbench "${ON[@]}" --format json "$@"
+}
+
+# lock NAME FIELDS ACQUIRE RELEASE [CONTEXT]: writes NAME.h, after any lines in $PRELUDE.
+lock() {
+	cat >"$1.h" <<END
+#include <stdatomic.h>
+#include <string.h>
+#ifdef __x86_64__
+#define HINT() __asm__ __volatile__("rep; nop" ::: "memory")
+#else
+#define HINT() __asm__ __volatile__("yield" ::: "memory")
+#endif
+#define BARRIER() __asm__ __volatile__("" ::: "memory")
+${PRELUDE:-}
+struct lb_$1_ctx { ${5:-unsigned mine;} };
+struct lb_$1 { $2 };
+static inline int lb_$1_init(struct lb_$1 *l, unsigned n) { memset(l, 0, sizeof(*l)); return 0; }
+static inline void lb_$1_destroy(struct lb_$1 *l) {}
+static inline void lb_$1_acquire(struct lb_$1 *l, struct lb_$1_ctx *c) { $3 }
+static inline void lb_$1_release(struct lb_$1 *l, struct lb_$1_ctx *c) { $4 }
+END
+}
+
+# twins LOCK,... ARGUMENT...: each comes out within a tenth of the first.
+twins() {
+	simulates --threads 1,8,64 --hold 100ns --think 200ns --seed 1 --locks "$@"
+	holds 'all(.status == "ok") and (group_by(.threads) | all(length > 1 and (.[0] as $twin | all(
+		(.ops_per_sec / $twin.ops_per_sec | . > 0.9 and . < 1.1) and
+		((.lock_transfers + 1) / ($twin.lock_transfers + 1) | . > 0.9 and . < 1.1)))))'
+}
+
+# refused CAUSE FIELDS ACQUIRE RELEASE
+refused() {
+	lock x "$2" "$3" "$4"
+	expect 2 lockbench "${ON[@]}" --locks ./x.h --threads 4 --hold 1us
+	has "$err" "the model can't run ./x.h: "
+	has "$err" "$1"
+}
+
+@test "the manual's example is simulated, and its waits are seen" {
+	awk '/^```c/ { on = 1; next } on && /^```/ { exit } on' "$ROOT/docs/extending.md" >my-lock.h
+	sed 's/lb_hint();/continue;/' "$ROOT/locks/tas.h" >bare.h
+	twins ./bare.h,./my-lock.h
+	simulates --locks ./my-lock.h --threads 8 --hold 1us --profile
+	expect 0 lockbench show s.jsonl --profile --format json
+	holds 'any(.waited_share > 0.5)'
+}
+
+@test "tas and ttas get their twins' figures, with builtins, volatile words and plain stores" {
+	lock a 'int held;' 'while (__atomic_exchange_n(&l->held, 1, __ATOMIC_ACQUIRE)) HINT();' '__atomic_store_n(&l->held, 0, __ATOMIC_RELEASE);'
+	lock b 'char held;' 'while (__sync_fetch_and_or(&l->held, 1)) HINT();' 'BARRIER(); l->held = 0;'
+	twins tas,./a.h,./b.h
+	lock a 'volatile long held;' 'while (__sync_lock_test_and_set(&l->held, 1)) while (l->held) HINT();' 'BARRIER(); l->held = 0;'
+	lock b 'short held;' 'while (!__sync_bool_compare_and_swap(&l->held, 0, 1)) while (l->held) BARRIER();' '__sync_lock_release(&l->held);'
+	twins ttas,./a.h,./b.h
+}
+
+@test "ticket and mcs get their twins' figures, and a bare loop takes no more steps than lb_wait" {
+	lock a '_Atomic unsigned next, serving;' 'unsigned t = l->next++; while (l->serving != t); c->mine = t;' \
+		'atomic_store_explicit(&l->serving, c->mine + 1, memory_order_release);'
+	twins ticket,./a.h
+	holds 'map(select(.threads == 64).lock_transfers) | all(. > 50)'
+	simulates --locks ticket,./a.h --threads 64 --hold 10ms
+	holds 'all(.status == "ok")'
+	lock b 'struct lb_b_ctx *_Atomic tail;' '
+		atomic_store_explicit(&c->next, NULL, memory_order_relaxed);
+		struct lb_b_ctx *ahead = atomic_exchange(&l->tail, c);
+		if (!ahead) return;
+		atomic_store_explicit(&c->waiting, 1, memory_order_relaxed);
+		atomic_thread_fence(memory_order_release);
+		atomic_store_explicit(&ahead->next, c, memory_order_relaxed);
+		while (c->waiting) HINT();' '
+		struct lb_b_ctx *next = c->next, *last = c;
+		if (!next && atomic_compare_exchange_strong(&l->tail, &last, NULL)) return;
+		while (!next) next = c->next;
+		atomic_store_explicit(&next->waiting, 0, memory_order_release);' \
+		'_Alignas(64) atomic_int waiting; struct lb_b_ctx *_Atomic next;'
+	twins mcs,./b.h
+}
+
+@test "a copy of a shipped lock gets the very same figures" {
+	for name in qspin hmcs; do
+		cp "$ROOT/locks/$name.h" copy.h
+		simulates --locks $name --threads 16 --seed 3
+		shipped=$(jq '.[0].ops_per_sec' <<<"$out")
+		simulates --locks ./copy.h --threads 16 --seed 3
+		holds ".[0].ops_per_sec == $shipped"
+	done
+}
+
+@test "a loop that counts its polls runs to its end" {
+	lock a 'atomic_int held, never;' 'for (int i = 0; i < 100 && !l->never; i++) HINT(); while (atomic_exchange(&l->held, 1)) HINT();' 'l->held = 0;'
+	simulates --locks ./a.h --threads 1
+	# 100 hints of 54.8 ns.
+	holds '1e9 / .[0].ops_per_sec | . > 5480 and . < 5700'
+}
+
+@test "Peterson's lock works with its fence, and fails without" {
+	PRELUDE='#define SET(word, value) atomic_store_explicit(&(word), value, memory_order_release)' \
+		lock a 'struct { _Alignas(64) atomic_uint is; } wants[2], turn, ids;' '
+		if (!c->mine) c->mine = ++l->ids.is;
+		unsigned me = c->mine - 1;
+		SET(l->wants[me].is, 1); SET(l->turn.is, !me); atomic_thread_fence(ORDER);
+		while (l->wants[!me].is && l->turn.is != me) HINT();' 'SET(l->wants[c->mine - 1].is, 0);'
+	simulates --locks ./a.h --threads 2 --think 200ns --duration 1ms --cflags -DORDER=memory_order_seq_cst
+	holds 'all(.status == "ok")'
+	expect 1 lockbench "${ON[@]}" --locks ./a.h --threads 2 --think 200ns --duration 1ms --cflags -DORDER=memory_order_acq_rel
+	has "$out" 'broke mutual exclusion'
+}
+
+@test "C++ atomics and the compiler's own spin hint are seen" {
+	echo '#include <atomic>' | ${CC:-cc} -E -x c++ - >/dev/null 2>&1 || skip 'needs a C++ compiler'
+	cat >a.hpp <<'END'
+#include <atomic>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#else
+#define _mm_pause() __asm__ __volatile__("isb")
+#endif
+struct lb_lock {
+	std::atomic<bool> held{false};
+	void lock() { while (held.exchange(true, std::memory_order_acquire)) _mm_pause(); }
+	void unlock() { held.store(false, std::memory_order_release); }
+};
+END
+	cp "$ROOT/locks/tas.h" b.hpp
+	twins tas,./a.hpp,./b.hpp
+	refuses 'it calls pthread_mutex_lock' "${ON[@]}" --locks "$ROOT/examples/std_mutex.hpp"
+}
+
+@test "the sources of --libs are part of the lock, its constants can be swept, and objects are refused" {
+	PRELUDE=$'#ifndef DELAY\n#define DELAY 0\n#endif\nvoid take(atomic_int *);' \
+		lock a 'atomic_int held;' 'for (int i = 0; i < DELAY; i++) HINT(); take(&l->held);' 'atomic_store_explicit(&l->held, 0, memory_order_release);'
+	printf '#include "support/support.h"\n#include <stdatomic.h>\nvoid take(atomic_int *held) { while (atomic_exchange(held, 1)) lb_hint(); }\n' >take.c
+	twins tas,./a.h --libs take.c
+	simulates --locks ./a.h --libs take.c --define DELAY=10,20 --threads 1
+	holds 'map(1e9 / .ops_per_sec) | max - min | . > 540 and . < 556'
+	simulates --locks ./a.h:DELAY=10 --libs take.c --threads 1
+	holds '1e9 / .[0].ops_per_sec | . > 548 and . < 600'
+	${CC:-cc} -I"$ROOT/locks" -fPIC -c take.c
+	refuses 'it calls take,' "${ON[@]}" --locks ./a.h --libs take.o
+}
+
+@test "what the model can't see is refused, with the cause" {
+	take='while (atomic_exchange(&l->held, 1))'
+	refused 'inline assembly (nop)' 'atomic_int held;' "$take __asm__ __volatile__(\"nop\");" 'l->held = 0;'
+	PRELUDE='#include <sched.h>' refused 'it calls sched_yield' 'atomic_int held;' "$take sched_yield();" 'l->held = 0;'
+	PRELUDE='static _Thread_local volatile int tries;' refused 'thread-local' 'atomic_int held;' "$take tries++;" 'l->held = 0;'
+	refused "doesn't know (pr" 'atomic_int held;' "$take __builtin_prefetch(l, 1);" 'l->held = 0;'
+	refused 'up to 8 bytes' '_Atomic __int128 held;' "$take;" 'l->held = 0;'
+	refused 'no spin hint' 'atomic_int held;' "$take for (volatile int i = 0; i < 5000; i++);" 'l->held = 0;'
+	refused 'make that word atomic' 'atomic_uint next; unsigned serving;' 'unsigned t = l->next++; while (l->serving != t) HINT();' 'l->serving++;'
+}
+
+@test "a plain lock that deadlocks has hung" {
+	lock a 'atomic_int held;' 'while (atomic_exchange(&l->held, 1)) while (l->held);' ''
+	expect 1 lockbench "${ON[@]}" --locks ./a.h --threads 2
+	has "$out" 'a.h hung'
+}
