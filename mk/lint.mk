@@ -19,6 +19,7 @@ $(TIDY_WORKLOADS): tidy/%:
 	$(call tidy,bench/units/templates/loop.c,$(call lock_flags,locks/ticket.h) $(call workload_flags,$*))
 
 tidy/templates:
+	$(call tidy,bench/units/templates/model_hooks.c)
 	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h))
 	$(call tidy,bench/units/templates/lock.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BY_CALL)
 

@@ -43,7 +43,7 @@ struct line {
 	uint32_t queued_writers;
 	struct watcher *watchers;
 	struct branch *branches;
-	uint64_t marks; /* a bit for each byte */
+	struct line_use use;
 	uint64_t sharers[]; /* a bit for each core */
 };
 
@@ -442,8 +442,8 @@ grow_table(struct coherence *coherence)
 	free(old);
 }
 
-struct line *
-coherence_line(struct coherence *coherence, const volatile void *address)
+static struct line *
+find_or_add(struct coherence *coherence, const volatile void *address)
 {
 	const uintptr_t key = (uintptr_t)address / MODEL_LINE_BYTES;
 	struct line *line = *slot_for(coherence, key);
@@ -456,7 +456,6 @@ coherence_line(struct coherence *coherence, const volatile void *address)
 	*line = (struct line){.serve = {serve},
 	    .coherence = coherence,
 	    .address = key,
-	    .number = (uint32_t)coherence->line_count,
 	    .writer = NOBODY,
 	    .branches = new_array(struct branch, coherence->cluster_count)};
 	for (uint32_t i = 0; i < coherence->cluster_count; i++)
@@ -464,28 +463,24 @@ coherence_line(struct coherence *coherence, const volatile void *address)
 	return *slot_for(coherence, key) = line;
 }
 
+struct line *
+coherence_line(struct coherence *coherence, const volatile void *address)
+{
+	struct line *const line = find_or_add(coherence, address);
+
+	if (line->number == 0)
+		line->number = ++coherence->numbered_count;
+	return line;
+}
+
+struct line_use *
+coherence_use(struct coherence *coherence, const volatile void *address)
+{
+	return &find_or_add(coherence, address)->use;
+}
+
 uint32_t
 line_number(const struct line *line)
 {
 	return line->number;
-}
-
-static uint64_t
-bytes_of(const volatile void *address, size_t size)
-{
-	return ((UINT64_C(1) << size) - 1) << (uintptr_t)address % MODEL_LINE_BYTES;
-}
-
-void
-coherence_mark(struct coherence *coherence, const volatile void *address, size_t size)
-{
-	coherence_line(coherence, address)->marks |= bytes_of(address, size);
-}
-
-bool
-coherence_is_marked(const struct coherence *coherence, const volatile void *address, size_t size)
-{
-	const struct line *const line = *slot_for(coherence, (uintptr_t)address / MODEL_LINE_BYTES);
-
-	return line != NULL && (line->marks & bytes_of(address, size)) != 0;
 }

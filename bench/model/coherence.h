@@ -17,8 +17,6 @@
 #include "model/machine.h"
 #include "model/operations.h"
 
-enum { MODEL_LINE_BYTES = 64 };
-
 struct line;
 
 /* A thread's wish for a line. */
@@ -40,13 +38,19 @@ struct watcher {
 	struct watcher *next;
 };
 
+/* What the simulator knows of a line's users. It starts zeroed, and has no effect on coherence. */
+struct line_use {
+	const void *first_user;
+	bool has_others, is_written, has_atomic;
+};
+
 struct coherence {
 	const struct model_machine *machine;
 	struct agenda *agenda;
 	struct random random;
 	struct station *stations; /* by thread */
 	uint32_t *thread_of_core;
-	uint32_t core_count, cluster_count;
+	uint32_t core_count, cluster_count, numbered_count;
 	struct line **table;
 	size_t line_count, table_size;
 	uint64_t transfers[TRAFFIC_COUNT];
@@ -60,9 +64,8 @@ void coherence_free(struct coherence *);
 struct line *coherence_line(struct coherence *, const volatile void *address);
 /* Lines are numbered in the order first touched, which no address affects. */
 uint32_t line_number(const struct line *);
-/* A mark on up to 8 bytes of a line, which has no effect on it. */
-void coherence_mark(struct coherence *, const volatile void *address, size_t size);
-bool coherence_is_marked(const struct coherence *, const volatile void *address, size_t size);
+/* Doesn't count as touching the line. */
+struct line_use *coherence_use(struct coherence *, const volatile void *address);
 
 /* If the thread's core may use the line now, gives the time that that takes. Else negative. */
 double line_hit_ns(struct line *, uint32_t thread, bool to_write);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { MODEL_LINE_BYTES = 64 };
 enum traffic { LOCK_TRAFFIC, DATA_TRAFFIC, TRAFFIC_COUNT };
 
 /* Of 1, 2, 4 or 8 bytes. */
@@ -27,13 +28,16 @@ void model_fstat(void);
 void model_count_acquisition(void);
 /* For a thread that waits with no hint. */
 void model_count_pause(void);
-/* These end the simulation, which can't do that. The cause must outlast it. */
+/* These end the simulation, which can't do that. The texts must outlast it. */
 __attribute__((noreturn)) void model_sleep(void);
-__attribute__((noreturn)) void model_refuse(const char *cause);
+__attribute__((noreturn)) void model_refuse(const char *lock, const char *cause);
 
-/* Remembers the bytes that threads use atomically, so that plain accesses to them can be told. */
-void model_mark_shared(const volatile void *address, size_t size);
-bool model_is_shared(const volatile void *address, size_t size);
+/* Tells the model that the address is an atomic's. */
+void model_mark_shared(const volatile void *address);
+/* Notes a plain access. True if its line has an atomic, or is written and has several users. */
+bool model_is_shared(const volatile void *address, bool writes);
+/* A fence, if a store of the thread's to these bytes has yet to take effect. */
+void model_flush(const volatile void *address, size_t size);
 
 uint32_t model_cpu_count(void);
 /* Stands in for an address in a hash, and is the same in every run. */

@@ -53,7 +53,7 @@ static struct {
 	uint64_t acquisitions, steps, steps_when_acquired;
 	double delays_end_ns;
 	enum ending ending;
-	const char *refusal;
+	struct model_refusal refusal;
 } model;
 
 static uint64_t
@@ -396,13 +396,13 @@ model_sleep(void)
 }
 
 _Noreturn void
-model_refuse(const char *cause)
+model_refuse(const char *lock, const char *cause)
 {
-	model.refusal = cause;
+	model.refusal = (struct model_refusal){lock, cause};
 	stop(ENDED_REFUSED);
 }
 
-const char *
+struct model_refusal
 simulator_refusal(void)
 {
 	return model.refusal;
@@ -415,16 +415,31 @@ model_count_pause(void)
 }
 
 void
-model_mark_shared(const volatile void *address, size_t size)
+model_mark_shared(const volatile void *address)
 {
 	if (model.running != NULL)
-		coherence_mark(&model.coherence, address, size);
+		coherence_use(&model.coherence, address)->has_atomic = true;
 }
 
 bool
-model_is_shared(const volatile void *address, size_t size)
+model_is_shared(const volatile void *address, bool writes)
 {
-	return model.running != NULL && coherence_is_marked(&model.coherence, address, size);
+	if (model.running == NULL)
+		return false;
+	struct line_use *const use = coherence_use(&model.coherence, address);
+
+	if (use->first_user == NULL)
+		use->first_user = model.running;
+	use->has_others |= use->first_user != model.running;
+	use->is_written |= writes;
+	return use->has_atomic || (use->has_others && use->is_written);
+}
+
+void
+model_flush(const volatile void *address, size_t size)
+{
+	if (pending_store(address, size) != NULL)
+		model_fence();
 }
 
 uint32_t

@@ -19,13 +19,17 @@ struct model_counts {
 	uint64_t steps; /* the simulator's own work */
 };
 
+struct model_refusal {
+	const char *lock, *cause;
+};
+
 enum ending { ENDED_WELL, ENDED_HUNG, ENDED_ASLEEP, ENDED_REFUSED, ENDED_WITHOUT_STACKS };
 
 /* Set-up may use the model's operations from here on. */
 void simulator_begin(const struct simulation *);
 enum ending simulator_run(void);
 /* The cause of ENDED_REFUSED. */
-const char *simulator_refusal(void);
+struct model_refusal simulator_refusal(void);
 void simulator_end(void);
 
 /* For the simulated threads. Lets all that happens earlier happen, and gives the time. */

@@ -143,8 +143,9 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 		strings_add(&workshop->modules, "%s", order->path);
 	if (ok_so_far && !ok && interrupt_signal() == 0 &&
 	    !is_unmodelled(order, result.messages, error))
-		recipe_blame(order->culprit, order->kind == UNIT_MODEL_LOCK ? "for the model, " : "",
-		    result.messages, error);
+		recipe_blame(order->culprit,
+		    order->kind == UNIT_MODEL_LOCK ? "for the model, " : "", result.messages,
+		    error);
 	command_result_free(&result);
 	return ok;
 }

@@ -134,8 +134,8 @@ answer_after(enum ending ending, struct answer *answer, struct arena *arena, str
 		return fail_input(
 		    error, "%s: the model can't run a lock that sleeps", sample.job.request.lock);
 	if (ending == ENDED_REFUSED)
-		return fail_input(error, "the model can't run %s: %s", sample.job.request.lock,
-		    simulator_refusal());
+		return fail_input(error, "the model can't run %s: %s", simulator_refusal().lock,
+		    simulator_refusal().cause);
 	if (ending == ENDED_WITHOUT_STACKS)
 		return fail_environment(
 		    error, "cannot make stacks for the simulated threads: %s", strerror(errno));

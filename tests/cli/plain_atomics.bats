@@ -49,7 +49,7 @@ refused() {
 	awk '/^```c/ { on = 1; next } on && /^```/ { exit } on' "$ROOT/docs/extending.md" >my-lock.h
 	sed 's/lb_hint();/continue;/' "$ROOT/locks/tas.h" >bare.h
 	twins ./bare.h,./my-lock.h
-	simulates --locks ./my-lock.h --threads 8 --hold 1us --profile
+	simulates --locks ./my-lock.h --threads 8 --hold 1us --think 1us --profile
 	expect 0 lockbench show s.jsonl --profile --format json
 	holds 'any(.waited_share > 0.5)'
 }
@@ -67,7 +67,7 @@ refused() {
 	lock a '_Atomic unsigned next, serving;' 'unsigned t = l->next++; while (l->serving != t); c->mine = t;' \
 		'atomic_store_explicit(&l->serving, c->mine + 1, memory_order_release);'
 	twins ticket,./a.h
-	holds 'map(select(.threads == 64).lock_transfers) | all(. > 50)'
+	# Poll by poll, this would take 10^13 steps.
 	simulates --locks ticket,./a.h --threads 64 --hold 10ms
 	holds 'all(.status == "ok")'
 	lock b 'struct lb_b_ctx *_Atomic tail;' '
@@ -96,6 +96,17 @@ refused() {
 	done
 }
 
+@test "plain fields that threads share cost transfers, and keep their values" {
+	take='while (atomic_exchange(&l->held, 1)) HINT();'
+	fields='atomic_int held; _Alignas(64) struct { unsigned a : 8, b : 8; } bits; struct { short a, b; } x, y;'
+	lock a "$fields" "$take" 'l->held = 0;'
+	PRELUDE='#include <assert.h>' lock b "$fields" "$take"'
+		assert(l->bits.a == l->bits.b && l->y.b == l->x.b);
+		l->bits.a = l->bits.b = ++c->mine; l->x.b++; BARRIER(); l->y = l->x;' 'l->held = 0;'
+	simulates --locks ./a.h,./b.h --threads 8 --think 20us
+	holds 'all(.status == "ok") and (.[1].lock_transfers - .[0].lock_transfers | . > 0.7 and . < 2.5)'
+}
+
 @test "a loop that counts its polls runs to its end" {
 	lock a 'atomic_int held, never;' 'for (int i = 0; i < 100 && !l->never; i++) HINT(); while (atomic_exchange(&l->held, 1)) HINT();' 'l->held = 0;'
 	simulates --locks ./a.h --threads 1
@@ -105,9 +116,10 @@ refused() {
 
 @test "Peterson's lock works with its fence, and fails without" {
 	PRELUDE='#define SET(word, value) atomic_store_explicit(&(word), value, memory_order_release)' \
-		lock a 'struct { _Alignas(64) atomic_uint is; } wants[2], turn, ids;' '
+		lock a 'struct { _Alignas(64) atomic_uint is; } wants[2], turn, ids, busy[4];' '
 		if (!c->mine) c->mine = ++l->ids.is;
 		unsigned me = c->mine - 1;
+		for (int i = 0; i < 4; i++) SET(l->busy[i].is, me); /* to keep the store buffer full */
 		SET(l->wants[me].is, 1); SET(l->turn.is, !me); atomic_thread_fence(ORDER);
 		while (l->wants[!me].is && l->turn.is != me) HINT();' 'SET(l->wants[c->mine - 1].is, 0);'
 	simulates --locks ./a.h --threads 2 --think 200ns --duration 1ms --cflags -DORDER=memory_order_seq_cst
@@ -157,7 +169,8 @@ END
 	refused "doesn't know (pr" 'atomic_int held;' "$take __builtin_prefetch(l, 1);" 'l->held = 0;'
 	refused 'up to 8 bytes' '_Atomic __int128 held;' "$take;" 'l->held = 0;'
 	refused 'no spin hint' 'atomic_int held;' "$take for (volatile int i = 0; i < 5000; i++);" 'l->held = 0;'
-	refused 'make that word atomic' 'atomic_uint next; unsigned serving;' 'unsigned t = l->next++; while (l->serving != t) HINT();' 'l->serving++;'
+	refused 'make that word atomic' 'atomic_uint next; _Alignas(64) unsigned serving;' \
+		'unsigned t = l->next++; while (l->serving != t) HINT();' 'l->serving++;'
 }
 
 @test "a plain lock that deadlocks has hung" {

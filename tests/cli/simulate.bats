@@ -115,13 +115,11 @@ growth() {
 	refuses "simulated and measured results can't be compared" compare "$SAMPLE" s.jsonl
 }
 
-@test "a header with atomics or sleeps that the model wouldn't see is refused" {
-	sed 's/lb_exchange(&lock->held, 1, LB_ACQUIRE)/__atomic_exchange_n(\&lock->held, 1, __ATOMIC_ACQUIRE)/' "$ROOT/locks/tas.h" >tas.h
-	expect 2 lockbench simulate --machine graviton2 --locks ./tas.h
-	has "$err" 'does all through support/support.h'
+@test "a header that misuses support/, calls libc's lock or sleeps is refused" {
 	sed 's/lb_store(&lock->held, 0, LB_RELEASE)/lock->held = 0/' "$ROOT/locks/tas.h" >tas.h
 	expect 2 lockbench simulate --machine graviton2 --locks ./tas.h
 	expect 2 lockbench simulate --machine graviton2 --locks "$ROOT/locks/external/pthread_mutex.h"
+	has "$err" 'it calls pthread_mutex'
 	sed '/_TRAITS/d' "$ROOT/locks/futex.h" >futex.h
 	expect 2 lockbench simulate --machine graviton2 --locks ./futex.h --threads 4 --hold 1ms
 	has "$err" "can't run a lock that sleeps"

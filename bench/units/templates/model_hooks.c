@@ -13,6 +13,16 @@ enum {
 	MOST_BLOCKS_BACKING_OFF = 1 << 26,
 };
 
+enum word { WORD_PLAIN, WORD_VOLATILE, WORD_ATOMIC };
+
+/* A plain store is announced before it is made, so its value is collected later. */
+struct announcement {
+	volatile void *address;
+	size_t size;
+	uint64_t overwritten;
+	bool only_if_changed;
+};
+
 /* One thread's call of the lock. The lock's frames lie below it on the stack. */
 struct visit {
 	uint64_t untimed_blocks, blocks;
@@ -21,10 +31,7 @@ struct visit {
 	const volatile void *loaded;
 	uint64_t loaded_value, state_at_load;
 	const void *site; /* of the latest load or update */
-	/* A store is announced before it is made, so its value is collected later. */
-	volatile void *stored;
-	size_t stored_size;
-	uint64_t overwritten;
+	struct announcement announced;
 };
 
 /* NULL in set-up. Any of the model's operations may run other threads, which change it. */
@@ -58,11 +65,14 @@ settle(void)
 	lb_seen_hints = 0;
 	if (visit == NULL)
 		return NULL;
-	if (visit->stored != NULL) {
-		const uint64_t value = peek(visit->stored, visit->stored_size);
+	const struct announcement store = visit->announced;
 
-		poke(visit->stored, visit->stored_size, visit->overwritten);
-		model_store(visit->stored, visit->stored_size, value, LOCK_TRAFFIC);
+	if (store.address != NULL) {
+		const uint64_t value = peek(store.address, store.size);
+
+		poke(store.address, store.size, store.overwritten);
+		if (value != store.overwritten || !store.only_if_changed)
+			model_store(store.address, store.size, value, LOCK_TRAFFIC);
 	}
 	model_hints(hints);
 	*visit = (struct visit){.site = visit->site};
@@ -78,11 +88,11 @@ resume(struct visit *visit, uint64_t result)
 
 /* A thread that comes straight back to the same operation is waiting, with hints or without. */
 static void
-arrive(struct visit *visit, const volatile void *address, size_t size, const void *site)
+arrive(struct visit *visit, const volatile void *address, const void *site)
 {
 	if (visit == NULL)
 		return;
-	model_mark_shared(address, size);
+	model_mark_shared(address);
 	if (visit->site == site)
 		model_count_pause();
 	visit->site = site;
@@ -100,15 +110,14 @@ state_above(const uintptr_t *word)
 }
 
 /*
- * A thread that is back at a load in the very same state will go round until the word changes, so it
- * can wait as in lb_wait(). One that counts its tries is never in the same state, and takes each.
+ * A thread that is back at a load in the very same state will go round until the word changes, so
+ * it can wait as in lb_wait(). One that counts its tries is never in the same state, and takes
+ * each.
  */
-static __attribute__((noinline)) uint64_t
-load(const volatile void *address, size_t size, const void *site)
+static uint64_t
+load(const volatile void *address, size_t size, const void *site, const void *frames)
 {
-	if (current == NULL)
-		return peek(address, size);
-	const uint64_t state = state_above(__builtin_dwarf_cfa()), seen = current->loaded_value;
+	const uint64_t state = state_above(frames), seen = current->loaded_value;
 	const bool polls =
 	    current->loaded == address && current->state_at_load == state && lb_seen_hints <= 1;
 
@@ -116,7 +125,7 @@ load(const volatile void *address, size_t size, const void *site)
 		lb_seen_hints = 0;
 	struct visit *const visit = settle();
 
-	arrive(visit, address, size, site);
+	arrive(visit, address, site);
 	if (polls)
 		model_wait(address, size, seen);
 	visit->loaded = address;
@@ -125,16 +134,35 @@ load(const volatile void *address, size_t size, const void *site)
 	return resume(visit, visit->loaded_value);
 }
 
-/* The code reads the memory itself, so its own stores must have got there. */
 static void
-finish_read(const volatile void *address, size_t size, uint64_t value)
+before_read(const volatile void *address, size_t size, const void *site, const void *frames)
 {
-	if (peek(address, size) == value)
-		return;
-	struct visit *const visit = settle();
+	struct visit *const visit = current;
+	struct announcement store = visit->announced;
+	/* A copy of a struct announces its store, then its load, and only then makes both. */
+	const bool may_be_copy = store.address != NULL && !store.only_if_changed &&
+	    peek(store.address, store.size) == store.overwritten;
+	const uint64_t value = load(address, size, site, frames);
 
-	model_fence();
+	/* The code reads the memory itself, so its own stores must have got there. */
+	if (value != peek(address, size))
+		model_fence();
+	if (may_be_copy)
+		visit->announced = (struct announcement){
+		    store.address, store.size, peek(store.address, store.size), true};
 	resume(visit, 0);
+}
+
+/* Its caller's frame is where those to hash begin. */
+static __attribute__((noinline)) uint64_t
+on_load(const volatile void *address, size_t size, const void *site, enum word word)
+{
+	if (current == NULL || (word == WORD_PLAIN && !model_is_shared(address, false)))
+		return peek(address, size);
+	if (word == WORD_ATOMIC)
+		return load(address, size, site, __builtin_dwarf_cfa());
+	before_read(address, size, site, __builtin_dwarf_cfa());
+	return 0;
 }
 
 /* Gives the value, and the caller may change it at once. */
@@ -143,7 +171,7 @@ update(volatile void *address, size_t size, const void *site)
 {
 	struct visit *const visit = settle();
 
-	arrive(visit, address, size, site);
+	arrive(visit, address, site);
 	return resume(visit, model_fetch_add(address, size, 0));
 }
 
@@ -152,7 +180,7 @@ store(volatile void *address, size_t size, uint64_t value, int order)
 {
 	struct visit *const visit = settle();
 
-	model_mark_shared(address, size);
+	model_mark_shared(address);
 	model_store(address, size, value, LOCK_TRAFFIC);
 	if (order == __ATOMIC_SEQ_CST)
 		model_fence();
@@ -160,29 +188,30 @@ store(volatile void *address, size_t size, uint64_t value, int order)
 }
 
 static void
-before_write(volatile void *address, size_t size, bool is_volatile)
+before_write(volatile void *address, size_t size, enum word word)
 {
 	if (current == NULL)
 		return;
 	current->loaded = NULL;
-	if (!is_volatile && !model_is_shared(address, size))
+	if (word == WORD_PLAIN && !model_is_shared(address, true))
 		return;
 	struct visit *const visit = settle();
 
-	model_mark_shared(address, size);
+	model_mark_shared(address);
 	if ((uintptr_t)address > (uintptr_t)__builtin_dwarf_cfa() &&
 	    (uintptr_t)address < (uintptr_t)visit) {
 		/* Its frame may be gone before the value could be collected. */
 		model_fetch_add(address, size, 0);
 	} else {
-		visit->stored = address;
-		visit->stored_size = size;
-		visit->overwritten = peek(address, size);
+		/* A store to a bit-field reads its neighbours unannounced. */
+		model_flush(address, size);
+		visit->announced = (struct announcement){address, size, peek(address, size), false};
 	}
 	resume(visit, 0);
 }
 
-/* Copying or clearing a struct can't go through the store buffer, so it waits for each shared word. */
+/* Copying or clearing a struct can't go through the store buffer, so it waits for each shared line.
+ */
 static void
 before_range(const volatile void *start, size_t bytes, bool writes)
 {
@@ -193,8 +222,8 @@ before_range(const volatile void *start, size_t bytes, bool writes)
 	for (size_t at = 0, size; at < bytes; at += size) {
 		volatile char *const address = (volatile char *)start + at;
 
-		size = sizeof(uint64_t) - (uintptr_t)address % sizeof(uint64_t);
-		if (!model_is_shared(address, size < bytes - at ? size : bytes - at))
+		size = MODEL_LINE_BYTES - (uintptr_t)address % MODEL_LINE_BYTES;
+		if (!model_is_shared(address, writes))
 			continue;
 		struct visit *const visit = settle();
 
@@ -205,11 +234,11 @@ before_range(const volatile void *start, size_t bytes, bool writes)
 }
 
 #define SITE __builtin_return_address(0)
-/* Saves the caller's registers where load() will hash them. The barrier prevents a tail call. */
-#define LOAD(address, size) \
+/* Saves the caller's registers where on_load() will hash them. The barrier prevents a tail call. */
+#define LOAD(address, size, word) \
 	__extension__({ \
 		__builtin_unwind_init(); \
-		const uint64_t loaded = load(address, size, SITE); \
+		const uint64_t loaded = on_load(address, size, SITE, word); \
 		__asm__ __volatile__("" ::: "memory"); \
 		loaded; \
 	})
@@ -231,20 +260,19 @@ before_range(const volatile void *start, size_t bytes, bool writes)
 		*(matches ? address : expected) = matches ? desired : found; \
 		return matches; \
 	}
-#define ACCESS_HOOKS(bytes, kind, is_volatile) \
+#define ACCESS_HOOKS(bytes, kind, word) \
 	void lb_seen_##kind##read##bytes(const volatile void *address) \
 	{ \
-		if (is_volatile || model_is_shared(address, bytes)) \
-			finish_read(address, bytes, LOAD(address, bytes)); \
+		(void)LOAD(address, bytes, word); \
 	} \
 	void lb_seen_##kind##write##bytes(volatile void *address) \
 	{ \
-		before_write(address, bytes, is_volatile); \
+		before_write(address, bytes, word); \
 	}
 #define HOOKS(bytes, bits, type) \
 	type lb_seen_atomic##bits##_load(const volatile type *address) \
 	{ \
-		return (type)LOAD(address, bytes); \
+		return (type)LOAD(address, bytes, WORD_ATOMIC); \
 	} \
 	void lb_seen_atomic##bits##_store(volatile type *address, type value, int order) \
 	{ \
@@ -266,8 +294,8 @@ before_range(const volatile void *start, size_t bytes, bool writes)
 	UPDATE_HOOK(bits, type, fetch_or, found | value) \
 	UPDATE_HOOK(bits, type, fetch_xor, found ^ value) \
 	UPDATE_HOOK(bits, type, fetch_nand, ~(found & value)) \
-	ACCESS_HOOKS(bytes, , false) \
-	ACCESS_HOOKS(bytes, volatile_, true)
+	ACCESS_HOOKS(bytes, , WORD_PLAIN) \
+	ACCESS_HOOKS(bytes, volatile_, WORD_VOLATILE)
 #define RANGE_HOOKS(read, write, parameters, bytes) \
 	void lb_seen_##read parameters \
 	{ \
@@ -349,11 +377,13 @@ lb_seen_block(void)
 		visit->untimed_blocks = 0;
 	visit->hints_counted = lb_seen_hints;
 	if (++visit->untimed_blocks > MOST_UNTIMED_BLOCKS)
-		model_refuse("it loops with no atomic operation and no spin hint, which the model "
-			     "can't time; poll only atomic words, and delay with spin hints");
+		model_refuse(users_lock->name,
+		    "it loops with no atomic operation and no spin hint, which the model "
+		    "can't time; poll only atomic words, and delay with spin hints");
 	if (++visit->blocks > MOST_BLOCKS_BACKING_OFF)
-		model_refuse("it spins without reading an atomic or volatile word, so the model "
-			     "can't see what it waits for; make that word atomic");
+		model_refuse(users_lock->name,
+		    "it spins without reading an atomic or volatile word, so the model "
+		    "can't see what it waits for; make that word atomic");
 }
 
 static void
