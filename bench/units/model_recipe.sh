@@ -8,11 +8,13 @@ can_instrument() {
 	*clang*) seeing_flags='-mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-read-before-write' ;;
 	*) seeing_flags='--param tsan-distinguish-volatile=1 -Wno-tsan -U__SANITIZE_THREAD__' ;;
 	esac
-	seeing_flags="$plain_flags -fsanitize=thread -fsanitize-coverage=trace-pc $seeing_flags"
+	# A build for coverage would add counters of its own.
+	! grep -q -e --coverage "$build/toolchain.sh" || plain_flags="$plain_flags -fprofile-exclude-files=."
+	seeing_flags="$plain_flags -fsanitize=thread -fsanitize-coverage=trace-pc -fno-unroll-loops $seeing_flags"
 	compiler $seeing_flags -S -x c /dev/null -o "$unit.s" 2>/dev/null
 }
 
-plain_flags='-fno-lto -fno-sanitize=all -g0 -fprofile-exclude-files=. -Wno-unused-command-line-argument'
+plain_flags='-fno-lto -fno-sanitize=all -g0 -Wno-unused-command-line-argument'
 
 # instrument FILE FLAG...: adds its object to those of the unit.
 instrument() {

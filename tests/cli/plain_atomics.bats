@@ -168,7 +168,7 @@ END
 	PRELUDE='static _Thread_local volatile int tries;' refused 'thread-local' 'atomic_int held;' "$take tries++;" 'l->held = 0;'
 	refused "doesn't know (pr" 'atomic_int held;' "$take __builtin_prefetch(l, 1);" 'l->held = 0;'
 	refused 'up to 8 bytes' '_Atomic __int128 held;' "$take;" 'l->held = 0;'
-	refused 'no spin hint' 'atomic_int held;' "$take for (volatile int i = 0; i < 5000; i++);" 'l->held = 0;'
+	refused 'no spin hint' 'atomic_int held;' "$take for (volatile int i = 0; i < 500; i++);" 'l->held = 0;'
 	refused 'make that word atomic' 'atomic_uint next; _Alignas(64) unsigned serving;' \
 		'unsigned t = l->next++; while (l->serving != t) HINT();' 'l->serving++;'
 }

@@ -80,7 +80,8 @@ code_of() {
 	cp "$ROOT/locks/qspin.h" "$ROOT/bench/workloads/counter.h" .
 	expect 0 lockbench run --locks qspin.h --workloads counter.h --linkage inline,call --profile --dry-run
 	expect 0 lockbench simulate --machine graviton2 --locks qspin.h --workloads counter.h --dry-run
-	units=(inline/qspin.counter call/qspin.counter lock/qspin workload/counter model-lock/qspin model-workload/counter)
+	# For the model a user's lock is instrumented, so plain_atomics.bats compares its figures.
+	units=(inline/qspin.counter call/qspin.counter lock/qspin workload/counter model-workload/counter)
 	if [ -e "$BUILD/preload/system.so" ]; then
 		expect 0 lockbench exec --once --locks qspin.h -- true
 		units+=(preload/qspin)

@@ -9,7 +9,7 @@
 
 enum {
 	/* No lock's bookkeeping takes this many basic blocks, and no back-off that many. */
-	MOST_UNTIMED_BLOCKS = 1000,
+	MOST_UNTIMED_BLOCKS = 200,
 	MOST_BLOCKS_BACKING_OFF = 1 << 26,
 };
 
