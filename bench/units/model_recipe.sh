@@ -5,7 +5,7 @@
 # can_instrument: sets `seeing_flags`. If false, the model sees only what goes through support/.
 can_instrument() {
 	case $compiler_version in
-	*clang*) seeing_flags='-mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-read-before-write' ;;
+	*clang*) seeing_flags='-fsanitize-coverage=no-prune -mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-read-before-write' ;;
 	*) seeing_flags='--param tsan-distinguish-volatile=1 -Wno-tsan -U__SANITIZE_THREAD__' ;;
 	esac
 	# A build for coverage would add counters of its own.

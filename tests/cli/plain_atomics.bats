@@ -70,6 +70,8 @@ refused() {
 	# Poll by poll, this would take 10^13 steps.
 	simulates --locks ticket,./a.h --threads 64 --hold 10ms
 	holds 'all(.status == "ok")'
+	simulates --locks ./a.h --threads 8 --hold 10ms --cflags -O0
+	holds 'all(.status == "ok")'
 	lock b 'struct lb_b_ctx *_Atomic tail;' '
 		atomic_store_explicit(&c->next, NULL, memory_order_relaxed);
 		struct lb_b_ctx *ahead = atomic_exchange(&l->tail, c);
@@ -105,6 +107,19 @@ refused() {
 		l->bits.a = l->bits.b = ++c->mine; l->x.b++; BARRIER(); l->y = l->x;' 'l->held = 0;'
 	simulates --locks ./a.h,./b.h --threads 8 --think 20us
 	holds 'all(.status == "ok") and (.[1].lock_transfers - .[0].lock_transfers | . > 0.7 and . < 2.5)'
+}
+
+@test "a waiter may poll a volatile word on its own stack" {
+	lock a 'atomic_int held; volatile int *_Atomic waiter;' '
+		volatile int woken = 0;
+		if (atomic_fetch_add(&l->held, 1) == 0) return;
+		l->waiter = &woken;
+		while (!woken);' '
+		if (atomic_fetch_sub(&l->held, 1) == 1) return;
+		while (!l->waiter);
+		*atomic_exchange(&l->waiter, NULL) = 1;'
+	simulates --locks ./a.h --threads 2 --hold 1ms
+	holds '.[0] | .status == "ok" and .fairness > 0.99 and .ops_per_sec > 990 and .ops_per_sec < 1010'
 }
 
 @test "a loop that counts its polls runs to its end" {

@@ -62,7 +62,7 @@ inline {
 	if (took_hint(text))
 		next
 	if (text ~ /^(lock|[lms]fence|rdtscp?|rdpid|rdrand[a-z]?|rdseed[a-z]?|cpuid|u?monitorx?|u?mwaitx?|tpause|xbegin|xacquire|prefetch[a-z0-9]*|cldemote|clflush[a-z]*|clwb|movnt[a-z]+|syscall)( |;|$)/ ||
-	    text ~ /^(dmb|dsb|wfe|wfi|sevl?|prfm|svc|lda?x[rp][bh]?|ldar[bh]?|stlr[bh]?)( |$)|^mrs .*cnt|^xchg.*\(/) {
+	    text ~ /^(dmb|dsb|wfe|wfi|sevl?|prfm|svc|lda?x[rp][bh]?|stlr[bh]?)( |$)|^mrs .*cnt|^xchg.*\(/) {
 		sub(/ .*/, "", text)
 		refuse("it has an instruction that the model doesn't know (" text "); use only atomics, their fences and spin hints")
 	}

@@ -27,11 +27,13 @@ struct announcement {
 struct visit {
 	uint64_t untimed_blocks, blocks;
 	uint32_t hints_counted;
-	/* The latest operation, if it was a load and nothing has been written since. */
+	/* The latest operation, if it was a load and only its own frames were written since. */
 	const volatile void *loaded;
 	uint64_t loaded_value, state_at_load;
 	const void *site; /* of the latest load or update */
 	struct announcement announced;
+	/* The variable in its own frames that it last wrote, such as a delay loop's counter. */
+	const volatile void *local;
 };
 
 /* NULL in set-up. Any of the model's operations may run other threads, which change it. */
@@ -157,8 +159,11 @@ before_read(const volatile void *address, size_t size, const void *site, const v
 static __attribute__((noinline)) uint64_t
 on_load(const volatile void *address, size_t size, const void *site, enum word word)
 {
-	if (current == NULL || (word == WORD_PLAIN && !model_is_shared(address, false)))
+	if (current == NULL)
 		return peek(address, size);
+	if ((word == WORD_PLAIN || (word == WORD_VOLATILE && address == current->local)) &&
+	    !model_is_shared(address, false))
+		return 0;
 	if (word == WORD_ATOMIC)
 		return load(address, size, site, __builtin_dwarf_cfa());
 	before_read(address, size, site, __builtin_dwarf_cfa());
@@ -192,14 +197,19 @@ before_write(volatile void *address, size_t size, enum word word)
 {
 	if (current == NULL)
 		return;
-	current->loaded = NULL;
-	if (word == WORD_PLAIN && !model_is_shared(address, true))
+	const bool is_local = (uintptr_t)address >= (uintptr_t)__builtin_dwarf_cfa() &&
+	    (uintptr_t)address < (uintptr_t)current;
+
+	if (is_local)
+		current->local = address;
+	else
+		current->loaded = NULL;
+	if ((word == WORD_PLAIN || is_local) && !model_is_shared(address, true))
 		return;
 	struct visit *const visit = settle();
 
 	model_mark_shared(address);
-	if ((uintptr_t)address > (uintptr_t)__builtin_dwarf_cfa() &&
-	    (uintptr_t)address < (uintptr_t)visit) {
+	if (is_local) {
 		/* Its frame may be gone before the value could be collected. */
 		model_fetch_add(address, size, 0);
 	} else {
