@@ -10,7 +10,7 @@
 enum {
 	/* No lock's bookkeeping takes this many basic blocks, and no back-off that many. */
 	MOST_UNTIMED_BLOCKS = 200,
-	MOST_BLOCKS_BACKING_OFF = 1 << 26,
+	MOST_BLOCKS_BACKING_OFF = 1 << 22, /* few enough to come before the watchdog */
 };
 
 enum word { WORD_PLAIN, WORD_VOLATILE, WORD_ATOMIC };
