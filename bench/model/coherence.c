@@ -43,6 +43,7 @@ struct line {
 	uint32_t queued_writers;
 	struct watcher *watchers;
 	struct branch *branches;
+	struct line_use use;
 	uint64_t sharers[]; /* a bit for each core */
 };
 
@@ -441,8 +442,8 @@ grow_table(struct coherence *coherence)
 	free(old);
 }
 
-struct line *
-coherence_line(struct coherence *coherence, const volatile void *address)
+static struct line *
+find_or_add(struct coherence *coherence, const volatile void *address)
 {
 	const uintptr_t key = (uintptr_t)address / MODEL_LINE_BYTES;
 	struct line *line = *slot_for(coherence, key);
@@ -455,12 +456,27 @@ coherence_line(struct coherence *coherence, const volatile void *address)
 	*line = (struct line){.serve = {serve},
 	    .coherence = coherence,
 	    .address = key,
-	    .number = (uint32_t)coherence->line_count,
 	    .writer = NOBODY,
 	    .branches = new_array(struct branch, coherence->cluster_count)};
 	for (uint32_t i = 0; i < coherence->cluster_count; i++)
 		line->branches[i].sharer = NOBODY;
 	return *slot_for(coherence, key) = line;
+}
+
+struct line *
+coherence_line(struct coherence *coherence, const volatile void *address)
+{
+	struct line *const line = find_or_add(coherence, address);
+
+	if (line->number == 0)
+		line->number = ++coherence->numbered_count;
+	return line;
+}
+
+struct line_use *
+coherence_use(struct coherence *coherence, const volatile void *address)
+{
+	return &find_or_add(coherence, address)->use;
 }
 
 uint32_t

@@ -242,6 +242,15 @@ if [ "$kind" = inline ] && is_cxx "$lock"; then
 fi
 case " $*" in *' -flto'*) wants_lto=yes ;; *) wants_lto='' ;; esac
 
+if [ "$kind" = model-lock ] && is_own "$lock"; then
+	# shellcheck disable=SC1091 # it is checked by itself
+	. "$sources/bench/units/model_recipe.sh"
+	if can_instrument; then
+		link_modelled "$@"
+		exit
+	fi
+fi
+
 case $by_lto$kind:$lock in
 preload:system) link_library ;;
 preload:*) link_hooks "$@" ;;
