@@ -13,7 +13,7 @@ PRELOADED_LOCKS := $(if $(CAN_PRELOAD),$(filter-out locks/none.h,$(shell grep -l
 UNIT_SOURCES = $(sort $(wildcard locks/*.h locks/*/*.h bench/units/*.h bench/units/*.sh bench/units/*.ld bench/units/templates/* \
     bench/workloads/support/*.h bench/preload/*) $(filter-out ../%,$(LOCK_HEADERS) $(WORKLOAD_HEADERS))) \
     $(addprefix bench/,base/error.h base/random.h base/text.h base/units.h worker/window.h worker/instrument.h \
-    model/operations.h model/lock_backend.h machine/clock.h machine/ticks.h) $(BUILD)/toolchain.sh
+    orders/operations.h orders/lock_backend.h model/operations.h model/lock_backend.h machine/clock.h machine/ticks.h) $(BUILD)/toolchain.sh
 
 accepted = $(foreach flag,$1,$(shell $(CC) -Werror $(flag) -E -x c /dev/null >/dev/null 2>&1 && echo $(flag)))
 # Alignment within a loop would be padding that runs, and is of no use once the loop is moved.

@@ -1,7 +1,32 @@
-.PHONY: verify verify-mutants
+.PHONY: verify verify-mutants verify-relacy verifiers
 
 VERIFIED = $(filter-out locks/none.h,$(wildcard locks/*.h))
-VERIFIERS = $(VERIFIED:locks/%.h=$(BUILD)/verify/%)
+VERIFIERS = $(VERIFIED:locks/%.h=$(BUILD)/checked/%)
+VERIFIER_SOURCES = $(wildcard bench/orders/*.c) bench/model/fiber.c \
+    $(addprefix bench/base/,alloc.c command.c error.c files.c interrupt.c text.c)
+
+$(BUILD)/verifier: tests/verify/verify.c $(VERIFIER_SOURCES:%.c=$(BUILD)/%.o)
+	$(call announce,LD) $(LINK) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) -o $@ $^ -ldl
+
+# The recipe prints whatever the checker couldn't see.
+$(VERIFIERS): $(BUILD)/checked/%: locks/%.h $(BUILD)/verifier $(UNIT_SOURCES)
+	$(call announce,CC) unseen=$$(sh bench/units/recipe.sh . $(BUILD) unit checked $* '' $(call lock_flags,$<)) && \
+	    { [ -z "$$unseen" ] || { echo "$<: $$unseen"; exit 1; }; }
+	@cp $(BUILD)/verifier $@
+
+$(VERIFIERS): $(call new_part,checked-hooks,,)
+
+verifiers: $(VERIFIERS)
+
+verify: ## check the shipped lock headers under weak memory, as `lockbench check` does
+	@$(SET_UP) build
+	@+$(AGAIN) BUILD=$(BUILD)/verify verifiers
+	@BUILD=$(BUILD) bash tests/run.sh $(VERIFIED:locks/%.h=$(BUILD)/verify/checked/%)
+
+verify-mutants: ## weaken each memory order in turn, and expect verify to fail
+	@MUTANTS=1 $(MAKE) --no-print-directory verify
+
+RELACY_VERIFIERS = $(VERIFIED:locks/%.h=$(BUILD)/relacy/%)
 
 # See tests/verify/relacy_backend.hpp. The default is STORES.
 # parking: an early wake-up may race with the waiter setting its flag, which is harmless.
@@ -10,15 +35,12 @@ STORE_CHECK_parking = OFF
 STORE_CHECK_mcs_park = UPDATES
 
 # Relacy switches stacks with longjmp, which _FORTIFY_SOURCE takes for an attack.
-$(VERIFIERS): $(BUILD)/verify/%: locks/%.h $(wildcard tests/verify/* locks/*.h locks/support/*.h) mk/verify.mk
+$(RELACY_VERIFIERS): $(BUILD)/relacy/%: locks/%.h $(wildcard tests/verify/relacy* locks/*.h locks/support/*.h) mk/verify.mk
 	@mkdir -p $(@D)
 	$(call announce,CXX) $(CXX) -std=c++17 -O1 -w -U_FORTIFY_SOURCE -I. $(call lock_flags,$<) \
-	    -DSTORE_CHECK=$(or $(STORE_CHECK_$*),STORES) -o $@ tests/verify/verify.cpp
+	    -DSTORE_CHECK=$(or $(STORE_CHECK_$*),STORES) -o $@ tests/verify/relacy.cpp
 
-verify: ## check the shipped lock headers under weak memory, with Relacy
+verify-relacy: ## a second opinion on the shipped locks' orders, from Relacy
 	@$(SET_UP) build verify
-	@+$(AGAIN) $(VERIFIERS)
-	@BUILD=$(BUILD) bash tests/run.sh $(VERIFIERS)
-
-verify-mutants: ## weaken each memory order in turn, and expect verify to fail
-	@MUTANTS=1 $(MAKE) --no-print-directory verify
+	@+$(AGAIN) $(RELACY_VERIFIERS)
+	@BUILD=$(BUILD) bash tests/run.sh $(RELACY_VERIFIERS)

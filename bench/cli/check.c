@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "base/interrupt.h"
 #include "cli/command.h"
 #include "cli/lists.h"
@@ -10,32 +8,30 @@
 #include "machine/system.h"
 #include "tables/checks.h"
 #include "tables/print.h"
+#include "words/checks.h"
 
 static enum outcome
-check_all(const struct sweep *sweep, const char *program, enum format format, struct error *error)
+check_all(struct sweep *sweep, const char *program, enum format format, struct error *error)
 {
+	const size_t count = sweep->locks.count;
+	struct checked_lock *const locks = keep(new_array(struct checked_lock, count));
 	struct table table = check_table();
 	size_t failures = 0;
 	bool ok = true;
 
 	interrupt_watch();
-	for (size_t i = 0; ok && i < sweep->locks.count; i++) {
-		struct check_results results;
-
-		if (sweep->locks.count > 1)
-			say("checking %s (%zu of %zu)", sweep->locks.items[i], i + 1,
-			    sweep->locks.count);
-		if ((ok = check_lock(sweep, program, sweep->locks.items[i], &results, error)))
-			failures +=
-			    check_table_add(&table, sweep->locks.items[i], &results, format);
+	for (size_t i = 0; ok && i < count; i++) {
+		locks[i].name = sweep->locks.items[i];
+		if (count > 1)
+			say("checking %s (%zu of %zu)", locks[i].name, i + 1, count);
+		if ((ok = check_lock(sweep, program, locks[i].name, &locks[i].results, error)))
+			check_table_add(&table, locks[i].name, &locks[i].results, format);
+		failures += lock_failed(&locks[i].results);
 	}
-	strings_add(&table.after,
-	    "%zu of %zu lock%s passed on %" PRIu32
-	    " CPU%s%s. Stress finds faults, and proves nothing.",
-	    sweep->locks.count - failures, sweep->locks.count, plural(sweep->locks.count),
-	    sweep->cpu_count, plural(sweep->cpu_count), system_is_emulated() ? " (emulated)" : "");
-	if (ok)
+	if (ok) {
+		describe_checks(&table.after, locks, count, sweep->cpu_count, system_is_emulated());
 		table_print(&table, format, stdout);
+	}
 	table_free(&table);
 	return !ok ? OUTCOME_ERROR : failures > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
 }
@@ -67,13 +63,15 @@ check(const struct arguments *arguments, const struct view *view, struct error *
 const struct command CHECK_COMMAND = {
     .name = "check",
     .operands = "[LOCK...]",
-    .purpose = "Stress locks on this machine, to find faults",
+    .purpose = "Find faults in locks, on this machine and under weak memory",
     .most_operands = SIZE_MAX,
     .option_sets = FOR_CHECKS | FOR_TABLES,
     .own_words = {[OPTION_DURATION] = {.help = "time for each check"}},
     .details = "A lock is a name or a header's path; without any, all are checked. The checks\n"
 	       "are exclusion, visibility of the guarded data, progress, try_acquire, several\n"
-	       "locks released out of order, odd thread counts and oversubscription.\n\n"
+	       "locks released out of order, odd thread counts, oversubscription and a long hold.\n"
+	       "On a model of weak memory, which stands for arm64, they are memory order, free\n"
+	       "after release, a long wait, wrap-around, and FIFO order if the lock claims it.\n\n"
 	       "Examples:\n"
 	       "  lockbench check\n"
 	       "  lockbench check ./my_lock.h --duration 5s\n",

@@ -1,10 +1,12 @@
 #include "driver/checks.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "driver/link.h"
 #include "driver/plan.h"
+#include "orders/plays.h"
 #include "worker/stress.h"
 
 /* Thread counts that depend on the machine. */
@@ -25,7 +27,15 @@ static const struct check {
     {"odd count", TRIAL_EXCLUSION, 5},
     {"odd count", TRIAL_EXCLUSION, 7},
     {"oversubscription", TRIAL_PROGRESS, MORE_THAN_CPUS},
+    {"long hold", TRIAL_LONG_HOLD, EVERY_CPU},
 };
+
+enum {
+	/* The order checker's effort follows --duration, but is a count, so that its answer repeats. */
+	SCHEDULES_A_MS = 100,
+	FEWEST_SCHEDULES = 500,
+};
+static const uint64_t ORDER_CHECK_NS = 4 * NS_PER_S, NS_A_SCHEDULE = NS_PER_MS;
 
 static uint32_t
 thread_count(int threads, uint32_t cpu_count)
@@ -35,36 +45,44 @@ thread_count(int threads, uint32_t cpu_count)
 	return threads == MORE_THAN_CPUS ? MAX(2 * cpu_count, 8) : (uint32_t)threads;
 }
 
+static void
+read_answer(const struct answer *answer, struct check_result *result)
+{
+	const char *const detail = string_or(answer->failure, answer->gap);
+
+	result->turns = answer->turns;
+	result->status = answer->failure != NULL ? CHECK_FAILED :
+	    result->turns > 0                    ? CHECK_PASSED :
+						   CHECK_SKIPPED;
+	result->is_gap = answer->failure == NULL && answer->gap != NULL;
+	if (detail != NULL || result->status == CHECK_SKIPPED)
+		result->detail = string_kept("%s", string_or(detail, "the lock has none"));
+}
+
 static bool
-run_check(const struct sweep *sweep, struct link *link, const char *lock, const struct check *check,
+run_trial(const struct sweep *sweep, struct link *link, const char *lock, const struct check *check,
     struct check_result *result, struct error *error)
 {
-	const struct trial_request request = {
-	    lock, check->trial, result->threads, sweep->duration_ns};
+	const struct trial_request request = {lock, check->trial, result->threads, sweep->duration_ns};
 
-	if (!link_ask(link, &TRIAL_RECORD, &request, 0,
-		patience_ns(result->threads, sweep->cpu_count), error))
+	if (!link_ask(link, &TRIAL_RECORD, &request, 0, patience_ns(result->threads, sweep->cpu_count), error))
 		return false;
-	result->turns = link->answer.turns;
-	result->status = link->answer.failure != NULL ? CHECK_FAILED :
-	    result->turns > 0                         ? CHECK_PASSED :
-							CHECK_SKIPPED;
-	if (result->status != CHECK_PASSED)
-		result->detail =
-		    string_kept("%s", string_or(link->answer.failure, "the lock has none"));
+	read_answer(&link->answer, result);
+	if (result->status == CHECK_PASSED && sweep->cpu_count == 1 && result->threads > 1)
+		result->detail = "nothing ran in parallel on one CPU; allow two or more";
+	else if (result->status == CHECK_PASSED && result->turns < ENOUGH_TURNS)
+		result->detail = string_kept("it got under %d acquisitions; raise --duration", ENOUGH_TURNS);
+	result->is_gap = result->status == CHECK_PASSED && result->detail != NULL;
 	return true;
 }
 
-bool
-check_lock(const struct sweep *sweep, const char *program, const char *lock,
+static bool
+stress(const struct sweep *sweep, struct link *link, const char *lock,
     struct check_results *results, struct error *error)
 {
 	const uint32_t team_size = thread_count(MORE_THAN_CPUS, sweep->cpu_count);
-	struct link link = {
-	    .program = program, .is_self = true, .modules = &sweep->workshop.modules};
-	bool ok = link_start(&link, team_size, sweep_cpus(sweep, team_size), error), failed = false;
+	bool ok = link_start(link, team_size, sweep_cpus(sweep, team_size), error), failed = false;
 
-	*results = (struct check_results){0};
 	for (size_t i = 0; ok && i < COUNT_OF(CHECKS); i++) {
 		struct check_result *const result = append(results->items, results->count);
 
@@ -74,10 +92,94 @@ check_lock(const struct sweep *sweep, const char *program, const char *lock,
 		if (failed)
 			result->detail = "an earlier check failed";
 		else
-			ok = run_check(sweep, &link, lock, &CHECKS[i], result, error);
+			ok = run_trial(sweep, link, lock, &CHECKS[i], result, error);
 		failed |= result->status == CHECK_FAILED;
 	}
-	link_stop(&link);
+	link_stop(link);
+	return ok;
+}
+
+static uint32_t
+most_threads(const struct order_check *check)
+{
+	uint32_t threads = 0;
+
+	for (size_t i = 0; i < check->play_count; i++)
+		threads = MAX(threads, check->plays[i].threads);
+	return threads;
+}
+
+static bool
+check_orders(struct sweep *sweep, struct link *link, const struct lock_type *type,
+    struct check_results *results, struct error *error)
+{
+	const uint32_t schedules = (uint32_t)MIN(INT32_MAX,
+	    MAX(FEWEST_SCHEDULES, sweep->duration_ns * SCHEDULES_A_MS / NS_PER_MS));
+	const uint64_t most_ns = MAX(ORDER_CHECK_NS, schedules * NS_A_SCHEDULE);
+	struct order_request request = {.lock = type->name, .schedules = schedules};
+	const char *obstacle;
+	bool failed = false;
+	bool ok = workshop_checked_lock(&sweep->workshop, type->name, &request.unit, &obstacle, error) &&
+	    (obstacle != NULL || link_start(link, 1, (struct numbers){0}, error));
+
+	for (uint32_t i = 0; ok && i < ORDER_CHECK_COUNT; i++) {
+		const struct order_check *const check = &ORDER_CHECKS[i];
+
+		if ((type->traits & check->trait) != check->trait)
+			continue;
+		struct check_result *const result = append(results->items, results->count);
+
+		*result = (struct check_result){.name = check->name,
+		    .threads = most_threads(check),
+		    .status = CHECK_SKIPPED,
+		    .detail = failed ? "an earlier check failed" : obstacle,
+		    .is_gap = obstacle != NULL,
+		    .is_modelled = true};
+		request.order_check = i;
+		/* The first has by far the most to do. */
+		request.most_ns = i == 0 ? most_ns : most_ns / 3;
+		if (result->detail != NULL ||
+		    !(ok = link_ask(link, &ORDER_RECORD, &request, 2 * request.most_ns, patience_ns(1, 1), error)))
+			continue;
+		read_answer(&link->answer, result);
+		/* The checker catches a lock's own crashes and hangs, so this proves nothing. */
+		if (link->pid == 0)
+			*result = (struct check_result){check->name, result->threads, CHECK_SKIPPED,
+			    string_kept("the checker itself %s", result->detail), true, true, 0};
+		if (result->status == CHECK_SKIPPED)
+			obstacle = result->detail;
+		failed = result->status == CHECK_FAILED;
+	}
+	link_stop(link);
+	return ok;
+}
+
+static bool
+tests_for_architecture(const char *source)
+{
+	static const char *const macros[] = {"__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
+
+	for (size_t i = 0; source != NULL && i < COUNT_OF(macros); i++)
+		if (strstr(source, macros[i]) != NULL)
+			return true;
+	return false;
+}
+
+bool
+check_lock(struct sweep *sweep, const char *program, const char *lock,
+    struct check_results *results, struct error *error)
+{
+	struct workshop *const workshop = &sweep->workshop;
+	struct link link = {.program = program, .is_self = true, .modules = &workshop->modules};
+	const struct lock_type *const type = workshop_lock(workshop, lock, error);
+
+	*results = (struct check_results){0};
+	const bool ok = type != NULL && stress(sweep, &link, lock, results, error) &&
+	    check_orders(sweep, &link, type, results, error);
+
+	for (size_t i = 0; i < workshop->sources.header_count; i++)
+		if (string_equal(workshop->sources.headers[i].name, lock))
+			results->varies_by_cpu = tests_for_architecture(workshop->sources.headers[i].text);
 	keep(results->items);
 	return ok;
 }

@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <stdint.h>
 #include <sys/mman.h>
-
-#include "machine/system.h"
+#include <unistd.h>
 
 /* A multiple of any page size, with room for a guard page. */
 enum { STACK_BYTES = 256 * 1024 };
@@ -90,7 +89,7 @@ fiber_init(struct fiber *fiber, void (*entry)(void))
 
 	if (stack == MAP_FAILED)
 		return false;
-	mprotect(stack, system_page_bytes(), PROT_NONE);
+	mprotect(stack, (size_t)sysconf(_SC_PAGESIZE), PROT_NONE);
 	uintptr_t *const top = (uintptr_t *)(void *)(stack + STACK_BYTES) - 2;
 
 	*top = (uintptr_t)entry;

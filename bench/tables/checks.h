@@ -6,7 +6,6 @@
 #include "tables/table.h"
 
 struct table check_table(void);
-/* Returns whether the lock failed. */
-bool check_table_add(struct table *, const char *lock, const struct check_results *, enum format);
+void check_table_add(struct table *, const char *lock, const struct check_results *, enum format);
 
 #endif

@@ -16,7 +16,7 @@ static const char *const *const HEADERS[] = {
 };
 /* As recipe.sh names them. */
 static const char *const KIND_NAMES[] = {
-    "inline", "call", "lock", "workload", "model-lock", "model-workload", "preload"};
+    "inline", "call", "lock", "workload", "model-lock", "model-workload", "preload", "checked"};
 
 static struct entry {
 	const struct unit_copy *copy;

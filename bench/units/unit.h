@@ -13,6 +13,7 @@ enum unit_kind {
 	UNIT_MODEL_LOCK,
 	UNIT_MODEL_WORKLOAD,
 	UNIT_PRELOAD, /* the library that backs another program's mutexes; never loaded here */
+	UNIT_CHECKED, /* a lock whose every access calls the order checker */
 };
 
 /* Each is a shipped header's name, a user's path, or NULL if the kind has none. */

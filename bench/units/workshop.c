@@ -218,6 +218,73 @@ workshop_workload(struct workshop *workshop, const char *name, bool modelled, st
 	return copy != NULL ? &copy->loop->workload : NULL;
 }
 
+/* The recipe prints a line for each thing that the checker couldn't see. */
+static const char *
+obstacle_in(const struct command_result *result)
+{
+	const char *const word = result->output + strcspn(result->output, " ");
+	const char *const complaint = strstr(result->messages, "error");
+	const char *const cause = complaint != NULL ? complaint : result->messages;
+
+	if (string_starts_with(result->output, "assembly "))
+		return string_kept("it has inline assembly (%.*s), which the checker can't see into; "
+				   "write that with atomics",
+		    (int)strcspn(word + 1, "\n"), word + 1);
+	if (string_starts_with(result->output, "library __tsan_atomic128"))
+		return "it has atomics of 16 bytes, which the checker lacks";
+	if (string_starts_with(result->output, "library "))
+		return string_kept("it calls a library's code (%.*s), which the checker can't see "
+				   "into; give that code's sources with --libs",
+		    (int)strcspn(word + 1, "(\n"), word + 1);
+	return result->succeeded ? NULL :
+				   string_kept("it doesn't build for the checker, which needs "
+					       "-fsanitize=thread and binutils (%.*s)",
+				       (int)strcspn(cause, "\n"), cause);
+}
+
+static const char *
+obstacle_of_build(void)
+{
+#if !defined(__linux__) || !defined(__LP64__) || !(defined(__x86_64__) || defined(__aarch64__))
+	return "the checker needs Linux on amd64 or arm64";
+#elif defined(STATIC_PROGRAM) || defined(SANITIZED_PROGRAM)
+	return "the checker needs a lockbench built without STATIC or SANITIZE";
+#else
+	return NULL;
+#endif
+}
+
+bool
+workshop_checked_lock(struct workshop *workshop, const char *name, const char **path,
+    const char **obstacle, struct error *error)
+{
+	struct command_result result;
+	struct error cause;
+
+	if ((*obstacle = obstacle_of_build()) != NULL)
+		return true;
+	if (!recipe_check_compiler(&workshop->folder, &cause)) {
+		*obstacle = string_kept("%s", cause.message);
+		return uninterrupted(error);
+	}
+	const size_t earlier_count = workshop->order_count;
+
+	if ((*path = place_order(workshop, (struct unit_key){UNIT_CHECKED, name, NULL}, error)) == NULL)
+		return false;
+	/* It isn't among the modules, which every worker loads. */
+	struct order *const order = &workshop->orders[earlier_count];
+	const bool ran = command_run(order->argv.items, "", &result, error);
+
+	*path = string_kept("%s", *path);
+	order_free(order);
+	workshop->order_count = earlier_count;
+	if (!ran)
+		return false;
+	*obstacle = obstacle_in(&result);
+	command_result_free(&result);
+	return uninterrupted(error);
+}
+
 static bool
 can_be_preloaded(const char *library, struct error *error)
 {

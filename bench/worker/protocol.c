@@ -25,10 +25,15 @@ const struct record_type TRIAL_RECORD = {FIELDS({FIELD(trial), .required = true}
     {FIELD(lock), .required = true}, {FIELD(threads)}, {FIELD(duration_ns)})};
 
 #undef RECORD
+#define RECORD struct order_request
+const struct record_type ORDER_RECORD = {FIELDS({FIELD(unit), .required = true},
+    {FIELD(lock), .required = true}, {FIELD(order_check)}, {FIELD(schedules)}, {FIELD(most_ns)})};
+
+#undef RECORD
 #define RECORD struct answer
 const struct record_type ANSWER_RECORD = {FIELDS({FIELD(progress), .sparse = true},
     {FIELD(share), .sparse = true}, {FIELD(last), .sparse = true}, {FIELD(error)},
-    {FIELD(input), .sparse = true}, {FIELD(failure)}, {FIELD(finding)},
+    {FIELD(input), .sparse = true}, {FIELD(failure)}, {FIELD(finding)}, {FIELD(gap)},
     {FIELD(protocol), .sparse = true}, {FIELD(pinned), .sparse = true}, {PART(self, SIDE_RECORD)},
     {PART(measured, MEASUREMENT_RECORD)}, {FIELD(turns), .sparse = true})};
 

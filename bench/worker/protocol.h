@@ -46,6 +46,13 @@ struct trial_request {
 	uint64_t duration_ns;
 };
 
+/* For one of the ORDER_CHECKS of orders/plays.h. */
+struct order_request {
+	const char *lock, *unit;
+	uint32_t order_check, schedules;
+	uint64_t most_ns;
+};
+
 struct answer {
 	bool progress;
 	double share;        /* with progress: how much of the sample is done, if known */
@@ -54,6 +61,7 @@ struct answer {
 	bool input;          /* and the user's input is why */
 	const char *failure; /* what the lock did */
 	const char *finding; /* of the witness */
+	const char *gap;     /* why a check is less than whole */
 
 	/* To a greeting. */
 	uint32_t protocol;
@@ -64,7 +72,7 @@ struct answer {
 	uint64_t turns;              /* for a trial; 0 if it doesn't apply */
 };
 
-extern const struct record_type GREETING_RECORD, REQUEST_RECORD, TRIAL_RECORD, ANSWER_RECORD;
+extern const struct record_type GREETING_RECORD, REQUEST_RECORD, TRIAL_RECORD, ORDER_RECORD, ANSWER_RECORD;
 
 /* One that says nothing yet. */
 struct answer answer_new(void);

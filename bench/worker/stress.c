@@ -1,6 +1,7 @@
 #include "worker/stress.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "machine/clock.h"
@@ -15,8 +16,10 @@ enum {
 	TRIES_ON_A_FREE_LOCK = 1000,
 	QUIET_ROUNDS = 3,
 	TURNS_A_BARRIER = 2,
+	MOST_DURATIONS = 25,
+	DURATIONS_A_LONG_HOLD = 8,
 };
-static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US;
+static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US, LONGEST_HOLD_NS = NS_PER_S;
 
 struct guarded {
 	alignas(ISOLATION_BYTES) _Atomic uint32_t inside;
@@ -101,6 +104,19 @@ nest(struct contest *contest, struct contender *self, uint64_t turn)
 	}
 }
 
+/* The first holder sleeps, while waiters back off, count their tries or time out. */
+static void
+hold_long(struct contest *contest, struct guarded *guarded)
+{
+	const uint64_t end_ns = clock_ns() +
+	    MIN(DURATIONS_A_LONG_HOLD * contest->stress->duration_ns, LONGEST_HOLD_NS);
+
+	if (enter(contest, guarded) && atomic_exchange(&contest->step, 1) == 0)
+		while (clock_ns() < end_ns && atomic_load(&contest->failure) == NULL)
+			nanosleep(&(struct timespec){.tv_nsec = (long)NS_PER_MS}, NULL);
+	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
+}
+
 static void
 take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 {
@@ -116,6 +132,8 @@ take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 	if (trial != TRIAL_TRY || draw % 2 == 0 ||
 	    !type->try_acquire(guarded->lock, self->contexts[0]))
 		type->acquire(guarded->lock, self->contexts[0]);
+	if (trial == TRIAL_LONG_HOLD && turn == 0)
+		hold_long(contest, guarded);
 	if (trial == TRIAL_VISIBILITY)
 		update_lines(contest, guarded, turn % TURNS_A_YIELD == 0);
 	else
@@ -253,7 +271,7 @@ run_threads(struct contest *contest)
 
 		if (turns == 0)
 			first_turn_ns = clock_ns();
-		else if (clock_ns() - first_turn_ns >= stress->duration_ns)
+		else if (clock_ns() - first_turn_ns >= stress->duration_ns * (turns < ENOUGH_TURNS ? MOST_DURATIONS : 1))
 			atomic_store(&contest->stop, true);
 		if (progress != last_progress && stress->on_progress != NULL)
 			stress->on_progress();

@@ -11,8 +11,12 @@ enum trial {
 	TRIAL_PROGRESS,
 	TRIAL_TRY,
 	TRIAL_NESTING,
+	TRIAL_LONG_HOLD,
 	TRIAL_COUNT
 };
+
+/* Fewer show next to nothing, so a trial goes on for a while to get them. */
+enum { ENOUGH_TURNS = 100 };
 
 struct stress {
 	const struct lock_type *lock;

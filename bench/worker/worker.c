@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "machine/facts.h"
 #include "machine/system.h"
+#include "orders/finding.h"
 #include "units/catalogue.h"
 #include "worker/sampler.h"
 #include "worker/simulation.h"
@@ -110,12 +111,33 @@ serve_trial(struct team *team, const struct trial_request *request, struct answe
 }
 
 static bool
+serve_order_check(const struct order_request *request, struct answer *answer, struct error *error)
+{
+	const struct unit_copy *const unit = catalogue_load(request->unit, error) ?
+	    catalogue_find((struct unit_key){UNIT_CHECKED, request->lock, NULL}, 0, error) :
+	    NULL;
+
+	if (unit == NULL)
+		return false;
+	const struct finding finding = order_check_run(
+	    unit->lock, &ORDER_CHECKS[request->order_check], request->schedules, request->most_ns);
+
+	answer->failure = finding.failure;
+	answer->gap = finding.gap;
+	answer->turns = finding.acquisitions;
+	return true;
+}
+
+static bool
 serve_request(struct worker *worker, struct answer *answer, struct error *error)
 {
 	const char *const line = receive(worker);
 	struct trial_request trial;
+	struct order_request order;
 	struct request request;
 
+	if (message_read(&ORDER_RECORD, &order, line, &worker->arena, error))
+		return serve_order_check(&order, answer, error);
 	if (message_read(&TRIAL_RECORD, &trial, line, &worker->arena, error))
 		return serve_trial(&worker->team, &trial, answer, error);
 	if (!message_read(&REQUEST_RECORD, &request, line, &worker->arena, error))

@@ -34,6 +34,8 @@ static void __attribute__((constructor)) enter_lock(void)
 {
 #ifdef MODELLED
 	static const struct unit_copy copy = {UNIT_MODEL_LOCK, &DESCRIBED_LOCK, NULL};
+#elif defined(CHECKED)
+	static const struct unit_copy copy = {UNIT_CHECKED, &DESCRIBED_LOCK, NULL};
 #else
 	static const struct unit_copy copy = {UNIT_LOCK, &DESCRIBED_LOCK, NULL};
 #endif

@@ -1,0 +1,128 @@
+/*
+ * One shipped lock under the order checker of `lockbench check`, on more schedules. Prints TAP. The
+ * unit is this program's path with ".so".
+ *
+ * With MUTANTS in the environment, weakens each of the header's orders in turn and expects a
+ * failure. One that survives must have "Must stay" and the reason in the comment above it.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "orders/finding.h"
+#include "orders/sites.h"
+#include "units/unit.h"
+
+enum { SCHEDULES = 10000, FIRST_SCHEDULES = 500, MUTANT_SCHEDULES = 200000 };
+
+static const struct lock_type *lock;
+
+void
+unit_enter(const struct unit_copy *copy)
+{
+	lock = copy->lock;
+}
+
+static bool
+is_sound(const struct order_check *check)
+{
+	const struct finding finding = order_check_run(lock, check, SCHEDULES, 300 * NS_PER_S);
+	const char *const flaw = string_or(finding.failure, finding.gap);
+
+	printf("%s - %s: %s%s%s\n", flaw == NULL ? "ok" : "not ok", lock->name, check->name,
+	    flaw == NULL ? "" : ": ", string_or(flaw, ""));
+	return flaw == NULL;
+}
+
+static bool
+fails(uint32_t schedules)
+{
+	const enum fault fault = plays_run(lock, ORDER_CHECKS, schedules, UINT64_MAX).ending.fault;
+
+	return fault != FAULT_NONE && fault != FAULT_UNMODELLED;
+}
+
+/* Whether the comment that ends just above the statement says "Must stay". */
+static bool
+is_excused(struct place place)
+{
+	FILE *const file = allocated(fopen(place.file, "r"));
+	char line[256];
+	bool excused = false;
+
+	for (unsigned long number = 1; number < place.line && fgets(line, sizeof(line), file); number++)
+		excused = !string_ends_with(line, ";\n") && !string_ends_with(line, "{\n") &&
+		    (excused || strstr(line, "Must stay") != NULL);
+	fclose(file);
+	return excused;
+}
+
+static bool
+judge_mutant(struct site *site, struct place place, enum ordering dropped, const char *what)
+{
+	const bool excused = is_excused(place);
+
+	site->order = site->written & ~dropped;
+	const bool caught = fails(FIRST_SCHEDULES) || fails(excused ? SCHEDULES : MUTANT_SCHEDULES);
+
+	site->order = site->written;
+	printf("%s - %s:%lu without %s %s\n", caught || excused ? "ok" : "not ok",
+	    path_last_part(place.file), place.line, what,
+	    caught      ? "is caught" :
+		excused ? "survives, and the source says why it stays" :
+			  "survives");
+	return caught || excused;
+}
+
+static bool
+judge_mutants(const char *header)
+{
+	size_t count;
+	struct site *const sites = sites_all(&count);
+	bool ok = true;
+
+	for (struct site *site = sites; site < sites + count; site++) {
+		if (site->written == ORDER_RELAXED)
+			continue;
+		const struct place place = place_of(site->code);
+
+		if (place.line == 0) {
+			puts("not ok - addr2line names no line");
+			return false;
+		}
+		/* A header that it includes has its own turn. */
+		if (!string_equal(path_last_part(place.file), header))
+			continue;
+		if (site->written == ORDER_SEQ_CST) {
+			ok &= judge_mutant(site, place, ORDER_SEQ_CST, "any order");
+			continue;
+		}
+		if (site->written & ORDER_ACQUIRE)
+			ok &= judge_mutant(site, place, ORDER_ACQUIRE, "acquire");
+		if (site->written & ORDER_RELEASE)
+			ok &= judge_mutant(site, place, ORDER_RELEASE, "release");
+	}
+	return ok;
+}
+
+int
+main(int argc, char **argv)
+{
+	bool ok = true;
+
+	if (argc != 1 || dlopen(string_kept("%s.so", argv[0]), RTLD_NOW) == NULL) {
+		printf("not ok - no unit: %s\n", string_or(dlerror(), ""));
+		return 1;
+	}
+	for (size_t i = 0; i < ORDER_CHECK_COUNT; i++)
+		if ((lock->traits & ORDER_CHECKS[i].trait) == ORDER_CHECKS[i].trait)
+			ok &= is_sound(&ORDER_CHECKS[i]);
+	/* A mutant's failure means nothing unless the lock itself passes. */
+	if (ok && getenv("MUTANTS") != NULL)
+		ok = judge_mutants(string_kept("%s.h", path_last_part(argv[0])));
+	return ok ? 0 : 1;
+}
