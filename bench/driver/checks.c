@@ -31,7 +31,8 @@ static const struct check {
 };
 
 enum {
-	/* The order checker's effort follows --duration, but is a count, so that its answer repeats. */
+	/* The order checker's effort follows --duration, but is a count, so that its answer
+	   repeats. */
 	SCHEDULES_A_MS = 100,
 	FEWEST_SCHEDULES = 500,
 };
@@ -63,15 +64,18 @@ static bool
 run_trial(const struct sweep *sweep, struct link *link, const char *lock, const struct check *check,
     struct check_result *result, struct error *error)
 {
-	const struct trial_request request = {lock, check->trial, result->threads, sweep->duration_ns};
+	const struct trial_request request = {
+	    lock, check->trial, result->threads, sweep->duration_ns};
 
-	if (!link_ask(link, &TRIAL_RECORD, &request, 0, patience_ns(result->threads, sweep->cpu_count), error))
+	if (!link_ask(link, &TRIAL_RECORD, &request, 0,
+		patience_ns(result->threads, sweep->cpu_count), error))
 		return false;
 	read_answer(&link->answer, result);
 	if (result->status == CHECK_PASSED && sweep->cpu_count == 1 && result->threads > 1)
 		result->detail = "nothing ran in parallel on one CPU; allow two or more";
 	else if (result->status == CHECK_PASSED && result->turns < ENOUGH_TURNS)
-		result->detail = string_kept("it got under %d acquisitions; raise --duration", ENOUGH_TURNS);
+		result->detail =
+		    string_kept("it got under %d acquisitions; raise --duration", ENOUGH_TURNS);
 	result->is_gap = result->status == CHECK_PASSED && result->detail != NULL;
 	return true;
 }
@@ -113,13 +117,14 @@ static bool
 check_orders(struct sweep *sweep, struct link *link, const struct lock_type *type,
     struct check_results *results, struct error *error)
 {
-	const uint32_t schedules = (uint32_t)MIN(INT32_MAX,
-	    MAX(FEWEST_SCHEDULES, sweep->duration_ns * SCHEDULES_A_MS / NS_PER_MS));
+	const uint32_t schedules = (uint32_t)MIN(
+	    INT32_MAX, MAX(FEWEST_SCHEDULES, sweep->duration_ns * SCHEDULES_A_MS / NS_PER_MS));
 	const uint64_t most_ns = MAX(ORDER_CHECK_NS, schedules * NS_A_SCHEDULE);
 	struct order_request request = {.lock = type->name, .schedules = schedules};
 	const char *obstacle;
 	bool failed = false;
-	bool ok = workshop_checked_lock(&sweep->workshop, type->name, &request.unit, &obstacle, error) &&
+	bool ok =
+	    workshop_checked_lock(&sweep->workshop, type->name, &request.unit, &obstacle, error) &&
 	    (obstacle != NULL || link_start(link, 1, (struct numbers){0}, error));
 
 	for (uint32_t i = 0; ok && i < ORDER_CHECK_COUNT; i++) {
@@ -139,7 +144,8 @@ check_orders(struct sweep *sweep, struct link *link, const struct lock_type *typ
 		/* The first has by far the most to do. */
 		request.most_ns = i == 0 ? most_ns : most_ns / 3;
 		if (result->detail != NULL ||
-		    !(ok = link_ask(link, &ORDER_RECORD, &request, 2 * request.most_ns, patience_ns(1, 1), error)))
+		    !(ok = link_ask(link, &ORDER_RECORD, &request, 2 * request.most_ns,
+			  patience_ns(1, 1), error)))
 			continue;
 		read_answer(&link->answer, result);
 		/* The checker catches a lock's own crashes and hangs, so this proves nothing. */
@@ -157,7 +163,8 @@ check_orders(struct sweep *sweep, struct link *link, const struct lock_type *typ
 static bool
 tests_for_architecture(const char *source)
 {
-	static const char *const macros[] = {"__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
+	static const char *const macros[] = {
+	    "__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
 
 	for (size_t i = 0; source != NULL && i < COUNT_OF(macros); i++)
 		if (strstr(source, macros[i]) != NULL)
@@ -179,7 +186,8 @@ check_lock(struct sweep *sweep, const char *program, const char *lock,
 
 	for (size_t i = 0; i < workshop->sources.header_count; i++)
 		if (string_equal(workshop->sources.headers[i].name, lock))
-			results->varies_by_cpu = tests_for_architecture(workshop->sources.headers[i].text);
+			results->varies_by_cpu =
+			    tests_for_architecture(workshop->sources.headers[i].text);
 	keep(results->items);
 	return ok;
 }

@@ -20,8 +20,9 @@ struct check_results {
 	bool varies_by_cpu; /* its source tests for the architecture */
 };
 
-/* Uses the sweep's CPUs, duration and workshop. Stress and the order checker each stop at a failure. */
-bool check_lock(struct sweep *, const char *program, const char *lock, struct check_results *,
-    struct error *);
+/* Uses the sweep's CPUs, duration and workshop. Stress and the order checker each stop at a
+ * failure. */
+bool check_lock(
+    struct sweep *, const char *program, const char *lock, struct check_results *, struct error *);
 
 #endif

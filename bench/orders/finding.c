@@ -25,7 +25,8 @@ static const struct {
     [FAULT_SPINNING] = {"hung", "with a thread spinning"},
     [FAULT_FREED] = {"touched memory that the next holder may have freed", ""},
     [FAULT_CRASH] = {"crashed", ""},
-    [FAULT_OVERTAKEN] = {"claims LB_FIFO, but let a waiter overtake one that came long before", NULL},
+    [FAULT_OVERTAKEN] = {"claims LB_FIFO, but let a waiter overtake one that came long before",
+	NULL},
     [FAULT_NO_INIT] = {"could not be initialised", NULL},
 };
 static const char *const ORDER_NAMES[] = {[ORDER_RELAXED] = "relaxed",
@@ -141,7 +142,8 @@ add_cause(struct text *text, struct search *search)
 	if (can_be_mended)
 		weaken_each(search);
 	if (search->was_cut)
-		text_add(text, ". Time ran out in the search for the order at fault; raise --duration");
+		text_add(
+		    text, ". Time ran out in the search for the order at fault; raise --duration");
 	else if (can_be_mended)
 		describe_mends(text);
 	else
@@ -162,8 +164,9 @@ order_check_run(const struct lock_type *type, const struct order_check *check, u
 		return (struct finding){.gap = ending.cause};
 	if (ending.fault == FAULT_NONE) {
 		if (outcome.age < check->plays[check->play_count - 1].age)
-			finding.gap = string_kept(
-			    "its counters could not be wound past %" PRIu64 " acquisitions", outcome.age);
+			finding.gap = string_kept("its counters could not be wound past %" PRIu64
+						  " acquisitions",
+			    outcome.age);
 		else if (outcome.was_cut)
 			finding.gap = string_kept(
 			    "time ran out after %" PRIu64 " schedules", outcome.schedules);
@@ -182,8 +185,8 @@ order_check_run(const struct lock_type *type, const struct order_check *check, u
 	if (check == ORDER_CHECKS && ending.fault != FAULT_NO_INIT)
 		add_cause(&text,
 		    &(struct search){type, check,
-			(uint32_t)MAX(FEWEST_SCHEDULES,
-			    MARGIN * (outcome.seed + 1) * outcome.play->rarity),
+			(uint32_t)MAX(
+			    FEWEST_SCHEDULES, MARGIN * (outcome.seed + 1) * outcome.play->rarity),
 			clock_ns() + most_ns, false});
 	finding.failure = text_keep(&text);
 	return finding;

@@ -32,8 +32,10 @@ void
 heap_clear(void)
 {
 	if (now.bytes == NULL) {
-		now = (struct image){new_array(char, HEAP_BYTES), new_array(char, HEAP_BYTES / GRAIN), 0};
-		marked = (struct image){new_array(char, HEAP_BYTES), new_array(char, HEAP_BYTES / GRAIN), 0};
+		now = (struct image){
+		    new_array(char, HEAP_BYTES), new_array(char, HEAP_BYTES / GRAIN), 0};
+		marked = (struct image){
+		    new_array(char, HEAP_BYTES), new_array(char, HEAP_BYTES / GRAIN), 0};
 		static_slots = new_array(uintptr_t, STATIC_SLOTS);
 	}
 	for (size_t i = 0; i < static_count; i++)
@@ -73,7 +75,8 @@ checked_free(void *block)
 bool
 heap_is_freed(uintptr_t address)
 {
-	return holds(address) && now.grains[(address - (uintptr_t)now.bytes) / GRAIN] == GRAIN_FREED;
+	return holds(address) &&
+	    now.grains[(address - (uintptr_t)now.bytes) / GRAIN] == GRAIN_FREED;
 }
 
 void

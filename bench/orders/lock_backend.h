@@ -20,7 +20,8 @@
 /* So that threads collide, and at the same places in each run. */
 #undef LB_PROCESS_WIDE_TABLE
 #undef lb_table_index
-#define LB_PROCESS_WIDE_TABLE(type, name, count) LB_PROCESS_WIDE type name[(count) < 4 ? (count) : 4]
+#define LB_PROCESS_WIDE_TABLE(type, name, count) \
+	LB_PROCESS_WIDE type name[(count) < 4 ? (count) : 4]
 #define lb_table_index(name, address) ((void)(address), 0U)
 
 #endif

@@ -227,7 +227,8 @@ static bool
 is_known(const struct store *store, const struct clock *known)
 {
 	for (int i = 0; i < HANDS; i++)
-		if (store->first_seen.hands[i] != 0 && store->first_seen.hands[i] <= known->hands[i])
+		if (store->first_seen.hands[i] != 0 &&
+		    store->first_seen.hands[i] <= known->hands[i])
 			return true;
 	return false;
 }
@@ -242,8 +243,9 @@ choose_store(const struct location *location, const struct view *view, const str
 
 	if (access->order == ORDER_SEQ_CST)
 		join(&known, &memory.fenced);
-	for (uint32_t i = chosen; i > 0 && memory.lag != 0 &&
-	     !is_known(&location->stores[i], &known) && random_below(memory.random, memory.lag) == 0;
+	for (uint32_t i = chosen;
+	     i > 0 && memory.lag != 0 && !is_known(&location->stores[i], &known) &&
+	     random_below(memory.random, memory.lag) == 0;
 	     i--)
 		if (only_reads || !location->stores[i].is_update)
 			chosen = i - 1;
@@ -285,7 +287,8 @@ memory_access(uint32_t thread, const struct access *access)
 	struct store *const before = &location->stores[index];
 	const size_t offset = access->address - location->address;
 	const size_t shift = 8 *
-	    (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? location->size - access->size - offset : offset);
+	    (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? location->size - access->size - offset :
+						      offset);
 	const uint64_t mask = UINT64_MAX >> (64 - 8 * access->size) << shift;
 	const uint64_t found = (before->value & mask) >> shift;
 	const bool reads = access->kind != ACCESS_STORE && access->kind != ACCESS_PLAIN_STORE;

@@ -13,7 +13,8 @@ enum {
 	PATIENCE_STEPS = 30000,
 	/* Enough for a waiter that writes once in 100 steps to wrap 16 bits. */
 	LONG_HOLD_STEPS = 8000000,
-	/* In so many acquisitions, counters of up to 16 bits and rings of 3 slots come full circle. */
+	/* In so many acquisitions, counters of up to 16 bits and rings of 3 slots come full circle.
+	 */
 	PERIOD = 3 << 16,
 	ONCE = 1 << 30,
 };
@@ -143,7 +144,8 @@ const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT] = {
     {"wrap-around", "", 0,
 	PLAYS({contend, 3, 3, 1, 4, 20, BEFORE_WRAP(7)}, {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(8)},
 	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(15)}, {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(16)},
-	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(31)}, {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(32)})},
+	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(31)},
+	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(32)})},
     {"fifo", "", LB_FIFO, PLAYS({queue_up, 4, 1, 1, 0, 200, 0})},
 };
 
@@ -159,9 +161,10 @@ set_up(uint32_t thread)
 			if (type->init(stage.locks[i], stage.play->threads) != 0)
 				schedule_fail(FAULT_NO_INIT);
 		}
-		stage.contexts[thread][i] =
-		    memset(checked_allocate(type->ctx_size, type->ctx_alignment), 0, type->ctx_size);
-		if (type->ctx_init(stage.locks[i], stage.contexts[thread][i], thread, thread / 2) != 0)
+		stage.contexts[thread][i] = memset(
+		    checked_allocate(type->ctx_size, type->ctx_alignment), 0, type->ctx_size);
+		if (type->ctx_init(stage.locks[i], stage.contexts[thread][i], thread, thread / 2) !=
+		    0)
 			schedule_fail(FAULT_NO_INIT);
 	}
 }
@@ -196,7 +199,8 @@ leap_towards(uint64_t age)
 
 	heap_mark();
 	bool ok = age_by(PERIOD).fault == FAULT_NONE;
-	uint32_t *const words = heap_words(&count, &marked), *const gains = new_array(uint32_t, count);
+	uint32_t *const words = heap_words(&count, &marked),
+			*const gains = new_array(uint32_t, count);
 
 	for (size_t i = 0; ok && i < count; i++) {
 		gains[i] = words[i] - marked[i];
@@ -215,7 +219,8 @@ leap_towards(uint64_t age)
 	return ok;
 }
 
-/* False if the play can't be staged. One with an age goes on with the lock of the last such play. */
+/* False if the play can't be staged. One with an age goes on with the lock of the last such play.
+ */
 static bool
 prepare(const struct lock_type *type, const struct play *play, struct ending *ending)
 {
@@ -246,20 +251,23 @@ plays_run(const struct lock_type *type, const struct order_check *check, uint32_
 	for (size_t i = 0; i < check->play_count && outcome.ending.fault == FAULT_NONE; i++) {
 		const struct play *const play = outcome.play = &check->plays[i];
 		const uint64_t start_ns = clock_ns();
-		const uint64_t share_ns = (MAX(deadline_ns, start_ns) - start_ns) / (check->play_count - i);
+		const uint64_t share_ns =
+		    (MAX(deadline_ns, start_ns) - start_ns) / (check->play_count - i);
 
 		if (!prepare(type, play, &outcome.ending))
 			break;
 		outcome.age = play->age;
 		for (uint32_t seed = 0;
-		     seed <= (schedules - 1) / play->rarity && outcome.ending.fault == FAULT_NONE; seed++) {
+		     seed <= (schedules - 1) / play->rarity && outcome.ending.fault == FAULT_NONE;
+		     seed++) {
 			if (seed > 0 && clock_ns() - start_ns > share_ns) {
 				outcome.was_cut = true;
 				break;
 			}
 			heap_rewind();
 			scene = (struct scene){0};
-			outcome.ending = schedule_run(play->threads, play->body, (uint64_t)i << 32 | seed);
+			outcome.ending =
+			    schedule_run(play->threads, play->body, (uint64_t)i << 32 | seed);
 			outcome.seed = seed;
 			outcome.schedules++;
 			outcome.acquisitions += scene.acquisitions;

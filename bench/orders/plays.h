@@ -1,4 +1,5 @@
-/* What the checker's threads do with a lock. A new check is a row of ORDER_CHECKS, and its plays. */
+/* What the checker's threads do with a lock. A new check is a row of ORDER_CHECKS, and its plays.
+ */
 #ifndef ORDERS_PLAYS_H
 #define ORDERS_PLAYS_H
 
@@ -29,11 +30,12 @@ struct outcome_of_plays {
 	const struct play *play; /* that ended so */
 	uint32_t seed;           /* and in which of its schedules */
 	uint64_t schedules, acquisitions;
-	uint64_t age;  /* the greatest that was reached */
+	uint64_t age; /* the greatest that was reached */
 	bool was_cut; /* by the deadline */
 };
 
-/* Runs each play on that many schedules, always the same ones. Stops at a fault, or at the deadline. */
+/* Runs each play on that many schedules, always the same ones. Stops at a fault, or at the
+ * deadline. */
 struct outcome_of_plays plays_run(
     const struct lock_type *, const struct order_check *, uint32_t schedules, uint64_t deadline_ns);
 

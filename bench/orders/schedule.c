@@ -121,7 +121,8 @@ pass_on(void)
 	struct thread *const from = self, *const to = choose_thread();
 
 	if (to == NULL) {
-		for (const struct thread *thread = threads; thread < threads + MOST_THREADS; thread++)
+		for (const struct thread *thread = threads; thread < threads + MOST_THREADS;
+		     thread++)
 			if (thread->is_running && thread->asleep_on != 0)
 				end_run((struct ending){FAULT_ASLEEP, thread->last_code, NULL});
 		fiber_switch(&from->fiber, &run.caller);
@@ -189,7 +190,8 @@ static bool
 is_on_a_stack(uintptr_t address)
 {
 	for (const struct thread *thread = threads; thread < threads + MOST_THREADS; thread++)
-		if (fiber_stack_holds(&thread->fiber, (void *)address)) /* NOLINT(performance-no-int-to-ptr) */
+		if (fiber_stack_holds(
+			&thread->fiber, (void *)address)) /* NOLINT(performance-no-int-to-ptr) */
 			return true;
 	return false;
 }
@@ -239,7 +241,8 @@ checked_plain(enum access_kind kind, uintptr_t code, uintptr_t address, size_t s
 	if (self == NULL || size == 0)
 		return;
 	checked_settle();
-	if (fiber_stack_holds(&self->fiber, (void *)address)) { /* NOLINT(performance-no-int-to-ptr) */
+	if (fiber_stack_holds(
+		&self->fiber, (void *)address)) { /* NOLINT(performance-no-int-to-ptr) */
 		if (is_store)
 			memory_forget(address, size);
 		else if (++self->private_reads % PRIVATE_READS_A_STEP == 0)
@@ -250,7 +253,8 @@ checked_plain(enum access_kind kind, uintptr_t code, uintptr_t address, size_t s
 	if (address == (uintptr_t)&errno)
 		return;
 	begin_access(&access, is_store);
-	if (run.is_alone || size > sizeof(uint64_t) || (size & (size - 1)) != 0 || address % size != 0)
+	if (run.is_alone || size > sizeof(uint64_t) || (size & (size - 1)) != 0 ||
+	    address % size != 0)
 		return;
 	sites_apply(&access);
 	run.displaced = memory_peek(address, size);
@@ -344,7 +348,8 @@ checked_thread_storage(const void *image, size_t image_size, size_t size)
 	char **const own = &storage[checked_thread()];
 
 	if (*own == NULL)
-		*own = memcpy(memset(checked_allocate(size, STORAGE_ALIGNMENT), 0, size), image, image_size);
+		*own = memcpy(
+		    memset(checked_allocate(size, STORAGE_ALIGNMENT), 0, size), image, image_size);
 	return *own;
 }
 
@@ -386,9 +391,11 @@ run_threads(uint32_t first, uint32_t count)
 		    &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_NODEFER}, NULL);
 	is_catching = true;
 	for (uint32_t i = 0; i < MOST_THREADS; i++) {
-		threads[i] = (struct thread){.fiber = threads[i].fiber, .is_running = i - first < count};
+		threads[i] =
+		    (struct thread){.fiber = threads[i].fiber, .is_running = i - first < count};
 		if (threads[i].fiber.stack == NULL && !fiber_init(&threads[i].fiber, thread_main))
-			return (struct ending){FAULT_UNMODELLED, 0, "the checker can't make its stacks here"};
+			return (struct ending){
+			    FAULT_UNMODELLED, 0, "the checker can't make its stacks here"};
 	}
 	self = &threads[first];
 	fiber_switch(&run.caller, &self->fiber);

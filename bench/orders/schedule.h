@@ -36,7 +36,8 @@ uint32_t schedule_random(uint32_t bound);
 void schedule_note_progress(void);
 /* Lets others run. */
 void schedule_step(void);
-/* Stands still until all others sleep, or only read for `reads` steps, or `most` steps have passed. */
+/* Stands still until all others sleep, or only read for `reads` steps, or `most` steps have passed.
+ */
 void schedule_linger(uint64_t reads, uint64_t most);
 /* Keeps a thread from running, until it is let go. */
 void schedule_hold_back(uint32_t thread, bool is_held);

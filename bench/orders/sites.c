@@ -34,7 +34,8 @@ sites_apply(struct access *access)
 		if (site_count == MOST_SITES)
 			checked_give_up("it has more code than the checker can follow");
 		slots[slot] = &sites[site_count++];
-		*slots[slot] = (struct site){access->code, access->kind, access->order, access->order};
+		*slots[slot] =
+		    (struct site){access->code, access->kind, access->order, access->order};
 	}
 	const enum ordering order = slots[slot]->order;
 

@@ -42,10 +42,11 @@ check_table_add(
 	struct check_result total = {.status = lock_failed(results) ? CHECK_FAILED : CHECK_PASSED};
 	struct text detail = {0};
 
-	each_item(const struct check_result, result, results->items, results->count) {
+	each_item (const struct check_result, result, results->items, results->count) {
 		if (!format_is_for_people(format))
 			add_row(table, lock, result);
-		if (result->status == CHECK_SKIPPED && total.status == CHECK_PASSED && !result->is_modelled)
+		if (result->status == CHECK_SKIPPED && total.status == CHECK_PASSED &&
+		    !result->is_modelled)
 			text_add_item(&detail, "; ", "no %s", result->name);
 		if (result->status == CHECK_FAILED && result->is_modelled)
 			text_add_item(&detail, "; ", "%s: see below", result->name);

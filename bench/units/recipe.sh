@@ -128,19 +128,15 @@ compile_libs() {
 		if language_of "$line"; then
 			[ "$language" != c++ ] || needs_cxx=yes
 			compile "libs-$flavour" "$owner" $((count += 1)) "$@"
-			printf '%s
-' "$part" >>"$unit.objects"
+			printf '%s\n' "$part" >>"$unit.objects"
 		elif [ "${line%.o}" != "$line" ]; then
-			printf '%s
-' "$line" >>"$unit.objects"
+			printf '%s\n' "$line" >>"$unit.objects"
 		else
-			printf '%s
-' "$line" >>"$unit.libraries"
+			printf '%s\n' "$line" >>"$unit.libraries"
 		fi
 	done <"$build/own/libs"
 	# So that no function of the program takes the place of an archive's.
-	printf '%s
-' $bind_flags ${needs_cxx:+$cxx_library} >>"$unit.libraries"
+	printf '%s\n' $bind_flags ${needs_cxx:+$cxx_library} >>"$unit.libraries"
 }
 
 # with_libs objects|libraries COMMAND...: runs it, with those of --libs after its words.
@@ -227,50 +223,6 @@ link_copies() {
 	rm -f "$joined"
 }
 
-# instrument SOURCE FLAG...: for the order checker. Adds it to the unit's objects, and prints any
-# inline assembly in it that does more than pass the time.
-instrument() {
-	source=$1 stem=$unit.$((count += 1))
-	shift
-	# Unoptimised, each access is at one address. But std::atomic must be inlined to have the user's line.
-	language_of "$source"
-	if [ "$language" = c ]; then set -- "$@" -O0; else set -- "$@" -O1; fi
-	translate "$source" -include "$templates/checked_prelude.h" "$@" -DCHECKED -fsanitize=thread -w -g -gdwarf-4 -fno-lto \
-		-fno-stack-protector -U_FORTIFY_SOURCE -ftls-model=global-dynamic $tls_by_call -S -o "$stem.s"
-	awk '/^[ \t]*(#|\/\/) ?NO_APP/ { inside = 0 }
-	    inside { sub(/(#|\/\/).*/, ""); count = split($0, statements, ";")
-		for (i = 1; i <= count; i++)
-			if (split(statements[i], words) && words[1] !~ /^(\.(loc|file|p2align)|.*:|pause|rep|nop|yield|isb|rdtscp?)$/ ||
-			    words[2] ~ /^(stos|movs)/ || words[1] ~ /:$/ && words[2] != "") { print "assembly " words[1]; exit } }
-	    /^[ \t]*(#|\/\/) ?APP/ { inside = 1 }' "$stem.s"
-	compiler -w -g0 -c -x assembler "$stem.s" -o "$stem.o"
-	printf '%s\n' "$stem.o" >>"$unit.objects"
-}
-
-# link_checked FLAG...: prints "assembly WORD" or "library SYMBOL" for all that the checker couldn't see.
-link_checked() {
-	templates=$sources/bench/units/templates count=0 tls_by_call=''
-	! compiler -mtls-dialect=trad -Werror -S -x c /dev/null -o /dev/null 2>/dev/null || tls_by_call=-mtls-dialect=trad
-	: >"$unit.objects"
-	if is_cxx "$lock"; then instrument "$templates/lock.cpp" "$@"; else instrument "$templates/lock.c" "$@"; fi
-	[ -z "$owner" ] || while IFS= read -r line; do
-		! language_of "$line" || [ "$language" = assembler-with-cpp ] || instrument "$line" "$@"
-	done <"$build/own/libs"
-	compile checked-hooks '' ''
-	set -- "$part"
-	while IFS= read -r line; do set -- "$@" "$line"; done <"$unit.objects"
-	compiler -fno-lto -r -nostdlib "$@" -o "$joined"
-	nm -uC "$joined" >"$unit.symbols"
-	sed 's/^ *. //' "$unit.symbols" | grep -vE "^($harmless_symbols)\$" | sed 's/^/library /'
-	! grep -qE '__gxx|__cxa|std::' "$unit.symbols" || set -- "$@" $cxx_library
-	link_shared -fno-lto "$@" -o "$unit.so"
-}
-
-# They neither order memory nor wait.
-harmless_symbols='checked_.*|unit_enter|_GLOBAL_OFFSET_TABLE_|__ehdr_start|__dso_handle|__errno_location|__stack_chk_.*|'\
-'__gxx_personality_v0|_Unwind_Resume|__cxa_(atexit|begin_catch)|std::(terminate|__throw_.*|ios_base::Init::.*|__glibcxx_assert_fail.*)(\(\))?|'\
-'sysconf|get_nprocs|getpid|std::thread::hardware_concurrency\(\)|s?rand(om|_r)?|stderr|stdout|f?printf|f?puts|fwrite|perror|exit|str(len|cmp|error)|memcmp'
-
 [ -d "$build/parts" ] || mkdir -p "$build/parts"
 if [ "$action" = part ]; then
 	compile "$kind" "$lock" "$workload" "$@"
@@ -287,13 +239,13 @@ if [ "$kind" = inline ] && is_cxx "$lock"; then
 fi
 case " $*" in *' -flto'*) wants_lto=yes ;; *) wants_lto='' ;; esac
 
-if [ "$kind" = model-lock ] && is_own "$lock"; then
+if [ "$kind" = checked ] || { [ "$kind" = model-lock ] && is_own "$lock"; }; then
 	# shellcheck disable=SC1091 # it is checked by itself
-	. "$sources/bench/units/model_recipe.sh"
-	if can_instrument; then
-		link_modelled "$@"
-		exit
-	fi
+	. "$sources/bench/units/instrumented.sh"
+fi
+if [ "$kind" = model-lock ] && is_own "$lock" && can_model; then
+	link_modelled "$@"
+	exit
 fi
 
 case $by_lto$kind:$lock in

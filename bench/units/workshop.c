@@ -113,19 +113,29 @@ workshop_order(struct workshop *workshop, struct unit_key key, struct error *err
 	return catalogue_has(key) || place_order(workshop, key, error) != NULL;
 }
 
-/* model_recipe.sh gives its cause on a line of its own. */
-static bool
-is_unmodelled(const struct order *order, const char *messages, struct error *error)
+/* What instrumented.sh refused the lock for, or NULL. */
+static const char *
+unseen_in(const struct command_result *result)
 {
-	static const char sign[] = "unmodelled: ";
-	const char *cause = strstr(messages, sign);
+	static const char sign[] = "unseen: ";
+	const char *cause = strstr(result->messages, sign);
 
-	if (order->kind != UNIT_MODEL_LOCK || cause == NULL)
-		return false;
+	if (cause == NULL)
+		return NULL;
 	cause += strlen(sign);
-	error_set(error, ERROR_INPUT, "the model can't run %s: %.*s", order->culprit,
-	    (int)strcspn(cause, "\n"), cause);
-	return true;
+	return string_kept("%.*s", (int)strcspn(cause, "\n"), cause);
+}
+
+static void
+blame(const struct order *order, const struct command_result *result, struct error *error)
+{
+	if (order->kind != UNIT_MODEL_LOCK)
+		recipe_blame(order->culprit, "", result, error);
+	else if (unseen_in(result) == NULL)
+		recipe_blame(order->culprit, "for the model, ", result, error);
+	else
+		error_set(error, ERROR_INPUT, "the model can't run %s: %s", order->culprit,
+		    unseen_in(result));
 }
 
 /* Once one order has failed, the rest are only waited for. */
@@ -141,10 +151,8 @@ finish(struct workshop *workshop, struct order *order, bool ok_so_far, struct er
 
 	if (ok && order->kind != UNIT_PRELOAD)
 		strings_add(&workshop->modules, "%s", order->path);
-	if (ok_so_far && !ok && interrupt_signal() == 0 &&
-	    !is_unmodelled(order, result.messages, error))
-		recipe_blame(order->culprit,
-		    order->kind == UNIT_MODEL_LOCK ? "for the model, " : "", &result, error);
+	if (ok_so_far && !ok && interrupt_signal() == 0)
+		blame(order, &result, error);
 	command_result_free(&result);
 	return ok;
 }
@@ -231,28 +239,17 @@ workshop_workload(struct workshop *workshop, const char *name, bool modelled, st
 	return copy != NULL ? &copy->loop->workload : NULL;
 }
 
-/* The recipe prints a line for each thing that the checker couldn't see. */
 static const char *
 obstacle_in(const struct command_result *result)
 {
-	const char *const word = result->output + strcspn(result->output, " ");
-	const char *const complaint = strstr(result->messages, "error");
-	const char *const cause = complaint != NULL ? complaint : result->messages;
+	const char *const cause = string_or(strstr(result->messages, "error"), result->messages);
 
-	if (string_starts_with(result->output, "assembly "))
-		return string_kept("it has inline assembly (%.*s), which the checker can't see into; "
-				   "write that with atomics",
-		    (int)strcspn(word + 1, "\n"), word + 1);
-	if (string_starts_with(result->output, "library __tsan_atomic128"))
-		return "it has atomics of 16 bytes, which the checker lacks";
-	if (string_starts_with(result->output, "library "))
-		return string_kept("it calls a library's code (%.*s), which the checker can't see "
-				   "into; give that code's sources with --libs",
-		    (int)strcspn(word + 1, "(\n"), word + 1);
-	return result->succeeded ? NULL :
-				   string_kept("it doesn't build for the checker, which needs "
-					       "-fsanitize=thread and binutils (%.*s)",
-				       (int)strcspn(cause, "\n"), cause);
+	if (result->succeeded)
+		return NULL;
+	return string_or(unseen_in(result),
+	    string_kept(
+		"it doesn't build for the checker, which needs gcc or clang, and binutils (%.*s)",
+		(int)strcspn(cause, "\n"), cause));
 }
 
 static const char *
@@ -282,7 +279,8 @@ workshop_checked_lock(struct workshop *workshop, const char *name, const char **
 	}
 	const size_t earlier_count = workshop->order_count;
 
-	if ((*path = place_order(workshop, (struct unit_key){UNIT_CHECKED, name, NULL}, error)) == NULL)
+	if ((*path = place_order(workshop, (struct unit_key){UNIT_CHECKED, name, NULL}, error)) ==
+	    NULL)
 		return false;
 	/* It isn't among the modules, which every worker loads. */
 	struct order *const order = &workshop->orders[earlier_count];

@@ -30,8 +30,8 @@ const struct workload_type *workshop_workload(
 /* The path of a library to preload for the lock, to be freed; or NULL. After workshop_lock(). */
 char *workshop_library(struct workshop *, const char *lock, struct error *);
 /*
- * Builds a lock for the order checker, and sets the unit's `path`. Or sets `obstacle` to why that can't
- * be, which is no error. Both last.
+ * Builds a lock for the order checker, and sets the unit's `path`. Or sets `obstacle` to why that
+ * can't be, which is no error. Both last.
  */
 bool workshop_checked_lock(
     struct workshop *, const char *name, const char **path, const char **obstacle, struct error *);

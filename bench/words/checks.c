@@ -7,7 +7,7 @@
 bool
 lock_failed(const struct check_results *results)
 {
-	each_item(const struct check_result, result, results->items, results->count)
+	each_item (const struct check_result, result, results->items, results->count)
 		if (result->status == CHECK_FAILED)
 			return true;
 	return false;
@@ -16,7 +16,7 @@ lock_failed(const struct check_results *results)
 bool
 lock_is_partly_checked(const struct check_results *results)
 {
-	each_item(const struct check_result, result, results->items, results->count)
+	each_item (const struct check_result, result, results->items, results->count)
 		if (result->is_gap)
 			return true;
 	return results->varies_by_cpu;
@@ -30,13 +30,15 @@ is_gap(const struct check_result *result, const char *cause)
 
 /* One line, however many locks and checks have this cause. */
 static void
-describe_gap(struct strings *lines, const struct checked_lock *locks, size_t count, const char *cause)
+describe_gap(
+    struct strings *lines, const struct checked_lock *locks, size_t count, const char *cause)
 {
 	struct strings names = {0}, checks = {0};
 	bool was_run = false;
 
-	each_item(const struct checked_lock, lock, locks, count) {
-		each_item(const struct check_result, result, lock->results.items, lock->results.count) {
+	each_item (const struct checked_lock, lock, locks, count) {
+		each_item (
+		    const struct check_result, result, lock->results.items, lock->results.count) {
 			if (!is_gap(result, cause))
 				continue;
 			strings_add_once(&names, lock->name);
@@ -44,7 +46,8 @@ describe_gap(struct strings *lines, const struct checked_lock *locks, size_t cou
 			was_run |= result->status == CHECK_PASSED;
 		}
 	}
-	strings_add(lines, "%s in %s: %s. Cause: %s.", was_run ? "Only partly checked" : "Not checked",
+	strings_add(lines, "%s in %s: %s. Cause: %s.",
+	    was_run ? "Only partly checked" : "Not checked",
 	    count > 1 && names.count == count ? "any lock" : strings_in_prose(&names),
 	    strings_in_prose(&checks), cause);
 	strings_free(&names);
@@ -58,10 +61,11 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 	struct strings causes = {0}, modelled = {0};
 	size_t passed = 0, partial = 0, modelled_count = 0;
 
-	each_item(const struct checked_lock, lock, locks, count) {
+	each_item (const struct checked_lock, lock, locks, count) {
 		bool was_modelled = false;
 
-		each_item(const struct check_result, result, lock->results.items, lock->results.count) {
+		each_item (
+		    const struct check_result, result, lock->results.items, lock->results.count) {
 			if (result->is_gap)
 				strings_add_once(&causes, result->detail);
 			if (!result->is_modelled || result->status == CHECK_SKIPPED)
@@ -75,20 +79,26 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 		passed += !lock_failed(&lock->results);
 		partial += !lock_failed(&lock->results) && lock_is_partly_checked(&lock->results);
 	}
-	strings_add(lines, "%zu of %zu lock%s passed on %" PRIu32 " CPU%s%s%s. These checks find faults, and prove nothing.",
-	    passed, count, plural(count), cpu_count, plural(cpu_count), is_emulated ? " (emulated)" : "",
+	strings_add(lines,
+	    "%zu of %zu lock%s passed on %" PRIu32
+	    " CPU%s%s%s. These checks find faults, and prove nothing.",
+	    passed, count, plural(count), cpu_count, plural(cpu_count),
+	    is_emulated ? " (emulated)" : "",
 	    partial > 0 ? string_kept(", %zu only in part", partial) : "");
 	strings_add(lines, "Checked: stress on real threads%s.",
-	    modelled_count == 0 ? "" :
+	    modelled_count == 0 ?
+		"" :
 		string_kept("; and%s on a model of C11's weak memory, which stands for arm64: %s",
 		    modelled_count < count ? string_kept(" for %zu of them,", modelled_count) : "",
 		    strings_in_prose(&modelled)));
 	for (size_t i = 0; i < causes.count; i++)
 		describe_gap(lines, locks, count, causes.items[i]);
-	each_item(const struct checked_lock, lock, locks, count)
+	each_item (const struct checked_lock, lock, locks, count)
 		if (lock->results.varies_by_cpu)
-			strings_add(lines, "Not checked in %s: its code for other architectures. Only the "
-			    "branches of #if that this machine takes were compiled.", lock->name);
+			strings_add(lines,
+			    "Not checked in %s: its code for other architectures. Only the "
+			    "branches of #if that this machine takes were compiled.",
+			    lock->name);
 	strings_free(&causes);
 	strings_free(&modelled);
 }

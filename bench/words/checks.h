@@ -10,8 +10,8 @@ struct checked_lock {
 };
 
 /* Adds paragraphs: the order checker's findings, and what was and wasn't checked. */
-void describe_checks(struct strings *, const struct checked_lock *, size_t count, uint32_t cpu_count,
-    bool is_emulated);
+void describe_checks(struct strings *, const struct checked_lock *, size_t count,
+    uint32_t cpu_count, bool is_emulated);
 bool lock_failed(const struct check_results *);
 bool lock_is_partly_checked(const struct check_results *);
 

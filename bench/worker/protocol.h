@@ -72,7 +72,8 @@ struct answer {
 	uint64_t turns;              /* for a trial; 0 if it doesn't apply */
 };
 
-extern const struct record_type GREETING_RECORD, REQUEST_RECORD, TRIAL_RECORD, ORDER_RECORD, ANSWER_RECORD;
+extern const struct record_type GREETING_RECORD, REQUEST_RECORD, TRIAL_RECORD, ORDER_RECORD,
+    ANSWER_RECORD;
 
 /* One that says nothing yet. */
 struct answer answer_new(void);

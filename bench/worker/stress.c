@@ -19,7 +19,8 @@ enum {
 	MOST_DURATIONS = 25,
 	DURATIONS_A_LONG_HOLD = 8,
 };
-static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US, LONGEST_HOLD_NS = NS_PER_S;
+static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US,
+		      LONGEST_HOLD_NS = NS_PER_S;
 
 struct guarded {
 	alignas(ISOLATION_BYTES) _Atomic uint32_t inside;
@@ -108,8 +109,8 @@ nest(struct contest *contest, struct contender *self, uint64_t turn)
 static void
 hold_long(struct contest *contest, struct guarded *guarded)
 {
-	const uint64_t end_ns = clock_ns() +
-	    MIN(DURATIONS_A_LONG_HOLD * contest->stress->duration_ns, LONGEST_HOLD_NS);
+	const uint64_t end_ns =
+	    clock_ns() + MIN(DURATIONS_A_LONG_HOLD * contest->stress->duration_ns, LONGEST_HOLD_NS);
 
 	if (enter(contest, guarded) && atomic_exchange(&contest->step, 1) == 0)
 		while (clock_ns() < end_ns && atomic_load(&contest->failure) == NULL)
@@ -271,7 +272,8 @@ run_threads(struct contest *contest)
 
 		if (turns == 0)
 			first_turn_ns = clock_ns();
-		else if (clock_ns() - first_turn_ns >= stress->duration_ns * (turns < ENOUGH_TURNS ? MOST_DURATIONS : 1))
+		else if (clock_ns() - first_turn_ns >=
+		    stress->duration_ns * (turns < ENOUGH_TURNS ? MOST_DURATIONS : 1))
 			atomic_store(&contest->stop, true);
 		if (progress != last_progress && stress->on_progress != NULL)
 			stress->on_progress();

@@ -54,7 +54,8 @@ is_excused(struct place place)
 	char line[256];
 	bool excused = false;
 
-	for (unsigned long number = 1; number < place.line && fgets(line, sizeof(line), file); number++)
+	for (unsigned long number = 1; number < place.line && fgets(line, sizeof(line), file);
+	     number++)
 		excused = !string_ends_with(line, ";\n") && !string_ends_with(line, "{\n") &&
 		    (excused || strstr(line, "Must stay") != NULL);
 	fclose(file);

@@ -1,13 +1,13 @@
 /*
- * All that a lock may call under the order checker. -fsanitize=thread turns each access into a call,
- * and these stand in for the sanitizer's library, and for a little of libc. They are local to the unit.
- * libc's headers stay out, as they would make these names public.
+ * All that a lock may call under the order checker. -fsanitize=thread turns each access into a
+ * call, and these stand in for the sanitizer's library, and for a little of libc. They are local to
+ * the unit. libc's headers stay out, as they would make these names public.
  */
-#include <errno.h>
-#include <linux/futex.h>
-#include <linux/elf.h>
-#include <linux/time.h>
 #include <asm/unistd.h>
+#include <errno.h>
+#include <linux/elf.h>
+#include <linux/futex.h>
+#include <linux/time.h>
 
 #include "orders/operations.h"
 
@@ -29,20 +29,22 @@ order_of(int given)
 	    (uintptr_t)at, sizeof(*at), operand, expected})
 
 #define UPDATE(bits, name, kind) \
-	uint##bits##_t __tsan_atomic##bits##_##name(uint##bits##_t *at, uint##bits##_t value, int order) \
+	uint##bits##_t __tsan_atomic##bits##_##name( \
+	    uint##bits##_t *at, uint##bits##_t value, int order) \
 	{ \
 		return (uint##bits##_t)ATOMIC(kind, value, 0, 0); \
 	}
 
 #define CAS(bits, name, may_fail) \
-	int __tsan_atomic##bits##_compare_exchange_##name( \
-	    uint##bits##_t *at, uint##bits##_t *expected, uint##bits##_t value, int order, int failure) \
+	int __tsan_atomic##bits##_compare_exchange_##name(uint##bits##_t *at, \
+	    uint##bits##_t *expected, uint##bits##_t value, int order, int failure) \
 	{ \
 		checked_settle(); \
 		const uint##bits##_t wanted = *expected; \
 		if (may_fail) \
 			return 0; \
-		const uint##bits##_t found = (uint##bits##_t)ATOMIC(ACCESS_CAS, value, wanted, failure); \
+		const uint##bits##_t found = \
+		    (uint##bits##_t)ATOMIC(ACCESS_CAS, value, wanted, failure); \
 		if (found != wanted) \
 			*expected = found; \
 		return found == wanted; \
@@ -53,8 +55,8 @@ order_of(int given)
 	{ \
 		return (uint##bits##_t)ATOMIC(ACCESS_LOAD, 0, 0, 0); \
 	} \
-	uint##bits##_t __tsan_atomic##bits##_compare_exchange_val( \
-	    uint##bits##_t *at, uint##bits##_t expected, uint##bits##_t value, int order, int failure) \
+	uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(uint##bits##_t *at, \
+	    uint##bits##_t expected, uint##bits##_t value, int order, int failure) \
 	{ \
 		return (uint##bits##_t)ATOMIC(ACCESS_CAS, value, expected, failure); \
 	} \
@@ -113,12 +115,12 @@ HOOK(abort, checked_abort(CALLER), 0)
 HOOK(__assert_fail, checked_abort(CALLER), 0)
 /* std::chrono::steady_clock::now() */
 HOOK(_ZNSt6chrono3_V212steady_clock3nowEv, , checked_clock_ns())
-/* clang-format on */
+    /* clang-format on */
 
-void
-__tsan_atomic_thread_fence(int order)
+    void __tsan_atomic_thread_fence(int order)
 {
-	checked_atomic(&(struct access){.kind = ACCESS_FENCE, .order = order_of(order), .code = CALLER});
+	checked_atomic(
+	    &(struct access){.kind = ACCESS_FENCE, .order = order_of(order), .code = CALLER});
 }
 
 int
@@ -137,7 +139,8 @@ timespec_get(struct timespec *time, int base)
 }
 
 long
-syscall(long number, uintptr_t word, int operation, uint32_t value, void *timeout, void *other, uint32_t bits)
+syscall(long number, uintptr_t word, int operation, uint32_t value, void *timeout, void *other,
+    uint32_t bits)
 {
 	const int command = operation & FUTEX_CMD_MASK;
 	long result;
@@ -242,6 +245,7 @@ __tls_get_addr(const size_t module_and_offset[2])
 
 	while (segment->p_type != PT_TLS)
 		segment++;
-	return checked_thread_storage(unit + segment->p_vaddr, segment->p_filesz, segment->p_memsz) +
+	return checked_thread_storage(
+		   unit + segment->p_vaddr, segment->p_filesz, segment->p_memsz) +
 	    module_and_offset[1];
 }

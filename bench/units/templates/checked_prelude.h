@@ -29,4 +29,5 @@
 #define __sync_bool_compare_and_swap(...) LB_FENCED(__sync_bool_compare_and_swap(__VA_ARGS__))
 #define __sync_val_compare_and_swap(...) LB_FENCED(__sync_val_compare_and_swap(__VA_ARGS__))
 /* And this one promises less than some compilers tell them. */
-#define __sync_lock_test_and_set(address, value) __atomic_exchange_n(address, value, __ATOMIC_ACQUIRE)
+#define __sync_lock_test_and_set(address, value) \
+	__atomic_exchange_n(address, value, __ATOMIC_ACQUIRE)

@@ -2,7 +2,7 @@
 # model_hooks.c. At an instruction that the model wouldn't see, it gives the cause and fails.
 
 function refuse(cause) {
-	print "unmodelled: " cause >"/dev/stderr"
+	print "unseen: " cause >"/dev/stderr"
 	exit 1
 }
 

@@ -1,5 +1,5 @@
 /*
- * Takes what a user's lock does to the model. model_recipe.sh has the compiler announce each access
+ * Takes what a user's lock does to the model. instrumented.sh has the compiler announce each access
  * and each basic block, as it would to a sanitizer, and sends those calls here.
  */
 #include <string.h>
