@@ -20,6 +20,7 @@ $(TIDY_WORKLOADS): tidy/%:
 
 tidy/templates:
 	$(call tidy,bench/units/templates/model_hooks.c)
+	$(call tidy,bench/units/templates/checked_hooks.c,-w)
 	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h))
 	$(call tidy,bench/units/templates/lock.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BY_CALL)
 	$(call tidy,bench/units/templates/preload.c,$(call lock_flags,locks/hmcs.h) -DLOCK_BYTES=40 -DLOCK_ALIGNMENT=8 -DCONTEXT_BYTES=1 \

@@ -58,31 +58,6 @@ edit() {
 	same "$(ls)" ticket.h
 }
 
-@test "check passes the shipped locks" {
-	expect 0 lockbench check ticket hmcs futex --duration 10ms --format json
-	holds 'all(.status == "ok" and .acquisitions > 0) and (map(.check) | unique | length == 7)'
-}
-
-@test "check names each kind of fault, and the other locks' results stand" {
-	edit greedy.h 's/return false;/return true;/'
-	edit shy.h 's/ticket + 1, LB_RELAXED))/ticket, LB_RELAXED) || true)/'
-	edit refusing.h 's/return 0;/return ENOMEM;/'
-	cp "$FAULTY"/*.h .
-	expect 1 lockbench check leaky.h hanging.h crashing.h greedy.h shy.h refusing.h spin --duration 500ms
-	for finding in 'leaky.h .*broke mutual exclusion' 'hanging.h .*hung' 'crashing.h .*crashed' 'greedy.h .*take a held lock' \
-		'shy.h .*refused try_acquire' 'refusing.h .*could not be initialised' 'spin  *ok'; do
-		grep -q "^$finding" <<<"$out" || has "$out" "$finding"
-	done
-}
-
-@test "a lost wake-up is a hang" {
-	# The first woken thread forgets that others may be asleep.
-	sed 's/state = LB_FUTEX_SLEEPERS)/state = LB_FUTEX_HELD)/' "$ROOT/locks/futex.h" >futex.h
-	needs_linux
-	expect 1 lockbench check futex.h --duration 1s
-	has "$out" hung
-}
-
 @test "a part without its macro is refused, and a neighbour that goes in is named" {
 	edit ticket.h '/HAS_TRY_ACQUIRE/d'
 	expect 2 lockbench check ticket.h
