@@ -39,8 +39,7 @@ place() {
 @test "a weak order is traced to its line, and to the order that it needs" {
 	needs_order_checker
 	cp "$FAULTY"/*.h .
-	finds relaxed_unlock.h 'memory order' "the store at $(place <(sed 1,/_release/s/.*// relaxed_unlock.h) lb_store |
-		sed 's/^[^:]*/relaxed_unlock.h/') is relaxed and needs release"
+	finds relaxed_unlock.h 'memory order' "the store at $(place relaxed_unlock.h '/* bug */') is relaxed and needs release"
 	finds mcs_weak_link.h 'memory order' "the store at $(place mcs_weak_link.h '/* bug */') is relaxed and needs release"
 	finds store_load.h 'memory order' 'lost a wake-up'
 	has "$out" 'needs seq_cst'

@@ -5,8 +5,15 @@
 
 #include "machine/clock.h"
 
-/* About 5 us a try: long against the clock's step, and short against a window. */
-enum { TRIAL_SPINS = 4096, TRIES = 3 };
+enum {
+	/* About 5 us a try: long against the clock's step, and short against a window. */
+	TRIAL_SPINS = 4096,
+	/* Threads that wake each other can preempt many tries in a row, but not by the same amount.
+	 */
+	AGREEING_TRIES = 4,
+	AGREEMENT_PARTS = 32,
+	MOST_TRIES = 200,
+};
 
 double
 pace_measure_ns(uint32_t spins)
@@ -17,14 +24,17 @@ pace_measure_ns(uint32_t spins)
 	struct pace pace = {0};
 	uint64_t best_ns = UINT64_MAX, clock_cost_ns = UINT64_MAX;
 
-	for (int try = 0; try < TRIES; try++) {
+	for (int try = 0, agreeing = 0; agreeing < AGREEING_TRIES && try < MOST_TRIES; try++) {
 		const uint64_t before = clock_ns(), start = clock_ns();
 
 		for (uint32_t i = 0; i < repeats; i++)
 			pace_spin(&pace, length);
-		const uint64_t end = clock_ns();
+		const uint64_t took_ns = clock_ns() - start;
 
-		best_ns = MIN(best_ns, end - start);
+		if (took_ns + took_ns / AGREEMENT_PARTS < best_ns)
+			agreeing = 0;
+		best_ns = MIN(best_ns, took_ns);
+		agreeing += took_ns <= best_ns + best_ns / AGREEMENT_PARTS;
 		clock_cost_ns = MIN(clock_cost_ns, start - before);
 	}
 	return fmax((double)best_ns - (double)clock_cost_ns, 1) / repeats * spins / length;
