@@ -60,7 +60,7 @@ place() {
 	needs_order_checker
 	expect 0 lockbench check "$ROOT"/tests/sound/* --duration 5ms --format json
 	holds 'map(select(.check == "memory order")) | length == 6 and all(.status == "ok")'
-	for lock in fenced.h builtins.h standard.hpp; do
+	for lock in fenced.h local_nodes.h standard.hpp; do
 		sed 's/memory_order_release/memory_order_relaxed/; s/__ATOMIC_RELEASE/__ATOMIC_RELAXED/' "$ROOT/tests/sound/$lock" >$lock
 		finds $lock 'memory order' "at $lock:"
 	done

@@ -6,12 +6,6 @@ digest() {
 	{ sha256sum || shasum -a 256; } <"$1" 2>/dev/null | cut -d ' ' -f 1
 }
 
-# An edited copy of the ticket lock.
-edit() {
-	sed "$2" "$ROOT/locks/ticket.h" >"$1"
-	expect 1 cmp -s "$1" "$ROOT/locks/ticket.h"
-}
-
 @test "a copy runs from any folder, is shown as typed, and has its hash recorded" {
 	mkdir x tmp
 	cp "$ROOT/locks/ticket.h" x/

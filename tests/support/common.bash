@@ -91,6 +91,12 @@ is_gone() {
 	case $(ps -o stat= -p "$1") in '' | *Z*) ;; *) return 1 ;; esac
 }
 
+# An edited copy of the ticket lock.
+edit() {
+	sed "$2" "$ROOT/locks/ticket.h" >"$1"
+	expect 1 cmp -s "$1" "$ROOT/locks/ticket.h"
+}
+
 fact() {
 	lockbench machine --format json | jq -enr --arg name "$1" 'input[] | select(.name == $name).value'
 }
