@@ -46,8 +46,9 @@ heap_clear(void)
 void *
 checked_allocate(size_t size, size_t alignment)
 {
+	/* What a constructor allocates outlasts each lock, and so counts as static data. */
 	if (now.bytes == NULL)
-		heap_clear();
+		return keep(alloc_aligned_zeroed(MAX(alignment, GRAIN), MAX(size, 1)));
 	const uintptr_t base = (uintptr_t)now.bytes;
 	const size_t start = roundup(base + now.used, MAX(alignment, GRAIN)) - base;
 

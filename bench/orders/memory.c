@@ -157,13 +157,13 @@ overlaps(const struct location *location, uintptr_t address, size_t size)
 	return location->address < address + size && address < location->address + location->size;
 }
 
-bool
-memory_is_tracked(uintptr_t address)
+size_t
+memory_tracked_bytes(uintptr_t address)
 {
 	for (const struct location *at = word_at(address)->first; at != NULL; at = at->next)
 		if (overlaps(at, address, 1))
-			return true;
-	return false;
+			return at->address + at->size - address;
+	return 0;
 }
 
 /* Returns all that their last stores released. */
@@ -181,13 +181,6 @@ unlink_overlapping(struct word *word, uintptr_t address, size_t size)
 		}
 	}
 	return released;
-}
-
-void
-memory_forget(uintptr_t address, size_t size)
-{
-	for (uintptr_t at = address - address % WORD_BYTES; at < address + size; at += WORD_BYTES)
-		(void)unlink_overlapping(word_at(at), address, size);
 }
 
 /* C11 has no accesses of mixed size. As on amd64 and arm64, those that overlap share a location. */

@@ -19,9 +19,8 @@ void memory_reset(struct random *, uint32_t lag);
 /* Returns what was there. The real memory always holds the last store. */
 uint64_t memory_access(uint32_t thread, const struct access *);
 void memory_fence(uint32_t thread, enum ordering);
-bool memory_is_tracked(uintptr_t address);
-/* What is next found in these bytes is known to all. */
-void memory_forget(uintptr_t address, size_t size);
+/* From there to the end of a location that this run has accessed; 0 if it is in none. */
+size_t memory_tracked_bytes(uintptr_t address);
 
 /* A point in a thread's run, and whether it happens before the present of another. */
 uint32_t memory_moment(uint32_t thread);

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "model/fiber.h"
 #include "orders/heap.h"
 #include "orders/sites.h"
@@ -12,6 +14,9 @@
 enum {
 	/* Far more than a lock that works needs for one handover. */
 	STEPS_OF_A_HANG = 300000,
+	/* But a backoff loop may keep its count in memory. */
+	STEPS_OF_A_BUSY_HANG = 20 * STEPS_OF_A_HANG,
+	MOST_PENDING = 32,
 	LONGEST_STALL = 64,
 	STALL_ODDS = 48,
 	SPURIOUS_ODDS = 16,
@@ -21,6 +26,8 @@ enum {
 	CLOCK_STEP_NS = 20000,
 	STORAGE_ALIGNMENT = 256,
 };
+/* After so long by its own clock, a waiter may take the holder for stuck. */
+static const uint64_t FAIR_TIMEOUT_NS = 5 * NS_PER_S;
 static const int CRASH_SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
 
 static struct thread {
@@ -35,11 +42,15 @@ static struct run {
 	struct fiber caller;
 	void (*body)(uint32_t);
 	struct random random;
-	bool is_alone;
+	bool is_alone, was_cut_short;
 	uint32_t switch_odds;
-	uint64_t steps, progress_step, write_step, clock_ns;
-	struct access pending; /* a plain one that the lock is making; its size is 0 if none is */
-	uint64_t displaced;    /* what the memory held before it */
+	uint64_t steps, progress_step, write_step, plain_store_step, clock_ns;
+	/* The plain access that the lock is making, a piece for each location. */
+	struct piece {
+		struct access access;
+		uint64_t displaced; /* what the memory held before it */
+	} pending[MOST_PENDING];
+	uint32_t pending_count;
 	struct ending ending;
 } run;
 
@@ -61,6 +72,7 @@ static _Noreturn void
 end_run(struct ending ending)
 {
 	run.ending = ending;
+	run.was_cut_short = true;
 	if (self != NULL)
 		fiber_switch(&self->fiber, &run.caller);
 	abort();
@@ -75,6 +87,9 @@ schedule_fail(enum fault fault)
 _Noreturn void
 checked_abort(uintptr_t code)
 {
+	for (const struct thread *thread = threads; thread < threads + MOST_THREADS; thread++)
+		if (thread->is_lingering && run.clock_ns >= FAIR_TIMEOUT_NS)
+			end_run((struct ending){FAULT_NONE, 0, NULL});
 	end_run((struct ending){FAULT_CRASH, code, NULL});
 }
 
@@ -141,7 +156,9 @@ schedule_note_progress(void)
 static void
 count_step(void)
 {
-	if (++run.steps > run.progress_step + STEPS_OF_A_HANG)
+	const bool is_busy = run.plain_store_step > run.progress_step + STEPS_OF_A_HANG / 2;
+
+	if (++run.steps > run.progress_step + (is_busy ? STEPS_OF_A_BUSY_HANG : STEPS_OF_A_HANG))
 		schedule_fail(FAULT_SPINNING);
 }
 
@@ -186,6 +203,13 @@ checked_yield(void)
 		pass_on();
 }
 
+void
+checked_nap(uint64_t ns)
+{
+	run.clock_ns += ns;
+	checked_yield();
+}
+
 static bool
 is_on_a_stack(uintptr_t address)
 {
@@ -228,6 +252,54 @@ checked_atomic(struct access *access)
 	return memory_access(checked_thread(), access);
 }
 
+static bool
+is_a_word(uintptr_t address, size_t size)
+{
+	return size != 0 && size <= sizeof(uint64_t) && (size & (size - 1)) == 0 &&
+	    address % size == 0;
+}
+
+static void
+expect_store(struct access access)
+{
+	sites_apply(&access);
+	run.pending[run.pending_count++] =
+	    (struct piece){access, memory_peek(access.address, access.size)};
+	run.plain_store_step = run.steps;
+}
+
+/*
+ * A wide store doesn't say where its fields are, nor a store to the stack whether it is shared. The
+ * locations that earlier turns have used say both.
+ */
+static void
+expect_stores_to_tracked(struct access piece)
+{
+	const uintptr_t end = piece.address + piece.size;
+
+	for (; piece.address < end && run.pending_count < MOST_PENDING;
+	     piece.address += MAX(piece.size, 1)) {
+		const size_t tracked = memory_tracked_bytes(piece.address);
+
+		piece.size = MIN(tracked, end - piece.address);
+		if (is_a_word(piece.address, piece.size))
+			expect_store(piece);
+	}
+}
+
+static void
+expect_load(struct access access)
+{
+	const uint64_t latest = memory_peek(access.address, access.size);
+
+	sites_apply(&access);
+	access.operand = memory_access(checked_thread(), &access);
+	if (access.operand != latest) {
+		memory_poke(access.address, access.size, access.operand);
+		run.pending[run.pending_count++] = (struct piece){access, latest};
+	}
+}
+
 /*
  * A plain access is taken as relaxed, as a CPU takes it. The lock makes it itself once we return.
  * So for a load we put the chosen value in memory, and of a store we learn at the next call.
@@ -244,44 +316,39 @@ checked_plain(enum access_kind kind, uintptr_t code, uintptr_t address, size_t s
 	if (fiber_stack_holds(
 		&self->fiber, (void *)address)) { /* NOLINT(performance-no-int-to-ptr) */
 		if (is_store)
-			memory_forget(address, size);
+			expect_stores_to_tracked(access);
 		else if (++self->private_reads % PRIVATE_READS_A_STEP == 0)
 			schedule_step();
-		if (is_store || !memory_is_tracked(address))
+		if (is_store || memory_tracked_bytes(address) == 0)
 			return;
 	}
 	if (address == (uintptr_t)&errno)
 		return;
 	begin_access(&access, is_store);
-	if (run.is_alone || size > sizeof(uint64_t) || (size & (size - 1)) != 0 ||
-	    address % size != 0)
+	if (run.is_alone)
 		return;
-	sites_apply(&access);
-	run.displaced = memory_peek(address, size);
-	if (!is_store) {
-		const uint64_t found = memory_access(checked_thread(), &access);
-
-		if (found == run.displaced)
-			return;
-		memory_poke(address, size, access.operand = found);
-	}
-	run.pending = access;
+	if (is_store && !is_a_word(address, size))
+		expect_stores_to_tracked(access);
+	else if (is_store)
+		expect_store(access);
+	else if (is_a_word(address, size))
+		expect_load(access);
 }
 
 void
 checked_settle(void)
 {
-	if (run.pending.size == 0)
-		return;
-	struct access access = run.pending;
-	const uint64_t value = memory_peek(access.address, access.size);
+	for (uint32_t i = 0; i < run.pending_count; i++) {
+		struct access access = run.pending[i].access;
+		const uint64_t value = memory_peek(access.address, access.size);
 
-	run.pending.size = 0;
-	if (access.kind == ACCESS_PLAIN_STORE || value == access.operand)
-		memory_poke(access.address, access.size, run.displaced);
-	access.operand = value;
-	if (access.kind == ACCESS_PLAIN_STORE)
-		(void)memory_access(checked_thread(), &access);
+		if (access.kind == ACCESS_PLAIN_STORE || value == access.operand)
+			memory_poke(access.address, access.size, run.pending[i].displaced);
+		access.operand = value;
+		if (access.kind == ACCESS_PLAIN_STORE)
+			(void)memory_access(checked_thread(), &access);
+	}
+	run.pending_count = 0;
 }
 
 bool
@@ -400,9 +467,9 @@ run_threads(uint32_t first, uint32_t count)
 	self = &threads[first];
 	fiber_switch(&run.caller, &self->fiber);
 	self = NULL;
-	run.pending.size = 0;
+	run.pending_count = 0;
 	/* They were left in the middle of the lock's code. */
-	for (uint32_t i = 0; run.ending.fault != FAULT_NONE && i < MOST_THREADS; i++) {
+	for (uint32_t i = 0; run.was_cut_short && i < MOST_THREADS; i++) {
 		fiber_free(&threads[i].fiber);
 		threads[i].fiber = (struct fiber){0};
 	}

@@ -105,9 +105,9 @@ instrument_for_checker() {
 	# Unoptimised, each access is at one address. But std::atomic must be inlined to have the user's line.
 	if [ "$language" = c ]; then set -- "$@" -O0; else set -- "$@" -O1; fi
 	translate "$@" -include "$templates/checked_prelude.h" -DCHECKED -fsanitize=thread -w -g -gdwarf-4 -fno-lto \
-		-fno-stack-protector -U_FORTIFY_SOURCE -ftls-model=global-dynamic $tls_by_call -S -o "$unit.s"
+		-fno-stack-protector -U_FORTIFY_SOURCE -ftls-model=global-dynamic $tls_by_call $all_escape -S -o "$unit.s"
 	assembly=$(LC_ALL=C awk -f "$templates/checked_filter.awk" "$unit.s")
-	[ -z "$assembly" ] || refuse "it has inline assembly ($assembly), which the checker can't see into; write that with atomics"
+	[ -z "$assembly" ] || refuse "it has $assembly, which the checker can't see into; write that with atomics"
 	compiler -w -g0 -c -x assembler "$unit.s" -o "$part"
 }
 
@@ -121,6 +121,10 @@ checker_allows() {
 link_checked() {
 	tls_by_call=''
 	! compiler -mtls-dialect=trad -Werror -S -x c /dev/null -o /dev/null 2>/dev/null || tls_by_call=-mtls-dialect=trad
+	# clang takes a field of a stack variable for private, unless the field's own address is passed on.
+	# Tracing passes each on, which unoptimised would be too slow. Shipped locks share only atomics.
+	all_escape='-O1 -fsanitize-coverage=func,trace-stores'
+	{ [ -n "$owner" ] && compiler $all_escape -Werror -S -x c /dev/null -o /dev/null 2>/dev/null; } || all_escape=''
 	instrument_all instrument_for_checker "$@"
 	compile checked-hooks '' ''
 	set -- "$part"

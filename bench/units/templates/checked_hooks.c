@@ -12,7 +12,7 @@
 #include "orders/operations.h"
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
-enum { NS_A_SECOND = 1000000000, MALLOC_ALIGNMENT = 16 };
+enum { NS_A_US = 1000, NS_A_SECOND = 1000000000, MALLOC_ALIGNMENT = 16 };
 
 /* gcc adds flags above these. Compilers take consume as acquire. */
 static enum ordering
@@ -78,6 +78,7 @@ order_of(int given)
 	}
 
 #define PLAINS(bytes) \
+	HOOK(__sanitizer_cov_store##bytes, , 0) \
 	PLAIN(read##bytes, ACCESS_PLAIN_LOAD, bytes) \
 	PLAIN(write##bytes, ACCESS_PLAIN_STORE, bytes) \
 	PLAIN(unaligned_read##bytes, ACCESS_PLAIN_LOAD, bytes) \
@@ -104,10 +105,6 @@ HOOK(__tsan_func_exit, checked_settle(), 0)
 HOOK(__tsan_atomic_signal_fence, , 0)
 HOOK(sched_yield, checked_yield(), 0)
 HOOK(thrd_yield, checked_yield(), 0)
-HOOK(thrd_sleep, checked_yield(), 0)
-HOOK(nanosleep, checked_yield(), 0)
-HOOK(clock_nanosleep, checked_yield(), 0)
-HOOK(usleep, checked_yield(), 0)
 HOOK(pthread_self, , (checked_thread() + 1) * 4096)
 HOOK(gettid, , checked_thread() + 1)
 HOOK(sched_getcpu, , checked_thread())
@@ -129,6 +126,26 @@ clock_gettime(int clock, struct timespec *time)
 	const uint64_t ns = checked_clock_ns();
 
 	*time = (struct timespec){(long)(ns / NS_A_SECOND), (long)(ns % NS_A_SECOND)};
+	return 0;
+}
+
+int
+nanosleep(const struct timespec *time, void *left)
+{
+	checked_nap((uint64_t)time->tv_sec * NS_A_SECOND + (uint64_t)time->tv_nsec);
+	return 0;
+}
+
+int
+clock_nanosleep(int clock, int flags, const struct timespec *time, void *left)
+{
+	return flags & TIMER_ABSTIME ? (int)sched_yield() : nanosleep(time, left);
+}
+
+int
+usleep(unsigned us)
+{
+	checked_nap((uint64_t)us * NS_A_US);
 	return 0;
 }
 
@@ -220,6 +237,7 @@ _ZnwmSt11align_val_t(size_t size, size_t alignment)
 }
 
 #define ALIAS(name, target) __typeof__(target) name __attribute__((alias(#target)))
+ALIAS(thrd_sleep, nanosleep);
 ALIAS(__tsan_memset, memset);
 ALIAS(__tsan_memcpy, memcpy);
 /* The other forms of new and delete. */
