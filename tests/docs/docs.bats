@@ -15,6 +15,7 @@ furnish() {
 	ln -s "$BUILD/lockbench" new/
 	cp "$ROOT/tests/data/imports/bash.txt" before.txt
 	cp before.txt after.txt
+	cp "$ROOT/locks/ticket.h" my-lock.h
 	printf '#!/bin/sh\nexec "$PROGRAMS/posix" threads\n' >server
 	# The real programs, but with short rounds; and make only plans, as other tests run its targets.
 	cat >build/lockbench <<'END'
