@@ -17,4 +17,10 @@ struct lb_lock : absl::Mutex {
 	void unlock() {
 		Unlock();
 	}
+	void lock_shared() {
+		ReaderLock();
+	}
+	void unlock_shared() {
+		ReaderUnlock();
+	}
 };

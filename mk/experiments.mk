@@ -1,5 +1,5 @@
 # Measurements that take more than one command. Run them on a machine that is otherwise idle.
-.PHONY: bench-biglock bench-exec bench-lto bench-model fit-model bench-peers bench-targets calibrate
+.PHONY: bench-biglock bench-exec bench-lto bench-model fit-model bench-readers bench-peers bench-targets calibrate
 
 LTO_LOCKS = locks/ticket.h locks/mcs.h locks/anderson.h locks/spin.h
 lto_build = $(AGAIN) CC=$1 LTO=$2 BUILD=$(BUILD)/lto/$1-$2 LOCK_HEADERS='$(LTO_LOCKS)' all
@@ -16,7 +16,13 @@ bench-biglock: ## does a better big lock speed up a build? writes a report into 
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) sh mk/bench_biglock.sh $(ARGS)
 
-bench-peers: ## measure our locks against Concurrency Kit's, nsync's and libc's (3 min)
+bench-readers: ## is a mutex enough? reader-writer locks by share of reads, into results/
+	@$(SET_UP) build plot
+	@+$(AGAIN) all
+	$(BUILD)/lockbench run --locks futex,pthread-mutex,pthread-rwlock,rw-futex,rw-spin,rw-phase-fair,rw-big-reader,seqlock \
+	    --reads 0,50,95,100 --hold 20ns,2us -o results/ --plot $(ARGS)
+
+bench-peers: ## measure our locks against Concurrency Kit's, libc's and others (12 min)
 	@$(SET_UP) build test peers
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) bash tests/benchmarks/peers.sh $(ARGS)

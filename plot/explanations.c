@@ -115,14 +115,14 @@ feed_profile(struct figure *figure, struct error *error)
 }
 
 static void
-add_curves(struct feed *feed, const struct slice *slice, const char *title)
+add_panel(struct feed *feed, const struct slice *slice, enum use side, const char *title)
 {
 	/* The axis counts nines: 1 is the 90th percentile, 2 the 99th. */
 	enum { STEPS_A_NINE = 10, FIRST_STEP = 3, MOST_NINES = 5 };
 	const size_t first_line = feed->lines + 1;
 
 	each_row (row, slice) {
-		const struct latency latency = row_latency(row);
+		const struct latency latency = row_latency(row, side);
 
 		if (isnan(latency_percentile_ns(&latency, 0.5)))
 			continue;
@@ -153,6 +153,17 @@ add_curves(struct feed *feed, const struct slice *slice, const char *title)
 	script_text(feed->script, "panel_title[]", renamed(feed->figure, title));
 	script_number(feed->script, "panel_first_series[]", (double)first_line);
 	script_number(feed->script, "panel_last_series[]", (double)feed->lines);
+}
+
+static void
+add_curves(struct feed *feed, const struct slice *slice, const char *title)
+{
+	if (!scenario_has_readers(slice->scenario))
+		add_panel(feed, slice, WRITING, title);
+	else
+		for (enum use side = WRITING; side < USE_COUNT; side++)
+			add_panel(
+			    feed, slice, side, string_kept("%s: %ss", title, USE_NAMES[side]));
 }
 
 bool

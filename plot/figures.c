@@ -32,9 +32,12 @@ cpu_of(const struct row *row)
 static struct point
 latency_of(const struct row *row)
 {
-	const struct latency latency = row_latency(row);
+	const struct latency writes = row_latency(row, WRITING), reads = row_latency(row, READING);
 
-	return (struct point){latency_percentile_ns(&latency, 0.99), {NAN, NAN}};
+	/* With readers, that of the side that waits longer. */
+	return (struct point){
+	    fmax(latency_percentile_ns(&writes, 0.99), latency_percentile_ns(&reads, 0.99)),
+	    {NAN, NAN}};
 }
 
 static struct point
@@ -211,4 +214,26 @@ figure_for(const struct summary *run)
 		request.axis = NULL;
 	}
 	return request;
+}
+
+bool
+has_one_thread_count(const struct summary *run)
+{
+	each_slice (slice, run)
+		if (slice->group->threads != run->slices->group->threads)
+			return false;
+	return true;
+}
+
+bool
+figure_turn_to_threads(struct figure_request *request, const struct summary *run)
+{
+	struct error ignored;
+
+	if (request->kind != FIGURE_OPS || request->axis == NULL ||
+	    !string_equal(request->axis, setting_name(&SETTINGS[READS_SETTING])) ||
+	    has_one_thread_count(run))
+		return false;
+	request->axis = NULL;
+	return figure_program(request, run, 1, &ignored) != NULL;
 }

@@ -113,15 +113,6 @@ print_figure(
 	return true;
 }
 
-static bool
-has_one_thread_count(const struct summary *run)
-{
-	each_slice (slice, run)
-		if (slice->group->threads != run->slices->group->threads)
-			return false;
-	return true;
-}
-
 /* After a macro's trade-off, the rest go by threads if there are several, with a line a variant. */
 static bool
 print_figures(const struct summary *run, const struct summary *runs, size_t run_count, FILE *out,
@@ -145,7 +136,9 @@ print_figures(const struct summary *run, const struct summary *runs, size_t run_
 			continue;
 		request.kind = kind;
 		request.axis = kind == FIGURE_PROFILE || kind == FIGURE_PERCENTILES ? NULL : axis;
-		if (!print_figure(&request, run, out, error))
+		if (!print_figure(&request, run, out, error) ||
+		    (figure_turn_to_threads(&request, run) &&
+			!print_figure(&request, run, out, error)))
 			return false;
 	}
 	return true;

@@ -303,7 +303,12 @@ feed_scaling(struct figure *figure, struct error *error)
 	const bool fits = find_panels(&chart, error) && find_curves(&chart, error);
 
 	if (fits) {
-		script_text(&figure->script, "x_title", renamed(figure, figure->axis.name));
+		const bool is_percent =
+		    figure->axis.kind == AXIS_SETTING && figure->axis.setting->unit == UNIT_PERCENT;
+
+		script_text(&figure->script, "x_title",
+		    string_kept(
+			"%s%s", renamed(figure, figure->axis.name), is_percent ? " (%)" : ""));
 		script_number(&figure->script, "x_is_numeric", figure->axis.is_numeric);
 		feed_styles(figure, &chart.curves);
 		describe_panels(&chart);

@@ -18,10 +18,9 @@ note_delay(struct doubts *doubts, struct missed_delay delay)
 }
 
 bool
-wait_nears_window(const struct detail *detail)
+wait_nears_window(double wait_ns, const struct detail *detail)
 {
-	return detail->measured.latency != NULL &&
-	    detail->measured.latency->max_ns > NEAR_WINDOW_SHARE * detail->measured.wall_ns;
+	return wait_ns > NEAR_WINDOW_SHARE * detail->measured.wall_ns;
 }
 
 static void
@@ -46,7 +45,8 @@ doubts_note_row(struct doubts *doubts, const struct row *row, const struct resul
 	for (size_t i = 0; i < row->detail_count; i++) {
 		const double window_ns = row->details[i]->measured.wall_ns;
 
-		if (!wait_nears_window(row->details[i]))
+		if (!wait_nears_window(
+			longest_wait_ns(&row->details[i]->measured), row->details[i]))
 			continue;
 		if (doubts->outwaiting_locks.count == 0 || window_ns < doubts->latency_window_ns)
 			doubts->latency_window_ns = window_ns;

@@ -24,7 +24,7 @@ struct doubts {
 };
 
 /* Whether a longer one may have been cut off. */
-bool wait_nears_window(const struct detail *);
+bool wait_nears_window(double wait_ns, const struct detail *);
 void doubts_note_row(struct doubts *, const struct row *, const struct results *);
 void doubts_note_run(struct doubts *, const struct results *);
 

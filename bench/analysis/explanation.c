@@ -16,19 +16,25 @@ add_profile(
 
 	for (size_t i = 0; i < record->lock_count && i < MAX_PROFILED_LOCKS; i++) {
 		const struct lock_record *const lock = &record->locks[i];
+		const bool has_reads = i + 1 < record->lock_count && lock[1].is_read;
 		struct lock_profile *const sum = &profile->locks[i];
 		/* fmax passes over the model's lack of a clock. */
 		const double clock_ns =
 		    fmin(lock->wait_ns, fmax(lock->acquisitions * record->clock.clock_cost_ns, 0));
 
 		profile->lock_count = i + 1 > profile->lock_count ? i + 1 : profile->lock_count;
-		sum->name = string_or(lock->name, "lock");
+		if (sum->name == NULL)
+			sum->name = string_kept("%s%s", string_or(lock->name, "lock"),
+			    lock->is_read ? " for reads" :
+				has_reads ? " for writes" :
+					    "");
 		sum->acquisitions += lock->acquisitions;
 		sum->waited_share += lock->waited;
 		sum->wait_share += lock->wait_ns - clock_ns;
 		sum->hold_share += lock->hold_ns;
 		all_clock_ns += clock_ns;
-		counts[i] = fmax(lock->count, 1);
+		/* Any number may read at once. */
+		counts[i] = lock->is_read ? INFINITY : fmax(lock->count, 1);
 	}
 	profile->outside_share += record->outside_ns;
 	return all_clock_ns;
@@ -85,8 +91,26 @@ row_profile(const struct row *row, const struct group *group)
 	return profile;
 }
 
+static void
+add_waits(struct latency *latency, const struct latency_record *record, const struct detail *detail)
+{
+	if (record == NULL)
+		return;
+	for (size_t j = 0; j < record->bin_count; j++)
+		if (record->waits[j].ns < 1e15 && record->waits[j].count < 1e15)
+			histogram_add(&latency->waits,
+			    (uint64_t)llround(record->waits[j].ns * UNITS_A_NS),
+			    (uint64_t)record->waits[j].count);
+	latency->max_ns = fmax(latency->max_ns, record->max_ns);
+	latency->window_ns = fmin(latency->window_ns, detail->measured.wall_ns);
+	latency->may_be_cut_off |= wait_nears_window(record->max_ns, detail);
+	latency->longest_run = fmax(latency->longest_run, record->longest_run);
+	latency->clock_cost_ns = fmin(latency->clock_cost_ns, record->clock.clock_cost_ns);
+	latency->clock_step_ns = fmax(latency->clock_step_ns, record->clock.clock_step_ns);
+}
+
 struct latency
-row_latency(const struct row *row)
+row_latency(const struct row *row, enum use side)
 {
 	struct latency latency = {.max_ns = NAN,
 	    .window_ns = NAN,
@@ -95,21 +119,11 @@ row_latency(const struct row *row)
 	    .clock_step_ns = NAN};
 
 	for (size_t i = 0; i < row->detail_count; i++) {
-		const struct latency_record *const record = row->details[i]->measured.latency;
+		const struct detail *const detail = row->details[i];
 
-		if (record == NULL)
-			continue;
-		for (size_t j = 0; j < record->bin_count; j++)
-			if (record->waits[j].ns < 1e15 && record->waits[j].count < 1e15)
-				histogram_add(&latency.waits,
-				    (uint64_t)llround(record->waits[j].ns * UNITS_A_NS),
-				    (uint64_t)record->waits[j].count);
-		latency.max_ns = fmax(latency.max_ns, record->max_ns);
-		latency.window_ns = fmin(latency.window_ns, row->details[i]->measured.wall_ns);
-		latency.may_be_cut_off |= wait_nears_window(row->details[i]);
-		latency.longest_run = fmax(latency.longest_run, record->longest_run);
-		latency.clock_cost_ns = fmin(latency.clock_cost_ns, record->clock.clock_cost_ns);
-		latency.clock_step_ns = fmax(latency.clock_step_ns, record->clock.clock_step_ns);
+		add_waits(&latency,
+		    side == READING ? detail->measured.read_latency : detail->measured.latency,
+		    detail);
 	}
 	return latency;
 }

@@ -6,7 +6,7 @@
 #include "machine/counters.h"
 #include "stats/histogram.h"
 
-enum { MAX_PROFILED_LOCKS = 8 };
+enum { MAX_PROFILED_LOCKS = 16 };
 
 struct lock_profile {
 	const char *name;
@@ -32,7 +32,7 @@ struct latency {
 };
 
 struct profile row_profile(const struct row *, const struct group *);
-struct latency row_latency(const struct row *);
+struct latency row_latency(const struct row *, enum use);
 /* NAN unless at least 10 waits lie beyond it. */
 double latency_percentile_ns(const struct latency *, double share);
 /* Whether any row has a sample from this instrument. */

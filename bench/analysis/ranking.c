@@ -6,9 +6,8 @@
 static const double UNFAIR_RATIO = 0.8;
 static const double LONG_WAIT_RATIO = 5;
 
-/* `none` is a ceiling to compare with, and no contestant. */
-static bool
-competes(const struct row *row)
+bool
+row_competes(const struct row *row)
 {
 	return row->sample_count > 0 && !string_equal(row->lock, "none");
 }
@@ -18,14 +17,16 @@ row_cost(const struct row *winner, const struct row *rivals, size_t count)
 {
 	double fairness = moments_mean(&winner->fairness) / UNFAIR_RATIO,
 	       wait_ns = winner->longest_wait_ns / LONG_WAIT_RATIO;
-	struct cost cost = {0};
+	struct cost cost = {
+	    .starves = {row_starved_side(winner) == WRITING, row_starved_side(winner) == READING}};
 
 	each_item (const struct row, rival, rivals, count) {
-		if (competes(rival) && moments_mean(&rival->fairness) > fairness) {
+		if (row_competes(rival) && moments_mean(&rival->fairness) > fairness) {
 			cost.fairer = rival;
 			fairness = moments_mean(&rival->fairness);
 		}
-		if (competes(rival) && rival->longest_wait_ns < wait_ns && winner->is_contended) {
+		if (row_competes(rival) && rival->longest_wait_ns < wait_ns &&
+		    winner->is_contended) {
 			cost.prompter = rival;
 			wait_ns = rival->longest_wait_ns;
 		}
@@ -36,7 +37,8 @@ row_cost(const struct row *winner, const struct row *rivals, size_t count)
 bool
 cost_is_high(struct cost cost)
 {
-	return cost.fairer != NULL || cost.prompter != NULL;
+	return cost.fairer != NULL || cost.prompter != NULL || cost.starves[WRITING] ||
+	    cost.starves[READING];
 }
 
 static enum standing
@@ -52,8 +54,8 @@ rows_rank(struct row *rows, size_t count, bool simulated)
 	size_t contestants = 0, standings[UNCLEAR + 1] = {0};
 
 	for (size_t i = 0; i < count; i++) {
-		contestants += competes(&rows[i]);
-		if (competes(&rows[i]) && (leader == NULL || rows[i].rate > leader->rate))
+		contestants += row_competes(&rows[i]);
+		if (row_competes(&rows[i]) && (leader == NULL || rows[i].rate > leader->rate))
 			leader = &rows[i];
 	}
 	if (leader == NULL)
@@ -68,10 +70,9 @@ rows_rank(struct row *rows, size_t count, bool simulated)
 		row->ratio_to_best =
 		    isfinite(ratio.value) ? exp(ratio.value) : row->rate / leader->rate;
 		/* A model's error is far larger than its seeds show, so it names no winner. */
-		if (row != leader && competes(row) && !simulated)
+		if (row != leader && row_competes(row) && !simulated)
 			standings[row->standing = standing_of(estimate_interval(ratio, alpha))]++;
-		if (row == leader || row->standing == TIED)
-			row->cost = row_cost(row, rows, count);
+		row->cost = row_cost(row, rows, row == leader || row->standing == TIED ? count : 0);
 	}
 	if (contestants > 1 && !simulated)
 		leader->standing = standings[TIED] > 0 ? TIED :

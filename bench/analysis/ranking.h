@@ -7,6 +7,8 @@
 /* A lock is as fast as the leader if it surely has this much of its speed. */
 #define TIED_RATIO 0.95
 
+/* `none` is a ceiling to compare with, and no contestant. */
+bool row_competes(const struct row *);
 void rows_rank(struct row *, size_t count, bool simulated);
 struct cost row_cost(const struct row *winner, const struct row *rivals, size_t count);
 bool cost_is_high(struct cost);

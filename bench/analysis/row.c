@@ -5,6 +5,9 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
+/* Of a thread's rate to that of one on the other side. */
+static const double STARVED_RATIO = 0.02;
+
 static void
 add_if_known(struct moments *moments, double value)
 {
@@ -28,6 +31,8 @@ row_add(struct row *row, const struct sample *sample)
 	add_if_known(&row->data_transfers, sample->data_transfers);
 	row->starved_samples += sample->starved;
 	row->ops += sample->ops;
+	row->reads += sample->ops - sample->writes;
+	row->retries += sample->retries;
 	row->owner_changes += sample->owner_changes;
 	row->real_ns += sample->real_ns;
 	row->user_ns += sample->user_ns;
@@ -48,13 +53,23 @@ typical_longest_wait_ns(const struct row *row)
 	size_t count = 0;
 
 	for (size_t i = 0; i < row->detail_count; i++)
-		if (row->details[i]->measured.latency != NULL &&
-		    row->details[i]->measured.latency->max_ns > 0)
-			longest[count++] = row->details[i]->measured.latency->max_ns;
+		if (longest_wait_ns(&row->details[i]->measured) > 0)
+			longest[count++] = longest_wait_ns(&row->details[i]->measured);
 	const double median = count > 0 ? describe(longest, count).median : NAN;
 
 	free(longest);
 	return median;
+}
+
+static void
+split_rate(struct row *row)
+{
+	row->side_rates[READING] = row->rate * row->reads / row->ops;
+	row->side_rates[WRITING] = row->rate * (row->ops - row->reads) / row->ops;
+	for (enum use side = WRITING; side < USE_COUNT; side++)
+		row->thread_rates[side] = row->side_threads[side] > 0 ?
+		    row->side_rates[side] / row->side_threads[side] :
+		    NAN;
 }
 
 void
@@ -67,6 +82,8 @@ row_finish(struct row *row)
 	row->longest_wait_ns = typical_longest_wait_ns(row);
 	if (row->sample_count == 0) {
 		row->rate = row->owner_changes = row->real_ns = row->user_ns = row->system_ns = NAN;
+		row->reads = row->retries = NAN;
+		split_rate(row);
 		row->interval = (struct interval){NAN, NAN};
 		row->description = (struct description){NAN, NAN, NAN, NAN, NAN, NAN, 0};
 		return;
@@ -82,6 +99,16 @@ row_finish(struct row *row)
 	row->rate = isfinite(logs.mean) ? exp(logs.mean) : row->ops / wall_ns * NS_PER_S;
 	row->interval = (struct interval){exp(interval.low), exp(interval.high)};
 	row->description = describe(row->sample_rates, row->sample_count);
+	split_rate(row);
+}
+
+enum use
+row_starved_side(const struct row *row)
+{
+	for (enum use side = WRITING; side < USE_COUNT; side++)
+		if (row->thread_rates[side] < STARVED_RATIO * row->thread_rates[!side])
+			return side;
+	return USE_COUNT;
 }
 
 struct estimate

@@ -22,23 +22,27 @@ enum standing {
  */
 struct cost {
 	const struct row *fairer, *prompter;
+	bool starves[USE_COUNT];
 };
 
 struct row {
 	const struct cell *cell;
 	const char *lock;
-	bool is_contended;          /* it has several threads */
-	struct round_total *rounds; /* rising */
+	uint32_t side_threads[USE_COUNT]; /* that only write, and that only read */
+	bool is_contended;                /* it has several threads */
+	struct round_total *rounds;       /* rising */
 	size_t round_count;
 	double *sample_rates;
 	size_t sample_count, starved_samples;
 	const struct detail **details;
 	size_t detail_count;
 	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers;
-	double ops, owner_changes, real_ns, user_ns, system_ns; /* sums */
+	double ops, reads, retries, owner_changes, real_ns, user_ns, system_ns; /* sums */
 
 	/* Set by row_finish(). */
 	double rate;
+	double side_rates[USE_COUNT],
+	    thread_rates[USE_COUNT]; /* of a side, and of one of its threads */
 	struct estimate log_rate;
 	struct interval interval;
 	struct description description;
@@ -47,7 +51,7 @@ struct row {
 	/* Set by rows_rank(). */
 	double ratio_to_best;
 	enum standing standing;
-	struct cost cost; /* of one that leads or ties */
+	struct cost cost; /* of one that leads or ties; but any may starve a side */
 };
 
 /* Samples must come in the order of their rounds. */
@@ -55,6 +59,8 @@ void row_add(struct row *, const struct sample *);
 void row_finish(struct row *);
 /* The logarithm of a's rate over b's, paired by round. */
 struct estimate row_log_ratio(const struct row *a, const struct row *b);
+/* USE_COUNT if neither is. */
+enum use row_starved_side(const struct row *);
 void row_free(struct row *);
 
 #endif

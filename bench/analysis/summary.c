@@ -109,6 +109,10 @@ add_slice(const struct builder *builder, const struct member *members, size_t co
 		row->cell = members[i].cell;
 		row->lock = results->locks.items[row->cell->lock];
 		row->is_contended = group->threads > 1;
+		if (slice->scenario->writers < group->threads) {
+			row->side_threads[WRITING] = (uint32_t)slice->scenario->writers;
+			row->side_threads[READING] = group->threads - row->side_threads[WRITING];
+		}
 		add_details(builder, row, regimes, part.regime);
 		row_finish(row);
 		doubts_note_row(&summary->doubts, row, results);

@@ -69,7 +69,8 @@ const struct command CHECK_COMMAND = {
     .own_words = {[OPTION_DURATION] = {.help = "time for each check"}},
     .details = "A lock is a name or a header's path; without any, all are checked. The checks\n"
 	       "are exclusion, visibility of the guarded data, progress, try_acquire, several\n"
-	       "locks released out of order, odd thread counts, oversubscription and a long hold.\n"
+	       "locks released out of order, odd thread counts, oversubscription, a long hold,\n"
+	       "and that readers overlap, meet no writer, accept no torn read, and get on.\n"
 	       "On a model of weak memory, which stands for arm64, they are memory order, free\n"
 	       "after release, a long wait, wrap-around, and FIFO order if the lock claims it.\n\n"
 	       "Examples:\n"

@@ -65,7 +65,9 @@ parse_values(
 {
 	size_t choice = 0;
 
-	if (setting->unit == UNIT_COUNT)
+	if (setting->unit == UNIT_PERCENT && string_ends_with(text, "%"))
+		text = string_kept("%.*s", (int)strlen(text) - 1, text);
+	if (setting->unit == UNIT_COUNT || setting->unit == UNIT_PERCENT)
 		return parse_range(text, (struct range){0, setting->most}, 0, range, error);
 	if (setting->unit == UNIT_NAME &&
 	    !choose(setting_name(setting), text, setting->field.names, setting->field.name_count,

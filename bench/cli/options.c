@@ -126,7 +126,10 @@ entry_of(size_t option)
 	const struct setting *const setting = &SETTINGS[option - OPTION_SETTINGS];
 
 	return (struct option_entry){FOR_SWEEPS, setting->option, NULL, "LIST",
-	    string_kept("%s", setting_as_typed(setting, setting->usual).chars), setting->help};
+	    setting->usual != NOT_SET ?
+		string_kept("%s", setting_as_typed(setting, setting->usual).chars) :
+		NULL,
+	    setting->help};
 }
 
 static bool

@@ -14,6 +14,13 @@
 
 /* The pictures, and last the report. */
 static const char *const BESIDE[] = {"svg", "png", "pdf", "html"};
+static const char THREADS_INFIX[] = "threads.";
+
+static const char *
+picture_beside(const char *path, const char *infix, size_t format)
+{
+	return path_beside(path, ".jsonl", string_kept("%s%s", infix, BESIDE[format]));
+}
 
 static bool
 may_plot_beside(const char *path, const struct arguments *arguments, const struct sources *sources,
@@ -23,21 +30,25 @@ may_plot_beside(const char *path, const struct arguments *arguments, const struc
 	    fail_input(error, "--plot draws beside the results, and %s is no file", path);
 
 	for (size_t i = 0; ok && i < COUNT_OF(BESIDE); i++)
-		ok = may_write(path_beside(path, ".jsonl", BESIDE[i]), arguments, sources, error);
+		ok = may_write(path_beside(path, ".jsonl", BESIDE[i]), arguments, sources, error) &&
+		    (i + 1 == COUNT_OF(BESIDE) ||
+			!option_given(arguments, OPTION_SETTINGS + READS_SETTING) ||
+			may_write(
+			    picture_beside(path, THREADS_INFIX, i), arguments, sources, error));
 	return ok;
 }
 
 /* A format that this gnuplot lacks is only worth a warning. */
 static bool
-draw_in_every_format(const struct summary *summary, const char *path, struct error *error)
+draw_in_every_format(const struct summary *summary, struct figure_request request, const char *path,
+    const char *infix, struct error *error)
 {
-	const struct figure_request request = figure_for(summary);
 	const char *const program = figure_program(&request, summary, 1, error);
 	struct strings drawn = {0}, lacking = {0};
 	bool ok = program != NULL;
 
 	for (size_t i = 0; ok && i + 1 < COUNT_OF(BESIDE); i++) {
-		const char *const picture = path_beside(path, ".jsonl", BESIDE[i]);
+		const char *const picture = picture_beside(path, infix, i);
 		const enum drawing drawing = gnuplot_draw(program, picture, error);
 
 		ok = drawing != DRAWING_FAILED;
@@ -60,6 +71,16 @@ draw_in_every_format(const struct summary *summary, const char *path, struct err
 	return ok;
 }
 
+static bool
+draw_beside(const struct summary *summary, const char *path, struct error *error)
+{
+	struct figure_request request = figure_for(summary);
+
+	return draw_in_every_format(summary, request, path, "", error) &&
+	    (!figure_turn_to_threads(&request, summary) ||
+		draw_in_every_format(summary, request, path, THREADS_INFIX, error));
+}
+
 /* Writes a report, and draws the figure that says most, beside the results file. */
 static bool
 plot_beside(
@@ -74,8 +95,7 @@ plot_beside(
 		return false;
 	const char *const page = path_beside(path, ".jsonl", "html");
 	struct error page_error;
-	const bool drawn =
-	    figure_lacks_changes(&summary) || draw_in_every_format(&summary, path, error);
+	const bool drawn = figure_lacks_changes(&summary) || draw_beside(&summary, path, error);
 	const bool written = report_write(&summary, 1, page, drawn ? error : &page_error);
 
 	if (written)

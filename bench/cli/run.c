@@ -20,8 +20,8 @@ const struct command RUN_COMMAND = {
     .purpose = "Measure locks by thread count, and save the samples",
     .option_sets = FOR_SWEEPS | FOR_OUTPUT | FOR_TABLES | FOR_REGIMES | FOR_STATS,
     .details = "Lists are comma-separated, and a sweep is their product. Given none of\n"
-	       "--workloads, --hold and --think, it runs counter, counter with 200ns held\n"
-	       "and 2us between, and fstat. Otherwise the workload defaults to counter.\n\n"
+	       "--workloads, --hold, --think, --reads and --writers, it runs counter, counter\n"
+	       "with 200ns held and 2us between, and fstat. Otherwise the workload is counter.\n\n"
 	       "Examples:\n"
 	       "  lockbench run --plot\n"
 	       "  lockbench run --locks ticket,mcs --hold 300ns --think 0,1us,10us\n"

@@ -1,6 +1,5 @@
 #include "driver/checks.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -28,6 +27,9 @@ static const struct check {
     {"odd count", TRIAL_EXCLUSION, 7},
     {"oversubscription", TRIAL_PROGRESS, MORE_THAN_CPUS},
     {"long hold", TRIAL_LONG_HOLD, EVERY_CPU},
+    {"readers overlap", TRIAL_SHARING, EVERY_CPU},
+    {"readers and writers", TRIAL_READING, EVERY_CPU},
+    {"both sides progress", TRIAL_BOTH_PROGRESS, MORE_THAN_CPUS},
 };
 
 enum {
@@ -81,13 +83,15 @@ run_trial(const struct sweep *sweep, struct link *link, const char *lock, const 
 }
 
 static bool
-stress(const struct sweep *sweep, struct link *link, const char *lock,
+stress(const struct sweep *sweep, struct link *link, const struct lock_type *type,
     struct check_results *results, struct error *error)
 {
 	const uint32_t team_size = thread_count(MORE_THAN_CPUS, sweep->cpu_count);
 	bool ok = link_start(link, team_size, sweep_cpus(sweep, team_size), error), failed = false;
 
 	for (size_t i = 0; ok && i < COUNT_OF(CHECKS); i++) {
+		if (CHECKS[i].trial >= TRIAL_READING && type->reading == READS_EXCLUSIVELY)
+			continue;
 		struct check_result *const result = append(results->items, results->count);
 
 		*result = (struct check_result){.name = CHECKS[i].name,
@@ -96,7 +100,7 @@ stress(const struct sweep *sweep, struct link *link, const char *lock,
 		if (failed)
 			result->detail = "an earlier check failed";
 		else
-			ok = run_trial(sweep, link, lock, &CHECKS[i], result, error);
+			ok = run_trial(sweep, link, type->name, &CHECKS[i], result, error);
 		failed |= result->status == CHECK_FAILED;
 	}
 	link_stop(link);
@@ -160,18 +164,6 @@ check_orders(struct sweep *sweep, struct link *link, const struct lock_type *typ
 	return ok;
 }
 
-static bool
-tests_for_architecture(const char *source)
-{
-	static const char *const macros[] = {
-	    "__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
-
-	for (size_t i = 0; source != NULL && i < COUNT_OF(macros); i++)
-		if (strstr(source, macros[i]) != NULL)
-			return true;
-	return false;
-}
-
 bool
 check_lock(struct sweep *sweep, const char *program, const char *lock,
     struct check_results *results, struct error *error)
@@ -181,13 +173,12 @@ check_lock(struct sweep *sweep, const char *program, const char *lock,
 	const struct lock_type *const type = workshop_lock(workshop, lock, error);
 
 	*results = (struct check_results){0};
-	const bool ok = type != NULL && stress(sweep, &link, lock, results, error) &&
+	const bool ok = type != NULL && stress(sweep, &link, type, results, error) &&
 	    check_orders(sweep, &link, type, results, error);
 
 	for (size_t i = 0; i < workshop->sources.header_count; i++)
 		if (string_equal(workshop->sources.headers[i].name, lock))
-			results->varies_by_cpu =
-			    tests_for_architecture(workshop->sources.headers[i].text);
+			results->varies_by_cpu = workshop->sources.headers[i].varies_by_cpu;
 	keep(results->items);
 	return ok;
 }

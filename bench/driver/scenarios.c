@@ -36,6 +36,14 @@ with_param(struct scenario scenario, struct pair param)
 }
 
 static bool
+takes_setting(const struct workload_type *workload, size_t index)
+{
+	if (index == READS_SETTING || index == WRITERS_SETTING)
+		return workload->has_read;
+	return index != LINES_SETTING || workload->takes_lines;
+}
+
+static bool
 add_scenario(struct product *product, struct scenario scenario)
 {
 	struct sweep *const sweep = product->sweep;
@@ -109,7 +117,7 @@ vary_settings(struct product *product, struct scenario scenario, size_t index)
 	const struct numbers given = product->lists->settings[index];
 	bool ok = true;
 
-	if (given.count == 0 || field_whole(&SETTINGS[index].field, &scenario) == NOT_SET)
+	if (given.count == 0 || !takes_setting(product->workload, index))
 		return vary_settings(product, scenario, index + 1);
 	product->settings_used[index] = true;
 	for (size_t i = 0; ok && i < given.count; i++) {
@@ -135,6 +143,8 @@ add_workload(struct product *product, const char *name, uint64_t hold_ns, uint64
 	scenario.think_ns = think_ns;
 	if (!product->workload->takes_lines)
 		scenario.lines = NOT_SET;
+	if (!product->workload->has_read || product->lists->settings[WRITERS_SETTING].count > 0)
+		scenario.read_pct = NOT_SET;
 	return vary_settings(product, scenario, 0);
 }
 
@@ -183,10 +193,14 @@ check_all_used(const struct product *product, struct error *error)
 bool
 sweep_multiply(struct sweep *sweep, const struct lists *lists, struct error *error)
 {
-	const bool has_delays =
-	    lists->settings[HOLD_SETTING].count + lists->settings[THINK_SETTING].count > 0;
+	const size_t reads = lists->settings[READS_SETTING].count,
+		     writers = lists->settings[WRITERS_SETTING].count;
+	const bool is_chosen = lists->settings[HOLD_SETTING].count +
+		lists->settings[THINK_SETTING].count + reads + writers >
+	    0;
 	struct product product = {.sweep = sweep, .lists = lists, .error = error};
-	bool ok = true;
+	bool ok = reads == 0 || writers == 0 ||
+	    fail_input(error, "--writers takes the place of --reads; give only one");
 
 	for (size_t i = 0; ok && i < lists->page_locks.count; i++)
 		ok = check_page_lock(sweep, lists->page_locks.items[i], error) ||
@@ -194,7 +208,7 @@ sweep_multiply(struct sweep *sweep, const struct lists *lists, struct error *err
 	for (size_t i = 0; ok && i < lists->workloads.count; i++)
 		ok = add_workload(&product, lists->workloads.items[i], 0, 0);
 	for (size_t i = 0;
-	     ok && lists->workloads.count == 0 && i < (has_delays ? 1 : COUNT_OF(DEFAULTS)); i++)
+	     ok && lists->workloads.count == 0 && i < (is_chosen ? 1 : COUNT_OF(DEFAULTS)); i++)
 		ok = add_workload(
 		    &product, DEFAULTS[i].workload, DEFAULTS[i].hold_ns, DEFAULTS[i].think_ns);
 	ok = ok && check_all_used(&product, error);

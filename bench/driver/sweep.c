@@ -133,6 +133,9 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	edges[run.edge_count++] = (struct edge){sweep->cpu_count, "oversubscribed"};
 	run.scenarios = sweep->scenarios;
 	run.scenario_count = sweep->scenario_count;
+	for (size_t i = 0; i < sweep->scenario_count; i++)
+		if (scenario_has_readers(&sweep->scenarios[i]))
+			run.version = READERS_VERSION;
 	run.witness = sweep->instruments & 1U << INSTRUMENT_WITNESS;
 	ingredients_describe(&sweep->workshop.sources.ingredients, &run);
 	run.ab = sweep->kind == RUN_PAIRS ? &sweep->ab : NULL;

@@ -72,6 +72,7 @@ enum { LB_RELAXED, LB_ACQUIRE, LB_RELEASE, LB_ACQ_REL, LB_SEQ_CST };
 	})
 /* NOLINTEND(performance-no-int-to-ptr) */
 #define lb_store_low_byte(address, value, order) lb_model_store(address, 1, value, order)
+#define lb_fence(order) ((order) == LB_SEQ_CST ? model_fence() : (void)0)
 #define lb_compiler_barrier() __asm__ __volatile__("" ::: "memory")
 
 static inline void

@@ -21,6 +21,9 @@ static const struct {
 } FAULTS[] = {
     [FAULT_TWO_HOLDERS] = {"broke mutual exclusion", NULL},
     [FAULT_RACE] = {"let a holder miss the last holder's writes", NULL},
+    [FAULT_READER_AND_WRITER] = {"let a reader and a writer in together", NULL},
+    [FAULT_LATE_READ] = {"let a reader see the next writer's writes", NULL},
+    [FAULT_TORN_READ] = {"accepted a torn read", NULL},
     [FAULT_ASLEEP] = {"lost a wake-up, and left a thread asleep", NULL},
     [FAULT_SPINNING] = {"hung", "with a thread spinning"},
     [FAULT_FREED] = {"touched memory that the next holder may have freed", ""},

@@ -32,12 +32,31 @@ static struct scene {
 	struct guarded {
 		bool is_held;
 		uint32_t writer, moment;
+		struct reader {
+			bool is_in;
+			uint32_t moment; /* at which it last left */
+			uint64_t saw;
+		} readers[MOST_THREADS];
+		uint64_t version, data[2]; /* for optimistic readers */
 	} guarded[MOST_LOCKS];
 	uint32_t acquisitions;
+	bool has_readers;
 } scene;
 
+/* A relaxed access. It is no site of the lock's, so no mend can strengthen it. */
+static uint64_t
+touch(uint32_t thread, enum access_kind kind, uint64_t *word, uint64_t value)
+{
+	if (!scene.has_readers || stage.type->reading != READS_OPTIMISTICALLY)
+		return 0;
+	schedule_step();
+	return memory_access(thread,
+	    &(struct access){
+		.kind = kind, .address = (uintptr_t)word, .size = sizeof(*word), .operand = value});
+}
+
 static void
-take(uint32_t thread, uint32_t lock)
+take_to_write(uint32_t thread, uint32_t lock)
 {
 	const struct lock_type *const type = stage.type;
 	struct guarded *const guarded = &scene.guarded[lock];
@@ -51,7 +70,36 @@ take(uint32_t thread, uint32_t lock)
 		schedule_fail(FAULT_TWO_HOLDERS);
 	if (!memory_precedes(guarded->writer, guarded->moment, thread))
 		schedule_fail(FAULT_RACE);
+	for (uint32_t i = 0; type->reading == READS_SHARED && i < MOST_THREADS; i++) {
+		if (guarded->readers[i].is_in)
+			schedule_fail(FAULT_READER_AND_WRITER);
+		if (!memory_precedes(i, guarded->readers[i].moment, thread))
+			schedule_fail(FAULT_LATE_READ);
+	}
 	guarded->is_held = true;
+	touch(thread, ACCESS_STORE, &guarded->data[0], ++guarded->version);
+}
+
+static void
+take_to_read(uint32_t thread, uint32_t lock)
+{
+	struct guarded *const guarded = &scene.guarded[lock];
+	const bool is_holder = stage.type->reading == READS_SHARED;
+
+	stage.type->read_begin(stage.locks[lock], stage.contexts[thread][lock]);
+	checked_settle();
+	if (is_holder && guarded->is_held)
+		schedule_fail(FAULT_READER_AND_WRITER);
+	if (is_holder && !memory_precedes(guarded->writer, guarded->moment, thread))
+		schedule_fail(FAULT_RACE);
+	guarded->readers[thread].is_in = true;
+	guarded->readers[thread].saw = touch(thread, ACCESS_LOAD, &guarded->data[0], 0);
+}
+
+static void
+take(uint32_t thread, uint32_t lock)
+{
+	(scene.has_readers && schedule_random(2) == 0 ? take_to_read : take_to_write)(thread, lock);
 	scene.acquisitions++;
 	schedule_note_progress();
 }
@@ -59,9 +107,25 @@ take(uint32_t thread, uint32_t lock)
 static void
 give(uint32_t thread, uint32_t lock)
 {
+	struct guarded *const guarded = &scene.guarded[lock];
+	struct reader *const reader = &guarded->readers[thread];
+
 	schedule_step();
-	scene.guarded[lock] = (struct guarded){false, thread, memory_moment(thread)};
-	stage.type->release(stage.locks[lock], stage.contexts[thread][lock]);
+	if (reader->is_in) {
+		const bool is_torn =
+		    touch(thread, ACCESS_LOAD, &guarded->data[1], 0) != reader->saw;
+
+		*reader = (struct reader){.moment = memory_moment(thread)};
+		if (!stage.type->read_retry(stage.locks[lock], stage.contexts[thread][lock]) &&
+		    is_torn)
+			schedule_fail(FAULT_TORN_READ);
+	} else {
+		touch(thread, ACCESS_STORE, &guarded->data[1], guarded->version);
+		guarded->is_held = false;
+		guarded->writer = thread;
+		guarded->moment = memory_moment(thread);
+		stage.type->release(stage.locks[lock], stage.contexts[thread][lock]);
+	}
 	checked_settle();
 }
 
@@ -104,8 +168,10 @@ hold_long(uint32_t thread)
 static void
 free_after_use(uint32_t thread)
 {
+	/* An optimistic reader holds nothing, so no writer could know that it has gone. */
+	scene.has_readers &= stage.type->reading == READS_SHARED;
 	take(thread, 0);
-	const bool is_last = scene.acquisitions == stage.play->threads;
+	const bool is_last = scene.acquisitions == stage.play->threads && scene.guarded[0].is_held;
 
 	give(thread, 0);
 	if (is_last)
@@ -116,6 +182,7 @@ free_after_use(uint32_t thread)
 static void
 queue_up(uint32_t thread)
 {
+	scene.has_readers = false;
 	for (uint32_t i = 1; thread == 0 && i < stage.play->threads; i++)
 		schedule_hold_back(i, true);
 	take(thread, 0);
@@ -175,6 +242,10 @@ use_alone(uint32_t thread)
 	for (; stage.age < stage.wanted_age; stage.age++) {
 		stage.type->acquire(stage.locks[0], stage.contexts[thread][0]);
 		stage.type->release(stage.locks[0], stage.contexts[thread][0]);
+		if (stage.type->reading != READS_EXCLUSIVELY) {
+			stage.type->read_begin(stage.locks[0], stage.contexts[thread][0]);
+			(void)stage.type->read_retry(stage.locks[0], stage.contexts[thread][0]);
+		}
 		schedule_note_progress();
 	}
 }
@@ -193,6 +264,9 @@ age_by(uint64_t acquisitions)
 static bool
 leap_towards(uint64_t age)
 {
+	/* The last play stopped just short of a wrap, whose carry would pass for a gain. */
+	if (age_by(PERIOD / 3).fault != FAULT_NONE)
+		return false;
 	const uint64_t periods = (age - stage.age) / PERIOD - 2;
 	const uint32_t *marked;
 	size_t count;
@@ -250,12 +324,13 @@ plays_run(const struct lock_type *type, const struct order_check *check, uint32_
 	stage.age = 0;
 	for (size_t i = 0; i < check->play_count && outcome.ending.fault == FAULT_NONE; i++) {
 		const struct play *const play = outcome.play = &check->plays[i];
+
+		if (!prepare(type, play, &outcome.ending))
+			break;
 		const uint64_t start_ns = clock_ns();
 		const uint64_t share_ns =
 		    (MAX(deadline_ns, start_ns) - start_ns) / (check->play_count - i);
 
-		if (!prepare(type, play, &outcome.ending))
-			break;
 		outcome.age = play->age;
 		for (uint32_t seed = 0;
 		     seed <= (schedules - 1) / play->rarity && outcome.ending.fault == FAULT_NONE;
@@ -265,7 +340,8 @@ plays_run(const struct lock_type *type, const struct order_check *check, uint32_
 				break;
 			}
 			heap_rewind();
-			scene = (struct scene){0};
+			scene = (struct scene){
+			    .has_readers = type->reading != READS_EXCLUSIVELY && seed % 3 != 0};
 			outcome.ending =
 			    schedule_run(play->threads, play->body, (uint64_t)i << 32 | seed);
 			outcome.seed = seed;

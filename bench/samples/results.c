@@ -47,7 +47,7 @@ cell_of(struct results *results, const struct sample_record *record, struct aren
 		    (struct group){.scenario = scenario, .threads = record->threads};
 	if (cell == results->cell_count)
 		*append(results->cells, results->cell_count) =
-		    (struct cell){(uint32_t)group, lock, side, NULL};
+		    (struct cell){(uint32_t)group, lock, side, NULL, false};
 	results->groups[group].oversubscribed |= record->oversubscribed;
 	results->groups[group].unpinned |= is_denied(record->pinned);
 	return &results->cells[cell];
@@ -101,6 +101,8 @@ check_counts(const struct measurement *measured, uint32_t threads, struct error 
 		return fail_damaged(error, "ops", "a whole number within its limit");
 	if (!(measured->wall_ns >= 1 && measured->wall_ns <= 0x1p53))
 		return fail_damaged(error, "wall_ns", "more than 0, and within its limit");
+	if (measured->reads < 0 || measured->reads > measured->ops)
+		return fail_damaged(error, "reads", "at most \"ops\"");
 	return (measured->thread_ops.count == threads && total == measured->ops) ||
 	    fail_damaged(error, "thread_ops", "a count for each thread, adding up to \"ops\"");
 }
@@ -117,10 +119,26 @@ has_starved_thread(const struct measurement *measured)
 	return has && measured->ops >= (double)(MANY_TURNS * measured->thread_ops.count);
 }
 
+/* Even a FIFO lock looks unfair until every thread could have had its turns. */
+static double
+fairness_of(const uint64_t *thread_ops, uint32_t threads)
+{
+	uint64_t ops = 0;
+
+	for (uint32_t i = 0; i < threads; i++)
+		ops += thread_ops[i];
+	return threads > 0 && ops >= 2 * (uint64_t)threads ? fairness_index(thread_ops, threads) :
+							     NAN;
+}
+
 static struct sample
 condense(const struct sample_record *record, uint32_t cell)
 {
 	const struct measurement *const measured = &record->measured;
+	/* Threads that only write aren't compared with those that only read. */
+	const uint32_t writers = record->scenario.writers < record->threads ?
+	    (uint32_t)record->scenario.writers :
+	    record->threads;
 
 	return (struct sample){
 	    .cell = cell,
@@ -128,10 +146,10 @@ condense(const struct sample_record *record, uint32_t cell)
 	    .block = record->block,
 	    .ops = measured->ops,
 	    .wall_ns = measured->wall_ns,
-	    /* Even a FIFO lock looks unfair until every thread could have had its turns. */
-	    .fairness = measured->ops >= 2.0 * record->threads ?
-		(float)fairness_index(measured->thread_ops.items, record->threads) :
-		NAN,
+	    .fairness = (float)fmin(fairness_of(measured->thread_ops.items, writers),
+		fairness_of(measured->thread_ops.items + writers, record->threads - writers)),
+	    .writes = measured->ops - fmax(measured->reads, 0),
+	    .retries = (float)measured->retries,
 	    .owner_changes = (float)measured->owner_changes,
 	    .probes_ns = {(float)measured->probe_before_ns, (float)measured->probe_after_ns},
 	    .lost_share = (float)(measured->lost_ns / measured->thread_ns),
@@ -166,6 +184,7 @@ results_add_sample(struct results *results, const struct sample_record *record, 
 	const char *const failure = note_failure(results, record->status,
 	    (struct failure){record->lock, record->failure, cell->side}, arena);
 
+	cell->shares_reads |= record->measured.shares_reads;
 	cell->failure = string_or(cell->failure, failure);
 	if (failure != NULL || !check_counts(&record->measured, record->threads, error))
 		return failure != NULL;

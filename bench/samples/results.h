@@ -18,13 +18,15 @@ struct cell {
 	uint32_t group, lock;
 	enum side side;
 	const char *failure; /* NULL if it has none */
+	bool shares_reads;   /* its lock is no mere mutex */
 };
 
 /* A million of these must fit in memory. What wasn't recorded is NAN. */
 struct sample {
 	uint32_t cell, round, block;
-	double ops, wall_ns;
+	double ops, writes, wall_ns;
 	float fairness, owner_changes;
+	float retries;
 	float probes_ns[2];     /* before and after */
 	float lost_share;       /* of the threads' time */
 	float worst_lost_share; /* of one thread's */

@@ -62,7 +62,7 @@ run_record_new(const char *label, char *const *argv)
 
 	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
 	return (struct run_record){
-	    .version = RESULTS_VERSION,
+	    .version = FIRST_VERSION,
 	    .source = system_is_emulated() ? EMULATED : MEASURED,
 	    .label = label,
 	    .started = string_kept("%s", started),

@@ -6,7 +6,8 @@
 #include "machine/placement.h"
 #include "samples/scenario.h"
 
-enum { RESULTS_VERSION = 1 };
+/* A file says the oldest version that reads it rightly. Version 1 would take reads for writes. */
+enum { FIRST_VERSION = 1, READERS_VERSION = 2, RESULTS_VERSION = READERS_VERSION };
 
 /* From run or simulate; from ab; from exec. */
 enum run_kind { RUN_SWEEP, RUN_PAIRS, RUN_PROGRAM };

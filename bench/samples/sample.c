@@ -1,6 +1,9 @@
 #include "samples/sample.h"
 
+#include <math.h>
+
 const char *const INSTRUMENT_NAMES[] = {"none", "counters", "profile", "latency", "witness"};
+const char *const USE_NAMES[] = {"write", "read"};
 
 #define RECORD struct clock_record
 static const struct record_type CLOCK_RECORD = {
@@ -8,8 +11,9 @@ static const struct record_type CLOCK_RECORD = {
 
 #undef RECORD
 #define RECORD struct lock_record
-static const struct record_type LOCK_RECORD = {FIELDS({FIELD(name)}, {FIELD(count)},
-    {FIELD(acquisitions)}, {FIELD(waited)}, {FIELD(wait_ns)}, {FIELD(hold_ns)})};
+static const struct record_type LOCK_RECORD = {
+    FIELDS({FIELD(name)}, {FIELD(count)}, {FIELD(acquisitions)}, {FIELD(waited)}, {FIELD(wait_ns)},
+	{FIELD(hold_ns)}, {FIELD(is_read), .sparse = true})};
 
 #undef RECORD
 #define RECORD struct profile_record
@@ -37,9 +41,11 @@ static const struct record_type LATENCY_RECORD = {FIELDS({LIST(waits, bin_count,
 #define RECORD struct measurement
 const struct record_type MEASUREMENT_RECORD = {FIELDS({FIELD(code_offset)}, {FIELD(code_offsets)},
     {FIELD(ops)}, {FIELD(wall_ns)}, {FIELD(thread_ops), .sparse = true}, {FIELD(owner_changes)},
+    {FIELD(reads)}, {FIELD(retries)}, {FIELD(shares_reads), .sparse = true},
     {POINTER(profile, PROFILE_RECORD), .lenient = true},
     {POINTER(counters, COUNTERS_RECORD), .lenient = true},
-    {POINTER(latency, LATENCY_RECORD), .lenient = true}, {FIELD(probe_before_ns)},
+    {POINTER(latency, LATENCY_RECORD), .lenient = true},
+    {POINTER(read_latency, LATENCY_RECORD), .lenient = true}, {FIELD(probe_before_ns)},
     {FIELD(probe_after_ns)}, {FIELD(thread_ns)}, {FIELD(lost_ns)}, {FIELD(worst_lost_ns)},
     {FIELD(hold_achieved_ns)}, {FIELD(think_achieved_ns)}, {FIELD(snapshot), .sparse = true},
     {FIELD(suspended), .sparse = true}, {FIELD(real_ns)}, {FIELD(user_ns)}, {FIELD(system_ns)},
@@ -66,3 +72,10 @@ const struct record_type FINDING_RECORD = {
 #undef RECORD
 #define RECORD struct end_record
 const struct record_type END_RECORD = {FIELDS({FIELD(samples)}), .constants = "{\"type\":\"end\"}"};
+
+double
+longest_wait_ns(const struct measurement *measured)
+{
+	return fmax(measured->latency != NULL ? measured->latency->max_ns : NAN,
+	    measured->read_latency != NULL ? measured->read_latency->max_ns : NAN);
+}

@@ -15,6 +15,10 @@ enum instrument_kind {
 
 extern const char *const INSTRUMENT_NAMES[INSTRUMENT_KIND_COUNT];
 
+enum use { WRITING, READING, USE_COUNT };
+
+extern const char *const USE_NAMES[USE_COUNT];
+
 /* What timing nothing at all reads, and the smallest step between two readings. */
 struct clock_record {
 	double clock_cost_ns, clock_step_ns;
@@ -25,6 +29,7 @@ struct profile_record {
 	const struct lock_record {
 		const char *name;
 		double count, acquisitions, waited, wait_ns, hold_ns;
+		bool is_read; /* with readers, each lock has a second record, for them */
 	} * locks;
 	size_t lock_count;
 	struct clock_record clock;
@@ -47,10 +52,12 @@ struct latency_record {
 struct measurement {
 	double code_offset, code_offsets;
 	double ops, wall_ns, owner_changes;
+	double reads, retries; /* `ops` has the first, and not the second */
+	bool shares_reads;     /* the lock can */
 	struct numbers thread_ops;
 	const struct profile_record *profile;
 	const struct counters_record *counters;
-	const struct latency_record *latency;
+	const struct latency_record *latency, *read_latency; /* the first is of writes */
 	double probe_before_ns, probe_after_ns;
 	double thread_ns, lost_ns, worst_lost_ns, hold_achieved_ns, think_achieved_ns;
 	bool snapshot, suspended;
@@ -80,6 +87,9 @@ struct finding_record {
 struct end_record {
 	uint64_t samples;
 };
+
+/* Of either side; NAN without --latency. */
+double longest_wait_ns(const struct measurement *);
 
 extern const struct record_type MEASUREMENT_RECORD, SAMPLE_RECORD, FINDING_RECORD, END_RECORD;
 

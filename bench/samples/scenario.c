@@ -20,6 +20,12 @@ const struct setting SETTINGS[SETTING_COUNT] = {
 	.meant_for = "counter"},
     [LINKAGE_SETTING] = {{CHOICE(linkage, LINKAGE_NAMES), .sparse = true}, "--linkage",
 	"reach the lock inline, or by a call", UNIT_NAME, .usual = LINKAGE_INLINE},
+    [READS_SETTING] = {{FIELD(read_pct), .sparse = true, .absent = NOT_SET}, "--reads",
+	"percentage of operations that only read", UNIT_PERCENT, .most = 100,
+	.meant_for = "counter and table"},
+    [WRITERS_SETTING] = {{FIELD(writers), .sparse = true, .absent = NOT_SET}, "--writers",
+	"instead: threads that only write; the rest only read", UNIT_COUNT, .usual = NOT_SET,
+	.most = MAX_THREADS, .meant_for = "counter and table"},
 };
 
 static const struct record_type SETTINGS_RECORD = {.fields = &SETTINGS[0].field,
@@ -61,6 +67,13 @@ scenario_of(const char *workload)
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		field_set_whole(&SETTINGS[i].field, &scenario, SETTINGS[i].usual);
 	return scenario;
+}
+
+bool
+scenario_has_readers(const struct scenario *scenario)
+{
+	return scenario->writers != NOT_SET ||
+	    (scenario->read_pct != NOT_SET && scenario->read_pct > 0);
 }
 
 const char *
@@ -109,8 +122,12 @@ scenario_add_title(struct text *title, const struct scenario *scenario)
 			continue;
 		if (setting->unit == UNIT_NS)
 			text_add(title, ", %s %s", setting_name(setting), format_time(value).chars);
-		else if (setting->unit == UNIT_COUNT)
-			text_add(title, ", %" PRIu64 " %s", value, setting_name(setting));
+		else if (setting->unit == UNIT_PERCENT)
+			text_add(title, ", %" PRIu64 "%% %s", value, setting_name(setting));
+		else if (setting->unit == UNIT_COUNT) /* their names are plurals */
+			text_add(title, ", %" PRIu64 " %.*s", value,
+			    (int)strlen(setting_name(setting)) - (value == 1),
+			    setting_name(setting));
 	}
 	if (params != NULL)
 		text_add(title, ", %s", params);

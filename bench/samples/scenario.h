@@ -19,12 +19,21 @@ enum { MAX_THREADS = 4096, MAX_CELLS = 100000, MOST_ROUNDS = 100000 };
 /* How the loop reaches the lock. */
 enum { LINKAGE_INLINE, LINKAGE_CALL };
 
-enum { HOLD_SETTING, THINK_SETTING, LINES_SETTING, LINKAGE_SETTING, SETTING_COUNT };
+enum {
+	HOLD_SETTING,
+	THINK_SETTING,
+	LINES_SETTING,
+	LINKAGE_SETTING,
+	READS_SETTING,
+	WRITERS_SETTING,
+	SETTING_COUNT
+};
 
 struct scenario {
 	const char *workload;
 	uint64_t hold_ns, think_ns, lines, linkage;
-	struct pairs params; /* those of the workload's own that were set */
+	uint64_t read_pct, writers; /* at most one is set */
+	struct pairs params;        /* those of the workload's own that were set */
 	/* What they ask of one operation, under the lock and in all. Only plans have these. */
 	uint64_t op_held_ns, op_ns;
 };
@@ -32,7 +41,12 @@ struct scenario {
 struct setting {
 	struct field field;
 	const char *option, *help;
-	enum { UNIT_NS, UNIT_COUNT, UNIT_NAME } unit; /* a name shares the column "params" */
+	enum {
+		UNIT_NS,
+		UNIT_COUNT,
+		UNIT_PERCENT,
+		UNIT_NAME
+	} unit; /* a name shares the column "params" */
 	uint64_t usual, most;
 	const char *meant_for; /* a workload that has it, if not all do */
 };
@@ -47,6 +61,7 @@ struct phrase setting_as_typed(const struct setting *, uint64_t value);
 
 /* With every setting at its usual value. */
 struct scenario scenario_of(const char *workload);
+bool scenario_has_readers(const struct scenario *);
 /* NULL if it wasn't set. */
 const char *scenario_param(const struct scenario *, const char *name);
 /* The settings that have no column of their own, as "name=value ..."; or NULL. */

@@ -5,7 +5,7 @@
 struct table
 table_of_cells(const struct column *all, size_t count, size_t first, bool shows_lock_and_threads)
 {
-	const struct table table = table_new(all, count);
+	struct table table = table_new(all, count);
 	struct column *const columns = table.columns + first;
 
 	columns[CELL_LOCK] = (struct column){"lock", shows_lock_and_threads ? "lock" : NULL, NULL};
@@ -17,6 +17,8 @@ table_of_cells(const struct column *all, size_t count, size_t first, bool shows_
 			columns[CELL_SETTINGS + i] =
 			    (struct column){SETTINGS[i].field.key, NULL, show_count};
 	columns[CELL_PARAMS].key = "params";
+	table.late_first = first + CELL_SETTINGS + READS_SETTING;
+	table.late_count = SETTING_COUNT - READS_SETTING;
 	return table;
 }
 

@@ -29,6 +29,7 @@ enum {
 	CLOCK_COST,
 	CLOCK_STEP,
 	WINDOW,
+	ACCESS,
 	LATENCY_COLUMN_COUNT
 };
 
@@ -64,6 +65,7 @@ static const struct column LATENCY_COLUMNS[LATENCY_COLUMN_COUNT] = {
     [CLOCK_COST] = {"clock_cost_ns", NULL, format_duration},
     [CLOCK_STEP] = {"clock_step_ns", NULL, format_duration},
     [WINDOW] = {"window_ns", "window", format_duration},
+    [ACCESS] = {"access", NULL, NULL},
 };
 
 static struct value *
@@ -155,8 +157,10 @@ latency_table(const struct summary *summary)
 	each_slice (slice, summary) {
 		size_t shown = 0;
 
-		each_row (row, slice) {
-			const struct latency latency = row_latency(row);
+		for (size_t i = 0; i < slice->row_count * USE_COUNT; i++) {
+			const struct row *const row = &slice->rows[i / USE_COUNT];
+			const enum use access = (enum use)(i % USE_COUNT);
+			const struct latency latency = row_latency(row, access);
 
 			if (latency.waits.total == 0)
 				continue;
@@ -164,6 +168,11 @@ latency_table(const struct summary *summary)
 				add_heading(&table, summary, slice);
 			struct value *const values = add_row(&table, summary, slice, row);
 
+			if (scenario_has_readers(slice->scenario)) {
+				values[ACCESS].text = USE_NAMES[access];
+				values[LABEL].text =
+				    string_kept("%s, %ss", row_label(row), USE_NAMES[access]);
+			}
 			values[P50].number = latency_percentile_ns(&latency, 0.5);
 			values[P99].number = latency_percentile_ns(&latency, 0.99);
 			values[P999].number = latency_percentile_ns(&latency, 0.999);

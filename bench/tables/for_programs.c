@@ -32,13 +32,25 @@ print_csv_text(const char *text, FILE *out)
 	fputs(quoted ? "\"" : "", out);
 }
 
+static size_t
+column_at(const struct table *table, size_t place)
+{
+	const size_t early_count = table->column_count - table->late_count;
+
+	if (place >= early_count)
+		return table->late_first + place - early_count;
+	return place < table->late_first ? place : place + table->late_count;
+}
+
 /* Prints the header if there are no values. */
 static void
 print_csv_row(const struct table *table, const struct value *values, FILE *out)
 {
 	const char *separator = "";
 
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t place = 0; place < table->column_count; place++) {
+		const size_t i = column_at(table, place);
+
 		if (table->columns[i].key == NULL)
 			continue;
 		fputs(separator, out);
@@ -67,7 +79,9 @@ print_json_row(const struct table *table, const struct value *values, FILE *out)
 {
 	const char *separator = "{";
 
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t place = 0; place < table->column_count; place++) {
+		const size_t i = column_at(table, place);
+
 		if (table->columns[i].key == NULL)
 			continue;
 		fprintf(out, "%s\"%s\":", separator, table->columns[i].key);

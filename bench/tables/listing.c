@@ -41,6 +41,8 @@ traits_in_words(const struct lock_type *lock)
 	    {lock->traits & LB_FIFO, "fifo"},
 	    {lock->traits & LB_SLEEPS, "sleeps"},
 	    {lock->traits & LB_NUMA_AWARE, "numa"},
+	    {lock->reading == READS_SHARED, "read"},
+	    {lock->reading == READS_OPTIMISTICALLY, "retry"},
 	    {lock->try_acquire != NULL, "try"},
 	};
 	struct text words = {0};

@@ -41,6 +41,11 @@ enum {
 	SYSTEM,
 	/* New columns go last, for programs that count them. */
 	COST,
+	READS,
+	WRITES,
+	READS_SHOWN,
+	WRITES_SHOWN,
+	RETRIES,
 	COLUMN_COUNT,
 };
 
@@ -77,11 +82,18 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [USER] = {"user_s", "user s", show_two_decimals},
     [SYSTEM] = {"system_s", "system s", show_two_decimals},
     [COST] = {"cost", NULL, NULL},
+    [READS] = {"reads_per_sec", NULL, format_si},
+    [WRITES] = {"writes_per_sec", NULL, format_si},
+    [READS_SHOWN] = {NULL, "reads/s", format_si},
+    [WRITES_SHOWN] = {NULL, "writes/s", format_si},
+    [RETRIES] = {"retries_per_read", "retries", format_si},
 };
 
 static void
 fill_figures(struct value *values, const struct row *row)
 {
+	const double writes = row->ops - row->reads;
+
 	values[ROUNDS].number = (double)row->round_count;
 	values[RATE].number = row->rate;
 	values[LOW].number = row->interval.low;
@@ -94,8 +106,12 @@ fill_figures(struct value *values, const struct row *row)
 	values[COST].text = values[COST_SHOWN].text = cost_label(row->cost);
 	values[FAIRNESS].number = moments_mean(&row->fairness);
 	/* The two counts are read an instant apart, so their ratio can pass 1 by a hair. */
-	values[OWNER_CHANGES].number =
-	    row->owner_changes > row->ops ? 1 : row->owner_changes / row->ops;
+	values[OWNER_CHANGES].number = row->reads == row->ops ? NAN :
+	    row->owner_changes > writes                       ? 1 :
+								row->owner_changes / writes;
+	values[READS].number = row->side_rates[READING];
+	values[WRITES].number = row->side_rates[WRITING];
+	values[RETRIES].number = row->retries / row->reads;
 	values[LOCK_TRANSFERS].number = moments_mean(&row->lock_transfers);
 	values[DATA_TRANSFERS].number = moments_mean(&row->data_transfers);
 	values[PROBE].number = round(moments_mean(&row->probe_ns));
@@ -139,6 +155,10 @@ add_row(struct table *table, const struct summary *summary, const struct slice *
 		values[RATE].text = status;
 	fill_figures(values, row);
 	fill_stats(values, row);
+	if (scenario_has_readers(slice->scenario)) {
+		values[READS_SHOWN].number = values[READS].number;
+		values[WRITES_SHOWN].number = values[WRITES].number;
+	}
 }
 
 static bool

@@ -9,8 +9,6 @@
 #include "base/files.h"
 #include "base/sha256.h"
 
-enum { MIB = 1 << 20, LARGEST_FILE = 1024 * MIB };
-
 static bool
 is_recorded(const struct ingredients *ingredients, const char *path)
 {
@@ -49,7 +47,7 @@ ingredients_record(struct ingredients *ingredients, const char *path, struct err
 {
 	if (is_recorded(ingredients, path))
 		return true;
-	char *const bytes = ingredients_read(ingredients, path, LARGEST_FILE, error);
+	char *const bytes = ingredients_read(ingredients, path, LARGEST_INGREDIENT, error);
 	const bool ok = bytes != NULL;
 
 	free(bytes);

@@ -5,6 +5,8 @@
 #include "samples/run.h"
 #include "units/folder.h"
 
+enum { MIB = 1 << 20, LARGEST_INGREDIENT = 1024 * MIB };
+
 /* Zeroed, there are none. */
 struct ingredients {
 	struct strings cflags, libs;

@@ -11,6 +11,8 @@
 struct lock;
 struct lock_ctx;
 
+enum reading { READS_EXCLUSIVELY, READS_SHARED, READS_OPTIMISTICALLY };
+
 struct lock_type {
 	const char *name, *description;
 	unsigned traits;
@@ -23,6 +25,10 @@ struct lock_type {
 	void (*acquire)(struct lock *, struct lock_ctx *);
 	void (*release)(struct lock *, struct lock_ctx *);
 	bool (*try_acquire)(struct lock *, struct lock_ctx *); /* may be NULL */
+	/* Every lock reads by these: begin, read, and do it again while retry is true. */
+	enum reading reading;
+	void (*read_begin)(struct lock *, struct lock_ctx *);
+	bool (*read_retry)(struct lock *, struct lock_ctx *);
 };
 
 #endif

@@ -33,7 +33,7 @@ struct work_delays {
 
 struct workload_type {
 	const char *name, *description;
-	bool takes_lines, has_page_lock;
+	bool takes_lines, has_page_lock, has_read;
 	const struct work_param *params; /* up to a NULL name */
 	const char *not_simulated;       /* why the model can't run it, or NULL */
 	struct work_delays (*delays)(const double *params, double hold_ns);
@@ -44,7 +44,7 @@ struct loop_type {
 	/* NULL on failure. */
 	struct work_shared *(*new_shared)(struct work_setup *);
 	struct work_own *(*new_own)(struct work_shared *, struct work_setup *);
-	bool (*check)(const struct work_shared *, uint64_t ops);
+	bool (*check)(const struct work_shared *, uint64_t writes);
 	void (*run)(struct seat *);
 };
 

@@ -66,7 +66,7 @@ translate() {
 	esac
 	# Hidden, so that a unit's calls to itself are direct.
 	compiler -fPIC -fvisibility=hidden -Werror=return-type -I"$sources/bench" -I"$sources/locks" -I"$sources" \
-		-I"$sources/locks/external" "$@" -x "$language" "$input"
+		-iquote "$sources/locks/external" "$@" -x "$language" "$input"
 }
 
 # compile KIND LOCK WORKLOAD FLAG...: sets `part`.

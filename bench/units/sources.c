@@ -147,9 +147,21 @@ add_own_flags(const struct sources *sources, const struct header *header, struct
 	}
 }
 
+static bool
+tests_for_architecture(const char *source)
+{
+	static const char *const macros[] = {
+	    "__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
+
+	for (size_t i = 0; source != NULL && i < COUNT_OF(macros); i++)
+		if (strstr(source, macros[i]) != NULL)
+			return true;
+	return false;
+}
+
 /* An edited "mcs.h" beside the header would change it unseen, so the user is told of such files. */
 static bool
-record_included(struct sources *sources, const struct folder *folder, const struct header *header,
+record_included(struct sources *sources, const struct folder *folder, struct header *header,
     const struct expansion *expansion, struct error *error)
 {
 	const char *const path = header->variant.base;
@@ -158,6 +170,7 @@ record_included(struct sources *sources, const struct folder *folder, const stru
 	    "./";
 	bool ok = true;
 
+	header->varies_by_cpu = tests_for_architecture(header->text);
 	for (size_t i = 0; ok && i < expansion->files.count; i++) {
 		const char *file = expansion->files.items[i];
 
@@ -169,7 +182,12 @@ record_included(struct sources *sources, const struct folder *folder, const stru
 			strings_add_once(&sources->notes,
 			    string_kept("%s includes %s, from beside it", path, file));
 		}
-		ok = ingredients_record(&sources->ingredients, file, error);
+		char *const text =
+		    ingredients_read(&sources->ingredients, file, LARGEST_INGREDIENT, error);
+
+		ok = text != NULL;
+		header->varies_by_cpu |= tests_for_architecture(text);
+		free(text);
 	}
 	for (size_t i = 0; ok && i < expansion->system_files.count; i++)
 		ok = !ingredients_claim(&sources->ingredients, expansion->system_files.items[i]) ||

@@ -16,6 +16,7 @@ struct header {
 	const char *text;   /* of a user's, as it was first read */
 	const char *symbol; /* the prefix of a lock's names */
 	const char *digest; /* of its code once preprocessed; NULL for a shipped one as it is */
+	bool varies_by_cpu; /* a file of the user's that goes into it tests for an architecture */
 	bool is_lockable;   /* a C++ type, and no functions */
 };
 

@@ -5,6 +5,7 @@
 
 #include "analysis/contenders.h"
 #include "analysis/ranking.h"
+#include "words/readers.h"
 #include "words/run.h"
 #include "words/tuning.h"
 
@@ -13,6 +14,8 @@ const char *const STANDING_NAMES[] = {[BEST] = "best", [TIED] = "tie", [UNCLEAR]
 const char *
 cost_label(struct cost cost)
 {
+	if (cost.starves[WRITING] || cost.starves[READING])
+		return cost.starves[WRITING] ? "starves writers" : "starves readers";
 	if (cost.fairer != NULL)
 		return cost.prompter != NULL ? "unfair, long waits" : "unfair";
 	return cost.prompter != NULL ? "long waits" : NULL;
@@ -23,8 +26,10 @@ cost_in_words(const struct row *winner, struct cost cost, const char *rival)
 {
 	struct text words = {0};
 
+	if (row_starved_side(winner) != USE_COUNT)
+		text_add(&words, "%s", starvation_in_words(winner));
 	if (cost.fairer != NULL)
-		text_add(&words, "its fairness is %.2f, against %.2f for %s",
+		text_add_item(&words, ", and ", "its fairness is %.2f, against %.2f for %s",
 		    moments_mean(&winner->fairness), moments_mean(&cost.fairer->fairness),
 		    string_or(rival, cost.fairer->lock));
 	if (cost.prompter != NULL)
@@ -129,7 +134,8 @@ add_cost(struct text *sentence, const char *const *bases, const struct slice *fi
 		const size_t length = sentence->length;
 
 		each_row (row, slice)
-			if (cost_is_high(row->cost) && !is_among_variants(row, bases))
+			if (cost_is_high(row->cost) && row_starved_side(row) == USE_COUNT &&
+			    !is_among_variants(row, bases))
 				text_add(sentence, " At %s%s, %s pays for its speed: %s.",
 				    format_threads(slice->group->threads).chars,
 				    isnan(slice->regime_ns) ?
@@ -178,7 +184,9 @@ add_winners(struct strings *sentences, const struct summary *summary)
 		if (has_rivals)
 			add_scenario(sentences, summary, bases, slices + first, slices + end);
 		has[TIED] |= add_tuning(sentences, summary, bases, slices + first, slices + end);
+		add_starved_sides(sentences, slices + first, slices + end);
 	}
+	add_crossovers(sentences, summary);
 	if (has[TIED] || has[UNCLEAR])
 		strings_add(sentences, "A tie is surely within %.0f%% of the fastest%s.",
 		    100 * (1 - TIED_RATIO),

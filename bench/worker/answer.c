@@ -7,11 +7,11 @@ static bool __attribute__((no_sanitize("thread"))) guard_agrees(const struct job
 {
 	const volatile struct guard *const guard = job->setup.guard;
 	const uint64_t slack = drained ? 0 : 2 * (uint64_t)job->request.threads;
-	const uint64_t ops_before = window_all_ops(&job->window);
+	const uint64_t writes_before = window_all_writes(&job->window);
 	const uint64_t counted = guard->mark >> GUARD_OWNER_BITS;
 
-	return !guard->breached && counted + slack >= ops_before &&
-	    counted <= window_all_ops(&job->window) + slack;
+	return !guard->breached && counted + slack >= writes_before &&
+	    counted <= window_all_writes(&job->window) + slack;
 }
 
 static bool
@@ -20,7 +20,21 @@ exclusion_held(const struct job *job, bool drained)
 	if (job->shared == NULL)
 		return true;
 	return (job->setup.guard == NULL || guard_agrees(job, drained)) &&
-	    (!drained || job->loop->check(job->shared, window_all_ops(&job->window)));
+	    (!drained || job->loop->check(job->shared, window_all_writes(&job->window)));
+}
+
+/* What the lock did wrong, or NULL. */
+static const char *
+breach(const struct job *job, bool drained)
+{
+	if (!exclusion_held(job, drained))
+		return "broke mutual exclusion";
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		if (atomic_load(&job->window.seats[i]->read_torn_data))
+			return job->lock->reading == READS_OPTIMISTICALLY ?
+			    "accepted a torn read" :
+			    "let a reader in beside a writer";
+	return NULL;
 }
 
 static const struct work_setup *
@@ -46,6 +60,16 @@ put_counts(const struct job *job, struct measurement *measured, struct arena *ar
 	measured->wall_ns = (double)(end->time_ns - start->time_ns);
 	if (job->setup.guard != NULL)
 		measured->owner_changes = (double)(end->owner_changes - start->owner_changes);
+	measured->shares_reads = job->lock->reading != READS_EXCLUSIVELY;
+	if (!scenario_has_readers(&job->request.scenario))
+		return;
+	measured->reads = measured->ops;
+	for (uint32_t i = 0; i < threads; i++)
+		measured->reads -=
+		    (double)(mix_writes_in(job->window.seats[i]->mix, end->thread_ops[i]) -
+			mix_writes_in(job->window.seats[i]->mix, start->thread_ops[i]));
+	if (job->lock->reading == READS_OPTIMISTICALLY)
+		measured->retries = (double)(end->retries - start->retries);
 }
 
 static const struct counters_record *
@@ -64,8 +88,9 @@ sum_counters(const struct job *job, struct arena *arena)
 	return sum;
 }
 
-static const struct latency_record *
-sum_latencies(const struct job *job, bool drained, struct arena *arena)
+static void
+put_latencies(
+    const struct job *job, bool drained, struct measurement *measured, struct arena *arena)
 {
 	const uint32_t threads = job->request.threads;
 	struct instrument **const ended =
@@ -74,7 +99,12 @@ sum_latencies(const struct job *job, bool drained, struct arena *arena)
 	for (uint32_t i = 0; i < threads; i++)
 		ended[i] = drained ? job->instruments[i] :
 				     instrument_cut_short(job->instruments[i], &job->window, arena);
-	return instruments_latency(ended, threads, job->setup.guard != NULL, arena);
+	const bool has_readers = scenario_has_readers(&job->request.scenario);
+
+	measured->latency = instruments_latency(
+	    ended, threads, WRITING, job->setup.guard != NULL && !has_readers, arena);
+	if (has_readers)
+		measured->read_latency = instruments_latency(ended, threads, READING, false, arena);
 }
 
 bool
@@ -87,17 +117,15 @@ job_answer(const struct job *job, bool drained, struct answer *answer, struct ar
 
 	if (failed != NULL && failed->outcome != SETUP_LOCK_FAILED)
 		return fail_environment(error, "%s", failed->cause);
-	if (failed != NULL || !exclusion_held(job, drained)) {
-		answer->failure = failed != NULL ? failed->cause : "broke mutual exclusion";
+	if ((answer->failure = failed != NULL ? failed->cause : breach(job, drained)) != NULL)
 		return answer->last = true;
-	}
 	put_counts(job, measured, arena);
 	if (kind == INSTRUMENT_COUNTERS && drained)
 		measured->counters = sum_counters(job, arena);
 	else if (kind == INSTRUMENT_PROFILE && drained)
-		measured->profile = instruments_profile(
-		    job->instruments, job->request.threads, job_lock_kinds(job), arena);
+		measured->profile = instruments_profile(job->instruments, job->request.threads,
+		    job_lock_kinds(job), scenario_has_readers(&job->request.scenario), arena);
 	else if (kind == INSTRUMENT_LATENCY)
-		measured->latency = sum_latencies(job, drained, arena);
+		put_latencies(job, drained, measured, arena);
 	return true;
 }

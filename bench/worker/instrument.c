@@ -75,7 +75,7 @@ acquired_at_once(struct instrument *instrument, struct work_lock lock)
 static void
 acquire_profiled(struct instrument *instrument, struct work_lock lock)
 {
-	struct kind_tally *const tally = &instrument->live.kinds[lock.kind];
+	struct kind_tally *const tally = &instrument->live.kinds[WRITING][lock.kind];
 	const uint64_t asked = now(instrument);
 	const bool at_once = acquired_at_once(instrument, lock);
 	const uint64_t got = now_after_loads(instrument);
@@ -88,22 +88,34 @@ acquire_profiled(struct instrument *instrument, struct work_lock lock)
 	tally->hold -= got;
 }
 
+static void
+open_wait(struct instrument *instrument, enum use access)
+{
+	instrument->access = access;
+	instrument->asked = now(instrument);
+}
+
+static void
+close_wait(struct instrument *instrument, uint64_t got)
+{
+	const uint64_t asked = instrument->asked;
+
+	instrument->asked = 0;
+	if (instrument->phase != BEFORE_WINDOW)
+		histogram_add(&instrument->live.waits[instrument->access], got - asked, 1);
+	else if (got - asked >= instrument->early.to - instrument->early.from)
+		instrument->early = (struct waiting_span){asked, got, instrument->access};
+}
+
 void
 instrument_acquire(struct instrument *instrument, struct work_lock lock, struct place place)
 {
 	if (instrument->kind == INSTRUMENT_PROFILE) {
 		acquire_profiled(instrument, lock);
 	} else if (instrument->kind == INSTRUMENT_LATENCY && lock.kind == 0) {
-		const uint64_t asked = instrument->asked = now(instrument);
-
+		open_wait(instrument, WRITING);
 		acquire(instrument, lock);
-		const uint64_t got = now_after_loads(instrument);
-
-		instrument->asked = 0;
-		if (instrument->phase != BEFORE_WINDOW)
-			histogram_add(&instrument->live.waits, got - asked, 1);
-		else if (got - asked >= instrument->early.to - instrument->early.from)
-			instrument->early = (struct waiting_span){asked, got};
+		close_wait(instrument, now_after_loads(instrument));
 	} else {
 		if (instrument->kind == INSTRUMENT_WITNESS)
 			witness_acquire(instrument->witness, &instrument->held, lock, place);
@@ -120,11 +132,64 @@ instrument_release(struct instrument *instrument, struct work_lock lock, struct 
 	if (instrument->kind == INSTRUMENT_PROFILE) {
 		const uint64_t released = now(instrument);
 
-		instrument->live.kinds[lock.kind].hold += released;
+		instrument->live.kinds[WRITING][lock.kind].hold += released;
 		if (--instrument->depth == 0)
 			instrument->live.in_locks += released - instrument->entered;
 	}
 	lock.type->release(lock.lock, lock.ctx);
+}
+
+static bool
+is_timed(const struct instrument *instrument, struct work_lock lock)
+{
+	return instrument->kind == INSTRUMENT_PROFILE ||
+	    (instrument->kind == INSTRUMENT_LATENCY && lock.kind == 0);
+}
+
+void
+instrument_read_begin(struct instrument *instrument, struct work_lock lock, struct place place)
+{
+	struct open_read *const read = &instrument->reads[lock.kind];
+
+	if (instrument->kind == INSTRUMENT_WITNESS)
+		witness_acquire(instrument->witness, &instrument->held, lock, place);
+	if (is_timed(instrument, lock) && !read->is_retry) {
+		open_wait(instrument, READING);
+		read->asked = instrument->asked;
+		if (instrument->kind == INSTRUMENT_PROFILE && instrument->depth++ == 0)
+			instrument->entered = read->asked;
+	}
+	lock.type->read_begin(lock.lock, lock.ctx);
+	if (is_timed(instrument, lock))
+		read->got = now_after_loads(instrument);
+	if (instrument->modelled && !read->is_retry)
+		model_count_acquisition();
+}
+
+/* A read's wait runs up to the start of the attempt that holds. */
+bool
+instrument_read_retry(struct instrument *instrument, struct work_lock lock, struct place place)
+{
+	struct open_read *const read = &instrument->reads[lock.kind];
+	struct kind_tally *const tally = &instrument->live.kinds[READING][lock.kind];
+	const uint64_t ended = instrument->kind == INSTRUMENT_PROFILE ? now(instrument) : 0;
+
+	if (instrument->kind == INSTRUMENT_WITNESS)
+		witness_release(instrument->witness, &instrument->held, lock, place);
+	if ((read->is_retry = lock.type->read_retry(lock.lock, lock.ctx)))
+		return true;
+	if (instrument->kind == INSTRUMENT_PROFILE) {
+		tally->acquisitions++;
+		tally->wait += read->got - read->asked;
+		tally->hold += ended - read->got;
+		if (--instrument->depth == 0)
+			instrument->live.in_locks += ended - instrument->entered;
+	} else if (is_timed(instrument, lock)) {
+		instrument->asked = read->asked;
+		instrument->access = READING;
+		close_wait(instrument, read->got);
+	}
+	return false;
 }
 
 /* A wait that began in the warm-up counts from the window's start. */
@@ -140,7 +205,8 @@ count_early_wait(struct instrument *instrument, const struct window *window)
 	    instrument->start + (uint64_t)((double)warm_up_ns * ticks_a_ns));
 
 	if (instrument->early.to > from)
-		histogram_add(&instrument->live.waits, instrument->early.to - from, 1);
+		histogram_add(&instrument->live.waits[instrument->early.access],
+		    instrument->early.to - from, 1);
 }
 
 static void
@@ -205,13 +271,13 @@ instrument_cut_short(
 	struct instrument *const copy = arena_keep(arena, new_array(struct instrument, 1));
 
 	*copy = *running;
-	const struct waiting_span open = {copy->asked, MAX(now(copy), copy->asked)};
+	const struct waiting_span open = {copy->asked, MAX(now(copy), copy->asked), copy->access};
 
 	if (copy->phase == BEFORE_WINDOW) {
 		copy->early = open.from != 0 ? open : copy->early;
 		count_early_wait(copy, window);
 	} else if (open.from != 0) {
-		histogram_add(&copy->live.waits, open.to - open.from, 1);
+		histogram_add(&copy->live.waits[open.access], open.to - open.from, 1);
 	}
 	instrument_end(copy);
 	return copy;

@@ -48,32 +48,49 @@ measure_clock(const struct instrument *instrument, double scale)
 	    (double)total * scale / READINGS, step != UINT64_MAX ? (double)step * scale : NAN};
 }
 
+/* Readers have no try, so whether they had to wait isn't known. */
+static struct lock_record
+sum_kind(struct instrument *const *instruments, uint32_t threads, uint32_t kind, enum use access,
+    double scale)
+{
+	struct kind_tally sum = {0};
+	bool tried = access == WRITING;
+
+	for (uint32_t i = 0; i < threads; i++) {
+		const struct kind_tally *const tally = &instruments[i]->kept.kinds[access][kind];
+
+		sum = (struct kind_tally){sum.acquisitions + tally->acquisitions,
+		    sum.waited + tally->waited, sum.wait + tally->wait, sum.hold + tally->hold};
+		tried &= instruments[i]->tried;
+	}
+	return (struct lock_record){.acquisitions = (double)sum.acquisitions,
+	    .waited = tried ? (double)sum.waited : NAN,
+	    .wait_ns = in_ns(sum.wait, scale),
+	    .hold_ns = in_ns(sum.hold, scale),
+	    .is_read = access == READING};
+}
+
 const struct profile_record *
 instruments_profile(struct instrument *const *instruments, uint32_t threads,
-    const struct lock_kind *kinds, struct arena *arena)
+    const struct lock_kind *kinds, bool has_readers, struct arena *arena)
 {
 	struct profile_record *const profile =
 	    arena_keep(arena, new_array(struct profile_record, 1));
 	struct lock_record *const locks =
-	    arena_keep(arena, new_array(struct lock_record, MAX_LOCK_KINDS));
+	    arena_keep(arena, new_array(struct lock_record, (size_t)USE_COUNT * MAX_LOCK_KINDS));
 	uint64_t all_ticks, in_locks = 0;
 	const double scale = ns_per_tick(instruments, threads, &all_ticks);
 
 	for (uint32_t kind = 0; kind < MAX_LOCK_KINDS && kinds[kind].name != NULL; kind++) {
-		struct kind_tally sum = {0};
-		bool tried = true;
+		for (enum use access = WRITING; access < USE_COUNT; access++) {
+			struct lock_record lock =
+			    sum_kind(instruments, threads, kind, access, scale);
 
-		for (uint32_t i = 0; i < threads; i++) {
-			const struct kind_tally *const tally = &instruments[i]->kept.kinds[kind];
-
-			sum = (struct kind_tally){sum.acquisitions + tally->acquisitions,
-			    sum.waited + tally->waited, sum.wait + tally->wait,
-			    sum.hold + tally->hold};
-			tried &= instruments[i]->tried;
+			lock.name = kinds[kind].name;
+			lock.count = kinds[kind].count;
+			if (access == WRITING || has_readers)
+				locks[profile->lock_count++] = lock;
 		}
-		locks[profile->lock_count++] = (struct lock_record){kinds[kind].name,
-		    kinds[kind].count, (double)sum.acquisitions, tried ? (double)sum.waited : NAN,
-		    in_ns(sum.wait, scale), in_ns(sum.hold, scale)};
 	}
 	for (uint32_t i = 0; i < threads; i++)
 		in_locks += instruments[i]->kept.in_locks;
@@ -85,8 +102,8 @@ instruments_profile(struct instrument *const *instruments, uint32_t threads,
 }
 
 const struct latency_record *
-instruments_latency(
-    struct instrument *const *instruments, uint32_t threads, bool knows_owners, struct arena *arena)
+instruments_latency(struct instrument *const *instruments, uint32_t threads, enum use access,
+    bool knows_owners, struct arena *arena)
 {
 	struct latency_record *const latency =
 	    arena_keep(arena, new_array(struct latency_record, 1));
@@ -99,14 +116,14 @@ instruments_latency(
 		uint64_t count = 0;
 
 		for (uint32_t i = 0; i < threads; i++)
-			count += instruments[i]->kept.waits.counts[bin];
+			count += instruments[i]->kept.waits[access].counts[bin];
 		if (count > 0)
 			waits[latency->bin_count++] =
 			    (struct wait_bin){histogram_value(bin) * scale, (double)count};
 	}
 	for (uint32_t i = 0; i < threads; i++) {
 		longest_run = MAX(longest_run, instruments[i]->kept.longest_run);
-		longest_wait = MAX(longest_wait, instruments[i]->kept.waits.largest);
+		longest_wait = MAX(longest_wait, instruments[i]->kept.waits[access].largest);
 	}
 	latency->waits = waits;
 	latency->max_ns = in_ns(longest_wait, scale);

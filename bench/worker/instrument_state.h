@@ -12,10 +12,10 @@ struct kind_tally {
 };
 
 struct tallies {
-	struct kind_tally kinds[MAX_LOCK_KINDS];
+	struct kind_tally kinds[USE_COUNT][MAX_LOCK_KINDS];
 	uint64_t in_locks; /* waiting for or holding any */
 	uint64_t run, longest_run;
-	struct histogram waits;
+	struct histogram waits[USE_COUNT];
 };
 
 struct instrument {
@@ -24,9 +24,15 @@ struct instrument {
 	bool modelled;
 	uint32_t depth;
 	uint64_t entered, start, end, start_ns, end_ns;
+	enum use access; /* of the wait that is open, or was last */
+	struct open_read {
+		uint64_t asked, got;
+		bool is_retry;
+	} reads[MAX_LOCK_KINDS];
 	uint64_t asked; /* when the wait that is now open began; or 0 */
 	struct waiting_span {
 		uint64_t from, to;
+		enum use access;
 	} early;    /* the longest of this step, before the window was seen to open */
 	bool tried; /* whether `waited` means anything */
 	struct tallies live, kept;
@@ -42,9 +48,9 @@ void instrument_end(struct instrument *);
 struct instrument *instrument_cut_short(
     const struct instrument *, const struct window *, struct arena *);
 /* These merge the threads' instruments into a sample's record. */
-const struct profile_record *instruments_profile(
-    struct instrument *const *, uint32_t threads, const struct lock_kind *, struct arena *);
+const struct profile_record *instruments_profile(struct instrument *const *, uint32_t threads,
+    const struct lock_kind *, bool has_readers, struct arena *);
 const struct latency_record *instruments_latency(
-    struct instrument *const *, uint32_t threads, bool knows_owners, struct arena *);
+    struct instrument *const *, uint32_t threads, enum use, bool knows_owners, struct arena *);
 
 #endif

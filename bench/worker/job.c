@@ -78,6 +78,26 @@ spins_for(const struct job *job, uint64_t ns)
 	return job->team != NULL ? pace_calibrate(ns) : (uint32_t)ns;
 }
 
+/* Before any thread starts, since others read it. */
+static void
+deal_mixes(const struct job *job)
+{
+	const struct scenario *const scenario = &job->request.scenario;
+	struct random random = random_stream(job->request.seed, UINT32_MAX);
+
+	for (uint32_t i = 0; i < job->request.threads; i++) {
+		struct seat *const seat = job->window.seats[i];
+		const uint64_t read_pct = scenario->writers != NOT_SET ?
+		    (i < scenario->writers ? 0 : MIX_PERIOD) :
+		    scenario_has_readers(scenario) ? scenario->read_pct :
+						     0;
+
+		seat->has_readers = scenario_has_readers(scenario);
+		seat->mix = (struct mix){
+		    MIX_PERIOD - (int32_t)read_pct, (int32_t)random_below(&random, MIX_PERIOD)};
+	}
+}
+
 bool
 job_take_seat(struct job *job, uint32_t thread, uint32_t node)
 {
@@ -243,6 +263,7 @@ job_set_up(struct job *job, struct seat *const *seats)
 {
 	job->witness.kinds = job_lock_kinds(job);
 	window_init(&job->window, seats, job->request.threads, job->request.times);
+	deal_mixes(job);
 	begin_setup(job, &job->setup, 0, SHARED_SPREAD_PAGES);
 	return (job->lock->traits & LB_NO_EXCLUSION) ||
 	    (job->shared = job->loop->new_shared(&job->setup)) != NULL;

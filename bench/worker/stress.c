@@ -18,18 +18,21 @@ enum {
 	TURNS_A_BARRIER = 2,
 	MOST_DURATIONS = 25,
 	DURATIONS_A_LONG_HOLD = 8,
+	/* Each takes a millisecond or more. */
+	NAPS_FOR_A_SECOND_READER = 1500,
 };
 static const uint64_t TICK_NS = 10 * NS_PER_MS, LONG_HOLD_NS = 500 * NS_PER_US,
 		      LONGEST_HOLD_NS = NS_PER_S;
 
 struct guarded {
-	alignas(ISOLATION_BYTES) _Atomic uint32_t inside;
+	alignas(ISOLATION_BYTES) _Atomic uint32_t inside, readers;
 	struct lock *lock;
 	struct work_line lines[GUARDED_LINES];
 };
 
 struct contender {
 	alignas(ISOLATION_BYTES) _Atomic uint64_t turns;
+	uint64_t reads;
 	struct work_setup setup;
 	struct lock_ctx *contexts[LOCKS];
 };
@@ -55,7 +58,7 @@ fail(struct contest *contest, const char *what)
 
 /* Plain accesses only, so that nothing but the lock orders them. */
 static void
-update_lines(struct contest *contest, struct guarded *guarded, bool dawdle)
+update_lines(struct contest *contest, struct guarded *guarded, bool yields)
 {
 	const uint64_t version = work_read(&guarded->lines[0].word);
 
@@ -63,7 +66,7 @@ update_lines(struct contest *contest, struct guarded *guarded, bool dawdle)
 		if (work_read(&guarded->lines[i].word) != version)
 			fail(contest, "let a holder see half-written data");
 		work_write(&guarded->lines[i].word, version + 1);
-		if (dawdle && i == 0)
+		if (yields && i == 0)
 			sched_yield();
 	}
 }
@@ -76,6 +79,8 @@ enter(struct contest *contest, struct guarded *guarded)
 
 	if (!alone)
 		fail(contest, "broke mutual exclusion");
+	if (atomic_load_explicit(&guarded->readers, memory_order_relaxed) != 0)
+		fail(contest, "let a writer in beside a reader");
 	return alone;
 }
 
@@ -118,6 +123,77 @@ hold_long(struct contest *contest, struct guarded *guarded)
 	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
 }
 
+static bool
+is_of_progress(enum trial trial)
+{
+	return trial == TRIAL_PROGRESS || trial == TRIAL_BOTH_PROGRESS;
+}
+
+/* Long holds send waiters down their slowest paths, where wake-ups get lost. */
+static void
+dawdle(const struct contest *contest, uint32_t draw)
+{
+	if (is_of_progress(contest->stress->trial) && draw < 8)
+		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
+		     clock_ns() < end_ns;)
+			continue;
+}
+
+static void
+read_lines(struct contest *contest, struct contender *self, uint32_t draw)
+{
+	const struct lock_type *const type = contest->stress->lock;
+	struct guarded *const guarded = &contest->guarded[0];
+	const uint32_t is_holder = type->reading == READS_SHARED;
+	bool is_torn, yields = self->reads++ % TURNS_A_YIELD == 0;
+
+	do {
+		type->read_begin(guarded->lock, self->contexts[0]);
+		atomic_fetch_add_explicit(&guarded->readers, is_holder, memory_order_relaxed);
+		const uint64_t version = work_read(&guarded->lines[GUARDED_LINES - 1].word);
+
+		if (yields)
+			sched_yield();
+		dawdle(contest, draw);
+		is_torn = work_read(&guarded->lines[0].word) != version;
+		if (is_holder && atomic_load_explicit(&guarded->inside, memory_order_relaxed) != 0)
+			fail(contest, "let a reader in beside a writer");
+		atomic_fetch_sub_explicit(&guarded->readers, is_holder, memory_order_relaxed);
+		/* Or writers would make it try for ever. */
+		yields = false;
+		draw = UINT32_MAX;
+	} while (type->read_retry(guarded->lock, self->contexts[0]));
+	if (is_torn)
+		fail(contest, "accepted a torn read");
+}
+
+/* Thread 0 stays in its read until thread 1 has made one. */
+static void
+read_together(struct contest *contest, uint32_t thread)
+{
+	const struct lock_type *const type = contest->stress->lock;
+	struct lock *const lock = contest->guarded[0].lock;
+	struct lock_ctx *const ctx = contest->contenders[thread].contexts[0];
+
+	if (thread < 2) {
+		await_at_least(&contest->step, thread);
+		type->read_begin(lock, ctx);
+		atomic_fetch_add(&contest->step, 1);
+		for (int nap = 0; atomic_load(&contest->step) < 2 && nap < NAPS_FOR_A_SECOND_READER;
+		     nap++) {
+			nanosleep(&(struct timespec){.tv_nsec = (long)NS_PER_MS}, NULL);
+			atomic_fetch_add(
+			    &contest->arrived, 1); /* the watchdog takes it for progress */
+		}
+		if (atomic_load(&contest->step) < 2)
+			fail(contest, "kept a second reader out");
+		if (type->read_retry(lock, ctx))
+			fail(contest, "made a reader try again, though none wrote");
+		atomic_fetch_add(&contest->step, 1);
+	}
+	await_at_least(&contest->step, 4);
+}
+
 static void
 take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 {
@@ -130,6 +206,10 @@ take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 		nest(contest, self, turn);
 		return;
 	}
+	if (trial >= TRIAL_READING && random_below(&self->setup.pool.random, 3) != 0) {
+		read_lines(contest, self, draw);
+		return;
+	}
 	if (trial != TRIAL_TRY || draw % 2 == 0 ||
 	    !type->try_acquire(guarded->lock, self->contexts[0]))
 		type->acquire(guarded->lock, self->contexts[0]);
@@ -139,11 +219,7 @@ take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 		update_lines(contest, guarded, turn % TURNS_A_YIELD == 0);
 	else
 		visit(contest, guarded, turn);
-	/* Long holds send waiters down their slowest paths, where wake-ups get lost. */
-	if (trial == TRIAL_PROGRESS && draw < 8)
-		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
-		     clock_ns() < end_ns;)
-			continue;
+	dawdle(contest, draw);
 	type->release(guarded->lock, self->contexts[0]);
 	/* Uneven gaps let the queue run empty, so that arrivals race with releases. */
 	if (draw % 4 == 0)
@@ -201,7 +277,7 @@ meet(struct contest *contest, uint64_t barrier)
 static bool
 goes_on(struct contest *contest, uint64_t turn)
 {
-	if (contest->stress->trial == TRIAL_PROGRESS)
+	if (is_of_progress(contest->stress->trial))
 		return turn == 0 || turn % TURNS_A_BARRIER != 0 ||
 		    meet(contest, turn / TURNS_A_BARRIER);
 	return turn == 0 || !atomic_load_explicit(&contest->stop, memory_order_relaxed);
@@ -236,6 +312,8 @@ contend(void *context, uint32_t thread)
 	await_at_least(&contest->arrived, threads);
 	if (contest->stress->trial == TRIAL_TRY && !atomic_load(&contest->unusable))
 		try_quietly(contest, thread);
+	if (contest->stress->trial == TRIAL_SHARING && !atomic_load(&contest->unusable))
+		read_together(contest, thread);
 	/* All agree on whether to start: a lock that failed so early may be unusable. */
 	for (uint64_t turn = 0; !atomic_load(&contest->unusable) && goes_on(contest, turn);) {
 		take_turn(contest, self, turn);
@@ -287,7 +365,8 @@ stress_lock(struct team *team, const struct stress *stress)
 	struct work_setup setup = {.threads = stress->threads, .lock_type = stress->lock};
 	struct contest contest = {.stress = stress, .team = team};
 
-	if (stress->trial == TRIAL_TRY && stress->lock->try_acquire == NULL)
+	if ((stress->trial == TRIAL_TRY && stress->lock->try_acquire == NULL) ||
+	    (stress->trial >= TRIAL_READING && stress->lock->reading == READS_EXCLUSIVELY))
 		return (struct stress_result){NULL, 0};
 	contest.contenders =
 	    alloc_aligned_zeroed(ISOLATION_BYTES, stress->threads * sizeof(struct contender));
@@ -299,8 +378,11 @@ stress_lock(struct team *team, const struct stress *stress)
 	else
 		run_threads(&contest);
 	const uint64_t turns = all_turns(&contest);
+	uint64_t writes = turns;
 
-	if (contest.guarded[0].lines[0].word != turns)
+	for (uint32_t i = 0; i < stress->threads; i++)
+		writes -= contest.contenders[i].reads;
+	if (contest.guarded[0].lines[0].word != writes)
 		fail(&contest, "lost updates to the guarded data");
 	for (uint32_t i = 0; i < stress->threads; i++)
 		work_destroy_locks(&contest.contenders[i].setup);

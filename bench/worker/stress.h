@@ -12,6 +12,10 @@ enum trial {
 	TRIAL_TRY,
 	TRIAL_NESTING,
 	TRIAL_LONG_HOLD,
+	/* These mix readers in, and apply only to a lock that has a way of its own for them. */
+	TRIAL_READING,
+	TRIAL_SHARING,
+	TRIAL_BOTH_PROGRESS,
 	TRIAL_COUNT
 };
 
@@ -21,7 +25,7 @@ enum { ENOUGH_TURNS = 100 };
 struct stress {
 	const struct lock_type *lock;
 	enum trial trial;
-	uint32_t threads; /* at least 2 for TRIAL_TRY */
+	uint32_t threads; /* at least 2 for TRIAL_TRY and TRIAL_SHARING */
 	uint64_t duration_ns;
 	void (*on_progress)(void); /* called now and then while threads get on */
 };

@@ -25,6 +25,8 @@ window_init(
 	for (uint32_t i = 0; i < threads; i++) {
 		atomic_store_explicit(&seats[i]->ops, 0, memory_order_relaxed);
 		atomic_store_explicit(&seats[i]->owner_changes, 0, memory_order_relaxed);
+		atomic_store_explicit(&seats[i]->retries, 0, memory_order_relaxed);
+		atomic_store_explicit(&seats[i]->read_torn_data, false, memory_order_relaxed);
 	}
 }
 
@@ -49,7 +51,7 @@ window_arrive(struct window *window, struct seat *seat)
 void
 window_read_counts(const struct window *window, struct snapshot *snapshot)
 {
-	snapshot->ops = snapshot->owner_changes = 0;
+	snapshot->ops = snapshot->owner_changes = snapshot->retries = 0;
 	for (uint32_t i = 0; i < window->threads; i++) {
 		const struct seat *const seat = window->seats[i];
 
@@ -57,6 +59,7 @@ window_read_counts(const struct window *window, struct snapshot *snapshot)
 		snapshot->ops += snapshot->thread_ops[i];
 		snapshot->owner_changes +=
 		    atomic_load_explicit(&seat->owner_changes, memory_order_relaxed);
+		snapshot->retries += atomic_load_explicit(&seat->retries, memory_order_relaxed);
 	}
 }
 
@@ -141,4 +144,15 @@ window_all_ops(const struct window *window)
 	for (uint32_t i = 0; i < window->threads; i++)
 		ops += atomic_load_explicit(&window->seats[i]->ops, memory_order_acquire);
 	return ops;
+}
+
+uint64_t
+window_all_writes(const struct window *window)
+{
+	uint64_t writes = 0;
+
+	for (uint32_t i = 0; i < window->threads; i++)
+		writes += mix_writes_in(window->seats[i]->mix,
+		    atomic_load_explicit(&window->seats[i]->ops, memory_order_acquire));
+	return writes;
 }

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "workloads/support/mix.h"
 #include "workloads/support/pace.h"
 #include "workloads/support/pool.h"
 
@@ -26,6 +27,10 @@ struct seat {
 	struct work_own *own;
 	struct pace pace;
 	struct instrument *instrument;
+	struct mix mix;   /* as it is at the start */
+	bool has_readers; /* in any seat */
+	atomic_bool read_torn_data;
+	_Atomic uint64_t retries;
 };
 
 struct window_times {
@@ -33,7 +38,7 @@ struct window_times {
 };
 
 struct snapshot {
-	uint64_t time_ns, ops, owner_changes;
+	uint64_t time_ns, ops, owner_changes, retries;
 	uint64_t *thread_ops;
 };
 
@@ -63,5 +68,7 @@ void window_tick(struct window *, uint64_t now_ns);
 void window_close(struct window *);
 /* Every operation so far, inside the window or not. */
 uint64_t window_all_ops(const struct window *);
+/* Those of them that wrote. */
+uint64_t window_all_writes(const struct window *);
 
 #endif

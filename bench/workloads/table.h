@@ -6,6 +6,7 @@
 
 #define WORKLOAD_DESCRIPTION "a hash table with a lock in each bucket"
 #define WORKLOAD_HAS_CHECK 1
+#define WORKLOAD_HAS_READ 1
 #define WORKLOAD_NOT_SIMULATED "it turns on the size of caches, which the model leaves out"
 
 enum { BUCKETS, ZIPF };
@@ -105,28 +106,57 @@ workload_thread_init(
 		thread->keys[i] = draw_key(workload, &setup->pool.random);
 }
 
-static ALWAYS_INLINE bool
-workload_step(struct workload_thread *thread, struct turn *turn)
+struct lookup {
+	struct bucket *bucket;
+	uint64_t *value;
+	struct work_lock lock;
+};
+
+static ALWAYS_INLINE struct lookup
+look_up_next(struct workload_thread *thread)
 {
 	const struct workload *const shared = &thread->shared;
 	const uint32_t key = thread->keys[thread->next_key], index = key / KEYS_A_BUCKET;
 	struct bucket *const bucket = (struct bucket *)(shared->buckets + index * shared->stride);
-	uint64_t *const value = &bucket->values[key % KEYS_A_BUCKET];
-	const struct work_lock lock = {lock_of(shared, index),
-	    thread->contexts[index & thread->context_mask], shared->lock.type, shared->lock.kind};
 
 	thread->next_key = thread->next_key + 1 < thread->key_count ? thread->next_key + 1 : 0;
-	lock_acquire(turn, lock);
-	const uint64_t updates = work_read(&bucket->updates);
-	work_write(value, work_read(value) + 1);
+	return (struct lookup){bucket, &bucket->values[key % KEYS_A_BUCKET],
+	    {lock_of(shared, index), thread->contexts[index & thread->context_mask],
+		shared->lock.type, shared->lock.kind}};
+}
+
+static ALWAYS_INLINE bool
+workload_step(struct workload_thread *thread, struct turn *turn)
+{
+	const struct lookup found = look_up_next(thread);
+
+	lock_acquire(turn, found.lock);
+	const uint64_t updates = work_read(&found.bucket->updates);
+	work_write(found.value, work_read(found.value) + 1);
 	work_hold(&turn->pace, updates);
-	work_write(&bucket->updates, updates + 1);
-	lock_release(turn, lock);
+	work_write(&found.bucket->updates, updates + 1);
+	lock_release(turn, found.lock);
 	return false;
 }
 
+/* A writer changes a value first and `updates` last, and we look the other way round. */
+static ALWAYS_INLINE bool
+workload_read(struct workload_thread *thread, struct turn *turn)
+{
+	const struct lookup found = look_up_next(thread);
+	uint64_t updates, sum;
+
+	do {
+		lock_read_begin(turn, found.lock);
+		updates = work_read(&found.bucket->updates);
+		work_hold(&turn->pace, updates);
+		sum = work_read(&found.bucket->values[0]) + work_read(&found.bucket->values[1]);
+	} while (lock_read_retry(turn, found.lock));
+	return sum == updates;
+}
+
 static bool
-workload_check(const struct workload *workload, uint64_t ops)
+workload_check(const struct workload *workload, uint64_t writes)
 {
 	uint64_t updates = 0;
 
@@ -138,5 +168,5 @@ workload_check(const struct workload *workload, uint64_t ops)
 			return false;
 		updates += bucket->updates;
 	}
-	return updates == ops;
+	return updates == writes;
 }

@@ -24,6 +24,7 @@
 #define lb_store(address, value, order) atomic_store_explicit(address, value, order)
 #define lb_exchange(address, value, order) atomic_exchange_explicit(address, value, order)
 #define lb_fetch_add(address, value, order) atomic_fetch_add_explicit(address, value, order)
+#define lb_fence(order) atomic_thread_fence(order)
 
 /* Never fails spuriously. A failure is relaxed, and leaves what it found in *expected. */
 #define lb_cas(address, expected, desired, order) \

@@ -18,6 +18,7 @@
 
 /* Moves the contended path out of the way of the uncontended one. */
 #define lb_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define lb_likely(condition) __builtin_expect(!!(condition), 1)
 
 #define LB_SLOW_PATH static __attribute__((noinline, unused))
 

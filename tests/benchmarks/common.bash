@@ -11,7 +11,7 @@ missed=0
 judge() {
 	local verdict=met
 	jq -e "$3" <<<"$2" >/dev/null || verdict=MISSED missed=$((missed + 1))
-	printf '%-58s %9.4g  %-22s %s\n' "$1" "$2" "${3//. /}" $verdict
+	printf '%-70s %9.4g  %-22s %s\n' "$1" "$2" "${3//. /}" $verdict
 }
 
 median() {

@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Our locks against their peers, in interleaved pairs. Needs 2 CPUs. Arguments pick parts: twins, futex, waits.
+# Our locks against their peers, in interleaved pairs. Needs 2 CPUs. Arguments pick parts: twins, futex, waits,
+# read-twins, rw-futex, scaling.
 # shellcheck disable=SC2016
 set -eu
 # shellcheck source=tests/benchmarks/common.bash
 . tests/benchmarks/common.bash
 
-# twin OURS THEIRS LIMIT: our time over theirs, with LIMIT at 1 thread.
+# twin OURS THEIRS LIMIT OPTION...: our time over theirs, with LIMIT at 1 thread.
 twin() {
-	lockbench ab "$2" "$1" --workloads empty,counter --threads 1,2 --budget 8s -o /dev/null --force --format json 2>/dev/null |
-		jq -r '.[] | "\(.threads) \(100 / (100 + .change_pct)) \(.workload) \(.regime // "")"' >"$work/rows"
-	while read -r threads ratio workload regime; do
-		judge "$1 / $2, time, $workload, $threads thread(s) $regime" "$ratio" ". <= $([ "$threads" = 1 ] && echo "$3" || echo 1.10)"
+	lockbench ab "$2" "$1" "${@:4}" --threads 1,2 --budget 8s -o /dev/null --force --format json 2>/dev/null |
+		jq -r '.[] | "\(.threads) \(100 / (100 + .change_pct)) \(.read_pct // 0) \(.workload) \(.regime // "")"' >"$work/rows"
+	while read -r threads ratio reads workload regime; do
+		judge "$1 / $2, time, $workload, $reads% reads, $threads thread(s) $regime" "$ratio" \
+			". <= $([ "$threads" = 1 ] && echo "$3" || echo 1.10)"
 	done <"$work/rows"
 }
 
@@ -55,17 +57,32 @@ waits() {
 	done <"$work/rows"
 }
 
-[ $# -gt 0 ] || set -- twins futex waits
+scaling() {
+	grid rw-big-reader,seqlock --reads 100 --threads 1,2 --rounds 60
+	for lock in rw-big-reader seqlock; do
+		judge "$lock, all reads, 2 threads over 1" "$(jq --arg lock $lock 'map(.[$lock].ops_per_sec) | .[1] / .[0]' "$work/grid")" '. >= 1.9'
+	done
+}
+
+[ $# -gt 0 ] || set -- twins futex waits read-twins rw-futex scaling
 for part; do
 	case $part in
 	twins)
-		twin ttas ck-fas 1.03
-		twin ticket ck-ticket 0.65
-		twin mcs ck-mcs 1.03
-		twin clh ck-clh 1.03
-		twin anderson ck-anderson 1.03
+		for pair in ttas:ck-fas mcs:ck-mcs clh:ck-clh anderson:ck-anderson; do
+			twin "${pair%:*}" "${pair#*:}" 1.03 --workloads empty,counter
+		done
+		twin ticket ck-ticket 0.65 --workloads empty,counter
 		;;
-	futex | waits) $part ;;
+	read-twins)
+		for pair in rw-spin:ck-rwlock rw-phase-fair:ck-pflock rw-big-reader:ck-brlock seqlock:ck-sequence; do
+			twin "${pair%:*}" "${pair#*:}" 1.03 --reads 95,100
+		done
+		;;
+	rw-futex)
+		grid rw-futex,pthread-rwlock --reads 95,100 --threads 1,2,4,8 --hold 0,200ns,2us --think 0,1us --rounds 12
+		against rw-futex pthread-rwlock
+		;;
+	futex | waits | scaling) $part ;;
 	*) echo "unknown part: $part" >&2 && exit 2 ;;
 	esac
 done

@@ -111,7 +111,7 @@ write_capped_lock() {
 	holds 'any(.name == "LB_HMCS_MOST_PASSES=64") and all(.description | length > 10)'
 	same "$(jq length <<<"$out")" "$(cat "$ROOT"/locks/*.h | grep -c '^#ifndef LB_.*[^H]$')"
 	names=$(jq -r '.[].name | sub("=.*"; "=2")' <<<"$out" | paste -sd , -)
-	expect 0 lockbench run --locks futex,hmcs,mcs-park,parking,qspin,spin,ticket-backoff --define "$names" --workloads empty --dry-run
+	expect 0 lockbench run --locks futex,hmcs,mcs-park,parking,qspin,rw-futex,spin,ticket-backoff --define "$names" --workloads empty --dry-run
 	expect 0 lockbench simulate --machine graviton2 --locks spin --define LB_SPIN_MOST_HINTS=1,1024 --threads 8 --hold 0 --rounds 1 \
 		--format json
 	holds 'length == 2 and .[1].ops_per_sec > .[0].ops_per_sec'

@@ -2,11 +2,6 @@
 # shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
-needs_order_checker() {
-	needs_plain_build
-	case $(uname -sm) in 'Linux x86_64' | 'Linux aarch64') ;; *) skip 'needs Linux on amd64 or arm64' ;; esac
-}
-
 # finds LOCK CHECK TEXT: that check fails, and says so.
 finds() {
 	expect 1 lockbench check "$1" --duration 5ms --format json
@@ -175,4 +170,13 @@ flag_lock() {
 	expect 0 lockbench check slow.h --duration 1ms
 	matches "$out" 'slow.h +partial'
 	has "$out" 'acquisitions; raise --duration'
+}
+
+@test "code for another CPU in an included file makes no plain ok, for that lock alone" {
+	printf '#ifdef __aarch64__\n#define RELAX 1\n#endif\n' >arch.h
+	printf '#include "arch.h"\n#include "futex.h"\n' >varied.h
+	echo '#include "futex.h"' >plain.h
+	expect 0 lockbench check varied.h plain.h --duration 2ms
+	has "$out" 'Not checked in varied.h: its code for other architectures'
+	lacks "$out" 'plain.h: its code'
 }

@@ -91,10 +91,10 @@ is_gone() {
 	case $(ps -o stat= -p "$1") in '' | *Z*) ;; *) return 1 ;; esac
 }
 
-# An edited copy of the ticket lock.
+# edit FILE SCRIPT [LOCK]: an edited copy of a shipped lock, by default ticket.
 edit() {
-	sed "$2" "$ROOT/locks/ticket.h" >"$1"
-	expect 1 cmp -s "$1" "$ROOT/locks/ticket.h"
+	sed "$2" "$ROOT/locks/${3:-ticket}.h" >"$1"
+	expect 1 cmp -s "$1" "$ROOT/locks/${3:-ticket}.h"
 }
 
 fact() {
@@ -112,6 +112,11 @@ needs_linux() {
 
 needs_plain_build() {
 	[ -z "${SANITIZE:-}" ] || skip 'not under a sanitizer'
+}
+
+needs_order_checker() {
+	needs_plain_build
+	case $(uname -sm) in 'Linux x86_64' | 'Linux aarch64') ;; *) skip 'needs Linux on amd64 or arm64' ;; esac
 }
 
 needs_test_data() {

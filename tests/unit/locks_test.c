@@ -60,7 +60,14 @@ for_each_sound_lock(void (*test)(const struct lock_type *))
 static void
 check_trials(const struct lock_type *type)
 {
-	for (enum trial trial = 0; trial < TRIAL_COUNT; trial++)
+	enum trial end = TRIAL_COUNT;
+
+#ifdef __SANITIZE_THREAD__
+	/* Such readers race by design, and the sanitizer knows nothing of fences. */
+	if (type->reading == READS_OPTIMISTICALLY)
+		end = TRIAL_READING;
+#endif
+	for (enum trial trial = 0; trial < end; trial++)
 		assert_passes(type, trial, 2);
 	assert_passes(type, TRIAL_TRY, 3);
 	for (uint32_t threads = 1; threads <= MOST_THREADS; threads += 2)

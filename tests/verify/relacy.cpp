@@ -33,6 +33,7 @@ struct contention : rl::test_suite<contention<Threads, Rounds, Locks, Triers>, T
 	lock_type locks[Locks];
 	ctx_type contexts[Threads][Locks]{};
 	rl::var<unsigned> guarded[Locks];
+	rl::atomic<unsigned> copies[2]; /* of the first, for optimistic readers */
 
 	void
 	before()
@@ -43,6 +44,8 @@ struct contention : rl::test_suite<contention<Threads, Rounds, Locks, Triers>, T
 			RL_ASSERT(LOCK_PART(_init)(&locks[i], Threads) == 0);
 			guarded[i]($) = 0;
 		}
+		for (auto &copy : copies)
+			copy.store(0, rl::mo_relaxed, RL_INFO);
 	}
 
 	void
@@ -57,6 +60,22 @@ struct contention : rl::test_suite<contention<Threads, Rounds, Locks, Triers>, T
 	}
 
 	void
+	read(lock_type *lock, ctx_type *ctx)
+	{
+#if LOCK_SAYS(_HAS_READ)
+		LOCK_PART(_read_acquire)(lock, ctx);
+		(void)guarded[0]($).load();
+		LOCK_PART(_read_release)(lock, ctx);
+#elif LOCK_SAYS(_HAS_OPTIMISTIC_READ)
+		LOCK_PART(_read_begin)(lock, ctx);
+		const bool agree = copies[0].load(rl::mo_relaxed, RL_INFO) ==
+		    copies[1].load(rl::mo_relaxed, RL_INFO);
+
+		RL_ASSERT(LOCK_PART(_read_retry)(lock, ctx) || agree);
+#endif
+	}
+
+	void
 	thread(unsigned thread)
 	{
 #if LOCK_SAYS(_HAS_CTX_INIT)
@@ -67,10 +86,16 @@ struct contention : rl::test_suite<contention<Threads, Rounds, Locks, Triers>, T
 		for (unsigned round = 0; round < Rounds; round++) {
 			const unsigned first = rl::rand(Locks);
 
+			if (rl::rand(2) == 0)
+				read(&locks[0], &contexts[thread][0]);
 			for (unsigned i = first; i < Locks; i++)
 				acquire(thread, i);
 			for (unsigned i = first; i < Locks; i++) {
 				guarded[i]($) += 1;
+#if LOCK_SAYS(_HAS_OPTIMISTIC_READ)
+				for (unsigned copy = 0; i == 0 && copy < 2; copy++)
+					copies[copy].store(guarded[0]($), rl::mo_relaxed, RL_INFO);
+#endif
 				LOCK_PART(_release)(&locks[i], &contexts[thread][i]);
 			}
 		}

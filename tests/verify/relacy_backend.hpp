@@ -212,6 +212,7 @@ template <typename T> struct table {
 #define lb_fetch_add(address, value, order) (address)->add(value, order, RL_INFO)
 #define lb_cas(address, expected, desired, order) (address)->cas(expected, desired, order, RL_INFO)
 #define lb_store_low_byte(address, value, order) (address)->store_low_byte(value, order, RL_INFO)
+#define lb_fence(order) rl::atomic_thread_fence(order, RL_INFO)
 
 #define lb_hint() rl::yield(1, RL_INFO)
 #define lb_wait(address, seen) lb_hint()

@@ -65,6 +65,26 @@ enum {
 enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ };
 #endif
 
+#if LOCK_SAYS(_HAS_OPTIMISTIC_READ)
+#define LOCK_READING READS_OPTIMISTICALLY
+#define LOCK_READ_BEGIN LOCK_PART(_read_begin)
+#define LOCK_READ_RETRY LOCK_PART(_read_retry)
+#elif LOCK_SAYS(_HAS_READ) || defined(LOCK_IS_LOCKABLE)
+#ifndef LOCK_READING
+#define LOCK_READING READS_SHARED
+#endif
+#define LOCK_READ_BEGIN LOCK_PART(_read_acquire)
+#define LOCK_READ_RETRY(lock, ctx) (LOCK_PART(_read_release)(lock, ctx), false)
+#else
+enum {
+	LOCK_PART(_read_acquire), /* announce it with LB_<NAME>_HAS_READ */
+	LOCK_PART(_read_begin)    /* announce it with LB_<NAME>_HAS_OPTIMISTIC_READ */
+};
+#define LOCK_READING READS_EXCLUSIVELY
+#define LOCK_READ_BEGIN LOCK_PART(_acquire)
+#define LOCK_READ_RETRY(lock, ctx) (LOCK_PART(_release)(lock, ctx), false)
+#endif
+
 static int
 described_init(struct lock *lock, unsigned max_threads)
 {
@@ -129,6 +149,22 @@ described_release(struct lock *lock, struct lock_ctx *ctx)
 	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
 }
 
+#if LOCK_SAYS(_HAS_OPTIMISTIC_READ) || LOCK_SAYS(_HAS_READ) || defined(LOCK_IS_LOCKABLE)
+static void
+described_read_begin(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_READ_BEGIN(AS_LOCK(lock), AS_CTX(ctx));
+}
+#else
+#define described_read_begin described_acquire
+#endif
+
+static bool
+described_read_retry(struct lock *lock, struct lock_ctx *ctx)
+{
+	return LOCK_READ_RETRY(AS_LOCK(lock), AS_CTX(ctx));
+}
+
 static const struct lock_type DESCRIBED_LOCK = {
     .name = LOCK_NAME,
     .description = LOCK_SAYS(_DESCRIPTION),
@@ -145,6 +181,9 @@ static const struct lock_type DESCRIBED_LOCK = {
     .acquire = described_acquire,
     .release = described_release,
     .try_acquire = DESCRIBED_TRY_ACQUIRE,
+    .reading = LOCK_READING,
+    .read_begin = described_read_begin,
+    .read_retry = described_read_retry,
 };
 
 #endif

@@ -8,6 +8,8 @@
 const struct lock_type *called_lock(void);
 void called_acquire(struct lock *, struct lock_ctx *);
 void called_release(struct lock *, struct lock_ctx *);
+void called_read_begin(struct lock *, struct lock_ctx *);
+bool called_read_retry(struct lock *, struct lock_ctx *);
 #pragma GCC visibility pop
 
 #endif

@@ -29,6 +29,18 @@ called_release(struct lock *lock, struct lock_ctx *ctx)
 {
 	LOCK_PART(_release)(AS_LOCK(lock), AS_CTX(ctx));
 }
+
+CALLED void
+called_read_begin(struct lock *lock, struct lock_ctx *ctx)
+{
+	LOCK_READ_BEGIN(AS_LOCK(lock), AS_CTX(ctx));
+}
+
+CALLED bool
+called_read_retry(struct lock *lock, struct lock_ctx *ctx)
+{
+	return LOCK_READ_RETRY(AS_LOCK(lock), AS_CTX(ctx));
+}
 #else
 static void __attribute__((constructor)) enter_lock(void)
 {

@@ -23,6 +23,11 @@ enum {
 #ifndef WORKLOAD_IS_PLAIN
 #define WORKLOAD_IS_PLAIN(thread) (!WORKLOAD_IS_LONG)
 #endif
+#if !WORKLOAD_HAS_READ
+#undef WORKLOAD_HAS_READ
+#define WORKLOAD_HAS_READ 0
+#define workload_read(thread, turn) true
+#endif
 #ifndef WORKLOAD_PARAMS
 #define WORKLOAD_PARAMS
 #endif
@@ -48,14 +53,26 @@ enum {
 #define LOOP_UNIT UNIT_INLINE, &DESCRIBED_LOCK
 #endif
 
+/* Returns whether the lock changed owner, as workload_step() does. */
+static ALWAYS_INLINE bool
+read_or_write(struct workload_thread *thread, struct turn *turn, struct mix *mix)
+{
+	if (!turn->has_readers || mix_next_is_write(mix))
+		return workload_step(thread, turn);
+	if (__builtin_expect(!workload_read(thread, turn), 0))
+		atomic_store_explicit(&turn->seat->read_torn_data, true, memory_order_relaxed);
+	return false;
+}
+
 static ALWAYS_INLINE void
 take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 {
 	uint64_t ops = 0, owner_changes = 0;
+	struct mix mix = seat->mix;
 
 	do {
 		do {
-			const bool owner_changed = workload_step(&thread, &turn);
+			const bool owner_changed = read_or_write(&thread, &turn, &mix);
 
 			owner_changes += owner_changed;
 			work_think(&turn.pace);
@@ -90,15 +107,22 @@ run(struct seat *seat)
 	 * The plainest case gets a copy of the loop that tests for nothing else. Each instruction
 	 * counts there, the more so when the core's other hardware thread is busy.
 	 */
-	if (__builtin_expect(seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 &&
-		    WORKLOAD_IS_PLAIN(&thread),
-		1))
-		take_turns(seat, thread,
-		    (struct turn){
-			.pace.random = seat->pace.random, .instrument = seat->instrument});
-	else
-		take_turns(seat, thread,
-		    (struct turn){.pace = seat->pace, .instrument = seat->instrument});
+	const bool is_plain =
+	    seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 && WORKLOAD_IS_PLAIN(&thread);
+	const struct pace plain = {.random = seat->pace.random};
+
+	if (__builtin_expect(!(WORKLOAD_HAS_READ && seat->has_readers), 1)) {
+		if (__builtin_expect(is_plain, 1))
+			take_turns(
+			    seat, thread, (struct turn){plain, seat->instrument, seat, false});
+		else
+			take_turns(
+			    seat, thread, (struct turn){seat->pace, seat->instrument, seat, false});
+	} else if (is_plain) {
+		take_turns(seat, thread, (struct turn){plain, seat->instrument, seat, true});
+	} else {
+		take_turns(seat, thread, (struct turn){seat->pace, seat->instrument, seat, true});
+	}
 }
 
 static struct work_shared *
@@ -146,7 +170,7 @@ static void __attribute__((constructor)) enter_loop(void)
 	static const struct work_param params[] = {WORKLOAD_PARAMS{.name = NULL}};
 	static const struct loop_type type = {
 	    .workload = {WORKLOAD_NAME, WORKLOAD_DESCRIPTION, WORKLOAD_TAKES_LINES,
-		WORKLOAD_HAS_PAGE_LOCK, params, WORKLOAD_NOT_SIMULATED, delays},
+		WORKLOAD_HAS_PAGE_LOCK, WORKLOAD_HAS_READ, params, WORKLOAD_NOT_SIMULATED, delays},
 	    .new_shared = new_shared,
 	    .new_own = new_own,
 	    .check = check,

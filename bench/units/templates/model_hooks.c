@@ -404,24 +404,44 @@ leave(void)
 }
 
 static void
-visit_acquire(struct lock *lock, struct lock_ctx *ctx)
+visit_by(void (*part)(struct lock *, struct lock_ctx *), struct lock *lock, struct lock_ctx *ctx)
 {
 	struct visit visit = {0};
 
 	lb_seen_hints = 0;
 	current = &visit;
-	users_lock->acquire(lock, ctx);
+	part(lock, ctx);
 	leave();
+}
+
+static void
+visit_acquire(struct lock *lock, struct lock_ctx *ctx)
+{
+	visit_by(users_lock->acquire, lock, ctx);
 }
 
 static void
 visit_release(struct lock *lock, struct lock_ctx *ctx)
 {
+	visit_by(users_lock->release, lock, ctx);
+}
+
+static void
+visit_read_begin(struct lock *lock, struct lock_ctx *ctx)
+{
+	visit_by(users_lock->read_begin, lock, ctx);
+}
+
+static bool
+visit_read_retry(struct lock *lock, struct lock_ctx *ctx)
+{
 	struct visit visit = {0};
 
 	current = &visit;
-	users_lock->release(lock, ctx);
+	const bool retries = users_lock->read_retry(lock, ctx);
+
 	leave();
+	return retries;
 }
 
 /* An earlier simulation may have ended within a visit. */
@@ -443,6 +463,8 @@ lb_seen_unit_enter(const struct unit_copy *users)
 	lock.init = init_afresh;
 	lock.acquire = visit_acquire;
 	lock.release = visit_release;
+	lock.read_begin = visit_read_begin;
+	lock.read_retry = visit_read_retry;
 	lock.try_acquire = NULL; /* no simulated workload tries */
 	unit_enter(&copy);
 }

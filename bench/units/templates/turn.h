@@ -2,6 +2,7 @@
 #ifndef UNITS_TEMPLATES_TURN_H
 #define UNITS_TEMPLATES_TURN_H
 
+#include "worker/window.h"
 #include "workloads/support/pace.h"
 #include "workloads/support/setup.h"
 
@@ -9,7 +10,19 @@
 struct turn {
 	struct pace pace;
 	struct instrument *instrument;
+	struct seat *seat;
+	bool has_readers; /* a constant in each copy of the loop */
 };
+
+static ALWAYS_INLINE bool
+note_retry(const struct turn *turn, bool retries)
+{
+	if (__builtin_expect(retries, 0))
+		atomic_store_explicit(&turn->seat->retries,
+		    atomic_load_explicit(&turn->seat->retries, memory_order_relaxed) + 1,
+		    memory_order_relaxed);
+	return retries;
+}
 
 #ifdef LOOP_INSTRUMENTED
 /* One loop serves all locks, by pointer: the clock costs far more than the call. */
@@ -19,6 +32,11 @@ struct turn {
 	instrument_acquire((turn)->instrument, lock, (struct place){__FILE__, __LINE__})
 #define lock_release(turn, lock) \
 	instrument_release((turn)->instrument, lock, (struct place){__FILE__, __LINE__})
+#define lock_read_begin(turn, lock) \
+	instrument_read_begin((turn)->instrument, lock, (struct place){__FILE__, __LINE__})
+#define lock_read_retry(turn, lock) \
+	note_retry(turn, \
+	    instrument_read_retry((turn)->instrument, lock, (struct place){__FILE__, __LINE__}))
 #define page_lock_acquire lock_acquire
 #define page_lock_release lock_release
 
@@ -26,9 +44,13 @@ struct turn {
 #ifdef LOCK_BY_CALL
 #include "units/templates/called_lock.h"
 #define LOOP_LOCK(part, held) called##part((held).lock, (held).ctx)
+#define LOOP_READ_BEGIN(held) LOOP_LOCK(_read_begin, held)
+#define LOOP_READ_RETRY(held) LOOP_LOCK(_read_retry, held)
 #else
 #include "units/templates/bound_lock.h"
 #define LOOP_LOCK(part, held) LOCK_PART(part)(AS_LOCK((held).lock), AS_CTX((held).ctx))
+#define LOOP_READ_BEGIN(held) LOCK_READ_BEGIN(AS_LOCK((held).lock), AS_CTX((held).ctx))
+#define LOOP_READ_RETRY(held) LOCK_READ_RETRY(AS_LOCK((held).lock), AS_CTX((held).ctx))
 #endif
 
 static ALWAYS_INLINE void
@@ -43,6 +65,20 @@ lock_release(const struct turn *turn, struct work_lock lock)
 {
 	(void)turn;
 	LOOP_LOCK(_release, lock);
+}
+
+static ALWAYS_INLINE void
+lock_read_begin(const struct turn *turn, struct work_lock lock)
+{
+	(void)turn;
+	LOOP_READ_BEGIN(lock);
+}
+
+/* Ends the read. True if what was read may be torn, and must be read again. */
+static ALWAYS_INLINE bool
+lock_read_retry(const struct turn *turn, struct work_lock lock)
+{
+	return note_retry(turn, LOOP_READ_RETRY(lock));
 }
 
 /* By pointer, or there would be a loop for every pair of locks. */

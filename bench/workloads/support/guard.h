@@ -15,6 +15,8 @@ struct guard {
 	/* Count and owner share a word, so that the critical section is one load and one store. */
 	alignas(LB_CPU_CACHE_LINE) uint64_t mark;
 	uint64_t breached;
+	uint64_t
+	    finished; /* the mark of the last visit to end; kept only where there are readers */
 };
 
 struct guard_visit {

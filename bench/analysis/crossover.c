@@ -1,0 +1,120 @@
+#include "analysis/crossover.h"
+
+#include <math.h>
+
+#include "analysis/axis.h"
+#include "analysis/ranking.h"
+
+struct family {
+	const char *title;
+	const struct slice **slices;
+	size_t count;
+};
+
+static int
+compare_shares(const void *left, const void *right)
+{
+	const uint64_t a = (*(const struct slice *const *)left)->scenario->read_pct,
+		       b = (*(const struct slice *const *)right)->scenario->read_pct;
+
+	return (a > b) - (a < b);
+}
+
+/* Its `mutex` is NULL if there is none. */
+static struct duel
+duel_in(const struct slice *slice, const struct row *challenger, double alpha, bool simulated)
+{
+	struct duel duel = {.read_pct = slice->scenario->read_pct, .wins = true};
+
+	each_row (mutex, slice) {
+		if (mutex->cell->shares_reads || !row_competes(mutex))
+			continue;
+		const struct estimate ratio = row_log_ratio(challenger, mutex);
+		const struct interval interval = estimate_interval(ratio, alpha);
+
+		duel.wins &= simulated ? ratio.value > 0 : interval.low > 0;
+		if (duel.mutex == NULL || mutex->rate > duel.mutex->rate) {
+			duel.mutex = mutex;
+			duel.ratio = exp(ratio.value);
+			duel.interval = (struct interval){exp(interval.low), exp(interval.high)};
+		}
+	}
+	return duel;
+}
+
+static struct challenger
+challenger_in(const struct family *family, const struct row *first, double alpha, bool simulated)
+{
+	struct challenger challenger = {
+	    .lock = first->lock, .duels = keep(new_array(struct duel, family->count))};
+
+	for (size_t i = 0; i < family->count; i++) {
+		each_row (row, family->slices[i]) {
+			if (row->cell->lock != first->cell->lock || !row_competes(row))
+				continue;
+			const struct duel duel = duel_in(family->slices[i], row, alpha, simulated);
+
+			if (duel.mutex != NULL)
+				challenger.duels[challenger.duel_count++] = duel;
+			if (duel.mutex != NULL && !duel.wins)
+				challenger.wins_from = challenger.duel_count;
+		}
+	}
+	return challenger;
+}
+
+static struct crossover
+crossover_of(struct family *family, bool simulated)
+{
+	struct crossover crossover = {.title = family->title};
+	size_t tests = 0;
+
+	qsort(family->slices, family->count, sizeof(const struct slice *), compare_shares);
+	const struct slice *const last = family->slices[family->count - 1];
+
+	each_row (row, last)
+		tests += row->cell->shares_reads ? family->count : 0;
+	each_row (row, last) {
+		if (!row->cell->shares_reads || last->scenario->read_pct == 0)
+			continue;
+		const struct challenger challenger =
+		    challenger_in(family, row, ALPHA_95 / (double)tests, simulated);
+
+		if (challenger.duel_count > 0)
+			*append(crossover.challengers, crossover.challenger_count) = challenger;
+	}
+	keep(crossover.challengers);
+	return crossover;
+}
+
+const struct crossover *
+find_crossovers(const struct summary *summary, size_t *count)
+{
+	const struct axis reads = {.kind = AXIS_SETTING, .setting = &SETTINGS[READS_SETTING]};
+	struct family *const families = new_array(struct family, summary->slice_count);
+	struct crossover *found = NULL;
+	struct numbering titles = {0};
+
+	each_slice (slice, summary) {
+		if (slice->scenario->read_pct == NOT_SET || slice->group->threads == 1 ||
+		    !slice_is_commonest(summary, slice) || !slice_has_most_threads(summary, slice))
+			continue;
+		const char *const title = keep(axis_remainder(&reads, slice));
+		struct family *const family = &families[numbering_add(&titles, "%s", title)];
+
+		family->title = title;
+		*append(family->slices, family->count) = slice;
+	}
+	*count = 0;
+	each_item (struct family, family, families, titles.count) {
+		const struct crossover crossover =
+		    crossover_of(family, summary->run->source == SIMULATED);
+
+		if (crossover.challenger_count > 0)
+			*append(found, *count) = crossover;
+		free(family->slices);
+	}
+	numbering_free(&titles);
+	free(families);
+	return keep(found);
+}

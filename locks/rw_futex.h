@@ -1,0 +1,124 @@
+/*
+ * Sleeping reader-writer lock: a count of readers, behind a mutex that serves as a turnstile.
+ *
+ * A writer holds the mutex, and raises a flag that turns new readers away. Readers use the mutex
+ * only once they have waited a while, and then get their turn as surely as a writer does. So
+ * neither side starves, and no sleeper is given the lock while it can't run. Linux's qrwlock has
+ * this shape.
+ */
+#ifndef LB_RW_FUTEX_H
+#define LB_RW_FUTEX_H
+
+#include "futex.h"
+
+#define LB_RW_FUTEX_DESCRIPTION "reader-writer lock that sleeps, and starves neither side"
+#define LB_RW_FUTEX_TRAITS LB_SLEEPS
+#define LB_RW_FUTEX_HAS_READ 1
+
+#define LB_RW_FUTEX_WRITER 0x1U
+#define LB_RW_FUTEX_WRITER_ASLEEP 0x2U
+#define LB_RW_FUTEX_READER 0x100U
+/* A reader that met a writer stays away this long at first, so that the others keep the line. */
+#ifndef LB_RW_FUTEX_FIRST_PAUSE_NS
+#define LB_RW_FUTEX_FIRST_PAUSE_NS lb_patience(800)
+#endif
+/* Either side polls this long for the other to leave. */
+#ifndef LB_RW_FUTEX_PATIENCE_NS
+#define LB_RW_FUTEX_PATIENCE_NS lb_patience(12800)
+#endif
+
+struct lb_rw_futex {
+	LB_ATOMIC(uint32_t) word;
+	struct lb_futex turnstile;
+};
+
+struct lb_rw_futex_ctx {
+	struct lb_futex_ctx turnstile;
+};
+
+static inline int
+lb_rw_futex_init(struct lb_rw_futex *lock, unsigned max_threads)
+{
+	lb_store(&lock->word, 0, LB_RELAXED);
+	return lb_futex_init(&lock->turnstile, max_threads);
+}
+
+/* A reader may have come and gone before the last writer is out of the turnstile. */
+static inline void
+lb_rw_futex_destroy(struct lb_rw_futex *lock)
+{
+	struct lb_futex_ctx ctx;
+
+	lb_futex_acquire(&lock->turnstile, &ctx);
+	lb_futex_destroy(&lock->turnstile);
+}
+
+LB_SLOW_PATH void
+lb_rw_futex_await_readers(struct lb_rw_futex *lock)
+{
+	uint32_t word;
+
+	for (uint32_t hints = 0; (word = lb_load(&lock->word, LB_ACQUIRE)) >= LB_RW_FUTEX_READER;) {
+		if (hints < lb_hints_in(LB_RW_FUTEX_PATIENCE_NS))
+			hints += lb_pause(LB_POLL_NS);
+		else if (lb_cas(&lock->word, &word, word | LB_RW_FUTEX_WRITER_ASLEEP, LB_RELAXED))
+			lb_sleep_while(&lock->word, word | LB_RW_FUTEX_WRITER_ASLEEP);
+	}
+}
+
+static inline void
+lb_rw_futex_acquire(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
+{
+	lb_futex_acquire(&lock->turnstile, &ctx->turnstile);
+	if (lb_unlikely(lb_fetch_add(&lock->word, LB_RW_FUTEX_WRITER, LB_ACQUIRE) != 0))
+		lb_rw_futex_await_readers(lock);
+}
+
+static inline void
+lb_rw_futex_release(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
+{
+	lb_store_low_byte(&lock->word, 0, LB_RELEASE);
+	lb_futex_release(&lock->turnstile, &ctx->turnstile);
+}
+
+static inline void
+lb_rw_futex_read_release(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
+{
+	(void)ctx;
+	if (lb_unlikely(lb_fetch_add(&lock->word, -LB_RW_FUTEX_READER, LB_RELEASE) ==
+		(LB_RW_FUTEX_READER | LB_RW_FUTEX_WRITER | LB_RW_FUTEX_WRITER_ASLEEP)))
+		lb_wake_one(&lock->word);
+}
+
+/* False if a writer is there, though we are counted all the same. */
+static inline bool
+lb_rw_futex_count_in(struct lb_rw_futex *lock)
+{
+	return !(lb_fetch_add(&lock->word, LB_RW_FUTEX_READER, LB_ACQUIRE) & LB_RW_FUTEX_WRITER);
+}
+
+LB_SLOW_PATH void
+lb_rw_futex_await_turn(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
+{
+	lb_rw_futex_read_release(lock, ctx);
+	for (uint32_t ns = LB_RW_FUTEX_FIRST_PAUSE_NS; ns <= LB_RW_FUTEX_PATIENCE_NS / 2; ns *= 2) {
+		lb_pause(ns);
+		if (lb_load(&lock->word, LB_RELAXED) & LB_RW_FUTEX_WRITER)
+			continue;
+		if (lb_rw_futex_count_in(lock))
+			return;
+		lb_rw_futex_read_release(lock, ctx);
+	}
+	lb_futex_acquire(&lock->turnstile, &ctx->turnstile);
+	(void)lb_rw_futex_count_in(lock);
+	lb_futex_release(&lock->turnstile, &ctx->turnstile);
+}
+
+static inline void
+lb_rw_futex_read_acquire(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
+{
+	if (lb_unlikely(!lb_rw_futex_count_in(lock)))
+		lb_rw_futex_await_turn(lock, ctx);
+}
+
+#endif

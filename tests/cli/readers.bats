@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+load ../support/common
+
+SAVED=$ROOT/tests/data/version-2.jsonl
+
+no_tsan() {
+	[[ ${SANITIZE:-} != *thread* ]] || skip 'these readers race'
+}
+
+@test "the share of reads is the one asked for, with every kind of lock, workload and linkage" {
+	no_tsan
+	expect 0 lockbench run --locks futex,rw-spin,seqlock --workloads counter,table --reads 0,95,100 --lines 3 --linkage inline,call \
+		--threads 2 --oversubscribe --rounds 1 --window 1ms -o r.jsonl --format json
+	holds 'length == 36 and all(.status == "ok")'
+	holds 'map(select(.read_pct > 0)) | all((.reads_per_sec + .writes_per_sec) / .ops_per_sec - 1 | fabs < 1e-3)'
+	samples_of r.jsonl
+	holds 'map(select(.read_pct > 0)) | all(.reads - .ops * .read_pct / 100 | fabs <= 2)'
+	holds 'map(select(.read_pct > 0)) | all((.shares_reads == true) == (.lock != "futex"))'
+}
+
+@test "with --writers, just so many threads write" {
+	expect 0 lockbench run --locks rw-futex --writers 1 --threads 3 --oversubscribe --rounds 1 -o r.jsonl
+	samples_of r.jsonl
+	holds 'all(.ops - .reads == .thread_ops[0])'
+}
+
+@test "only a run with readers is version 2" {
+	expect 0 lockbench run --locks rw-spin --reads 0 --threads 1 "${QUICK[@]}" -o none.jsonl
+	expect 0 lockbench run --locks rw-spin --reads 0,1 --threads 1 "${QUICK[@]}" -o some.jsonl
+	same "$(jq -r 'select(.type == "run").version' none.jsonl some.jsonl | xargs)" '1 2'
+}
+
+@test "a mix that makes no sense is refused" {
+	refuses '101 is out of range' run --reads 101
+	refuses 'give only one' run --reads 50 --writers 1
+	refuses 'it is for counter and table' run --reads 50 --workloads empty
+}
+
+@test "a saved run says from what share each lock wins, and draws both ways" {
+	expect 0 lockbench show "$SAVED"
+	has "$(xargs <<<"$out")" 'rw-spin is surely faster at 100% reads (1.35x futex, 1.09-1.67); seqlock is surely faster at 100% reads (2.23x futex'
+	expect 0 lockbench compare "$SAVED" "$SAVED" --format json
+	holds 'map(.read_pct) | unique == [0, 50, 100]'
+	expect 0 lockbench plot "$SAVED" --x reads -o by-share.svg
+	has "$(cat by-share.svg)" 'reads (%)'
+	expect 0 lockbench run --locks futex,rw-spin --reads 0,50,100 --threads 1,2 --oversubscribe --rounds 1 -o r.jsonl --plot
+	has "$(cat r.svg)" 'reads (%)'
+	has "$(cat r.threads.svg)" '>threads<'
+	same "$(grep -c 'alt="Plot of ops"' r.html)" 2
+}
+
+@test "on the model, readers scale, a seqlock retries, and a starved side is named" {
+	expect 0 lockbench simulate --machine graviton2 --locks rw-big-reader,mcs --reads 100 --hold 200ns --threads 1,8 --rounds 1 --format json
+	holds 'group_by(.lock) | map(.[1].ops_per_sec / .[0].ops_per_sec) | .[0] < 1 and .[1] > 7.9'
+	expect 0 lockbench simulate --machine graviton2 --locks seqlock,rw-phase-fair --writers 1 --hold 1us --think 200ns --threads 4 --rounds 1 -o s.jsonl
+	has "$out" 'Beware seqlock'
+	lacks "$out" 'Beware rw-phase-fair'
+	expect 0 lockbench show s.jsonl --format json
+	holds '.[0].cost == "starves readers" and .[1].cost == null'
+	samples_of s.jsonl
+	holds 'map(.retries > 0) == map(.lock == "seqlock")'
+}
+
+@test "a reader that gets in beside a writer is a failure, and no figure" {
+	edit careless.h 's/LB_RW_SPIN_READER, LB_ACQUIRE) & LB_RW_SPIN_WRITER/LB_RW_SPIN_READER, LB_ACQUIRE) \& 0/' rw_spin
+	edit credulous.h 's/LB_RELAXED) != ctx->began;/LB_RELAXED) == 1;/' seqlock
+	expect 1 lockbench simulate --machine graviton2 --locks careless.h,credulous.h,rw-spin --reads 50 --hold 200ns --threads 4 --rounds 1 --format json
+	holds 'map(.status) == ["failed", "failed", "ok"] and .[0].ops_per_sec == null'
+}
+
+@test "instruments and ab tell the sides apart" {
+	expect 0 lockbench run --locks rw-futex --reads 50 --threads 2 --oversubscribe --latency --profile --witness "${QUICK[@]}"
+	for part in 'lock for writes' 'lock for reads' 'rw-futex, writes' 'rw-futex, reads'; do
+		has "$out" "$part"
+	done
+	has "$err" 'the witness found no fault'
+	expect 0 lockbench ab futex rw-spin --reads 50,100 --threads 1 "${QUICK[@]}" --format json
+	holds 'map(.read_pct) == [50, 100]'
+}
+
+@test "a C++ type reads by lock_shared if it has one" {
+	printf '#include <shared_mutex>\nusing lb_lock = std::shared_mutex;\n' >shared.hpp
+	expect 0 lockbench run --locks "shared.hpp,$ROOT/examples/std_mutex.hpp" --reads 50 --threads 1 "${QUICK[@]}" -o r.jsonl
+	samples_of r.jsonl
+	holds 'all(.reads > 0 and (.shares_reads == true) == (.lock == "shared.hpp"))'
+}
+
+# fails LOCK TEXT
+fails() {
+	expect 1 lockbench check "$1" --duration 20ms --format json
+	has "$(jq -r '.[] | select(.status == "failed") | "\(.check): \(.detail)"' <<<"$out")" "$2"
+}
+
+@test "check finds each fault of a reader-writer lock" {
+	no_tsan
+	edit careless.h 's/LB_RW_SPIN_READER, LB_ACQUIRE) & LB_RW_SPIN_WRITER/LB_RW_SPIN_READER, LB_ACQUIRE) \& 0/' rw_spin
+	fails careless.h 'in beside a '
+	edit credulous.h 's/LB_RELAXED) != ctx->began;/LB_RELAXED) == 1;/' seqlock
+	fails credulous.h 'accepted a torn read'
+	printf '%s\n' '#include "futex.h"' '#define LB_FUTEX_HAS_READ 1' '#define lb_futex_read_acquire lb_futex_acquire' \
+		'#define lb_futex_read_release lb_futex_release' >alone.h
+	fails alone.h 'readers overlap: kept a second reader out'
+	edit forgetful.h 's/lb_wake_one(&lock->word);/(void)0;/' rw_futex
+	fails forgetful.h hung
+}
+
+@test "check finds a reader's weak order, and a missing fence" {
+	needs_order_checker
+	edit early.h 's/-LB_RW_SPIN_READER, LB_RELEASE/-LB_RW_SPIN_READER, LB_RELAXED/' rw_spin
+	fails early.h "memory order: let a reader see the next writer's writes. Too weak: the add at early.h:"
+	edit unfenced.h '/lb_fence(LB_ACQUIRE)/d' seqlock
+	fails unfenced.h 'memory order: accepted a torn read'
+}
