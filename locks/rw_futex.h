@@ -2,7 +2,7 @@
  * Sleeping reader-writer lock: a count of readers, behind a mutex that serves as a turnstile.
  *
  * A writer holds the mutex, and raises a flag that turns new readers away. Readers use the mutex
- * only once they have waited a while, and then get their turn as surely as a writer does. So
+ * only once they have waited a while, and the next writer then stands back while they read. So
  * neither side starves, and no sleeper is given the lock while it can't run. Linux's qrwlock has
  * this shape.
  */
@@ -26,9 +26,15 @@
 #ifndef LB_RW_FUTEX_PATIENCE_NS
 #define LB_RW_FUTEX_PATIENCE_NS lb_patience(12800)
 #endif
+/* A writer stands back this long at most, and only until it has seen no reader this often. */
+#ifndef LB_RW_FUTEX_READERS_TURN_NS
+#define LB_RW_FUTEX_READERS_TURN_NS lb_patience(102400)
+#endif
+#define LB_RW_FUTEX_IDLE_LOOKS lb_patience(8)
 
 struct lb_rw_futex {
 	LB_ATOMIC(uint32_t) word;
+	bool owes_readers; /* guarded by the turnstile */
 	struct lb_futex turnstile;
 };
 
@@ -40,6 +46,7 @@ static inline int
 lb_rw_futex_init(struct lb_rw_futex *lock, unsigned max_threads)
 {
 	lb_store(&lock->word, 0, LB_RELAXED);
+	lock->owes_readers = false;
 	return lb_futex_init(&lock->turnstile, max_threads);
 }
 
@@ -66,10 +73,24 @@ lb_rw_futex_await_readers(struct lb_rw_futex *lock)
 	}
 }
 
+/* Else a writer that never rests would let in one read for each of the turnstile's handovers. */
+LB_SLOW_PATH void
+lb_rw_futex_stand_back(struct lb_rw_futex *lock)
+{
+	lock->owes_readers = false;
+	for (uint32_t hints = 0, idle = 0;
+	     idle < LB_RW_FUTEX_IDLE_LOOKS && hints < lb_hints_in(LB_RW_FUTEX_READERS_TURN_NS);) {
+		hints += lb_pause(LB_RW_FUTEX_FIRST_PAUSE_NS / LB_RW_FUTEX_IDLE_LOOKS);
+		idle = lb_load(&lock->word, LB_RELAXED) == 0 ? idle + 1 : 0;
+	}
+}
+
 static inline void
 lb_rw_futex_acquire(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
 {
 	lb_futex_acquire(&lock->turnstile, &ctx->turnstile);
+	if (lb_unlikely(lock->owes_readers))
+		lb_rw_futex_stand_back(lock);
 	if (lb_unlikely(lb_fetch_add(&lock->word, LB_RW_FUTEX_WRITER, LB_ACQUIRE) != 0))
 		lb_rw_futex_await_readers(lock);
 }
@@ -111,6 +132,7 @@ lb_rw_futex_await_turn(struct lb_rw_futex *lock, struct lb_rw_futex_ctx *ctx)
 	}
 	lb_futex_acquire(&lock->turnstile, &ctx->turnstile);
 	(void)lb_rw_futex_count_in(lock);
+	lock->owes_readers = true;
 	lb_futex_release(&lock->turnstile, &ctx->turnstile);
 }
 

@@ -6,8 +6,8 @@
 #include "plot/feeders.h"
 #include "samples/variant.h"
 
-const char *const FIGURE_NAMES[] = {
-    "ops", "tradeoff", "profile", "percentiles", "latency", "wait", "fairness", "cpu", "transfers"};
+const char *const FIGURE_NAMES[] = {"ops", "tradeoff", "profile", "percentiles", "latency", "wait",
+    "fairness", "cpu", "transfers", "reads", "writes"};
 
 static struct point
 throughput_of(const struct row *row)
@@ -53,8 +53,20 @@ wait_of(const struct row *row)
 	return (struct point){row->longest_wait_ns, {NAN, NAN}};
 }
 
+static struct point
+reads_of(const struct row *row)
+{
+	return (struct point){row->side_rates[READING], {NAN, NAN}};
+}
+
+static struct point
+writes_of(const struct row *row)
+{
+	return (struct point){row->side_rates[WRITING], {NAN, NAN}};
+}
+
 /* The first three make the trade-off. */
-enum { THROUGHPUT, FAIRNESS, WAIT, LATENCY, CPU, TRANSFERS };
+enum { THROUGHPUT, FAIRNESS, WAIT, LATENCY, CPU, TRANSFERS, READS, WRITES };
 static const struct quantity QUANTITIES[] = {
     [THROUGHPUT] = {"operations per second", .point_of = throughput_of},
     [FAIRNESS] = {"fairness: Jain's index (1 is even)", .point_of = fairness_of},
@@ -62,6 +74,8 @@ static const struct quantity QUANTITIES[] = {
     [LATENCY] = {"ns", .point_of = latency_of},
     [CPU] = {"ns, over all threads", .point_of = cpu_of},
     [TRANSFERS] = {"transfers, of the lock and its data", .point_of = transfers_of},
+    [READS] = {"reads per second", .point_of = reads_of},
+    [WRITES] = {"writes per second", .point_of = writes_of},
 };
 
 static const struct design {
@@ -86,6 +100,8 @@ static const struct design {
     [FIGURE_CPU] = {"CPU time for each operation", .quantity = &QUANTITIES[CPU]},
     [FIGURE_TRANSFERS] = {"Cache-line transfers for each acquisition",
 	.quantity = &QUANTITIES[TRANSFERS]},
+    [FIGURE_READS] = {"The readers' throughput", .quantity = &QUANTITIES[READS]},
+    [FIGURE_WRITES] = {"The writers' throughput", .quantity = &QUANTITIES[WRITES]},
 };
 
 static const struct design CHANGES = {

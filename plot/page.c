@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "plot/feeders.h"
+#include "words/readers.h"
 #include "words/run.h"
 #include "words/warnings.h"
 
@@ -70,6 +71,12 @@ feed_page(struct figure *figure)
 		    source_mark(results->run.source), results->complete ? "" : " (partial run)",
 		    warnings.count > (results->complete ? 0 : 1) ? " (with warnings)" : "");
 		page_add_subtitle(figure, text_keep(&line));
+		for (enum use side = WRITING; side < USE_COUNT; side++) {
+			const char *const note = starvation_note(&figure->runs[i], side);
+
+			if (note != NULL)
+				page_add_subtitle(figure, note);
+		}
 		strings_free(&warnings);
 	}
 }

@@ -113,6 +113,15 @@ print_figure(
 	return true;
 }
 
+static bool
+has_writers(const struct summary *run)
+{
+	each_slice (slice, run)
+		if (slice->scenario->writers != NOT_SET)
+			return true;
+	return false;
+}
+
 /* After a macro's trade-off, the rest go by threads if there are several, with a line a variant. */
 static bool
 print_figures(const struct summary *run, const struct summary *runs, size_t run_count, FILE *out,
@@ -132,7 +141,10 @@ print_figures(const struct summary *run, const struct summary *runs, size_t run_
 		    is_tuning && axis != NULL && (kind == FIGURE_OPS || kind == FIGURE_FAIRNESS);
 
 		/* The percentiles have the longest waits too. */
-		if (kind == FIGURE_TRADEOFF || kind == FIGURE_WAIT || is_shown_already)
+		const bool lacks_sides = kind >= FIGURE_READS && !has_writers(run);
+
+		if (kind == FIGURE_TRADEOFF || kind == FIGURE_WAIT || is_shown_already ||
+		    lacks_sides)
 			continue;
 		request.kind = kind;
 		request.axis = kind == FIGURE_PROFILE || kind == FIGURE_PERCENTILES ? NULL : axis;

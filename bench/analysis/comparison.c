@@ -118,6 +118,20 @@ answer_varies(const struct comparison *comparison, enum dimension dimension)
 	return varies;
 }
 
+static void
+find_cost(struct change *change)
+{
+	const enum side first = change->verdict == SLOWER ? BEFORE : AFTER;
+
+	for (unsigned i = 0; i < 2 && !cost_is_high(change->cost); i++) {
+		const enum side side = change->costly_side = (enum side)(first ^ i);
+
+		if (change->rows[side] != NULL)
+			change->cost = row_cost(change->rows[side], change->rows[!side],
+			    i == 0 && change->verdict <= SLOWER);
+	}
+}
+
 void
 comparison_judge(struct comparison *comparison, double threshold_pct)
 {
@@ -142,21 +156,14 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		change->interval_pct =
 		    (struct interval){as_percent(logs.low), as_percent(logs.high)};
 		change->verdict = verdict_of(change, comparison->threshold_pct);
-		if (change->verdict <= SLOWER && change->slice != NULL)
-			change->cost = row_cost(change->rows[change_winner(change)],
-			    change->rows[!change_winner(change)], 1);
+		if (change->slice != NULL)
+			find_cost(change);
 		change->budget_s = change->verdict == INCONCLUSIVE && can_be_tested(change) ?
 		    budget_to_decide(comparison, change) :
 		    NAN;
 	}
 	for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
 		comparison->varies[dimension] = answer_varies(comparison, dimension);
-}
-
-enum side
-change_winner(const struct change *change)
-{
-	return change->verdict == FASTER ? AFTER : BEFORE;
 }
 
 struct interval

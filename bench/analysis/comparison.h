@@ -53,8 +53,9 @@ struct change {
 	double percent;
 	struct interval interval_pct;
 	enum verdict verdict;
-	struct cost cost; /* of the faster side */
-	double budget_s;  /* that would settle an inconclusive one */
+	struct cost cost; /* of the faster side, or else of one that starves readers or writers */
+	enum side costly_side;
+	double budget_s; /* that would settle an inconclusive one */
 };
 
 /* It points into what it was made from. */
@@ -87,8 +88,6 @@ struct comparison comparison_new(enum comparison_kind, double threshold_pct);
 struct change *comparison_add(struct comparison *, const char *before, const char *after);
 /* A threshold of NAN keeps the comparison's own. */
 void comparison_judge(struct comparison *, double threshold_pct);
-/* Of a change that is FASTER or SLOWER. */
-enum side change_winner(const struct change *);
 /* The least and most by which it may be slower, in percent. NAN without an interval, and for the
  * CPU times of `exec`. */
 struct interval change_slowdown_pct(const struct change *);

@@ -52,6 +52,7 @@ doubts_note_row(struct doubts *doubts, const struct row *row, const struct resul
 			doubts->latency_window_ns = window_ns;
 		name_lock(&doubts->outwaiting_locks, row);
 	}
+	doubts->lacks_readers |= scenario->writers != NOT_SET && row->side_threads[READING] == 0;
 	doubts->starved_rows += row->ops < FEWEST_OPS_A_SAMPLE * (double)row->sample_count;
 	note_delay(doubts,
 	    (struct missed_delay){

@@ -16,6 +16,7 @@ struct doubts {
 	struct strings outwaiting_locks; /* had a wait that neared its window's length */
 	double latency_window_ns;        /* the shortest such window */
 	bool unpinned, throttled;
+	bool lacks_readers; /* --writers left no thread to read */
 	struct missed_delay {
 		const struct setting *setting;
 		uint64_t asked_ns;

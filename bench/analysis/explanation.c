@@ -23,8 +23,10 @@ add_profile(
 		    fmin(lock->wait_ns, fmax(lock->acquisitions * record->clock.clock_cost_ns, 0));
 
 		profile->lock_count = i + 1 > profile->lock_count ? i + 1 : profile->lock_count;
+		sum->whole_name = string_or(lock->name, "lock");
+		sum->writes = lock->is_read && i > 0 ? i - 1 : i;
 		if (sum->name == NULL)
-			sum->name = string_kept("%s%s", string_or(lock->name, "lock"),
+			sum->name = string_kept("%s%s", sum->whole_name,
 			    lock->is_read ? " for reads" :
 				has_reads ? " for writes" :
 					    "");
@@ -33,8 +35,7 @@ add_profile(
 		sum->wait_share += lock->wait_ns - clock_ns;
 		sum->hold_share += lock->hold_ns;
 		all_clock_ns += clock_ns;
-		/* Any number may read at once. */
-		counts[i] = lock->is_read ? INFINITY : fmax(lock->count, 1);
+		counts[i] = fmax(lock->count, 1);
 	}
 	profile->outside_share += record->outside_ns;
 	return all_clock_ns;
@@ -44,7 +45,8 @@ add_profile(
 static double
 most_gain(const struct lock_profile *lock, double count, uint32_t threads)
 {
-	return fmax(fmin(1 / (1 - lock->wait_share), count / (lock->hold_share * threads)) - 1, 0);
+	return fmax(
+	    fmin(1 / (1 - lock->whole_wait_share), count / (lock->hold_share * threads)) - 1, 0);
 }
 
 struct profile
@@ -80,8 +82,16 @@ row_profile(const struct row *row, const struct group *group)
 		lock->wait_share /= thread_ns;
 		/* An outer lock's hold includes the clock's cost at the inner ones. */
 		lock->hold_share = lock->hold_share > thread_ns ? 1 : lock->hold_share / thread_ns;
-		lock->most_gain = distorted ? NAN : most_gain(lock, counts[i], group->threads);
-		if (lock->wait_share > profile.locks[profile.bottleneck].wait_share)
+		profile.locks[lock->writes].whole_wait_share += lock->wait_share;
+	}
+	for (size_t i = 0; i < profile.lock_count; i++) {
+		struct lock_profile *const lock = &profile.locks[i];
+
+		/* Any number may read at once, so only the writers' holds are a limit. */
+		lock->most_gain = distorted ?
+		    NAN :
+		    most_gain(&profile.locks[lock->writes], counts[lock->writes], group->threads);
+		if (lock->whole_wait_share > profile.locks[profile.bottleneck].whole_wait_share)
 			profile.bottleneck = i;
 	}
 	profile.outside_share /= thread_ns;

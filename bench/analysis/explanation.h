@@ -10,6 +10,10 @@ enum { MAX_PROFILED_LOCKS = 16 };
 
 struct lock_profile {
 	const char *name;
+	/* With readers a lock has two profiles, and that of its writes speaks for the whole. */
+	size_t writes;
+	const char *whole_name;
+	double whole_wait_share;
 	double acquisitions, waited_share;
 	double wait_share, hold_share; /* of the threads' time */
 	double most_gain; /* in ops/s, from an end to its waiting; NAN if it is unknown */

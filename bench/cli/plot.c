@@ -110,8 +110,8 @@ const struct command PLOT_COMMAND = {
     .most_operands = MAX_PANELS,
     .option_sets = FOR_PLOT | FOR_OUTPUT | FOR_REGIMES,
     .own_words = {[OPTION_OUTPUT] = {.help = ".svg, .png, .pdf, or .gp for the script"}},
-    .details = "Metrics: ops, fairness and cpu; latency, wait and percentiles, from a run with\n"
-	       "--latency; profile, from one with --profile; and transfers, from simulate.\n"
+    .details = "Metrics: ops, reads, writes, fairness and cpu; latency, wait and percentiles,\n"
+	       "with --latency; profile, with --profile; and transfers, from simulate.\n"
 	       "tradeoff has ops, fairness and wait, and is the default along a --define.\n"
 	       "Without -o, it writes a new SVG beside the first file. -o - prints one.\n\n"
 	       "Examples:\n"

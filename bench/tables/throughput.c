@@ -111,7 +111,8 @@ fill_figures(struct value *values, const struct row *row)
 								row->owner_changes / writes;
 	values[READS].number = row->side_rates[READING];
 	values[WRITES].number = row->side_rates[WRITING];
-	values[RETRIES].number = row->retries / row->reads;
+	values[RETRIES].number =
+	    row->reads + row->retries > 0 ? row->retries / fmax(row->reads, 1) : NAN;
 	values[LOCK_TRANSFERS].number = moments_mean(&row->lock_transfers);
 	values[DATA_TRANSFERS].number = moments_mean(&row->data_transfers);
 	values[PROBE].number = round(moments_mean(&row->probe_ns));

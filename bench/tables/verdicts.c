@@ -30,6 +30,8 @@ enum {
 	COLD_BEFORE,
 	COLD_AFTER,
 	COST,
+	WRITES_CHANGE,
+	READS_CHANGE,
 	COLUMN_COUNT,
 };
 
@@ -76,6 +78,8 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [COLD_BEFORE] = {"cold_before", NULL, format_si},
     [COLD_AFTER] = {"cold_after", NULL, format_si},
     [COST] = {"cost", NULL, NULL},
+    [WRITES_CHANGE] = {"writes_change_pct", "writes", show_change},
+    [READS_CHANGE] = {"reads_change_pct", "reads", show_change},
 };
 
 static void
@@ -117,6 +121,15 @@ add_row(struct table *table, const struct comparison *comparison, const struct c
 		    change->slice->group->threads);
 	else if (change->clock != NO_CLOCK)
 		values[CELL + CELL_LOCK].text = change_subject(change);
+	/* With --reads, both sides change as the whole does. */
+	for (enum use use = WRITING; use < USE_COUNT; use++)
+		if (change->rows[BEFORE] != NULL && change->rows[AFTER] != NULL &&
+		    change->rows[AFTER]->side_threads[use] > 0 &&
+		    change->rows[BEFORE]->side_rates[use] > 0)
+			values[WRITES_CHANGE + use].number = 100 *
+			    (change->rows[AFTER]->side_rates[use] /
+				    change->rows[BEFORE]->side_rates[use] -
+				1);
 	values[MEASURE].text = CLOCK_NAMES[change->clock];
 	values[REGIME].text = regime_name(change->regime_ns);
 	values[SOURCE].text = SOURCE_NAMES[comparison->source];

@@ -126,8 +126,9 @@ change_cost(const struct change *change)
 {
 	if (!cost_is_high(change->cost))
 		return NULL;
-	const enum side winner = change_winner(change);
+	const enum side side = change->costly_side;
+	const bool won = change->verdict == (side == AFTER ? FASTER : SLOWER);
 
-	return string_kept("%s is faster, but %s", SIDE_NAMES[winner],
-	    cost_in_words(change->rows[winner], change->cost, SIDE_NAMES[!winner]));
+	return string_kept(won ? "%s is faster, but %s" : "%s, %s", SIDE_NAMES[side],
+	    cost_in_words(change->rows[side], change->cost, SIDE_NAMES[!side]));
 }

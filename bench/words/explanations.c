@@ -26,18 +26,19 @@ profile_in_words(const struct row *row, const struct profile *profile)
 		text_add(&words,
 		    "%s: the operations are too short to profile well; add --hold or --think.",
 		    label);
-	else if (worst->wait_share < 0.01)
-		text_add(&words, "%s: no lock is a bottleneck; a perfect %s could gain at most %s.",
-		    label, worst->name, show_share(worst->most_gain).chars);
+	else if (worst->whole_wait_share < 0.01)
+		text_add(&words,
+		    "%s: no lock is a bottleneck; never waiting for the %s could gain at most %s.",
+		    label, worst->whole_name, show_share(worst->most_gain).chars);
 	else if (worst->most_gain >= 9)
 		text_add(&words,
-		    "%s: the bottleneck is the %s; a perfect one could be at most %.0f times as "
-		    "fast.",
-		    label, worst->name, 1 + worst->most_gain);
+		    "%s: the bottleneck is the %s; never waiting for it could be at most %.0f "
+		    "times as fast.",
+		    label, worst->whole_name, 1 + worst->most_gain);
 	else
 		text_add(&words,
-		    "%s: the bottleneck is the %s; a perfect one could gain at most %s.", label,
-		    worst->name, show_share(worst->most_gain).chars);
+		    "%s: the bottleneck is the %s; never waiting for it could gain at most %s.",
+		    label, worst->whole_name, show_share(worst->most_gain).chars);
 	if (!isfinite(profile->switches))
 		return text_keep(&words);
 	text_add(&words, " An operation: %s context switches", format_si(profile->switches).chars);

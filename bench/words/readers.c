@@ -39,6 +39,24 @@ add_starved_sides(struct strings *sentences, const struct slice *first, const st
 	strings_free(&named);
 }
 
+const char *
+starvation_note(const struct summary *summary, enum use side)
+{
+	struct strings locks = {0};
+
+	each_slice (slice, summary)
+		each_row (row, slice)
+			if (row_starved_side(row) == side && !strings_contain(&locks, row->lock))
+				strings_add(&locks, "%s", row->lock);
+	const char *const note = locks.count == 0 ?
+	    NULL :
+	    string_kept("Beware: %s can starve under %s.", side == READING ? "readers" : "writers",
+		strings_in_prose(&locks));
+
+	strings_free(&locks);
+	return note;
+}
+
 static const char *
 duel_in_words(const struct duel *duel, bool simulated)
 {
@@ -67,10 +85,13 @@ challenger_in_words(const struct challenger *challenger, bool simulated)
 		    ahead, from == last ? "at" : "from", from->read_pct,
 		    duel_in_words(from, simulated),
 		    odd != NULL ? string_kept(" and at %s", odd) : "");
-	return string_kept("%s %s (at %" PRIu64 "%% reads, %s)", challenger->lock,
-	    odd != NULL ? string_kept("is %s only at %s", ahead, odd) :
-			  string_kept("is never %s", ahead),
-	    last->read_pct, duel_in_words(last, simulated));
+	const char *const at_last = simulated ? "behind" :
+	    last->interval.high < 1           ? "surely slower" :
+						"unclear";
+
+	return string_kept("%s is %s at %" PRIu64 "%% reads (%s)%s", challenger->lock, at_last,
+	    last->read_pct, duel_in_words(last, simulated),
+	    odd != NULL ? string_kept(", but %s at %s", ahead, odd) : "");
 }
 
 void

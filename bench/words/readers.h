@@ -10,5 +10,7 @@ const char *starvation_in_words(const struct row *);
 void add_starved_sides(
     struct strings *sentences, const struct slice *first, const struct slice *end);
 void add_crossovers(struct strings *sentences, const struct summary *);
+/* For a figure: the locks that starve that side anywhere in the run, or NULL. */
+const char *starvation_note(const struct summary *, enum use);
 
 #endif

@@ -126,7 +126,7 @@ add_costs(struct strings *sentences, const struct comparison *comparison)
 			    sentences, "* %s: %s.", change_name(change), change_cost(change));
 	if (count > MOST_COSTS_TOLD)
 		strings_add(sentences,
-		    "* In %zu more, the faster side is much less fair, or waits much longer.",
+		    "* In %zu more, one side is much less fair, or waits much longer.",
 		    count - MOST_COSTS_TOLD);
 }
 

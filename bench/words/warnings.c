@@ -66,6 +66,8 @@ warn_of_conditions(struct strings *warnings, const struct summary *summary)
 static void
 warn_of_samples(struct strings *warnings, const struct doubts *doubts)
 {
+	if (doubts->lacks_readers)
+		strings_add(warnings, "rows with no more threads than --writers have no readers");
 	if (doubts->snapshots > 0)
 		strings_add(warnings,
 		    "%zu instrumented sample%s ended with threads still queueing, and gave no "

@@ -12,7 +12,7 @@ no_tsan() {
 	no_tsan
 	expect 0 lockbench run --locks futex,rw-spin,seqlock --workloads counter,table --reads 0,95,100 --lines 3 --linkage inline,call \
 		--threads 2 --oversubscribe --rounds 1 --window 1ms -o r.jsonl --format json
-	holds 'length == 36 and all(.status == "ok")'
+	holds '(map([.lock, .workload, .read_pct, .params]) | unique | length == 36) and all(.status == "ok")'
 	holds 'map(select(.read_pct > 0)) | all((.reads_per_sec + .writes_per_sec) / .ops_per_sec - 1 | fabs < 1e-3)'
 	samples_of r.jsonl
 	holds 'map(select(.read_pct > 0)) | all(.reads - .ops * .read_pct / 100 | fabs <= 2)'
@@ -39,7 +39,7 @@ no_tsan() {
 
 @test "a saved run says from what share each lock wins, and draws both ways" {
 	expect 0 lockbench show "$SAVED"
-	has "$(xargs <<<"$out")" 'rw-spin is surely faster at 100% reads (1.35x futex, 1.09-1.67); seqlock is surely faster at 100% reads (2.23x futex'
+	has "$(tr -s '\n ' ' ' <<<"$out")" 'rw-spin is surely faster at 100% reads (1.35x futex, 1.09-1.67); seqlock is surely faster at 100% reads (2.23x futex'
 	expect 0 lockbench compare "$SAVED" "$SAVED" --format json
 	holds 'map(.read_pct) | unique == [0, 50, 100]'
 	expect 0 lockbench plot "$SAVED" --x reads -o by-share.svg
@@ -62,9 +62,31 @@ no_tsan() {
 	holds 'map(.retries > 0) == map(.lock == "seqlock")'
 }
 
+@test "starvation is named in a comparison with no verdict, and in a figure" {
+	expect 0 lockbench simulate --machine graviton2 --locks seqlock --writers 1 --hold 1us --think 200ns --threads 1,4 --rounds 1 -o s.jsonl --format json
+	holds '.[1].retries_per_read > 1'
+	has "$err" 'have no readers'
+	expect 0 lockbench compare s.jsonl s.jsonl --format json
+	holds '.[1] | .verdict == "inconclusive" and .cost == "starves readers" and .writes_change_pct == 0'
+	expect 0 lockbench plot s.jsonl --metric writes -o writes.svg
+	has "$(cat writes.svg)" 'readers can starve under seqlock'
+}
+
+@test "a profile's bound counts the waits of both sides" {
+	expect 0 lockbench simulate --machine graviton2 --locks spin --reads 50 --hold 200ns --threads 2 --rounds 1 --profile -o s.jsonl
+	has "$(tr -s '\n ' ' ' <<<"$out")" 'the bottleneck is the lock;'
+	expect 0 lockbench show s.jsonl --profile --format json
+	holds 'map(select(.most_gain)) | length == 2 and (1 / (1 - (map(.wait_share) | add)) - 1 - .[0].most_gain | fabs < 1e-3)'
+}
+
+@test "one round shows no lock surely faster, nor slower" {
+	expect 0 lockbench run --locks futex,seqlock --reads 100 --threads 2 --oversubscribe --rounds 1
+	has "$(tr -s '\n ' ' ' <<<"$out")" 'seqlock is unclear at 100% reads'
+}
+
 @test "a reader that gets in beside a writer is a failure, and no figure" {
 	edit careless.h 's/LB_RW_SPIN_READER, LB_ACQUIRE) & LB_RW_SPIN_WRITER/LB_RW_SPIN_READER, LB_ACQUIRE) \& 0/' rw_spin
-	edit credulous.h 's/LB_RELAXED) != ctx->began;/LB_RELAXED) == 1;/' seqlock
+	edit credulous.h 's/LB_RELAXED) != began;/LB_RELAXED) == 1;/' seqlock
 	expect 1 lockbench simulate --machine graviton2 --locks careless.h,credulous.h,rw-spin --reads 50 --hold 200ns --threads 4 --rounds 1 --format json
 	holds 'map(.status) == ["failed", "failed", "ok"] and .[0].ops_per_sec == null'
 }
@@ -96,7 +118,7 @@ fails() {
 	no_tsan
 	edit careless.h 's/LB_RW_SPIN_READER, LB_ACQUIRE) & LB_RW_SPIN_WRITER/LB_RW_SPIN_READER, LB_ACQUIRE) \& 0/' rw_spin
 	fails careless.h 'in beside a '
-	edit credulous.h 's/LB_RELAXED) != ctx->began;/LB_RELAXED) == 1;/' seqlock
+	edit credulous.h 's/LB_RELAXED) != began;/LB_RELAXED) == 1;/' seqlock
 	fails credulous.h 'accepted a torn read'
 	printf '%s\n' '#include "futex.h"' '#define LB_FUTEX_HAS_READ 1' '#define lb_futex_read_acquire lb_futex_acquire' \
 		'#define lb_futex_read_release lb_futex_release' >alone.h
