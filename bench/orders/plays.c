@@ -195,7 +195,7 @@ queue_up(uint32_t thread)
 	give(thread, 0);
 }
 
-#define BEFORE_WRAP(bits) .age = (UINT64_C(1) << (bits)) - 3
+#define BEFORE_WRAP(bits) ((UINT64_C(1) << (bits)) - 3)
 #define PLAYS(...) \
 	(const struct play[]){__VA_ARGS__}, COUNT_OF(((const struct play[]){__VA_ARGS__}))
 
@@ -209,10 +209,12 @@ const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT] = {
 	    {free_after_use, 4, 1, 1, 5, 2, 0})},
     {"long wait", " during one long hold", 0, PLAYS({hold_long, 2, 1, 1, 0, ONCE, 0})},
     {"wrap-around", "", 0,
-	PLAYS({contend, 3, 3, 1, 4, 20, BEFORE_WRAP(7)}, {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(8)},
-	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(15)}, {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(16)},
-	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(31)},
-	    {contend, 3, 3, 1, 4, 20, BEFORE_WRAP(32)})},
+	PLAYS({contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(7)},
+	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(8)},
+	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(15)},
+	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(16)},
+	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(31)},
+	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(32)})},
     {"fifo", "", LB_FIFO, PLAYS({queue_up, 4, 1, 1, 0, 200, 0})},
 };
 

@@ -14,6 +14,7 @@ struct lb_false_fifo {
 static inline int
 lb_false_fifo_init(struct lb_false_fifo *lock, unsigned max_threads)
 {
+	(void)max_threads;
 	lb_store(&lock->w, 0, LB_RELAXED);
 	return 0;
 }
@@ -26,6 +27,7 @@ lb_false_fifo_destroy(struct lb_false_fifo *lock)
 static inline void
 lb_false_fifo_acquire(struct lb_false_fifo *lock, struct lb_false_fifo_ctx *ctx)
 {
+	(void)ctx;
 	while (lb_exchange(&lock->w, 1, LB_ACQUIRE))
 		lb_wait(&lock->w, 1);
 }
@@ -33,5 +35,6 @@ lb_false_fifo_acquire(struct lb_false_fifo *lock, struct lb_false_fifo_ctx *ctx)
 static inline void
 lb_false_fifo_release(struct lb_false_fifo *lock, struct lb_false_fifo_ctx *ctx)
 {
+	(void)ctx;
 	lb_store(&lock->w, 0, LB_RELEASE);
 }

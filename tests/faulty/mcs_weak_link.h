@@ -14,6 +14,7 @@ struct lb_mcs_weak_link {
 static inline int
 lb_mcs_weak_link_init(struct lb_mcs_weak_link *lock, unsigned max_threads)
 {
+	(void)max_threads;
 	lb_store(&lock->t, NULL, LB_RELAXED);
 	return 0;
 }

@@ -13,6 +13,7 @@ struct lb_relaxed_unlock {
 static inline int
 lb_relaxed_unlock_init(struct lb_relaxed_unlock *lock, unsigned max_threads)
 {
+	(void)max_threads;
 	lb_store(&lock->w, 0, LB_RELAXED);
 	return 0;
 }
@@ -25,6 +26,7 @@ lb_relaxed_unlock_destroy(struct lb_relaxed_unlock *lock)
 static inline void
 lb_relaxed_unlock_acquire(struct lb_relaxed_unlock *lock, struct lb_relaxed_unlock_ctx *ctx)
 {
+	(void)ctx;
 	while (lb_exchange(&lock->w, 1, LB_ACQUIRE))
 		lb_wait(&lock->w, 1);
 }
@@ -32,5 +34,6 @@ lb_relaxed_unlock_acquire(struct lb_relaxed_unlock *lock, struct lb_relaxed_unlo
 static inline void
 lb_relaxed_unlock_release(struct lb_relaxed_unlock *lock, struct lb_relaxed_unlock_ctx *ctx)
 {
+	(void)ctx;
 	lb_store(&lock->w, 0, LB_RELAXED); /* bug */
 }

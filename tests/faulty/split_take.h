@@ -13,6 +13,7 @@ struct lb_split_take {
 static inline int
 lb_split_take_init(struct lb_split_take *lock, unsigned max_threads)
 {
+	(void)max_threads;
 	lb_store(&lock->w, 0, LB_RELAXED);
 	return 0;
 }
@@ -25,6 +26,7 @@ lb_split_take_destroy(struct lb_split_take *lock)
 static inline void
 lb_split_take_acquire(struct lb_split_take *lock, struct lb_split_take_ctx *ctx)
 {
+	(void)ctx;
 	while (lb_load(&lock->w, LB_SEQ_CST))
 		lb_hint();
 	lb_store(&lock->w, 1, LB_RELAXED);
@@ -33,5 +35,6 @@ lb_split_take_acquire(struct lb_split_take *lock, struct lb_split_take_ctx *ctx)
 static inline void
 lb_split_take_release(struct lb_split_take *lock, struct lb_split_take_ctx *ctx)
 {
+	(void)ctx;
 	lb_store(&lock->w, 0, LB_RELEASE);
 }

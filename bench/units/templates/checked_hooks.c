@@ -92,6 +92,7 @@ order_of(int given)
 		return (long)(result); \
 	}
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are the sanitizer's and libc's */
 /* clang-format off */
 ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
 PLAINS(1) PLAINS(2) PLAINS(4) PLAINS(8) PLAINS(16)
@@ -112,9 +113,10 @@ HOOK(abort, checked_abort(CALLER), 0)
 HOOK(__assert_fail, checked_abort(CALLER), 0)
 /* std::chrono::steady_clock::now() */
 HOOK(_ZNSt6chrono3_V212steady_clock3nowEv, , checked_clock_ns())
-    /* clang-format on */
 
-    void __tsan_atomic_thread_fence(int order)
+void
+__tsan_atomic_thread_fence(int order)
+/* clang-format on */
 {
 	checked_atomic(
 	    &(struct access){.kind = ACCESS_FENCE, .order = order_of(order), .code = CALLER});
@@ -236,7 +238,9 @@ _ZnwmSt11align_val_t(size_t size, size_t alignment)
 	return checked_allocate(size, alignment);
 }
 
-#define ALIAS(name, target) __typeof__(target) name __attribute__((alias(#target)))
+/* NOLINTEND(misc-unused-parameters) */
+
+#define ALIAS(name, target) __typeof__(target)(name) __attribute__((alias(#target)))
 ALIAS(thrd_sleep, nanosleep);
 ALIAS(__tsan_memset, memset);
 ALIAS(__tsan_memcpy, memcpy);
