@@ -45,8 +45,8 @@ lint-all: lint-format lint-shell lint-manual lint-workflow tidy/templates tidy/e
 lint: ## clang-format, clang-tidy, shellcheck, and gcc's and clang's warnings
 	@$(SET_UP) build test lint
 	@+$(AGAIN) -k lint-all
-	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET all >/dev/null
-	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET all >/dev/null
+	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET objects >/dev/null
+	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET objects >/dev/null
 
 format: ## lay out the C source as lint wants it
 	@clang-format -i $(C_FILES)

@@ -1,6 +1,8 @@
 .PHONY: test-portable objects
 
-objects: $(SOURCES:%.c=$(BUILD)/%.o) $(PARTS)
+# All the source, compiled: each lock and each workload, but not each pair of them.
+objects: $(SOURCES:%.c=$(BUILD)/%.o) $(filter-out $(BUILD)/parts/inline.%,$(PARTS)) \
+    $(filter $(BUILD)/parts/inline.ticket.% %.counter.o,$(PARTS))
 
 QUICK_BUILD = $(AGAIN) CFLAGS=-O1 WERROR=-Werror
 MUSL_SYSROOT = $(BUILD)/musl-sysroot
@@ -15,7 +17,7 @@ test-portable: ## run with musl, static and with the fallbacks; compile for macO
 	@sh mk/musl_sysroot.sh $(MUSL_SYSROOT)
 	@+$(AGAIN) all
 	@+$(call musl_build,musl) CPPFLAGS=-DONE_CODE_OFFSET all
-	@+$(QUICK_BUILD) BUILD=$(BUILD)/generic STATIC=1 CPPFLAGS='-DONE_CODE_OFFSET -DLB_GENERIC_SYSTEM' all
+	@+$(QUICK_BUILD) BUILD=$(BUILD)/generic STATIC=1 CPPFLAGS='-DONE_CODE_OFFSET -DLB_GENERIC_SYSTEM' $(DEFAULT_WORKLOADS_ALONE) all
 	@+zig=$$(sh mk/tool.sh $(BUILD)/tools zig=0.15.2) && \
 	    $(call zig_build,macos,aarch64-macos.15.0) && $(call zig_build,freebsd,x86_64-freebsd)
 	@BUILD=$(BUILD) bash tests/run.sh $(wildcard tests/portable/*.bats)

@@ -25,6 +25,8 @@ $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) -o $@ $<
 
+DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h'
+
 test-programs: $(BUILD)/lockbench $(UNIT_TESTS)
 
 test: ## run the tests; TESTS="..." picks some
@@ -72,5 +74,5 @@ test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@sh mk/arm64_sysroot.sh $(ARM64_SYSROOT)
 	@+$(AGAIN) all
 	@+$(call arm64_build,lse)
-	@+$(call arm64_build,llsc) SPIN_HINT=wfe
+	@+$(call arm64_build,llsc) SPIN_HINT=wfe $(DEFAULT_WORKLOADS_ALONE)
 	@BUILD=$(BUILD) ARM64_LIBRARIES=$(ARM64_LIBRARIES) bash tests/run.sh $(wildcard tests/arm64/*.bats)

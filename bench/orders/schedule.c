@@ -43,7 +43,7 @@ static struct run {
 	void (*body)(uint32_t);
 	struct random random;
 	bool is_alone, was_cut_short;
-	uint32_t switch_odds;
+	uint32_t switch_odds, yields_since_step;
 	uint64_t steps, progress_step, write_step, plain_store_step, clock_ns;
 	/* The plain access that the lock is making, a piece for each location. */
 	struct piece {
@@ -158,6 +158,7 @@ count_step(void)
 {
 	const bool is_busy = run.plain_store_step > run.progress_step + STEPS_OF_A_HANG / 2;
 
+	run.yields_since_step = 0;
 	if (++run.steps > run.progress_step + (is_busy ? STEPS_OF_A_BUSY_HANG : STEPS_OF_A_HANG))
 		schedule_fail(FAULT_SPINNING);
 }
@@ -199,6 +200,9 @@ void
 checked_yield(void)
 {
 	checked_settle();
+	/* A loop that touches no memory takes no steps. */
+	if (self != NULL && ++run.yields_since_step > STEPS_OF_A_BUSY_HANG)
+		schedule_fail(FAULT_SPINNING);
 	if (self != NULL && !run.is_alone)
 		pass_on();
 }

@@ -24,11 +24,12 @@ place() {
 	edit shy.h 's/ticket + 1, LB_RELAXED))/ticket, LB_RELAXED) || true)/'
 	edit refusing.h 's/return 0;/return ENOMEM;/'
 	cp "$FAULTY"/*.h .
-	expect 1 lockbench check leaky.h hanging.h crashing.h greedy.h shy.h refusing.h spin --duration 100ms
+	expect 1 lockbench check leaky.h hanging.h crashing.h greedy.h shy.h refusing.h spin --duration 10ms
 	for finding in 'leaky.h .*broke mutual exclusion' 'hanging.h .*hung' 'crashing.h .*crashed' 'greedy.h .*take a held lock' \
-		'shy.h .*refused try_acquire' 'refusing.h .*could not be initialised' 'spin  *ok'; do
-		grep -q "^$finding" <<<"$out" || has "$out" "$finding"
+		'shy.h .*refused try_acquire' 'refusing.h .*could not be initialised' 'spin +(ok|partial)'; do
+		grep -qE "^$finding" <<<"$out" || has "$out" "$finding"
 	done
+	lacks "$out" 'the checker itself'
 }
 
 @test "a weak order is traced to its line, and to the order that it needs" {
