@@ -108,27 +108,33 @@ scenario_params(const struct scenario *scenario)
 	return keep(params_text(scenario));
 }
 
+static void
+add_to_title(struct text *title, const struct setting *setting, const struct scenario *scenario)
+{
+	const uint64_t value = field_whole(&setting->field, scenario);
+
+	if (value == setting->usual || value == NOT_SET)
+		return;
+	if (setting->unit == UNIT_NS)
+		text_add(title, ", %s %s", setting_name(setting), format_time(value).chars);
+	else if (setting->unit == UNIT_PERCENT)
+		text_add(title, ", %" PRIu64 "%% %s", value, setting_name(setting));
+	else if (setting->unit == UNIT_COUNT) /* their names are plurals */
+		text_add(title, ", %" PRIu64 " %.*s", value,
+		    (int)strlen(setting_name(setting)) - (value == 1), setting_name(setting));
+}
+
 void
 scenario_add_title(struct text *title, const struct scenario *scenario)
 {
 	char *const params = params_text(scenario);
 
 	text_add(title, "%s", scenario->workload);
-	for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT;
-	     setting++) {
-		const uint64_t value = field_whole(&setting->field, scenario);
-
-		if (value == setting->usual || value == NOT_SET)
-			continue;
-		if (setting->unit == UNIT_NS)
-			text_add(title, ", %s %s", setting_name(setting), format_time(value).chars);
-		else if (setting->unit == UNIT_PERCENT)
-			text_add(title, ", %" PRIu64 "%% %s", value, setting_name(setting));
-		else if (setting->unit == UNIT_COUNT) /* their names are plurals */
-			text_add(title, ", %" PRIu64 " %.*s", value,
-			    (int)strlen(setting_name(setting)) - (value == 1),
-			    setting_name(setting));
-	}
+	/* Titles are in ab's column "name", so their order is fixed. */
+	add_to_title(title, &SETTINGS[LINES_SETTING], scenario);
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		if (i != LINES_SETTING)
+			add_to_title(title, &SETTINGS[i], scenario);
 	if (params != NULL)
 		text_add(title, ", %s", params);
 	free(params);
