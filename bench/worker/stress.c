@@ -164,7 +164,8 @@ read_lines(struct contest *contest, struct contender *self, uint32_t draw)
 		draw = UINT32_MAX;
 	} while (type->read_retry(guarded->lock, self->contexts[0]));
 	if (is_torn)
-		fail(contest, "accepted a torn read");
+		fail(contest,
+		    is_holder ? "let a reader in beside a writer" : "accepted a torn read");
 }
 
 /* Thread 0 stays in its read until thread 1 has made one. */
