@@ -12,7 +12,7 @@ const char *const FIGURE_NAMES[] = {"ops", "tradeoff", "profile", "percentiles",
 static struct point
 throughput_of(const struct row *row)
 {
-	return (struct point){row->rate, row->interval};
+	return (struct point){row->rate, row->is_simulated ? row->band : row->interval};
 }
 
 static struct point
@@ -54,15 +54,24 @@ wait_of(const struct row *row)
 }
 
 static struct point
+side_of(const struct row *row, enum use side)
+{
+	const double share = row->side_rates[side] / row->rate;
+
+	return (struct point){
+	    row->side_rates[side], {row->band.low * share, row->band.high * share}};
+}
+
+static struct point
 reads_of(const struct row *row)
 {
-	return (struct point){row->side_rates[READING], {NAN, NAN}};
+	return side_of(row, READING);
 }
 
 static struct point
 writes_of(const struct row *row)
 {
-	return (struct point){row->side_rates[WRITING], {NAN, NAN}};
+	return side_of(row, WRITING);
 }
 
 /* The first three make the trade-off. */
@@ -83,10 +92,13 @@ static const struct design {
 	const struct quantity *quantity;
 	enum instrument_kind instrument;
 	bool (*feed)(struct figure *, struct error *);
-	const char *script;
+	const char *script, *simulated_title;
 } DESIGNS[FIGURE_COUNT] = {
-    [FIGURE_OPS] = {"Lock throughput, with 95% intervals", .quantity = &QUANTITIES[THROUGHPUT]},
+    [FIGURE_OPS] = {"Lock throughput, with 95% intervals",
+	.simulated_title = "Lock throughput, with the model's bands",
+	.quantity = &QUANTITIES[THROUGHPUT]},
     [FIGURE_TRADEOFF] = {"Lock throughput, with 95% intervals, and what it costs",
+	.simulated_title = "Lock throughput, with the model's bands, and what it costs",
 	.quantity = &QUANTITIES[THROUGHPUT]},
     [FIGURE_PROFILE] = {"Where the threads' time goes", .instrument = INSTRUMENT_PROFILE,
 	feed_profile, "plot/profile.gp"},
@@ -180,6 +192,15 @@ widen_to_tradeoff(struct figure *figure)
 			"The longest wait needs a run with --latency.");
 }
 
+static bool
+are_all_simulated(const struct summary *runs, size_t run_count)
+{
+	each_item (const struct summary, run, runs, run_count)
+		if (run->run->source != SIMULATED)
+			return false;
+	return true;
+}
+
 const char *
 figure_program(const struct figure_request *request, const struct summary *runs, size_t run_count,
     struct error *error)
@@ -193,6 +214,8 @@ figure_program(const struct figure_request *request, const struct summary *runs,
 	    !choose_design(request->kind, &figure, &design, error))
 		return NULL;
 	figure.title = design->title;
+	if (are_all_simulated(runs, run_count))
+		figure.title = string_or(design->simulated_title, design->title);
 	figure.quantities = design->quantity;
 	if (request->company != NULL)
 		list_locks(&figure, request->company, request->company_count);

@@ -46,6 +46,32 @@ page_add_subtitle(struct figure *figure, const char *text)
 	script_text(&figure->script, "subtitle[]", text);
 }
 
+static bool
+has_starving_row(const struct summary *run)
+{
+	each_slice (slice, run)
+		each_row (row, slice)
+			if (row->starves_threads)
+				return true;
+	return false;
+}
+
+static void
+explain_model(struct figure *figure)
+{
+	struct strings notes = {0};
+
+	each_item (const struct summary, run, figure->runs, figure->run_count) {
+		if (run->run->source == SIMULATED)
+			strings_add_once(&notes, model_accuracy(run->run));
+		if (figure->quantities != NULL && has_starving_row(run))
+			strings_add_once(&notes, "At a black cross, that lock starves threads.");
+	}
+	for (size_t i = 0; i < notes.count; i++)
+		page_add_subtitle(figure, notes.items[i]);
+	strings_free(&notes);
+}
+
 void
 feed_page(struct figure *figure)
 {
@@ -79,4 +105,5 @@ feed_page(struct figure *figure)
 		}
 		strings_free(&warnings);
 	}
+	explain_model(figure);
 }

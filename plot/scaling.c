@@ -81,17 +81,21 @@ find_curves(struct chart *chart, struct error *error)
 
 /* Widens `range` to hold it. */
 static void
-add_point(struct script *script, double x, struct point point, struct interval *range)
+add_point(struct script *script, double x, const struct row *row, struct point point,
+    struct interval *range)
 {
 	/* fmin and fmax pass over a missing interval. */
 	const double low = fmin(point.interval.low, point.value);
 	const double high = fmin(fmax(point.interval.high, point.value), 1e30);
 
-	text_add(&script->points, "%.15g %.6g %.6g %.6g\n", x, point.value, low, high);
+	text_add(&script->points, "%.15g %.6g %.6g %.6g %d\n", x, point.value, low, high,
+	    row->starves_threads);
 	/* One wild interval runs off the panel, and doesn't squash the rest. */
+	const double reach = row->is_simulated ? 4 : 1.5;
+
 	if (point.value > 0)
-		range->low = fmin(range->low, fmax(low, point.value / 1.5));
-	range->high = fmax(range->high, fmin(high, point.value * 1.5));
+		range->low = fmin(range->low, fmax(low, point.value / reach));
+	range->high = fmax(range->high, fmin(high, point.value * reach));
 }
 
 /* Adds the curve's points in one panel, if it has any. A level line has one at each end. */
@@ -121,9 +125,9 @@ add_series(const struct chart *chart, const struct panel *panel, size_t curve,
 			is_level = axis->kind == AXIS_MACRO && entrant.tick == NULL;
 			if (!isfinite(point.value) || (is_level && i > 0))
 				continue;
-			add_point(script, tick->x, point, range);
+			add_point(script, tick->x, row, point, range);
 			if (is_level)
-				add_point(script, axis->ticks[places - 1].x, point, range);
+				add_point(script, axis->ticks[places - 1].x, row, point, range);
 		}
 	}
 	if (script->points.length > length_before) {
@@ -234,6 +238,8 @@ describe_panel(
 	    quantity > 0 ? "" :
 			   renamed(figure, chart->panels.scenario_titles.items[panel->scenario]));
 	script_text(script, "panel_note[]", quantity > 0 ? "" : panel_note(figure, panel));
+	script_number(
+	    script, "panel_has_bands[]", figure->runs[panel->run].run->source == SIMULATED);
 	script_number(script, "panel_scale[]", (double)scale + 1);
 	script_number(script, "panel_row[]",
 	    (double)(is_row ? (size_t)(panel - chart->panels.items) : panel->row));

@@ -2,7 +2,7 @@
 # Follows page.gp.
 #
 # Needs: rows, columns, title_columns, x_title, x_is_numeric; the arrays lock_*, panel_*, scale_*, tick_*,
-# edge_* and series_*; and $points, with an index of "x value low high" for each series.
+# edge_* and series_*; and $points, with an index of "x value low high starves" for each series.
 
 # The names of edges stand above the panel, a line each.
 edges_height = 0
@@ -113,14 +113,20 @@ do for [p = 1:|panel_row|] {
 	if (last < first) {
 		plot NaN notitle
 	} else {
-		plot for [i = first:last] $points index i - 1 using (x($1, $0, i)):2:3:4 with yerrorbars \
+		# Bands are shaded, unless there is only one place to draw them at.
+		is_shaded = panel_has_bands[p] && counts > 1
+		plot for [i = first:(is_shaded ? last : 0)] $points index i - 1 using (x($1, $0, i)):3:4 with filledcurves \
+		        fillstyle transparent solid 0.13 noborder fillcolor rgb lock_colour[series_lock[i]] notitle, \
+		    for [i = first:(is_shaded ? 0 : last)] $points index i - 1 using (x($1, $0, i)):2:3:4 with yerrorbars \
 		        pointtype -1 dashtype solid linecolor rgb lock_colour[series_lock[i]] notitle, \
 		    for [i = first:last] $points index i - 1 using (x($1, $0, i)):2 with lines \
 		        linewidth (series_is_level[i] ? 1.1 : has_levels > 0 ? 2.2 : 1.6) dashtype dash(series_lock[i]) \
 		        linecolor rgb lock_colour[series_lock[i]] notitle, \
 		    for [i = first:last] $points index i - 1 using (x($1, $0, i)):2 with points \
 		        pointtype lock_marker[series_lock[i]] pointsize marker(series_lock[i]) * (counts > 12 ? 0.75 : 1) \
-		        linecolor rgb lock_colour[series_lock[i]] notitle
+		        linecolor rgb lock_colour[series_lock[i]] notitle, \
+		    for [i = first:(panel_has_bands[p] ? last : 0)] $points index i - 1 using (x($1, $0, i)):($5 > 0 ? $2 : NaN) \
+		        with points pointtype 2 pointsize 1.45 * marker_size linewidth 1.2 linecolor rgb ink notitle
 	}
 }
 unset multiplot

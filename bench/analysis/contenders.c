@@ -3,9 +3,6 @@
 #include "analysis/ranking.h"
 #include "samples/variant.h"
 
-/* Against real machines, the model's ratios have been up to a third off. */
-static const double MODEL_UNCLEAR_RATIO = 0.75;
-
 const char *const *
 tuned_bases(const struct results *results)
 {
@@ -29,10 +26,8 @@ tuned_bases(const struct results *results)
 }
 
 struct contest
-contest_of(const struct summary *summary, const struct slice *slice, const char *const *bases,
-    const char *base)
+contest_of(const struct slice *slice, const char *const *bases, const char *base)
 {
-	const bool simulated = summary->run->source == SIMULATED;
 	struct contest contest = {.rows = new_array(struct row, slice->row_count)};
 
 	each_row (row, slice) {
@@ -45,11 +40,10 @@ contest_of(const struct summary *summary, const struct slice *slice, const char 
 	}
 	if (contest.count < 2)
 		return contest;
-	rows_rank(contest.rows, contest.count, simulated);
+	rows_rank(contest.rows, contest.count);
+	contest.leader = rows_leader(contest.rows, contest.count);
 	each_item (struct row, row, contest.rows, contest.count) {
-		if (contest.leader == NULL || row->rate > contest.leader->rate)
-			contest.leader = row;
-		if (simulated && !(row->ratio_to_best < MODEL_UNCLEAR_RATIO))
+		if (row->is_simulated && !row_is_beyond(contest.leader, row))
 			row->standing = UNCLEAR;
 		if (row->standing != UNRANKED)
 			row->cost = row_cost(row, contest.rows, contest.count);

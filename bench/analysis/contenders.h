@@ -14,7 +14,6 @@ struct contest {
 /* For each of the run's locks, the lock that it is one of several variants of, or NULL. It lasts.
  */
 const char *const *tuned_bases(const struct results *);
-struct contest contest_of(
-    const struct summary *, const struct slice *, const char *const *bases, const char *base);
+struct contest contest_of(const struct slice *, const char *const *bases, const char *base);
 
 #endif

@@ -22,7 +22,7 @@ compare_shares(const void *left, const void *right)
 
 /* Its `mutex` is NULL if there is none. */
 static struct duel
-duel_in(const struct slice *slice, const struct row *challenger, double alpha, bool simulated)
+duel_in(const struct slice *slice, const struct row *challenger, double alpha)
 {
 	struct duel duel = {.read_pct = slice->scenario->read_pct, .wins = true};
 
@@ -32,9 +32,12 @@ duel_in(const struct slice *slice, const struct row *challenger, double alpha, b
 		const struct estimate ratio = row_log_ratio(challenger, mutex);
 		const struct interval interval = estimate_interval(ratio, alpha);
 
-		duel.wins &= simulated ? ratio.value > 0 : interval.low > 0;
+		duel.wins &=
+		    mutex->is_simulated ? row_is_beyond(challenger, mutex) : interval.low > 0;
 		if (duel.mutex == NULL || mutex->rate > duel.mutex->rate) {
 			duel.mutex = mutex;
+			duel.loses = mutex->is_simulated ? row_is_beyond(mutex, challenger) :
+							   interval.high < 0;
 			duel.ratio = exp(ratio.value);
 			duel.interval = (struct interval){exp(interval.low), exp(interval.high)};
 		}
@@ -43,7 +46,7 @@ duel_in(const struct slice *slice, const struct row *challenger, double alpha, b
 }
 
 static struct challenger
-challenger_in(const struct family *family, const struct row *first, double alpha, bool simulated)
+challenger_in(const struct family *family, const struct row *first, double alpha)
 {
 	struct challenger challenger = {
 	    .lock = first->lock, .duels = keep(new_array(struct duel, family->count))};
@@ -52,7 +55,7 @@ challenger_in(const struct family *family, const struct row *first, double alpha
 		each_row (row, family->slices[i]) {
 			if (row->cell->lock != first->cell->lock || !row_competes(row))
 				continue;
-			const struct duel duel = duel_in(family->slices[i], row, alpha, simulated);
+			const struct duel duel = duel_in(family->slices[i], row, alpha);
 
 			if (duel.mutex != NULL)
 				challenger.duels[challenger.duel_count++] = duel;
@@ -64,7 +67,7 @@ challenger_in(const struct family *family, const struct row *first, double alpha
 }
 
 static struct crossover
-crossover_of(struct family *family, bool simulated)
+crossover_of(struct family *family)
 {
 	struct crossover crossover = {.title = family->title};
 	size_t tests = 0;
@@ -78,7 +81,7 @@ crossover_of(struct family *family, bool simulated)
 		if (!row->cell->shares_reads || last->scenario->read_pct == 0)
 			continue;
 		const struct challenger challenger =
-		    challenger_in(family, row, ALPHA_95 / (double)tests, simulated);
+		    challenger_in(family, row, ALPHA_95 / (double)tests);
 
 		if (challenger.duel_count > 0)
 			*append(crossover.challengers, crossover.challenger_count) = challenger;
@@ -107,8 +110,7 @@ find_crossovers(const struct summary *summary, size_t *count)
 	}
 	*count = 0;
 	each_item (struct family, family, families, titles.count) {
-		const struct crossover crossover =
-		    crossover_of(family, summary->run->source == SIMULATED);
+		const struct crossover crossover = crossover_of(family);
 
 		if (crossover.challenger_count > 0)
 			*append(found, *count) = crossover;

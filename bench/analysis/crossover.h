@@ -10,7 +10,8 @@ struct duel {
 	const struct row *mutex;
 	double ratio;
 	struct interval interval; /* of the ratio; those of a contest hold together */
-	bool wins; /* surely, against every mutex; on the model, by its figures alone */
+	/* Surely, or on the model by their bands: against every mutex, and against that one. */
+	bool wins, loses;
 };
 
 /* The slices that differ only in their share of reads, at the most threads. It lasts until exit. */

@@ -47,19 +47,27 @@ standing_of(struct interval log_ratio)
 	return log_ratio.low >= log(TIED_RATIO) ? TIED : log_ratio.high < 0 ? UNRANKED : UNCLEAR;
 }
 
-void
-rows_rank(struct row *rows, size_t count, bool simulated)
+const struct row *
+rows_leader(const struct row *rows, size_t count)
 {
-	struct row *leader = NULL;
+	const struct row *leader = NULL;
+
+	each_item (const struct row, row, rows, count)
+		if (row_competes(row) && (leader == NULL || row->rate > leader->rate))
+			leader = row;
+	return leader;
+}
+
+void
+rows_rank(struct row *rows, size_t count)
+{
+	const struct row *const leader = rows_leader(rows, count);
 	size_t contestants = 0, standings[UNCLEAR + 1] = {0};
 
-	for (size_t i = 0; i < count; i++) {
-		contestants += row_competes(&rows[i]);
-		if (row_competes(&rows[i]) && (leader == NULL || rows[i].rate > leader->rate))
-			leader = &rows[i];
-	}
 	if (leader == NULL)
 		return;
+	for (size_t i = 0; i < count; i++)
+		contestants += row_competes(&rows[i]);
 	/* The leader was picked after the fact, so any pair might have been the one tested. */
 	const double alpha =
 	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
@@ -69,13 +77,13 @@ rows_rank(struct row *rows, size_t count, bool simulated)
 
 		row->ratio_to_best =
 		    isfinite(ratio.value) ? exp(ratio.value) : row->rate / leader->rate;
-		/* A model's error is far larger than its seeds show, so it names no winner. */
-		if (row != leader && row_competes(row) && !simulated)
+		/* A model's error is far larger than its seeds show, so its bands decide. */
+		if (row != leader && row_competes(row) && !leader->is_simulated)
 			standings[row->standing = standing_of(estimate_interval(ratio, alpha))]++;
 		row->cost = row_cost(row, rows, row == leader || row->standing == TIED ? count : 0);
 	}
-	if (contestants > 1 && !simulated)
-		leader->standing = standings[TIED] > 0 ? TIED :
-		    standings[UNCLEAR] > 0             ? UNCLEAR :
-							 BEST;
+	if (contestants > 1 && !leader->is_simulated)
+		rows[leader - rows].standing = standings[TIED] > 0 ? TIED :
+		    standings[UNCLEAR] > 0                         ? UNCLEAR :
+								     BEST;
 }

@@ -9,7 +9,9 @@
 
 /* `none` is a ceiling to compare with, and no contestant. */
 bool row_competes(const struct row *);
-void rows_rank(struct row *, size_t count, bool simulated);
+/* NULL if none competes. */
+const struct row *rows_leader(const struct row *, size_t count);
+void rows_rank(struct row *, size_t count);
 struct cost row_cost(const struct row *winner, const struct row *rivals, size_t count);
 bool cost_is_high(struct cost);
 

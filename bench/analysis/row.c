@@ -7,6 +7,8 @@
 
 /* Of a thread's rate to that of one on the other side. */
 static const double STARVED_RATIO = 0.02;
+/* As if half the threads had all the turns. */
+static const double STARVING_FAIRNESS = 0.5;
 
 static void
 add_if_known(struct moments *moments, double value)
@@ -29,6 +31,7 @@ row_add(struct row *row, const struct sample *sample)
 	add_if_known(&row->probe_ns, sample->probes_ns[0]);
 	add_if_known(&row->lock_transfers, sample->lock_transfers);
 	add_if_known(&row->data_transfers, sample->data_transfers);
+	add_if_known(&row->cost_spread, sample->cost_spread);
 	row->starved_samples += sample->starved;
 	row->ops += sample->ops;
 	row->reads += sample->ops - sample->writes;
@@ -79,6 +82,7 @@ row_finish(struct row *row)
 	double wall_ns = 0;
 
 	row->ratio_to_best = NAN;
+	row->band = (struct interval){NAN, NAN};
 	row->longest_wait_ns = typical_longest_wait_ns(row);
 	if (row->sample_count == 0) {
 		row->rate = row->owner_changes = row->real_ns = row->user_ns = row->system_ns = NAN;
@@ -100,6 +104,25 @@ row_finish(struct row *row)
 	row->interval = (struct interval){exp(interval.low), exp(interval.high)};
 	row->description = describe(row->sample_rates, row->sample_count);
 	split_rate(row);
+}
+
+void
+row_finish_simulated(struct row *row, const struct costs *model)
+{
+	const double factor =
+	    model != NULL ? exp(model->band_scale * moments_mean(&row->cost_spread)) : NAN;
+
+	row->is_simulated = true;
+	row->band = (struct interval){row->rate / factor, row->rate * factor};
+	row->starves_threads = row_starved_side(row) == USE_COUNT &&
+	    (2 * row->starved_samples > row->sample_count ||
+		moments_mean(&row->fairness) < STARVING_FAIRNESS);
+}
+
+bool
+row_is_beyond(const struct row *a, const struct row *b)
+{
+	return a->band.low > b->band.high;
 }
 
 enum use

@@ -36,7 +36,8 @@ struct row {
 	size_t sample_count, starved_samples;
 	const struct detail **details;
 	size_t detail_count;
-	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers;
+	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers,
+	    cost_spread;
 	double ops, reads, retries, owner_changes, real_ns, user_ns, system_ns; /* sums */
 
 	/* Set by row_finish(). */
@@ -48,6 +49,10 @@ struct row {
 	struct description description;
 	double longest_wait_ns; /* the median of its windows' */
 
+	/* Set by row_finish_simulated(). */
+	struct interval band; /* NAN too for the model of release 0.1.0 */
+	bool is_simulated, starves_threads;
+
 	/* Set by rows_rank(). */
 	double ratio_to_best;
 	enum standing standing;
@@ -57,6 +62,10 @@ struct row {
 /* Samples must come in the order of their rounds. */
 void row_add(struct row *, const struct sample *);
 void row_finish(struct row *);
+/* After that. `model` may be NULL. */
+void row_finish_simulated(struct row *, const struct costs *model);
+/* Whether all of a's band lies above b's. */
+bool row_is_beyond(const struct row *a, const struct row *b);
 /* The logarithm of a's rate over b's, paired by round. */
 struct estimate row_log_ratio(const struct row *a, const struct row *b);
 /* USE_COUNT if neither is. */

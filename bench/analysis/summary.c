@@ -115,9 +115,11 @@ add_slice(const struct builder *builder, const struct member *members, size_t co
 		}
 		add_details(builder, row, regimes, part.regime);
 		row_finish(row);
+		if (results->run.source == SIMULATED)
+			row_finish_simulated(row, results->run.model);
 		doubts_note_row(&summary->doubts, row, results);
 	}
-	rows_rank(slice->rows, slice->row_count, results->run.source == SIMULATED);
+	rows_rank(slice->rows, slice->row_count);
 }
 
 static void

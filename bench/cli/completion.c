@@ -44,6 +44,8 @@ offer_values(struct typed typed, enum option option)
 		offer_and_free(typed, catalogue_names(ROLE_WORKLOAD));
 	else if (option == OPTION_MACHINE)
 		offer_and_free(typed, model_machine_names());
+	else if (option == OPTION_COSTS)
+		offer_and_free(typed, costs_families());
 	else if (option == OPTION_THREADS)
 		offer_each(typed, (const char *const[]){"auto", "max"}, 2);
 	else if (option == OPTION_PLACEMENT)

@@ -1,5 +1,7 @@
 #include "cli/measure_matrix.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,18 +12,20 @@
 #include "cli/progress.h"
 #include "cli/say.h"
 #include "machine/facts.h"
+#include "model/machine.h"
 #include "plot/gnuplot.h"
 #include "plot/matrix.h"
+#include "worker/own_costs.h"
 #include "worker/ping_pong.h"
 
 /* For the first estimate of the time left. */
 static const double PAIR_S = 300e-6;
 
 static bool
-draw(const struct ping_pong *job, const char *path, struct error *error)
+draw(const struct ping_pong *job, const struct machine_facts *facts, const char *path,
+    struct error *error)
 {
-	const struct machine_facts facts = machine_facts(job->topology);
-	const char *const program = matrix_program(&job->matrix, &facts);
+	const char *const program = matrix_program(&job->matrix, facts);
 	const bool ok = gnuplot_draw(program, path, error) == DRAWING_DONE;
 
 	if (ok)
@@ -50,6 +54,55 @@ save(const struct ping_pong *job, const char *path, bool print, struct error *er
 	return ok;
 }
 
+static void
+add_cost(struct text *description, const char *name, double ns)
+{
+	if (ns > 0)
+		text_add(description, "%s: %.*f\n", name, ns < 100 ? 2 : 0, fmin(ns, MOST_COST_NS));
+}
+
+/* The system knows the packages better than latencies show them, but they must fit those. */
+static bool
+packages_fit(const char *matrix_path, uint32_t packages)
+{
+	struct model_machine machine = {0};
+	struct error ignored;
+	const bool fit = model_machine_load_matrix(&machine, matrix_path, &ignored) &&
+	    model_machine_set_packages(&machine, packages, &ignored);
+
+	model_machine_free(&machine);
+	return fit;
+}
+
+static bool
+describe_machine(const struct ping_pong *job, const struct machine_facts *facts,
+    const char *matrix_path, const char *path, struct error *error)
+{
+	const char *const cpu = string_or(facts->cpu, "unknown CPU");
+	struct text description = {0};
+	struct own_costs costs;
+
+	if (!own_costs_measure(&costs, job->topology, error))
+		return false;
+	text_add(&description,
+	    "name: %s\nsource: lockbench machine --measure-matrix\nmatrix: %s\ncosts: %s\n", cpu,
+	    path_last_part(matrix_path), costs_family_like(cpu));
+	if (job->unsteady_pairs > 0)
+		text_add(&description, "caveat: its latencies changed while they were measured\n");
+	if (packages_fit(matrix_path, job->topology->package_count))
+		text_add(&description, "packages: %" PRIu32 "\n", job->topology->package_count);
+	text_add(&description, "fstat: %.0fns\n", fmin(ceil(costs.fstat_ns), MOST_LATENCY_NS));
+	add_cost(&description, "atomic_ns", costs.atomic_ns);
+	add_cost(&description, "hint_ns", facts->hint_ns);
+	add_cost(&description, "syscall_ns", costs.syscall_ns);
+	add_cost(&description, "wake_ns", costs.wake_ns);
+	add_cost(&description, "resume_ns", costs.resume_ns);
+	if (!save_file(path, keep(description.chars), description.length, error))
+		return false;
+	say_where("the file for simulate --machine", path);
+	return true;
+}
+
 bool
 measure_matrix(
     const struct topology *topology, const struct arguments *arguments, struct error *error)
@@ -66,16 +119,23 @@ measure_matrix(
 	if (misleading_extension(path, "csv") != NULL)
 		return fail_input(error,
 		    "the matrix is CSV; end its name in .csv, and its heat map goes beside it");
-	const bool draws = !is_standard_output(path) && !is_special_file(path);
-	const char *const picture = path_beside(path, ".csv", "svg");
+	const bool is_file = !is_standard_output(path) && !is_special_file(path);
+	const char *const picture = path_beside(path, ".csv", "svg"),
+			  *const description = path_beside(path, ".csv", "machine");
+	const struct machine_facts facts = machine_facts(topology);
 
 	interrupt_watch();
-	bool ok = (!draws || may_write(picture, arguments, NULL, error)) &&
+	bool ok = (!is_file ||
+		      (may_write(picture, arguments, NULL, error) &&
+			  may_write(description, arguments, NULL, error))) &&
 	    ping_pong_measure(&job, error);
 
 	progress_end(&progress);
-	ok = ok && save(&job, path, !option_given(arguments, OPTION_OUTPUT), error) &&
-	    (!draws || (are_apart(picture, path, error) && draw(&job, picture, error)));
+	ok = ok && save(&job, path, !option_given(arguments, OPTION_OUTPUT), error);
+	if (ok && is_file)
+		ok = are_apart(description, path, error) &&
+		    describe_machine(&job, &facts, path, description, error) &&
+		    are_apart(picture, path, error) && draw(&job, &facts, picture, error);
 	free(job.matrix.ns);
 	return ok;
 }

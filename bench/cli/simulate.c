@@ -1,4 +1,3 @@
-#include "base/lines.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/say.h"
@@ -9,13 +8,10 @@ static bool
 load_matrix(
     struct model_machine *machine, const char *path, const char *packages, struct error *error)
 {
-	FILE *const file = open_input(path, error);
-	struct matrix matrix;
 	uint64_t count;
 
-	if (file == NULL || !matrix_read(&matrix, file, path, error))
+	if (!model_machine_load_matrix(machine, path, error))
 		return false;
-	model_machine_of_matrix(machine, matrix, path);
 	return packages == NULL ||
 	    (parse_count(packages, 1, LARGEST_MATRIX, &count, error) &&
 		model_machine_set_packages(machine, (uint32_t)count, error)) ||
@@ -28,6 +24,7 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 	const char *const name = option_value(arguments, OPTION_MACHINE);
 	const char *const matrix = option_value(arguments, OPTION_MATRIX);
 	const char *const packages = option_value(arguments, OPTION_PACKAGES);
+	const char *const family = option_value(arguments, OPTION_COSTS);
 
 	if ((name == NULL) == (matrix == NULL))
 		return fail_input(error,
@@ -40,7 +37,9 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 		    error, "--packages is for --matrix; a machine's file has 'packages:'");
 	return (name != NULL ? model_machine_load(machine, name, error) :
 			       load_matrix(machine, matrix, packages, error)) &&
-	    costs_load(&machine->costs, error);
+	    (family == NULL || costs_of_family(&machine->costs, family, error) ||
+		fail_within(error, "--costs")) &&
+	    costs_apply_variable(&machine->costs, error);
 }
 
 static enum outcome
@@ -83,11 +82,12 @@ const struct command SIMULATE_COMMAND = {
 	    [OPTION_OVERSUBSCRIBE] = {.help = ""},
 	    [OPTION_TOPOLOGY] = {.help = ""},
 	},
-    .details = "It takes the lists of run. Figures come from a model of cache coherence, so they\n"
-	       "get ratios and no verdicts. Locks that sleep, and adapters, are refused.\n\n"
-	       "Examples:\n"
-	       "  lockbench simulate --machine graviton2 --plot\n"
-	       "  lockbench simulate --machine xeon-8275cl --locks ticket,hmcs --hold 300ns\n"
-	       "  lockbench simulate --matrix matrix.csv --cpus 0-15 --workloads build --profile\n",
+    .details =
+	"It takes the lists of run. Figures come from a model of cache coherence. Each gets a\n"
+	"band, which real machines have been within 4 times in 5. Adapters are refused.\n\n"
+	"Examples:\n"
+	"  lockbench simulate --machine graviton2 --plot\n"
+	"  lockbench simulate --machine xeon-8275cl --locks ticket,hmcs --hold 300ns\n"
+	"  lockbench simulate --matrix matrix.csv --cpus 0-15 --workloads build --profile\n",
     .run = simulate,
 };

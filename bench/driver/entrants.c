@@ -18,8 +18,7 @@ add_all_that_fit(struct sweep *sweep, struct error *error)
 		    workshop_lock(&sweep->workshop, all.items[i], error);
 
 		if ((ok = lock != NULL) && !(lock->traits & LB_NO_EXCLUSION) &&
-		    (sweep->model == NULL ||
-			(!(lock->traits & LB_SLEEPS) && !catalogue_is_adapter(lock->name))))
+		    (sweep->model == NULL || !catalogue_is_adapter(lock->name)))
 			strings_add_once(&sweep->locks, all.items[i]);
 	}
 	strings_free(&all);

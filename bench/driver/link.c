@@ -15,8 +15,7 @@
 #include "machine/system.h"
 #include "worker/worker.h"
 
-/* Silence is counted in waits, not by the clock, so that Ctrl-Z and fg make no hang. */
-enum { WAIT_MS = 500, EXEC_FAILED = 127 };
+enum { EXEC_FAILED = 127 };
 static const uint64_t START_PATIENCE_NS = 10 * NS_PER_S,
 		      START_PATIENCE_A_THREAD_NS = 20 * NS_PER_MS;
 
@@ -94,10 +93,16 @@ reap(struct link *link)
 }
 
 void
-link_stop(struct link *link)
+link_dismiss(struct link *link)
 {
 	if (link->pid != 0)
 		reap(link);
+}
+
+void
+link_stop(struct link *link)
+{
+	link_dismiss(link);
 	arena_free(&link->arena);
 }
 
@@ -107,8 +112,9 @@ hear_more(struct link *link, uint64_t patience_ns)
 	struct pollfd channel = {.fd = link->channel, .events = POLLIN};
 	char bytes[16384];
 
-	for (uint64_t waited_ns = 0; poll(&channel, 1, WAIT_MS) <= 0;)
-		if (interrupt_signal() != 0 || (waited_ns += WAIT_MS * NS_PER_MS) >= patience_ns)
+	for (uint64_t waited_ns = 0; poll(&channel, 1, LINK_WAIT_MS) <= 0;)
+		if (interrupt_signal() != 0 ||
+		    (waited_ns += LINK_WAIT_MS * NS_PER_MS) >= patience_ns)
 			return SILENT;
 	const ssize_t count = read(link->channel, bytes, sizeof(bytes));
 	if (count <= 0)
@@ -181,22 +187,25 @@ post_mortem(struct link *link, enum hearing hearing)
 	return answer;
 }
 
-bool
-link_ask(struct link *link, const struct record_type *type, const void *question,
-    uint64_t expected_ns, uint64_t patience_ns, struct error *error)
+void
+link_tell(struct link *link, const struct record_type *type, const void *question)
 {
-	struct answer *const answer = &link->answer;
-
 	/* If this fails, the worker's end or its last words are what we hear next. */
 	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
 	(void)record_write(link->channel, type, question);
 	signal(SIGPIPE, on_broken_pipe);
-	enum hearing hearing = hear_answer(link, expected_ns + patience_ns);
+	link->is_awaited = true;
+}
 
-	while (hearing == HEARD && answer->progress && interrupt_signal() == 0 &&
+bool
+link_listen(struct link *link, uint64_t patience_ns, struct error *error)
+{
+	struct answer *const answer = &link->answer;
+	const enum hearing hearing = hear_answer(link, patience_ns);
+
+	link->is_awaited = hearing == HEARD && answer->progress &&
 	    (link->on_share == NULL || !(answer->share > 0) ||
-		link->on_share(link->context, answer->share)))
-		hearing = hear_answer(link, patience_ns);
+		link->on_share(link->context, answer->share));
 	if (hearing != HEARD)
 		*answer = post_mortem(link, hearing);
 	else if (answer->last)
@@ -205,6 +214,18 @@ link_ask(struct link *link, const struct record_type *type, const void *question
 		error_set(
 		    error, answer->input ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s", answer->error);
 	return uninterrupted(error) && answer->error == NULL;
+}
+
+bool
+link_ask(struct link *link, const struct record_type *type, const void *question,
+    uint64_t expected_ns, uint64_t patience_ns, struct error *error)
+{
+	link_tell(link, type, question);
+	bool ok = link_listen(link, expected_ns + patience_ns, error);
+
+	while (ok && link->is_awaited)
+		ok = link_listen(link, patience_ns, error);
+	return ok;
 }
 
 bool

@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "worker/protocol.h"
 
+/* Silence is counted in waits, not by the clock, so that Ctrl-Z and fg make no hang. */
+enum { LINK_WAIT_MS = 500 };
+
 /* With only `program` set, it is ready to start. */
 struct link {
 	const char *program;
@@ -21,6 +24,7 @@ struct link {
 	pid_t pid; /* 0 while no worker runs */
 	int channel, lifeline;
 	bool pinned;
+	bool is_awaited; /* more is to come of the last question */
 	struct text unread;
 	struct answer answer; /* the last one, which lasts until the next or link_stop() */
 	struct arena arena;
@@ -36,6 +40,11 @@ bool link_start(struct link *, uint32_t threads, struct numbers cpus, struct err
  */
 bool link_ask(struct link *, const struct record_type *, const void *question, uint64_t expected_ns,
     uint64_t patience_ns, struct error *);
+/* The two halves of that. Listen again while it `is_awaited`. */
+void link_tell(struct link *, const struct record_type *, const void *question);
+bool link_listen(struct link *, uint64_t patience_ns, struct error *);
+/* Ends the worker, and keeps its answer. */
+void link_dismiss(struct link *);
 void link_stop(struct link *);
 
 #endif

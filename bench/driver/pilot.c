@@ -3,14 +3,18 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "driver/link.h"
+#include "driver/crew.h"
 #include "machine/clock.h"
 
 /* A trial must get past the page faults of a start, and a long sample is worth a longer one. */
 static const uint64_t SHORTEST_NS = 60 * NS_PER_MS, LONGEST_NS = 500 * NS_PER_MS;
 static const double ENOUGH_SHARE = 0.03;
 
+/* The start of one lock's largest sample. */
 struct pilot {
+	const struct series *series;
+	size_t place;
+	struct link link;
 	uint64_t start_ns, first_ns;
 	double expected_ns;
 };
@@ -29,34 +33,22 @@ hear_share(void *context, double share)
 	return watched_ns < SHORTEST_NS || (share < ENOUGH_SHARE && watched_ns < LONGEST_NS);
 }
 
-/* Leaves `expected_ns` alone if the lock fails, which the run itself will report. */
 static bool
-try_sample(const struct sweep *sweep, const struct series *series, size_t place,
-    double *expected_ns, struct error *error)
+try_sample(struct crew *crew, struct pilot *pilot, struct error *error)
 {
-	struct pilot pilot = {0};
-	struct link link = {.program = "lockbench",
-	    .is_self = true,
-	    .muted = true,
-	    .model = sweep->model,
-	    .modules = &sweep->workshop.modules,
-	    .on_share = hear_share,
-	    .context = &pilot};
-	const struct request request = {.lock = sweep->entrants[series->first_entrant + place].lock,
+	const struct sweep *const sweep = crew->sweep;
+	const struct series *const series = pilot->series;
+	const struct request request = {
+	    .lock = sweep->entrants[series->first_entrant + pilot->place].lock,
 	    .scenario = *series->scenario,
 	    .threads = series->threads,
 	    .cpu_count = sweep->cpu_count,
 	    .times = series->times};
-	bool ok = link_start(&link, series->threads, sweep_cpus(sweep, series->threads), error);
 
-	pilot.start_ns = clock_ns();
-	ok = ok &&
-	    link_ask(&link, &REQUEST_RECORD, &request, series->times.most_ns,
-		patience_ns(series->threads, sweep->cpu_count), error);
-	if (ok && link.answer.failure == NULL)
-		*expected_ns = link.answer.progress ? pilot.expected_ns :
-						      (double)(clock_ns() - pilot.start_ns);
-	link_stop(&link);
+	pilot->link = (struct link){.muted = true, .on_share = hear_share, .context = pilot};
+	const bool ok = crew_ask(crew, &pilot->link, &request, error);
+
+	pilot->start_ns = clock_ns();
 	return ok;
 }
 
@@ -89,18 +81,33 @@ pilot_plan(struct plan *plan, struct error *error)
 {
 	const struct sweep *const sweep = plan->sweep;
 	double *const sample_ns = new_array(double, plan->series_count * sweep->block_size);
+	struct pilot *const pilots =
+	    new_array(struct pilot, plan->series_count * sweep->block_size);
+	struct crew crew = crew_new(sweep);
+	size_t count = 0;
 	bool ok = true;
 
 	each_item (const struct series, series, plan->series, plan->series_count) {
 		if (series->threads != sweep_most_threads(sweep))
 			continue;
 		for (size_t place = 0; ok && place < sweep->block_size; place++) {
-			double tried_ns = plan_sample_ns(plan, series, place);
-
-			ok = try_sample(sweep, series, place, &tried_ns, error);
-			scale_to_fewer_threads(plan, series, place, tried_ns, sample_ns);
+			pilots[count] = (struct pilot){.series = series, .place = place};
+			ok = try_sample(&crew, &pilots[count++], error);
 		}
 	}
+	ok = ok && crew_finish(&crew, error);
+	each_item (struct pilot, pilot, pilots, count) {
+		/* If the lock failed, the run itself will report that. */
+		scale_to_fewer_threads(plan, pilot->series, pilot->place,
+		    pilot->link.answer.failure == NULL ?
+			pilot->expected_ns :
+			plan_sample_ns(plan, pilot->series, pilot->place),
+		    sample_ns);
+		link_stop(&pilot->link);
+	}
+	plan->crew_size = (uint32_t)crew.size;
+	crew_free(&crew);
+	free(pilots);
 	plan_revise(plan, sample_ns);
 	return ok;
 }

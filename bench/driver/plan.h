@@ -23,7 +23,8 @@ struct plan {
 	const struct sweep *sweep;
 	struct series *series;
 	size_t series_count;
-	double round_ns; /* expected */
+	double round_ns;    /* expected */
+	uint32_t crew_size; /* how many samples run at once */
 	double
 	    *sample_ns; /* by series, then by place in its blocks; NULL if all places are alike */
 };

@@ -1,4 +1,4 @@
-/* Runs a plan: each round in a fresh process, its blocks shuffled. */
+/* Runs a plan: each round in a fresh process, its blocks shuffled. The model's go to a crew. */
 #ifndef DRIVER_ROUNDS_H
 #define DRIVER_ROUNDS_H
 

@@ -17,6 +17,7 @@ struct station {
 	/* Of its core's latest read, which a sibling waits for too. */
 	const struct line *fetching;
 	double fetched_ns;
+	struct claim *queued; /* its core's latest claim, while that waits in a line's queue */
 };
 
 /* One cluster's part in a line. */
@@ -37,6 +38,7 @@ struct line {
 	bool migratory;  /* its last writer had been its only reader */
 	bool busy;       /* `serve` is on the agenda, or a writer has the line coming */
 	double free_ns;  /* when the directory can take the next request */
+	double home_ns;  /* stands for the distance to the directory: that of its last move */
 	double quiet_ns; /* when those served so far are done with it */
 	struct claim *first, *last;
 	struct claim *first_reader, *last_reader; /* those that overtake */
@@ -55,6 +57,16 @@ number_in_use(uint32_t *numbers, uint32_t item, uint32_t *count)
 	return numbers[item] - 1;
 }
 
+static bool
+package_has_several_clusters(const struct model_machine *machine)
+{
+	each_item (const struct model_cpu, cpu, machine->cpus, machine->cpu_count)
+		if (cpu->cpu.package == machine->cpus->cpu.package &&
+		    cpu->cluster != machine->cpus->cluster)
+			return true;
+	return false;
+}
+
 void
 coherence_init(struct coherence *coherence, const struct model_machine *machine,
     struct agenda *agenda, const uint32_t *cpus, uint32_t threads, struct random random)
@@ -65,6 +77,7 @@ coherence_init(struct coherence *coherence, const struct model_machine *machine,
 	*coherence = (struct coherence){.machine = machine,
 	    .agenda = agenda,
 	    .random = random,
+	    .clusters_merge = package_has_several_clusters(machine),
 	    .stations = new_array(struct station, threads),
 	    .thread_of_core = new_array(uint32_t, threads),
 	    .table = new_array(struct line *, 1),
@@ -175,6 +188,7 @@ invalidate(struct line *line, uint32_t thread)
 		}
 	}
 	line->exclusive = line->dirty = false;
+	line->home_ns = farthest_ns > 0 ? farthest_ns : line->home_ns;
 	return farthest_ns;
 }
 
@@ -185,18 +199,31 @@ trip_ns(const struct costs *costs, double distance_ns)
 	return fmax(distance_ns - costs->atomic_ns, distance_ns / 2);
 }
 
-/* The first half of a trip may be made before the request's turn, unless it is to invalidate. */
 static double
-arrival_ns(struct line *line, const struct claim *claim, double turn_ns, double distance_ns,
-    bool invalidates)
+jittered_trip_ns(struct coherence *coherence, double distance_ns)
 {
-	struct coherence *const coherence = line->coherence;
-	const struct costs *const costs = &coherence->machine->costs;
-	const double trip =
-	    trip_ns(costs, distance_ns) * (1 + JITTER * (2 * uniform(coherence) - 1));
+	return trip_ns(&coherence->machine->costs, distance_ns) *
+	    (1 + JITTER * (2 * uniform(coherence) - 1));
+}
 
-	coherence->transfers[claim->traffic] += distance_ns > 0;
-	return fmax(claim->asked_ns + trip, turn_ns + (invalidates ? trip : trip / 2));
+/* A reader may make the first half of its trip before its turn. */
+static double
+arrival_ns(struct line *line, const struct claim *claim, double turn_ns, double distance_ns)
+{
+	const double trip = jittered_trip_ns(line->coherence, distance_ns);
+
+	line->coherence->transfers[claim->traffic] += distance_ns > 0;
+	return fmax(
+	    claim->asked_ns + trip, turn_ns + (claim->service == HANDED_OVER ? trip : trip / 2));
+}
+
+/* From a core that has no copy to that thread's, or to the directory if that has lost it too. */
+static double
+distance_to_writer_ns(const struct line *line, uint32_t thread)
+{
+	return has_copy(line, (uint32_t)line->writer) ?
+	    latency_ns(line->coherence, (uint32_t)line->writer, thread) :
+	    line->home_ns;
 }
 
 /* Until the request gets there, whoever has the line goes on using it. */
@@ -204,8 +231,7 @@ static double
 earliest_turn_ns(const struct line *line, const struct claim *claim)
 {
 	const struct costs *const costs = &line->coherence->machine->costs;
-	const double trip =
-	    trip_ns(costs, latency_ns(line->coherence, (uint32_t)line->writer, claim->thread));
+	const double trip = trip_ns(costs, distance_to_writer_ns(line, claim->thread));
 	const double reached_ns = claim->asked_ns + (line->exclusive ? trip / 2 : 0);
 
 	return claim->to_write ? fmax(reached_ns, line->quiet_ns) : reached_ns;
@@ -215,19 +241,19 @@ static void
 share(struct line *line, struct claim *claim)
 {
 	struct coherence *const coherence = line->coherence;
-	const double directory_ns = coherence->machine->costs.directory_ns;
 	struct branch *const branch = branch_of(line, claim->thread);
 	const bool nearby = branch->sharer != NOBODY;
+	const double distance_ns = nearby ?
+	    latency_ns(coherence, (uint32_t)branch->sharer, claim->thread) :
+	    distance_to_writer_ns(line, claim->thread);
+	const double directory_ns = coherence->machine->costs.directory_ns;
 	double turn_ns = fmax(coherence->agenda->now_ns, branch->free_ns);
 
-	if (!nearby) {
+	if (!nearby || !coherence->clusters_merge) {
 		turn_ns = fmax(turn_ns, line->free_ns);
 		line->free_ns = turn_ns + directory_ns;
 	}
-	const double done_ns = arrival_ns(line, claim, turn_ns,
-	    latency_ns(
-		coherence, (uint32_t)(nearby ? branch->sharer : line->writer), claim->thread),
-	    false);
+	const double done_ns = arrival_ns(line, claim, turn_ns, distance_ns);
 	struct station *const core = core_of(coherence, claim->thread);
 
 	branch->free_ns = nearby ? turn_ns + directory_ns : done_ns;
@@ -263,16 +289,34 @@ static void
 hand_over(struct line *line, struct claim *claim)
 {
 	struct coherence *const coherence = line->coherence;
-	/* A store asks for its line as it enters the buffer, so its turn may have come already. */
+	/* A store may ask for its line as it enters the buffer, so its turn may have come already.
+	 */
 	const double turn_ns = fmax(claim->asked_ns, line->quiet_ns);
-	const bool is_shared = !line->exclusive;
+	const bool is_at_home = copy_count(line) == 0;
 
-	if (is_shared)
+	if (!line->exclusive && coherence->machine->costs.owns_early)
 		line->migratory = is_only_reader(line, claim->thread);
-	const double distance_ns = invalidate(line, claim->thread);
-	const double done_ns = fmax(
-	    arrival_ns(line, claim, turn_ns, distance_ns, is_shared), coherence->agenda->now_ns);
+	const double distance_ns = is_at_home ? line->home_ns : invalidate(line, claim->thread);
+	const double done_ns =
+	    fmax(arrival_ns(line, claim, turn_ns, distance_ns), coherence->agenda->now_ns);
 
+	wake_watchers(line, done_ns);
+	agenda_add(coherence->agenda, done_ns, &claim->granted);
+}
+
+/* Copies must be called in first. With none, updates follow each other as in one core. */
+static void
+update_at_home(struct line *line, struct claim *claim)
+{
+	struct coherence *const coherence = line->coherence;
+	const double recall_ns = jittered_trip_ns(coherence, invalidate(line, claim->thread)) / 2;
+
+	claim->answer_ns = jittered_trip_ns(coherence, line->home_ns) / 2;
+	const double done_ns =
+	    fmax(claim->asked_ns + claim->answer_ns, coherence->agenda->now_ns) + recall_ns;
+
+	coherence->transfers[claim->traffic]++;
+	line->migratory = false;
 	wake_watchers(line, done_ns);
 	agenda_add(coherence->agenda, done_ns, &claim->granted);
 }
@@ -280,12 +324,26 @@ hand_over(struct line *line, struct claim *claim)
 static void
 dequeue(struct line *line, const struct claim *claim)
 {
+	struct station *const core = core_of(line->coherence, claim->thread);
 	struct branch *const branch = branch_of(line, claim->thread);
 
 	*(claim == line->first ? &line->first : &line->first_reader) = claim->next;
 	line->queued_writers -= claim->to_write;
+	if (core->queued == claim)
+		core->queued = NULL;
 	if (branch->first == claim)
 		branch->first = branch->last = NULL;
+}
+
+static enum service
+service_for(const struct line *line, const struct claim *claim, bool hits)
+{
+	if (hits)
+		return FETCHED_BY_SIBLING;
+	if (claim->is_update && line->queued_writers > 0 &&
+	    line->coherence->machine->costs.far_atomics)
+		return UPDATED_AT_HOME;
+	return claim->to_write || (line->dirty && line->migratory) ? HANDED_OVER : SHARED;
 }
 
 static void
@@ -307,32 +365,46 @@ serve(struct action *action)
 			return;
 		}
 		dequeue(line, claim);
-		line->busy = claim->owns =
-		    claim->to_write || (hit_ns < 0 && line->dirty && line->migratory);
-		if (hit_ns >= 0) {
-			/* A sibling has fetched it meanwhile. */
-			line->quiet_ns = fmax(line->quiet_ns, agenda->now_ns + hit_ns);
-			agenda_add(agenda, agenda->now_ns + hit_ns, &claim->granted);
-		} else {
-			(claim->owns ? hand_over : share)(line, claim);
-		}
+		claim->service = service_for(line, claim, hit_ns >= 0);
+		claim->answer_ns = fmax(hit_ns, 0);
+		line->busy = claim->service != SHARED;
+		if (claim->service == SHARED)
+			share(line, claim);
+		else if (claim->service == HANDED_OVER)
+			hand_over(line, claim);
+		else if (claim->service == UPDATED_AT_HOME)
+			update_at_home(line, claim);
+		else
+			agenda_add(agenda, agenda->now_ns, &claim->granted);
 	}
 }
 
+/*
+ * A claim joins its core's or its cluster's, since a cache asks for a line only once. A buffered
+ * store has no part in its core's: the line is gone again before the buffer gets to it.
+ */
 static void
 enqueue(struct line *line, struct claim *claim)
 {
+	struct station *const core = core_of(line->coherence, claim->thread);
 	struct branch *const branch = branch_of(line, claim->thread);
-	struct claim *ahead = branch->last;
+	struct claim *ahead = line->first != NULL ? line->last : NULL;
+	const bool is_store = claim->to_write && !claim->is_update;
 
-	if (ahead == NULL) {
-		ahead = line->first != NULL ? line->last : NULL;
-		branch->first = claim;
-	}
+	if (!is_store && core->queued != NULL && core->queued->line == line)
+		ahead = core->queued;
+	else if (branch->last != NULL)
+		ahead = branch->last;
+	else if (line->coherence->clusters_merge)
+		branch->first = branch->last = claim;
 	struct claim **const link = ahead != NULL ? &ahead->next : &line->first;
 
 	claim->next = *link;
-	*link = branch->last = claim;
+	*link = claim;
+	if (!is_store)
+		core->queued = claim;
+	if (branch->last == ahead && ahead != NULL)
+		branch->last = claim;
 	if (claim->next == NULL)
 		line->last = claim;
 }
@@ -387,15 +459,25 @@ line_written(struct line *line, uint32_t thread)
 	wake_watchers(line, line->coherence->agenda->now_ns);
 }
 
-void
-line_received(struct line *line, uint32_t thread)
+double
+line_received(const struct claim *claim)
 {
+	struct line *const line = claim->line;
 	struct coherence *const coherence = line->coherence;
+	const struct costs *const costs = &coherence->machine->costs;
+	const double now_ns = coherence->agenda->now_ns;
 
-	take_ownership(line, thread);
-	line->quiet_ns = coherence->agenda->now_ns -
-	    coherence->machine->costs.keep_ns * log(1 - uniform(coherence));
-	agenda_add(coherence->agenda, line->quiet_ns, &line->serve);
+	if (claim->service == SHARED)
+		return 0;
+	if (claim->service == HANDED_OVER) {
+		take_ownership(line, claim->thread);
+		line->quiet_ns = now_ns - costs->keep_ns * log(1 - uniform(coherence));
+	} else if (claim->service == UPDATED_AT_HOME) {
+		line->quiet_ns = now_ns + costs->atomic_ns;
+	}
+	agenda_add(coherence->agenda,
+	    claim->service == FETCHED_BY_SIBLING ? now_ns : line->quiet_ns, &line->serve);
+	return claim->answer_ns;
 }
 
 void

@@ -4,42 +4,180 @@
 
 #include "base/alloc.h"
 #include "base/choice.h"
+#include "model/fitted.h"
 
-/* From `make fit-model`; docs/model.md has the errors. */
-static const struct costs FITTED = {
-    .atomic_ns = 6, .hint_ns = 54.8, .directory_ns = 17.4, .keep_ns = 5.6, .fitted = {true, true}};
+/* How far off a cost may be, as a factor. */
+#define KNOWN 1.2
+#define PUBLISHED 1.5
+#define GUESSED 3.0
+#define ANY_HINT 8.0
+static const double TRANSFER_DOUBT = 1.35, GENERAL_TRANSFER_DOUBT = 1.4, KEEP_DOUBT = 1.5;
+/* By `machine --measure-matrix` on a Zen 3 guest under Linux; bare metal wakes a core sooner. */
+static const double SYSCALL_NS = 480, WAKE_NS = 2300, RESUME_NS = 17000;
 
-static bool
-set_cost(struct costs *costs, char *setting, struct error *error)
+/* docs/model.md gives the sources. */
+static const struct family {
+	const char *name;
+	double atomic_ns, directory_ns, hint_ns, hint_doubt;
+	enum { PLAIN, ZEN, NEOVERSE } design;
+} FAMILIES[] = {
+    {GENERAL_COSTS, 6, FITTED_DIRECTORY_NS, 10, ANY_HINT, PLAIN},
+    {"broadwell", 7, FITTED_BROADWELL_DIRECTORY_NS, 4, PUBLISHED, PLAIN},
+    {"skylake", 6, FITTED_SKYLAKE_DIRECTORY_NS, 40, KNOWN, PLAIN},
+    {"sapphire-rapids", 6, FITTED_SKYLAKE_DIRECTORY_NS, 40, GUESSED, PLAIN},
+    {"zen", 5, FITTED_DIRECTORY_NS, 1.2, GUESSED, ZEN},
+    {"zen3", 2.6, FITTED_DIRECTORY_NS, 25, PUBLISHED, ZEN},
+    {"neoverse-n1", 10, FITTED_NEOVERSE_DIRECTORY_NS, 0.4, PUBLISHED, NEOVERSE},
+    {"neoverse-v1", 10, FITTED_NEOVERSE_DIRECTORY_NS, 0.4, PUBLISHED, NEOVERSE},
+};
+
+struct strings
+costs_families(void)
 {
-	char *const value = setting + strcspn(setting, "="), *end = value;
-	const double number = *value != '\0' ? strtod(value + 1, &end) : 0;
-	const char **const names = keep(new_array(const char *, COSTS_RECORD.field_count));
-	size_t count = 0, index;
+	struct strings names = {0};
 
-	*value = '\0';
-	for (; COSTS_RECORD.fields[count].kind == FIELD_NUMBER; count++)
-		names[count] = COSTS_RECORD.fields[count].key;
-	if (!choose("cost", setting, names, count, &index, error))
-		return false;
-	double *const cost = (double *)((char *)costs + COSTS_RECORD.fields[index].offset);
+	for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+		strings_add(&names, "%s", FAMILIES[i].name);
+	return names;
+}
 
-	costs->fitted.holds &= *cost == number;
-	*cost = number;
-	return (*end == '\0' && number >= 0.01 && number <= 1000) ||
-	    fail_input(error, "%s needs a number from 0.01 to 1000", setting);
+const char *
+costs_family_like(const char *cpu)
+{
+	static const char *const likenesses[][2] = {{"AMD", "zen3"}, {"Intel", "skylake"},
+	    {"Neoverse", "neoverse-n1"}, {"Graviton", "neoverse-n1"}};
+
+	for (size_t i = 0; i < COUNT_OF(likenesses); i++)
+		if (strstr(cpu, likenesses[i][0]) != NULL)
+			return likenesses[i][1];
+	return GENERAL_COSTS;
 }
 
 bool
-costs_load(struct costs *costs, struct error *error)
+costs_of_family(struct costs *costs, const char *name, struct error *error)
 {
-	const char *const chosen = getenv(COSTS_VARIABLE);
-	struct strings settings = strings_split(chosen != NULL ? chosen : "", ' ');
+	const char *names[COUNT_OF(FAMILIES)];
+	size_t index;
+
+	for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+		names[i] = FAMILIES[i].name;
+	if (!choose("CPU family", name, names, COUNT_OF(names), &index, error))
+		return false;
+	const struct family *const family = &FAMILIES[index];
+
+	*costs = (struct costs){
+	    .family = family->name,
+	    .atomic_ns = family->atomic_ns,
+	    .hint_ns = family->hint_ns,
+	    .directory_ns = family->directory_ns,
+	    .keep_ns = FITTED_KEEP_NS,
+	    .syscall_ns = SYSCALL_NS,
+	    .wake_ns = WAKE_NS,
+	    .resume_ns = RESUME_NS,
+	    .far_atomics = family->design == NEOVERSE,
+	    .owns_early = family->design == ZEN,
+	    .transfer_doubt = family == FAMILIES ? GENERAL_TRANSFER_DOUBT : TRANSFER_DOUBT,
+	    .hint_doubt = family->hint_doubt,
+	    .kernel_doubt = GUESSED,
+	    .least_error_pct = FITTED_LEAST_ERROR_PCT,
+	    .most_error_pct = FITTED_MOST_ERROR_PCT,
+	    .band_scale = FITTED_BAND_SCALE,
+	    .fitted = surely(true),
+	};
+	return true;
+}
+
+const char *
+cost_name(size_t cost)
+{
+	return COSTS_RECORD.fields[cost].key;
+}
+
+static double *
+cost_in(struct costs *costs, size_t cost)
+{
+	return (double *)((char *)costs + COSTS_RECORD.fields[cost].offset);
+}
+
+bool
+cost_parse(const char *text, double *ns, struct error *error)
+{
+	char *end;
+
+	*ns = strtod(text, &end);
+	end += strspn(end, " ");
+	return ((*end == '\0' || string_equal(end, "ns")) && *ns >= 0.01 && *ns <= MOST_COST_NS) ||
+	    fail_input(error, "it needs a number of ns from 0.01 to %d", MOST_COST_NS);
+}
+
+void
+costs_set(struct costs *costs, size_t cost, double ns)
+{
+	double *const place = cost_in(costs, cost);
+
+	if (place == &costs->directory_ns || place == &costs->keep_ns)
+		costs->fitted.holds &= *place == ns;
+	if (place == &costs->hint_ns)
+		costs->hint_doubt = KNOWN;
+	if (place == &costs->resume_ns)
+		costs->kernel_doubt = PUBLISHED;
+	*place = ns;
+}
+
+static bool
+apply_setting(struct costs *costs, char *setting, struct error *error)
+{
+	char *value = setting + strcspn(setting, "=");
+	const char *names[COST_COUNT];
+	size_t cost;
+	double ns;
+
+	if (*value != '\0')
+		*value++ = '\0';
+	for (size_t i = 0; i < COST_COUNT; i++)
+		names[i] = cost_name(i);
+	if (!choose("cost", setting, names, COST_COUNT, &cost, error))
+		return false;
+	if (!cost_parse(value, &ns, error))
+		return fail_within(error, "%s", setting);
+	costs->fitted.holds &= *cost_in(costs, cost) == ns;
+	costs_set(costs, cost, ns);
+	return true;
+}
+
+bool
+costs_apply_variable(struct costs *costs, struct error *error)
+{
+	struct strings settings = strings_split(string_or(getenv(COSTS_VARIABLE), ""), ' ');
 	bool ok = true;
 
-	*costs = FITTED;
 	for (size_t i = 0; ok && i < settings.count; i++)
-		ok = settings.items[i][0] == '\0' || set_cost(costs, settings.items[i], error);
+		ok = settings.items[i][0] == '\0' || apply_setting(costs, settings.items[i], error);
 	strings_free(&settings);
 	return ok || fail_within(error, COSTS_VARIABLE);
+}
+
+static double
+up_or_down(double doubt, bool up)
+{
+	return up ? doubt : 1 / doubt;
+}
+
+struct costs
+costs_what_if(const struct costs *usual, size_t what_if, double *stretch)
+{
+	const bool first = what_if & 1, second = what_if & 2;
+	const double kernel = up_or_down(usual->kernel_doubt, first != second);
+	struct costs costs = *usual;
+
+	*stretch = up_or_down(usual->transfer_doubt, first);
+	costs.atomic_ns *= *stretch;
+	costs.directory_ns *= *stretch;
+	costs.hint_ns *= up_or_down(usual->hint_doubt, second);
+	/* Four trials part only three doubts. These two each slow a lock, so they can't cancel. */
+	costs.keep_ns *= *stretch * up_or_down(KEEP_DOUBT, first == second);
+	costs.syscall_ns *= kernel;
+	costs.wake_ns *= kernel;
+	costs.resume_ns *= kernel;
+	return costs;
 }

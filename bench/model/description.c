@@ -18,32 +18,41 @@ enum key {
 	NAME,
 	SOURCE,
 	CAVEAT,
+	MATRIX,
+	FAMILY,
 	PACKAGES,
 	CORES,
 	CLUSTER_CORES,
 	SMT_CORES,
 	FIRST_LATENCY,
 	FSTAT = FIRST_LATENCY + LEVEL_COUNT,
-	KEY_COUNT
+	FIRST_COST,
+	KEY_COUNT = FIRST_COST + COST_COUNT
 };
-static const char *const KEYS[KEY_COUNT] = {"name", "source", "caveat", "packages", "cores",
-    "cores-a-cluster", "smt-cores", "within-core", "within-cluster", "within-package",
-    "between-packages", "fstat"};
+static const char *const KEYS[FIRST_COST] = {"name", "source", "caveat", "matrix", "costs",
+    "packages", "cores", "cores-a-cluster", "smt-cores", "within-core", "within-cluster",
+    "within-package", "between-packages", "fstat"};
 
 struct description {
 	char *texts[KEY_COUNT]; /* NULL if not given */
-	uint64_t numbers[KEY_COUNT];
+	uint64_t numbers[FIRST_COST];
+	double costs_ns[COST_COUNT];
+	struct costs family;
 };
 
 static bool
 parse_value(struct description *description, size_t key, char *text, struct error *error)
 {
-	uint64_t *const number = &description->numbers[key];
-
-	if (key < PACKAGES)
+	if (key < FAMILY)
 		return true;
 	text[strcspn(text, "#")] = '\0';
 	string_trim(text);
+	if (key == FAMILY)
+		return costs_of_family(&description->family, text, error);
+	if (key >= FIRST_COST)
+		return cost_parse(text, &description->costs_ns[key - FIRST_COST], error);
+	uint64_t *const number = &description->numbers[key];
+
 	if (key < FIRST_LATENCY)
 		return parse_count(text, key != SMT_CORES, MAX_THREADS, number, error);
 	return parse_time(text, MOST_LATENCY_NS, number, error) &&
@@ -54,20 +63,23 @@ static bool
 read_setting(struct description *description, char *line, struct error *error)
 {
 	char *const value = line + strcspn(line, ":=");
+	const char *keys[KEY_COUNT];
 	size_t key;
 
+	for (key = 0; key < KEY_COUNT; key++)
+		keys[key] = key < FIRST_COST ? KEYS[key] : cost_name(key - FIRST_COST);
 	if (*value == '\0')
 		return fail_input(error, "expected 'key: value'; for a matrix, use --matrix");
 	*value = '\0';
 	for (char *at = line; *at != '\0'; at++)
 		*at = (char)tolower((unsigned char)*at);
-	if (!choose("key", string_trim(line), KEYS, KEY_COUNT, &key, error))
+	if (!choose("key", string_trim(line), keys, KEY_COUNT, &key, error))
 		return false;
 	if (description->texts[key] != NULL)
-		return fail_input(error, "%s is given twice", KEYS[key]);
+		return fail_input(error, "%s is given twice", keys[key]);
 	description->texts[key] = string_trim(string_as_utf8(value + 1));
 	return parse_value(description, key, description->texts[key], error) ||
-	    fail_within(error, "%s", KEYS[key]);
+	    fail_within(error, "%s", keys[key]);
 }
 
 /* Fills in the defaults, and finds what is missing. */
@@ -81,7 +93,6 @@ complete(struct description *description, struct error *error)
 	numbers[PACKAGES] += numbers[PACKAGES] == 0;
 	numbers[CLUSTER_CORES] =
 	    numbers[CLUSTER_CORES] > 0 ? numbers[CLUSTER_CORES] : numbers[CORES];
-	numbers[FSTAT] = numbers[FSTAT] > 0 ? numbers[FSTAT] : USUAL_FSTAT_NS;
 	if (numbers[CORES] % numbers[CLUSTER_CORES] != 0 || numbers[SMT_CORES] > numbers[CORES])
 		return fail_input(
 		    error, "cores-a-cluster must divide cores, and smt-cores can't exceed it");
@@ -145,6 +156,53 @@ warn_of_inversions(struct model_machine *machine, const struct description *desc
 	}
 }
 
+static bool
+take_levels(struct model_machine *machine, struct description *description, struct error *error)
+{
+	if (!complete(description, error))
+		return false;
+	for (size_t level = 0; level < LEVEL_COUNT; level++)
+		machine->level_ns[level] = (double)description->numbers[FIRST_LATENCY + level];
+	lay_out_cpus(machine, description->numbers);
+	warn_of_inversions(machine, description);
+	return true;
+}
+
+/* Its path starts from the description's folder. */
+static bool
+take_matrix(struct model_machine *machine, const struct description *description, const char *path,
+    struct error *error)
+{
+	const char *const name = description->texts[MATRIX];
+	const int folder_length = name[0] == '/' ? 0 : (int)(path_last_part(path) - path);
+	const uint32_t packages = (uint32_t)description->numbers[PACKAGES];
+
+	for (size_t key = CORES; key < FSTAT; key++)
+		if (description->texts[key] != NULL)
+			return fail_input(error, "'%s' has no effect beside 'matrix'", KEYS[key]);
+	return model_machine_load_matrix(
+		   machine, string_kept("%.*s%s", folder_length, path, name), error) &&
+	    (packages == 0 || model_machine_set_packages(machine, packages, error));
+}
+
+static void
+take_the_rest(
+    struct model_machine *machine, const struct description *description, const char *path)
+{
+	char *const *const texts = description->texts;
+
+	free(machine->name);
+	machine->name = string_as_utf8(string_or(texts[NAME], path));
+	machine->source = texts[SOURCE] != NULL ? string_copy(texts[SOURCE]) : NULL;
+	if (texts[CAVEAT] != NULL)
+		model_machine_add_caveat(machine, texts[CAVEAT]);
+	machine->fstat_ns = texts[FSTAT] != NULL ? description->numbers[FSTAT] : USUAL_FSTAT_NS;
+	machine->costs = description->family;
+	for (size_t cost = 0; cost < COST_COUNT; cost++)
+		if (texts[FIRST_COST + cost] != NULL)
+			costs_set(&machine->costs, cost, description->costs_ns[cost]);
+}
+
 bool
 model_machine_read(struct model_machine *machine, FILE *file, const char *path, struct error *error)
 {
@@ -152,6 +210,8 @@ model_machine_read(struct model_machine *machine, FILE *file, const char *path, 
 	struct lines lines = lines_begin(file, path);
 	enum line_outcome outcome;
 
+	*machine = (struct model_machine){.stretch = 1};
+	(void)costs_of_family(&description.family, GENERAL_COSTS, error);
 	do
 		outcome = lines_next(&lines, error);
 	while (outcome == LINE_READ &&
@@ -160,20 +220,13 @@ model_machine_read(struct model_machine *machine, FILE *file, const char *path, 
 	lines_close(&lines);
 
 	const bool ok = outcome == LINE_END &&
-	    (complete(&description, error) || fail_within(error, "%s", path));
+	    ((description.texts[MATRIX] != NULL ? take_matrix(machine, &description, path, error) :
+						  take_levels(machine, &description, error)) ||
+		fail_within(error, "%s", path));
 
-	*machine = (struct model_machine){
-	    .name = description.texts[NAME] != NULL ? description.texts[NAME] : string_copy(path),
-	    .source = description.texts[SOURCE],
-	    .caveat = description.texts[CAVEAT],
-	    .fstat_ns = description.numbers[FSTAT]};
-	for (size_t level = 0; level < LEVEL_COUNT; level++)
-		machine->level_ns[level] = (double)description.numbers[FIRST_LATENCY + level];
-	if (ok) {
-		lay_out_cpus(machine, description.numbers);
-		warn_of_inversions(machine, &description);
-	}
-	for (size_t key = PACKAGES; key < KEY_COUNT; key++)
+	if (ok)
+		take_the_rest(machine, &description, path);
+	for (size_t key = 0; key < KEY_COUNT; key++)
 		free(description.texts[key]);
 	return ok;
 }

@@ -350,7 +350,8 @@ model_machine_of_matrix(struct model_machine *machine, struct matrix matrix, con
 	    .cpus = new_array(struct model_cpu, count),
 	    .cpu_count = count,
 	    .matrix = matrix,
-	    .fstat_ns = USUAL_FSTAT_NS};
+	    .fstat_ns = USUAL_FSTAT_NS,
+	    .stretch = 1};
 	for (uint32_t cpu = 0; cpu < count; cpu++)
 		places[cpu].cpu = cpu;
 	struct link *const order = spanning_order(&matrix, near, siblings);

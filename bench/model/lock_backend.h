@@ -21,6 +21,8 @@
 #define model_fence lb_seen_model_fence
 #define model_wait lb_seen_model_wait
 #define model_hints lb_seen_model_hints
+#define model_sleep lb_seen_model_sleep
+#define model_wake lb_seen_model_wake
 #endif
 
 #ifdef __cplusplus
@@ -84,14 +86,18 @@ lb_model_store(volatile void *address, size_t size, uint64_t value, int order)
 }
 
 #define lb_patience(count) (count##U)
+#ifdef MODEL_HAS_HOOKS
 #define lb_hint() model_hints(1)
+#else
+#define lb_hint() ((void)model_pending_hints++)
+#endif
 #define lb_hints(count) model_hints(count)
 #define lb_hints_a_ms() model_hints_a_ms()
 #define lb_wait(address, seen) \
 	model_wait(address, sizeof(LB_HELD_TYPE(address)), LB_AS_NUMBER(seen))
 #define lb_cpu_count() model_cpu_count()
-#define lb_sleep_while(word, value) ((void)(word), (void)(value), model_sleep())
-#define lb_wake_one(word) ((void)(word))
+#define lb_sleep_while(word, value) model_sleep(word, value)
+#define lb_wake_one(word) model_wake(word)
 
 /* Apart from the real lock's. Only a user's lock may have several translation units. */
 #ifdef MODEL_HAS_HOOKS

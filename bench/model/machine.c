@@ -1,9 +1,10 @@
 #include "model/machine.h"
 
 #include "base/alloc.h"
+#include "base/lines.h"
 
-double
-model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
+static double
+usual_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
 {
 	const struct model_cpu *const a = &machine->cpus[from], *const b = &machine->cpus[to];
 
@@ -14,6 +15,24 @@ model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to
 	if (a->cluster == b->cluster)
 		return machine->level_ns[a->cpu.core == b->cpu.core ? SAME_CORE : SAME_CLUSTER];
 	return machine->level_ns[a->cpu.package == b->cpu.package ? SAME_PACKAGE : SAME_MACHINE];
+}
+
+double
+model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
+{
+	return usual_latency_ns(machine, from, to) * machine->stretch;
+}
+
+bool
+model_machine_load_matrix(struct model_machine *machine, const char *path, struct error *error)
+{
+	FILE *const file = open_input(path, error);
+	struct matrix matrix;
+
+	if (file == NULL || !matrix_read(&matrix, file, path, error))
+		return false;
+	model_machine_of_matrix(machine, matrix, path);
+	return costs_of_family(&machine->costs, GENERAL_COSTS, error);
 }
 
 static int

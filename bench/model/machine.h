@@ -24,6 +24,7 @@ struct model_machine {
 	struct matrix matrix;
 	uint64_t fstat_ns;
 	struct costs costs;
+	double stretch; /* of all its latencies; 1 but in a what-if */
 };
 
 enum { USUAL_FSTAT_NS = 500 };
@@ -34,6 +35,7 @@ struct strings model_machine_names(void);
 bool model_machine_load(struct model_machine *, const char *name, struct error *);
 /* Takes over the stream. */
 bool model_machine_read(struct model_machine *, FILE *, const char *path, struct error *);
+bool model_machine_load_matrix(struct model_machine *, const char *path, struct error *);
 /* Takes over the matrix, and finds the cores, clusters and packages in it. */
 void model_machine_of_matrix(struct model_machine *, struct matrix, const char *name);
 /* Overrules the number of packages that was found in a matrix. */

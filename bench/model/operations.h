@@ -21,6 +21,8 @@ void model_fence(void);
 
 void model_wait(const volatile void *address, size_t size, uint64_t seen);
 void model_hints(uint32_t count);
+/* The running thread's, not yet on its clock. Adding to it is far quicker than that call. */
+extern uint64_t model_pending_hints;
 uint32_t model_hints_a_ms(void);
 void model_delay(uint64_t ns);
 void model_zero(void *memory, size_t bytes);
@@ -28,8 +30,10 @@ void model_fstat(void);
 void model_count_acquisition(void);
 /* For a thread that waits with no hint. */
 void model_count_pause(void);
-/* These end the simulation, which can't do that. The texts must outlast it. */
-__attribute__((noreturn)) void model_sleep(void);
+/* Sleeps if the 4-byte word has that value; wakes the first that sleeps on it. */
+void model_sleep(const volatile void *word, uint32_t value);
+void model_wake(const volatile void *word);
+/* Ends the simulation. The texts must outlast it. */
 __attribute__((noreturn)) void model_refuse(const char *lock, const char *cause);
 
 /* Tells the model that the address is an atomic's. */

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "model/coherence.h"
 #include "model/fiber.h"
+#include "model/kernel.h"
 
 /* Not fitted: a first-level cache access, and how fast a core fills memory that it owns. */
 static const double HIT_NS = 0.5, ZEROED_BYTES_A_NS = 32;
@@ -51,10 +52,12 @@ static struct {
 	struct thread *threads, *running;
 	uint32_t finished;
 	uint64_t acquisitions, steps, steps_when_acquired;
-	double delays_end_ns;
+	double delays_end_ns, longest_pause_ns, delays_ns;
 	enum ending ending;
 	struct model_refusal refusal;
 } model;
+
+uint64_t model_pending_hints;
 
 static uint64_t
 peek(const volatile void *address, size_t size)
@@ -120,10 +123,28 @@ count_step(void)
 	model.simulation.on_progress();
 }
 
+/* Threads change places only as they catch up, so the hints are the running one's. */
+static struct thread *
+after_its_hints(void)
+{
+	struct thread *const self = model.running;
+
+	if (model_pending_hints > 0) {
+		const double ns =
+		    (double)model_pending_hints * model.simulation.machine->costs.hint_ns;
+
+		self->now_ns += ns;
+		self->pauses++;
+		model.longest_pause_ns = fmax(model.longest_pause_ns, ns);
+		model_pending_hints = 0;
+	}
+	return self;
+}
+
 double
 simulator_catch_up(void)
 {
-	struct thread *const self = model.running;
+	struct thread *const self = after_its_hints();
 
 	count_step();
 	if (model.ending != ENDED_WELL || !agenda_skip_to(&model.agenda, self->now_ns)) {
@@ -143,7 +164,9 @@ commit_stores(struct thread *thread, bool has_line)
 
 		if (!has_line && line_hit_ns(line, thread->index, true) < 0) {
 			thread->store_claim.traffic = store->traffic;
-			thread->store_claim.asked_ns = store->issued_ns;
+			thread->store_claim.asked_ns = model.simulation.machine->costs.owns_early ?
+			    store->issued_ns :
+			    model.agenda.now_ns;
 			line_claim(line, &thread->store_claim);
 			return;
 		}
@@ -163,7 +186,7 @@ on_store_granted(struct action *action)
 {
 	struct thread *const thread = OWNER_OF(action, struct thread, store_claim.granted);
 
-	line_received(thread->store_claim.line, thread->index);
+	line_received(&thread->store_claim);
 	commit_stores(thread, true);
 }
 
@@ -209,13 +232,12 @@ obtain(const volatile void *address, bool to_write, enum traffic traffic)
 	if (hit_ns >= 0) {
 		self->now_ns += hit_ns;
 	} else {
-		self->claim.to_write = to_write;
+		self->claim.to_write = self->claim.is_update = to_write;
 		self->claim.traffic = traffic;
 		self->claim.asked_ns = self->now_ns;
 		line_claim(line, &self->claim);
 		block();
-		if (self->claim.owns)
-			line_received(line, self->index);
+		self->now_ns += line_received(&self->claim);
 	}
 	if (to_write)
 		line_written(line, self->index);
@@ -281,7 +303,14 @@ static uint64_t
 begin_update(const volatile void *address, size_t size)
 {
 	if (model.running != NULL) {
+		const bool must_drain = model.running->store_count > 0;
+
 		model_fence();
+		/* It starts only after the last store has landed, and a rival may come between. */
+		if (must_drain) {
+			model.running->now_ns += HIT_NS;
+			simulator_catch_up();
+		}
 		obtain(address, true, LOCK_TRAFFIC);
 		model.running->now_ns += model.simulation.machine->costs.atomic_ns;
 	}
@@ -319,10 +348,7 @@ model_cas(volatile void *address, size_t size, uint64_t expected, uint64_t desir
 void
 model_hints(uint32_t count)
 {
-	if (model.running == NULL)
-		return;
-	model.running->now_ns += count * model.simulation.machine->costs.hint_ns;
-	model.running->pauses += count > 0;
+	model_pending_hints += count;
 }
 
 uint32_t
@@ -359,6 +385,7 @@ model_delay(uint64_t ns)
 	if (model.running == NULL)
 		return;
 	model.running->now_ns += (double)ns;
+	model.delays_ns += (double)ns;
 	model.delays_end_ns = fmax(model.delays_end_ns, model.running->now_ns);
 }
 
@@ -389,10 +416,28 @@ model_count_acquisition(void)
 	model.steps_when_acquired = model.steps;
 }
 
-_Noreturn void
-model_sleep(void)
+void
+simulator_suspend(void)
 {
-	stop(ENDED_ASLEEP);
+	model.running->pauses++;
+	block();
+}
+
+void
+simulator_resume(uint32_t index, double after_ns)
+{
+	struct thread *const thread = &model.threads[index];
+	const double time_ns = model.running->now_ns + after_ns;
+
+	model.longest_pause_ns = fmax(model.longest_pause_ns, after_ns);
+	model.delays_end_ns = fmax(model.delays_end_ns, time_ns);
+	agenda_add(&model.agenda, time_ns, &thread->resume);
+}
+
+uint32_t
+simulator_thread(void)
+{
+	return model.running != NULL ? model.running->index : NO_THREAD;
 }
 
 _Noreturn void
@@ -458,13 +503,13 @@ model_identity(const volatile void *address)
 double
 simulator_now_ns(void)
 {
-	return model.running->now_ns;
+	return after_its_hints()->now_ns;
 }
 
 uint64_t
 simulator_pauses(void)
 {
-	return model.running->pauses;
+	return after_its_hints()->pauses;
 }
 
 struct model_counts
@@ -472,7 +517,7 @@ simulator_counts(void)
 {
 	return (struct model_counts){model.acquisitions,
 	    {model.coherence.transfers[LOCK_TRAFFIC], model.coherence.transfers[DATA_TRAFFIC]},
-	    model.steps};
+	    model.steps, model.longest_pause_ns, model.delays_ns};
 }
 
 static void
@@ -490,6 +535,7 @@ simulator_begin(const struct simulation *simulation)
 	memset(&model, 0, sizeof(model));
 	model.simulation = *simulation;
 	model.threads = new_array(struct thread, simulation->threads);
+	kernel_begin(simulation);
 	coherence_init(&model.coherence, simulation->machine, &model.agenda, simulation->cpus,
 	    simulation->threads, random_stream(simulation->seed, UINT64_MAX));
 }
@@ -497,6 +543,7 @@ simulator_begin(const struct simulation *simulation)
 enum ending
 simulator_run(void)
 {
+	model_pending_hints = 0;
 	for (uint32_t i = 0; i < model.simulation.threads; i++) {
 		struct thread *const thread = &model.threads[i];
 
@@ -522,6 +569,7 @@ simulator_end(void)
 	for (uint32_t i = 0; i < model.simulation.threads; i++)
 		fiber_free(&model.threads[i].fiber);
 	free(model.threads);
+	kernel_end();
 	coherence_free(&model.coherence);
 	agenda_free(&model.agenda);
 }

@@ -16,14 +16,16 @@ struct simulation {
 
 struct model_counts {
 	uint64_t acquisitions, transfers[TRAFFIC_COUNT];
-	uint64_t steps; /* the simulator's own work */
+	uint64_t steps;          /* the simulator's own work */
+	double longest_pause_ns; /* of backing off, or of being woken */
+	double delays_ns;        /* of all threads */
 };
 
 struct model_refusal {
 	const char *lock, *cause;
 };
 
-enum ending { ENDED_WELL, ENDED_HUNG, ENDED_ASLEEP, ENDED_REFUSED, ENDED_WITHOUT_STACKS };
+enum ending { ENDED_WELL, ENDED_HUNG, ENDED_REFUSED, ENDED_WITHOUT_STACKS };
 
 /* Set-up may use the model's operations from here on. */
 void simulator_begin(const struct simulation *);
@@ -39,5 +41,11 @@ double simulator_now_ns(void);
 /* How often it has waited or backed off. */
 uint64_t simulator_pauses(void);
 struct model_counts simulator_counts(void);
+/* The calling thread; NO_THREAD in set-up. */
+#define NO_THREAD UINT32_MAX
+uint32_t simulator_thread(void);
+/* The caller must have caught up. It stops until another thread resumes it. */
+void simulator_suspend(void);
+void simulator_resume(uint32_t thread, double after_ns);
 
 #endif

@@ -164,6 +164,7 @@ condense(const struct sample_record *record, uint32_t cell)
 	    .think_achieved_ns = (float)measured->think_achieved_ns,
 	    .lock_transfers = (float)(measured->lock_transfers / measured->acquisitions),
 	    .data_transfers = (float)(measured->data_transfers / measured->acquisitions),
+	    .cost_spread = (float)measured->cost_spread,
 	};
 }
 

@@ -35,6 +35,7 @@ struct sample {
 	float real_ns, user_ns, system_ns;
 	float hold_achieved_ns, think_achieved_ns;
 	float lock_transfers, data_transfers; /* for each acquisition, in the model */
+	float cost_spread;
 };
 
 /* An instrumented sample, which gives no ops/s. */

@@ -27,7 +27,10 @@ static const struct record_type PROGRAM_RECORD = {
 #undef RECORD
 #define RECORD struct costs
 const struct record_type COSTS_RECORD = {FIELDS({FIELD(atomic_ns)}, {FIELD(hint_ns)},
-    {FIELD(directory_ns)}, {FIELD(keep_ns)}, {FIELD(fitted)})};
+    {FIELD(directory_ns)}, {FIELD(keep_ns)}, {FIELD(syscall_ns)}, {FIELD(wake_ns)},
+    {FIELD(resume_ns)}, {FIELD(family)}, {FIELD(far_atomics)}, {FIELD(owns_early)},
+    {FIELD(transfer_doubt)}, {FIELD(hint_doubt)}, {FIELD(kernel_doubt)}, {FIELD(least_error_pct)},
+    {FIELD(most_error_pct)}, {FIELD(band_scale)}, {FIELD(fitted)})};
 
 #undef RECORD
 #define RECORD struct edge

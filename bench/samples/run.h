@@ -37,12 +37,24 @@ struct program_record {
 	double threshold_pct;
 };
 
-/* The model's free parameters. One set serves every machine and every lock. */
+/* What the model was run with. Release 0.1.0 recorded only the first four, and `fitted`. */
 struct costs {
 	double atomic_ns;    /* an atomic update of a line that the core owns */
 	double hint_ns;      /* a spin hint */
 	double directory_ns; /* for which one request occupies a line's directory entry */
 	double keep_ns;      /* mean time for which a core keeps a line that others want */
+	double syscall_ns;   /* a call to sleep or to wake that does neither */
+	double wake_ns;      /* what waking a sleeper adds to that */
+	double resume_ns;    /* from the start of that until the sleeper runs */
+	const char *family;
+	bool far_atomics; /* an update of a contended line is made at its directory */
+	bool
+	    owns_early; /* migratory lines move whole, and buffered stores ask for theirs at once */
+	/* The factors by which transfers, the hint and the kernel's costs may be off. */
+	double transfer_doubt, hint_doubt, kernel_doubt;
+	/* From the validation: the best and worst host's median error in ratios. */
+	double least_error_pct, most_error_pct;
+	double band_scale;
 	struct maybe fitted;
 };
 

@@ -50,7 +50,7 @@ const struct record_type MEASUREMENT_RECORD = {FIELDS({FIELD(code_offset)}, {FIE
     {FIELD(hold_achieved_ns)}, {FIELD(think_achieved_ns)}, {FIELD(snapshot), .sparse = true},
     {FIELD(suspended), .sparse = true}, {FIELD(real_ns)}, {FIELD(user_ns)}, {FIELD(system_ns)},
     {FIELD(switches)}, {FIELD(acquisitions)}, {FIELD(lock_transfers)}, {FIELD(data_transfers)},
-    {FIELD(model_steps)})};
+    {FIELD(model_steps)}, {FIELD(cost_spread)})};
 
 #undef RECORD
 #define RECORD struct sample_record

@@ -46,6 +46,8 @@ enum {
 	READS_SHOWN,
 	WRITES_SHOWN,
 	RETRIES,
+	BAND_LOW,
+	BAND_HIGH,
 	COLUMN_COUNT,
 };
 
@@ -87,23 +89,30 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [READS_SHOWN] = {NULL, "reads/s", format_si},
     [WRITES_SHOWN] = {NULL, "writes/s", format_si},
     [RETRIES] = {"retries_per_read", "retries", format_si},
+    [BAND_LOW] = {"band_low", NULL, format_si},
+    [BAND_HIGH] = {"band_high", NULL, format_si},
 };
 
 static void
 fill_figures(struct value *values, const struct row *row)
 {
 	const double writes = row->ops - row->reads;
+	/* A model's seeds agree far better than it does with a machine. */
+	const struct interval shown = row->is_simulated ? row->band : row->interval;
 
 	values[ROUNDS].number = (double)row->round_count;
 	values[RATE].number = row->rate;
 	values[LOW].number = row->interval.low;
 	values[HIGH].number = row->interval.high;
-	if (isfinite(row->interval.high))
-		values[INTERVAL].text = string_kept("%s-%s", format_si(row->interval.low).chars,
-		    format_si(row->interval.high).chars);
+	values[BAND_LOW].number = row->band.low;
+	values[BAND_HIGH].number = row->band.high;
+	if (isfinite(shown.high))
+		values[INTERVAL].text =
+		    string_kept("%s-%s", format_si(shown.low).chars, format_si(shown.high).chars);
 	values[RATIO].number = row->ratio_to_best;
 	values[STANDING].text = STANDING_NAMES[row->standing];
-	values[COST].text = values[COST_SHOWN].text = cost_label(row->cost);
+	values[COST].text = values[COST_SHOWN].text =
+	    row->starves_threads ? "starves threads" : cost_label(row->cost);
 	values[FAIRNESS].number = moments_mean(&row->fairness);
 	/* The two counts are read an instant apart, so their ratio can pass 1 by a hair. */
 	values[OWNER_CHANGES].number = row->reads == row->ops ? NAN :
@@ -176,6 +185,8 @@ throughput_table(const struct summary *summary, bool with_stats)
 
 	for (size_t i = ROUNDS_SHOWN; !with_stats && i <= SYSTEM; i++)
 		table.columns[i] = (struct column){0};
+	if (summary->run->source == SIMULATED)
+		table.columns[INTERVAL].heading = "band";
 	add_preamble(&table.before, summary);
 	each_slice (slice, summary) {
 		if (slice == summary->slices || !shares_heading(slice - 1, slice))

@@ -216,18 +216,17 @@ workshop_lock(struct workshop *workshop, const char *name, struct error *error)
 const struct lock_type *
 workshop_modelled_lock(struct workshop *workshop, const char *name, struct error *error)
 {
-	const char *obstacle = "it is an adapter, whose memory accesses the model can't see";
-
-	if (!catalogue_is_adapter(name)) {
-		const struct unit_copy *const copy =
-		    build_and_load(workshop, (struct unit_key){UNIT_MODEL_LOCK, name, NULL}, error);
-
-		if (copy == NULL || !(copy->lock->traits & LB_SLEEPS))
-			return copy != NULL ? copy->lock : NULL;
-		obstacle = "it sleeps, and the model has no scheduler";
+	if (catalogue_is_adapter(name)) {
+		error_set(error, ERROR_INPUT,
+		    "the model can't run %s: it is an adapter, whose memory accesses the model "
+		    "can't see",
+		    name);
+		return NULL;
 	}
-	error_set(error, ERROR_INPUT, "the model can't run %s: %s", name, obstacle);
-	return NULL;
+	const struct unit_copy *const copy =
+	    build_and_load(workshop, (struct unit_key){UNIT_MODEL_LOCK, name, NULL}, error);
+
+	return copy != NULL ? copy->lock : NULL;
 }
 
 const struct workload_type *

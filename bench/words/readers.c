@@ -85,9 +85,9 @@ challenger_in_words(const struct challenger *challenger, bool simulated)
 		    ahead, from == last ? "at" : "from", from->read_pct,
 		    duel_in_words(from, simulated),
 		    odd != NULL ? string_kept(" and at %s", odd) : "");
-	const char *const at_last = simulated ? "behind" :
-	    last->interval.high < 1           ? "surely slower" :
-						"unclear";
+	const char *const at_last = !last->loses ? "unclear" :
+	    simulated                            ? "behind" :
+						   "surely slower";
 
 	return string_kept("%s is %s at %" PRIu64 "%% reads (%s)%s", challenger->lock, at_last,
 	    last->read_pct, duel_in_words(last, simulated),

@@ -100,20 +100,35 @@ row_label(const struct row *row)
 	    string_kept("%s: %s", SIDE_NAMES[row->cell->side], row->lock);
 }
 
+const char *
+model_accuracy(const struct run_record *run)
+{
+	if (run->model == NULL || !(run->model->band_scale > 0))
+		return "An earlier model made these figures. They have no bands, and some were "
+		       "several times off.";
+	return string_kept("A real machine should be within a band 4 times in 5. On hosts left out "
+			   "of the fit, ratios were typically %.0f-%.0f%% off.",
+	    run->model->least_error_pct, run->model->most_error_pct);
+}
+
 static void
 describe_model(struct strings *lines, const struct summary *summary)
 {
 	const struct results *const results = summary->results;
 	const struct machine_facts *const machine = &results->run.machine;
+	const struct costs *const costs = results->run.model;
 
 	strings_add(lines,
-	    "%sSimulated as %.0f core%s in %.0f package%s, in %zu round%s. "
-	    "Intervals cover only the seeds: against real machines, the model's ratios have been "
-	    "8-32%% off. "
+	    "%sSimulated as %.0f core%s in %.0f package%s, in %zu round%s%s. %s "
 	    "The starred columns count cache-line transfers for each acquisition.",
 	    results->complete ? "" : "Partial run. ", fmax(machine->cores, 0),
 	    machine->cores == 1 ? "" : "s", fmax(machine->packages, 0),
-	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count));
+	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count),
+	    costs != NULL && costs->family != NULL ?
+		string_kept(
+		    ", with %s costs and a hint of %.3g ns", costs->family, costs->hint_ns) :
+		"",
+	    model_accuracy(&results->run));
 	for (size_t i = 0; i < results->scenario_count; i++) {
 		if (string_equal(results->scenarios[i].workload, "fstat") &&
 		    machine->fstat_ns < 1e15) {

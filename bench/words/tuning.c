@@ -112,15 +112,14 @@ add_costs(struct text *sentence, const struct contest *contest, const char *base
 
 /* The thread counts before `end` at which the leader is surely not the best value. */
 static void
-add_exceptions(struct text *sentence, const struct summary *summary, const char *const *bases,
-    const struct row *leader, const struct slice *first, const struct slice *end)
+add_exceptions(struct text *sentence, const char *const *bases, const struct row *leader,
+    const struct slice *first, const struct slice *end)
 {
 	struct text counts = {0};
 	uint32_t last = 0;
 
 	for (const struct slice *slice = first; slice < end; slice++) {
-		const struct contest contest =
-		    contest_of(summary, slice, bases, bases[leader->cell->lock]);
+		const struct contest contest = contest_of(slice, bases, bases[leader->cell->lock]);
 
 		each_item (const struct row, row, contest.rows, contest.count)
 			if (contest.leader != NULL && row->cell->lock == leader->cell->lock &&
@@ -175,15 +174,14 @@ add_tuning(struct strings *sentences, const struct summary *summary, const char 
 	for (size_t i = 0; i < tuned.count; i++) {
 		for (const struct slice *slice = most; slice < end; slice++) {
 			const char *const base = tuned.items[i];
-			const struct contest contest = contest_of(summary, slice, bases, base);
+			const struct contest contest = contest_of(slice, bases, base);
 			struct text sentence = {0};
 
 			if (contest.leader != NULL) {
 				has_tie |= add_standings(&sentence, summary, slice, &contest, base);
 				if (contest.leader->is_contended)
 					add_costs(&sentence, &contest, base);
-				add_exceptions(
-				    &sentence, summary, bases, contest.leader, first, most);
+				add_exceptions(&sentence, bases, contest.leader, first, most);
 				strings_take(sentences, text_take(&sentence));
 			}
 			free(contest.rows);

@@ -95,6 +95,27 @@ add_clauses(struct text *sentence, const struct slice *slice, const struct slice
 	}
 }
 
+/* Names a lock as ahead only if no other's band reaches its own. */
+static void
+add_simulated_outcome(struct text *sentence, const struct slice *slice)
+{
+	const struct row *const leader = rows_leader(slice->rows, slice->row_count);
+	struct strings level = {0};
+	size_t contestants = 0;
+
+	each_row (row, slice) {
+		contestants += row_competes(row);
+		if (row_competes(row) && (row == leader || !row_is_beyond(leader, row)))
+			strings_add(&level, "%s", row->lock);
+	}
+	if (level.count > 1)
+		text_add(sentence, ". The model can't tell %s apart", variants_in_prose(&level));
+	else if (contestants > 1)
+		text_add(sentence, ". It puts %s ahead%s", leader->lock,
+		    leader->starves_threads ? ", but only by starving threads" : "");
+	strings_free(&level);
+}
+
 /* "at 64 threads, against ticket, mcs 3.10x, spin 0.52x" */
 static void
 add_ratios(struct text *sentence, const struct slice *slice)
@@ -105,10 +126,14 @@ add_ratios(struct text *sentence, const struct slice *slice)
 		if (row == first || !(row->rate > 0 && first->rate > 0))
 			continue;
 		if (sentence->length == 0)
-			text_add(sentence, "simulated at %s, against %s",
-			    format_threads(slice->group->threads).chars, first->lock);
-		text_add(sentence, ", %s %.2fx", row->lock, row->rate / first->rate);
+			text_add(sentence, "simulated at %s, against %s%s",
+			    format_threads(slice->group->threads).chars, first->lock,
+			    first->starves_threads ? " (which starves threads)" : "");
+		text_add(sentence, ", %s %.2fx%s", row->lock, row->rate / first->rate,
+		    row->starves_threads ? " (starves threads)" : "");
 	}
+	if (sentence->length > 0)
+		add_simulated_outcome(sentence, slice);
 }
 
 /* Whether a tuned lock's cost is against its own variants alone. */

@@ -12,6 +12,14 @@
 static const uint64_t LOOP_NS = 1;
 /* A window holds at least this many operations a thread, and a warm-up is this much shorter. */
 enum { OPS_PER_THREAD = 20, WARM_UP_DIVISOR = 5 };
+/* A crowd needs fewer turns each than TURNS_PER_THREAD, since a figure steadies with their sum. */
+enum { ENOUGH_TURNS = 1200 };
+/* It also holds many of the longest pauses, up to a limit that no lock can push on for ever. */
+static const double PAUSES_A_WINDOW = 20, LONGEST_FOR_PAUSES_NS = 20e6;
+/* What-ifs only set a band's width, so their windows are this much shorter. */
+enum { WHAT_IF_DIVISOR = 5 };
+/* Of a figure that no cost affects: clocks vary, and an SMT sibling slows a thread's work. */
+static const double UNTIMED_SPREAD = 0.1;
 /* Threads that started at once would queue by cluster, and a FIFO lock would keep that order. */
 enum { MEAN_START_GAP_NS = 1000 };
 
@@ -25,31 +33,36 @@ static struct {
 	struct job job;
 	uint64_t ops;
 	uint32_t started_threads;
+	double length; /* of its window, in usual ones */
 	struct mark all_started, latest, opened, closed;
 } sample;
 
-static bool
-is_long_enough(struct mark from, struct mark to, uint64_t divisor)
-{
-	const struct window *const window = &sample.job.window;
-	const uint64_t ops = (to.ops - from.ops) * divisor;
-	const uint64_t turns = (to.counts.acquisitions - from.counts.acquisitions) * divisor;
+/* The request's simulations so far and in all, weighed by their steps. */
+static struct {
+	double done, whole;
+} work_of_request;
 
-	return (to.time_ns - from.time_ns) * (double)divisor >= (double)window->times.least_ns &&
-	    ops >= (uint64_t)OPS_PER_THREAD * window->threads &&
-	    (ops > turns ? ops : turns) >= (uint64_t)TURNS_PER_THREAD * window->threads;
-}
-
-/* The same three demands, as a share of a window. */
+/* How many of this sample's windows would fit. */
 static double
 windows_between(struct mark from, struct mark to)
 {
 	const struct window *const window = &sample.job.window;
-	const double ops = (double)(to.ops - from.ops);
+	const double ops = (double)(to.ops - from.ops), threads = window->threads;
 	const double turns = fmax(ops, (double)(to.counts.acquisitions - from.counts.acquisitions));
+	const double least_ns = fmax((double)window->times.least_ns,
+	    fmin(PAUSES_A_WINDOW * to.counts.longest_pause_ns, LONGEST_FOR_PAUSES_NS));
 
-	return fmin((to.time_ns - from.time_ns) / (double)window->times.least_ns,
-	    fmin(ops / OPS_PER_THREAD, turns / TURNS_PER_THREAD) / window->threads);
+	return fmin((to.time_ns - from.time_ns) / least_ns,
+		   fmin(ops / (OPS_PER_THREAD * threads),
+		       turns / fmin(TURNS_PER_THREAD * threads, ENOUGH_TURNS))) /
+	    sample.length;
+}
+
+/* Starting and warming up take as long, however short the window. */
+static double
+weight_of(double length)
+{
+	return length + 1.0 / WARM_UP_DIVISOR;
 }
 
 /* In the simulator's steps, which go at a steady rate once all threads have started. */
@@ -58,13 +71,16 @@ report_share(void)
 {
 	const double steps = (double)simulator_counts().steps;
 	const double steps_to_start = (double)sample.all_started.counts.steps;
-	const double done =
-	    windows_between(sample.all_started, sample.latest) / (1 + 1.0 / WARM_UP_DIVISOR);
+	const double done = windows_between(sample.all_started, sample.latest) * sample.length /
+	    weight_of(sample.length);
 	struct answer answer = answer_new();
+	const double share = sample.started_threads == sample.job.window.threads && done > 0 ?
+	    fmin(steps / (steps_to_start + (steps - steps_to_start) / done), 1) :
+	    0;
 
 	answer.progress = true;
-	if (sample.started_threads == sample.job.window.threads && done > 0)
-		answer.share = fmin(steps / (steps_to_start + (steps - steps_to_start) / done), 1);
+	answer.share =
+	    (work_of_request.done + share * weight_of(sample.length)) / work_of_request.whole;
 	answer_send(&answer);
 }
 
@@ -80,12 +96,13 @@ window_poll_simulated(struct seat *seat)
 	sample.latest = now;
 	if (sample.started_threads < window->threads) {
 		sample.all_started = now;
-	} else if (!window->opened && is_long_enough(sample.all_started, now, WARM_UP_DIVISOR)) {
+	} else if (!window->opened &&
+	    windows_between(sample.all_started, now) * sample.length * WARM_UP_DIVISOR >= 1) {
 		window_read_counts(window, &window->start);
 		window->start.time_ns = (uint64_t)llround(time_ns);
 		window->opened = true;
 		sample.opened = now;
-	} else if (window->opened && !window->closed && is_long_enough(sample.opened, now, 1)) {
+	} else if (window->opened && !window->closed && windows_between(sample.opened, now) >= 1) {
 		window_read_counts(window, &window->end);
 		window->end.time_ns = (uint64_t)llround(time_ns);
 		window->closed = true;
@@ -130,9 +147,6 @@ answer_after(enum ending ending, struct answer *answer, struct arena *arena, str
 		answer->failure = "hung";
 		return answer->last = true;
 	}
-	if (ending == ENDED_ASLEEP)
-		return fail_input(
-		    error, "%s: the model can't run a lock that sleeps", sample.job.request.lock);
 	if (ending == ENDED_REFUSED)
 		return fail_input(error, "the model can't run %s: %s", simulator_refusal().lock,
 		    simulator_refusal().cause);
@@ -148,13 +162,15 @@ answer_after(enum ending ending, struct answer *answer, struct arena *arena, str
 	return true;
 }
 
-bool
-simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
-    const struct request *request, struct answer *answer, struct arena *arena, struct error *error)
+static bool
+simulate_once(const struct model_machine *machine, const uint32_t *cpus,
+    const struct request *request, double length, struct answer *answer, struct arena *arena,
+    struct error *error)
 {
 	const uint32_t threads = request->threads;
 
 	memset(&sample, 0, sizeof(sample));
+	sample.length = length;
 	if (!job_prepare(&sample.job, NULL, request, error))
 		return false;
 	struct seat *const room = alloc_aligned_zeroed(ISOLATION_BYTES, threads * sizeof(*room));
@@ -173,5 +189,59 @@ simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
 	simulator_end();
 	free(seats);
 	free(room);
+	work_of_request.done += weight_of(length);
 	return ok;
+}
+
+/*
+ * An unfair lock may make up for dearer transfers by changing hands less, and so seem to hang on no
+ * cost. But whatever part of its time the workload's delays don't explain is the model's guess.
+ */
+static double
+least_spread(const struct costs *costs, const struct request *request)
+{
+	const double wall_ns = sample.closed.time_ns - sample.opened.time_ns;
+	const double delays_ns = sample.closed.counts.delays_ns - sample.opened.counts.delays_ns;
+	const double thinking_ns =
+	    (double)(request->scenario.think_ns * (sample.closed.ops - sample.opened.ops));
+	const double explained =
+	    fmax(delays_ns - thinking_ns, delays_ns / request->threads) / wall_ns;
+
+	return (1 - explained) * log(costs->transfer_doubt);
+}
+
+bool
+simulate_sample(const struct model_machine *machine, const uint32_t *cpus,
+    const struct request *request, struct answer *answer, struct arena *arena, struct error *error)
+{
+	const size_t what_ifs = request->instrument == INSTRUMENT_NONE ? WHAT_IF_COUNT : 0;
+	const double length = 1.0 / WHAT_IF_DIVISOR;
+	struct measurement *const usual = &answer->measured;
+	double squares = 0;
+
+	work_of_request.done = 0;
+	work_of_request.whole = weight_of(1) + (double)what_ifs * weight_of(length);
+	if (!simulate_once(machine, cpus, request, 1, answer, arena, error))
+		return false;
+	const double least = least_spread(&machine->costs, request);
+
+	for (size_t i = 0; i < what_ifs && answer->failure == NULL; i++) {
+		struct model_machine other = *machine;
+		struct answer trial = answer_new();
+
+		other.costs = costs_what_if(&machine->costs, i, &other.stretch);
+		if (!simulate_once(&other, cpus, request, length, &trial, arena, error))
+			return false;
+		if (trial.failure != NULL || trial.finding != NULL) {
+			*answer = trial;
+			break;
+		}
+		squares += pow(
+		    log(trial.measured.ops / trial.measured.wall_ns * usual->wall_ns / usual->ops),
+		    2);
+		usual->model_steps += trial.measured.model_steps;
+		usual->cost_spread =
+		    hypot(fmax(sqrt(squares / (double)(i + 1)), least), UNTIMED_SPREAD);
+	}
+	return true;
 }

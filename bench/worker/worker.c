@@ -148,8 +148,8 @@ serve_request(struct worker *worker, struct answer *answer, struct error *error)
 	return take_sample(&worker->team, &request, answer, &worker->arena, error);
 }
 
-_Noreturn void
-worker_main(const struct model_machine *model)
+static void *
+serve(void *model)
 {
 	static struct worker worker;
 	struct answer answer = answer_new();
@@ -167,5 +167,20 @@ worker_main(const struct model_machine *model)
 	answer.error = error.message;
 	answer.input = error.kind == ERROR_INPUT;
 	answer_send(&answer);
+	_exit(EXIT_FAILURE);
+}
+
+_Noreturn void
+worker_main(const struct model_machine *model)
+{
+	pthread_t thread;
+
+	/*
+	 * A forked copy has the driver's heap, as that happened to be. A new thread gets a new one,
+	 * so a simulated lock's own allocations fall on the same lines each time.
+	 */
+	if (model != NULL && pthread_create(&thread, NULL, serve, (void *)model) == 0)
+		pthread_join(thread, NULL);
+	serve((void *)model);
 	_exit(EXIT_FAILURE);
 }

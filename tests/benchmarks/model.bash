@@ -1,6 +1,10 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Shared by the model's fit and its validation. The published figures come from LOCKBENCH_TEST_DATA.
 data=${LOCKBENCH_TEST_DATA:?set it to the folder with scaling/ and latency/; see docs/model.md}
+here=$(dirname "${BASH_SOURCE[0]}")
+fitted=$here/../../bench/model/fitted.h
+hosts=(x86-1 x86-2 x86-3 graviton2)
+declare -A most_threads=([x86-1]=64 [x86-2]=48 [x86-3]=88 [graviton2]=16)
 
 # lockhammer fills SMT siblings first. siblings_first THREADS OFFSET
 siblings_first() {
@@ -9,60 +13,69 @@ siblings_first() {
 	done | paste -sd,
 }
 
-# Prints "lock,hold,think,threads,ns" for each cell. as_points ARGUMENT...
-as_points() {
-	lockbench simulate -o "$(mktemp "$work/points.XXXXXX")" --force --format csv "$@" 2>/dev/null |
-		awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
-		    { print $at["lock"] "," $at["hold_ns"] "," $at["think_ns"] "," $at["threads"] "," 1e9 / $at["ops_per_sec"] }'
+# No matrix of x86-3 is published. These are the levels of a smaller Xeon of its family.
+printf '%s\n' 'packages: 2' 'cores: 22' 'smt-cores: 22' 'within-core: 10ns' 'within-package: 43ns' \
+	'between-packages: 117ns' >"$work/x86-3.txt"
+declare -A options_of=(
+	[x86-1]="--costs=zen --cpus=$(siblings_first 64 64)"
+	[x86-2]="--costs=skylake --cpus=$(siblings_first 48 48)"
+	[x86-3]="--costs=broadwell --cpus=$(siblings_first 88 44)"
+	[graviton2]='--costs=neoverse-n1 --cpus=0-15 --workloads=counter --locks=ticket,tas'
+)
+declare -A machine_of=(
+	[x86-1]=--matrix=$data/latency/epyc-7601-2s.csv
+	[x86-2]=--matrix=$data/latency/xeon-8275cl-2s.csv
+	[x86-3]=--machine=$work/x86-3.txt
+	[graviton2]=--matrix=$data/latency/graviton2.csv
+)
+
+# Every published ns an operation, by "host lock hold/think threads".
+{
+	awk -F, 'FNR > 1 { print $1, $2, $3 "/" $4, $5 "," $6 }' "$data"/scaling/lockhammer{,-two-sockets}.csv
+	awk -F, 'FNR > 1 { print $1, $2, $3 "/" $4, $5 "," $7 }' "$data/scaling/lockhammer-rw.csv"
+	awk -F, 'FNR > 1 { print "graviton2", $1, "0/0", $2 "," $3 }' "$data/scaling/graviton2.csv"
+} | jq -Rn '[inputs | split(",") | {key: .[0], value: (.[1] | tonumber)}] | from_entries' >"$work/published.json"
+
+# score FILTER [ARGUMENT...]: FILTER may use model.jq, and gets an array of the points on its input.
+score() {
+	jq -L "$here" -cs "${@:2}" "include \"model\"; $1"
 }
 
-# The options of each scenario that `modelled` runs.
-scenarios=('--hold=0' '--hold=200ns --think=1us')
-
-# modelled HOST THREADS ARGUMENT...
-modelled() {
-	local host=$1 options=(--threads "$2" "${@:3}")
-	case $host in
-	x86-1) options+=(--matrix "$data/latency/epyc-7601-2s.csv" --cpus "$(siblings_first 64 64)") ;;
-	x86-2) options+=(--matrix "$data/latency/xeon-8275cl-2s.csv" --cpus "$(siblings_first 48 48)") ;;
-	graviton2)
-		as_points --matrix "$data/latency/graviton2.csv" --cpus 0-15 --locks ticket,tas --workloads counter "${options[@]}"
-		return
-		;;
-	esac
-	options+=(--locks 'ticket,qspin,tas' --workloads empty)
-	for scenario in "${scenarios[@]}"; do
-		# shellcheck disable=SC2086 # it is a list of options
-		as_points "${options[@]}" $scenario &
+# Prints the points that were published too. Each scenario is HOLD/THINK, in ns.
+# points HOST THREADS 'SCENARIO...' ARGUMENT...
+points() {
+	local host=$1 scenario options
+	read -ra options <<<"${options_of[$host]}"
+	[ "$host" = graviton2 ] || [[ $* == *--locks* ]] || options+=('--locks=ticket,qspin,tas' --workloads=empty)
+	for scenario in $3; do
+		[ "$host" != graviton2 ] || [ "$scenario" = 0/0 ] || continue
+		lockbench simulate "${machine_of[$host]}" "${options[@]}" --threads "$2" --hold "${scenario%/*}ns" \
+			--think "${scenario#*/}ns" "${@:4}" -o "$work/points.jsonl" --force --format json 2>/dev/null >"$work/rows"
+		jq -c --arg host "$host" --arg scenario "$scenario" --slurpfile published "$work/published.json" \
+			--argjson scale "$(head -n 1 "$work/points.jsonl" | jq .model.band_scale)" \
+			'.[] | (.lock | sub(".*/"; "") | sub("[.]h$"; "") | gsub("_"; "-")) as $lock
+			| {$host, $scenario, threads, $lock, model: .ops_per_sec, $scale, spread: (.band_high / .ops_per_sec | log / $scale),
+			    ns: $published[0]["\($host) \($lock) \($scenario) \(.threads)"]}
+			| select(.ns) | .measured = 1e9 / .ns' "$work/rows"
 	done
-	wait
 }
 
-published() {
-	if [ "$1" = graviton2 ]; then
-		awk -F, 'NR > 1 { print $1 ",0,0," $2 "," $3 }' "$data/scaling/graviton2.csv"
-	else
-		awk -F, -v host="$1" '$1 == host { print $2 "," $3 "," $4 "," $5 "," $6 }' "$data/scaling/lockhammer.csv"
-	fi
+# The same, with the costs and the band's scale that were fitted without that host.
+points_left_out() {
+	local directory keep scale
+	read -r directory keep scale < <(sed -n "s/^ \*\t$1\t//p" "$fitted")
+	LOCKBENCH_MODEL_COSTS="directory_ns=$directory keep_ns=$keep" points "$@" | jq -c ".scale = $scale"
 }
 
-# Takes modelled points, and gives those that were published too. paired HOST
-paired() {
-	awk -F, 'NR == FNR { measured[$1, $2, $3, $4] = $5; next }
-	    ($1, $2, $3, $4) in measured { printf "{\"lock\":\"%s\",\"hold\":%d,\"think\":%d,\"threads\":%d,\"model\":%s,\"measured\":%s}\n",
-	        $1, $2, $3, $4, $5, measured[$1, $2, $3, $4] }' <(published "$1") -
+# The points that the quoted errors are of.
+validation_points() {
+	for host in "${hosts[@]}"; do
+		points_left_out "$host" "1-${most_threads[$host]}" '0/0 200/1000' --rounds 1
+	done
 }
 
-# Takes pairs, and gives the median errors in percent, and the loss that the fit lowers.
-# Each ratio counts both ways up, or the error would depend on the locks' names.
-errors() {
-	jq -cs 'def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
-	    def percent: map(100 * (. - 1 | fabs)) | median;
-	    def mean_log: map(log | fabs) | add / length;
-	    map(.measured / .model) as $rates
-	    | [group_by([.host, .hold, .think, .threads])[] | .[] as $a | .[] | select(.lock != $a.lock)
-	        | {model: (.model / $a.model), measured: (.measured / $a.measured)}] as $ratios
-	    | ($ratios | map(.model / .measured)) as $misses
-	    | {ratio: ($misses | percent), equal: ($ratios | map(1 / .measured) | percent), rate: ($rates | percent),
-	        loss: (($misses | mean_log) + ($rates | mean_log))}'
+# Takes those, and gives the lines of fitted.h that quote them.
+quoted_errors() {
+	score 'map(select(.threads >= 8)) | group_by(.host) | map(ratio_error | round)
+	    | "#define FITTED_LEAST_ERROR_PCT \(min)\n#define FITTED_MOST_ERROR_PCT \(max)"' -r
 }

@@ -1,47 +1,49 @@
 #!/usr/bin/env bash
-# Fits the model's costs to one host, by a coarse grid and then coordinate search, and prints
-# them for bench/model/costs.c. atomic_ns stays: it is what tas adds to no lock at all, on one thread.
+# Fits the model's costs on a grid, without each host in turn and then with all. Writes fitted.h.
+# shellcheck disable=SC2016
 set -eu
 # shellcheck source=tests/benchmarks/common.bash
 source "$(dirname "$0")/common.bash"
 # shellcheck source=tests/benchmarks/model.bash
 source "$(dirname "$0")/model.bash"
 
-host=${1:-x86-2}
 # Odd counts too: they leave a core with one thread, which changes tas.
-threads=8,11,16,21,28,33,40,47
-[ "$host" != x86-1 ] || threads=$threads,56,63
-lowest=1e9
+declare -A threads=([x86-1]='8,15,23,32,41,52,63' [x86-2]='8,15,23,32,41,48' [x86-3]='8,19,31,44,57,72,87' [graviton2]='8,11,13,16')
 
-as_settings() {
-	jq -r 'to_entries | map("\(.key)=\(.value)") | join(" ")' <<<"$1"
-}
-
-loss() {
-	LOCKBENCH_MODEL_COSTS=$(as_settings "$1") modelled "$host" $threads --rounds 2 | paired "$host" | errors | jq .loss
-}
-
-# Succeeds if these costs are the best so far, and keeps them.
-improves() {
-	local found
-	found=$(loss "$1")
-	jq -en "$found < $lowest - 0.002" >/dev/null && best=$1 lowest=$found
-}
-
-for hint in 5 15 45; do
-	for directory in 10 20; do
-		for keep in 2 6 18; do
-			improves "{\"hint_ns\":$hint,\"directory_ns\":$directory,\"keep_ns\":$keep}" || true
+for directory in 7 9 11 13 15 18 21 25 30; do
+	for keep in 4 6 9; do
+		for host in "${hosts[@]}"; do
+			LOCKBENCH_MODEL_COSTS="directory_ns=$directory keep_ns=$keep" \
+				points "$host" "${threads[$host]}" '0/0 200/1000' --rounds 1 | jq -c ". + {directory: $directory, keep: $keep}"
 		done
 	done
-done
-for step in 1.4 1.15 1.15 1.05; do
-	for name in keep_ns directory_ns hint_ns; do
-		for factor in "$step" "1 / $step"; do
-			if improves "$(jq -c ".$name |= (. * $factor * 10 | round / 10)" <<<"$best")"; then
-				break
-			fi
-		done
+	echo "tried directory_ns=$directory" >&2
+done >"$work/grid"
+
+# fit HOST: prints directory_ns, keep_ns and the band's scale, from all the hosts but that one.
+fit() {
+	score 'map(select(.host != $host)) | group_by([.directory, .keep]) | min_by(loss)
+	    | "\(.[0].directory) \(.[0].keep) \(band_scale * 100 | round / 100)"' -r --arg host "$1" <"$work/grid"
+}
+
+read -r directory keep scale < <(fit none)
+
+# own_directory HOST. The EPYC settles none: most of its readers are served within their cluster.
+own_directory() {
+	score 'map(select(.host == $host and .keep == $keep)) | group_by(.directory) | min_by(loss)[0].directory' \
+		--arg host "$1" --argjson keep "$keep" <"$work/grid"
+}
+
+{
+	echo '/*'
+	echo ' * Written by `make fit-model`. Without each host, directory_ns, keep_ns and band_scale come to:'
+	for host in "${hosts[@]}"; do
+		printf ' *\t%s\t%s\n' "$host" "$(fit "$host")"
 	done
-	echo "$(as_settings "$best"): loss $lowest"
-done
+	echo ' */'
+	printf '#define FITTED_%s %s\n' KEEP_NS "$keep" BAND_SCALE "$scale" DIRECTORY_NS "$directory" \
+		SKYLAKE_DIRECTORY_NS "$(own_directory x86-2)" \
+		BROADWELL_DIRECTORY_NS "$(own_directory x86-3)" NEOVERSE_DIRECTORY_NS "$(own_directory graviton2)"
+} >"$work/fitted.h"
+fitted=$work/fitted.h validation_points | quoted_errors >"$work/errors"
+cat "$work/fitted.h" "$work/errors" | tee "$fitted"

@@ -11,6 +11,16 @@ many_cores() {
 	printf 'cores: %s\nwithin-package: 50ns\n' "$1" >many.txt
 }
 
+# recorded FILTER: of the last run's costs.
+recorded() {
+	head -n 1 s.jsonl | jq -r ".model | $1"
+}
+
+# width LOCK: of its band.
+width() {
+	echo "(.[] | select(.lock == \"$1\") | .band_high / .band_low)"
+}
+
 # growth LOCK FIELD: the figure at the most threads, over that at the fewest.
 growth() {
 	echo "(map(select(.lock == \"$1\").$2) | last / first)"
@@ -19,7 +29,7 @@ growth() {
 @test "transfers stay flat for queue locks, and grow for ticket and for packed slots" {
 	many_cores 128
 	sed -e 's/alignas(LB_CACHE_LINE) LB_ATOMIC(uint32_t) granted/LB_ATOMIC(uint8_t) granted/' "$ROOT/locks/anderson.h" >packed.h
-	simulates --machine many.txt --locks mcs,clh,anderson,ticket,./packed.h --workloads counter --threads 8,32,128
+	simulates --machine many.txt --costs zen --locks mcs,clh,anderson,ticket,./packed.h --workloads counter --threads 8,32,128
 	for lock in mcs clh anderson; do
 		holds "$(growth $lock lock_transfers) | . > 0.9 and . < 1.1"
 	done
@@ -55,19 +65,21 @@ growth() {
 	simulates --machine xeon-8275cl --locks mcs,hmcs --workloads counter --threads 48 --rounds 3
 	holds '.[1].ops_per_sec > 1.5 * .[0].ops_per_sec'
 	simulates --machine graviton2 --locks ttas --hold 200ns --think 1us --threads 16,64
-	holds 'all(.lock_transfers > 0 and .lock_transfers < 3 * .threads)'
+	holds 'all(.lock_transfers > 0 and .lock_transfers < 4 * .threads)'
 }
 
-@test "a line that threads read and then write in turn makes one trip" {
-	simulates --machine graviton2 --locks ticket --workloads counter --lines 5 --threads 2,3
+@test "a line that threads read and then write in turn makes one trip on Zen, and two elsewhere" {
+	simulates --machine graviton2 --costs zen --locks ticket --workloads counter --lines 5 --threads 2,3
 	holds 'all(.data_transfers | . > 4.9 and . < 5.1)'
+	simulates --machine graviton2 --costs skylake --locks ticket --workloads counter --lines 5 --threads 2,3
+	holds 'all(.data_transfers | . > 9.8 and . < 10.2)'
 }
 
 @test "every lock that it can run passes every workload's checks" {
 	simulates --machine epyc-7601 --locks all --workloads empty,counter,fstat,build --page-lock parking --threads 1,7 \
 		--placement compact --param compute=1us,faults=2
 	holds 'length >= 96 and all(.source == "simulated" and .status == "ok" and .standing == null and .ops_per_sec > 0)'
-	holds 'map(.lock) | contains(["hmcs", "qspin"]) and (contains(["futex"]) | not)'
+	holds 'map(.lock) | contains(["hmcs", "qspin", "futex", "openbsd-ticket"]) and (contains(["pthread-mutex"]) | not)'
 }
 
 @test "a seed gives the same samples again, and 512 threads work" {
@@ -102,8 +114,8 @@ growth() {
 @test "what it can't model is refused by name" {
 	on=(simulate --machine graviton2)
 	refuses "can't run pthread-mutex: it is an adapter" "${on[@]}" --locks mcs,pthread-mutex
-	refuses "can't run futex: it sleeps" "${on[@]}" --locks futex
-	refuses "can't run mcs-park: it sleeps" "${on[@]}" --workloads build --page-lock mcs-park
+	refuses "can't run pthread-mutex: it is an adapter" "${on[@]}" --workloads build --page-lock pthread-mutex
+	refuses "did you mean 'skylake'" "${on[@]}" --costs skylak
 	refuses "can't run table" "${on[@]}" --workloads table
 	refuses "can't run oversubscription" "${on[@]}" --threads 65 --oversubscribe
 	refuses "can't run --placement none" "${on[@]}" --placement none
@@ -115,14 +127,11 @@ growth() {
 	refuses "simulated and measured results can't be compared" compare "$SAMPLE" s.jsonl
 }
 
-@test "a header that misuses support/, calls libc's lock or sleeps is refused" {
+@test "a header that misuses support/ or calls libc's lock is refused" {
 	sed 's/lb_store(&lock->held, 0, LB_RELEASE)/lock->held = 0/' "$ROOT/locks/tas.h" >tas.h
 	expect 2 lockbench simulate --machine graviton2 --locks ./tas.h
 	expect 2 lockbench simulate --machine graviton2 --locks "$ROOT/locks/external/pthread_mutex.h"
 	has "$err" 'it calls pthread_mutex'
-	sed '/_TRAITS/d' "$ROOT/locks/futex.h" >futex.h
-	expect 2 lockbench simulate --machine graviton2 --locks ./futex.h --threads 4 --hold 1ms
-	has "$err" "can't run a lock that sleeps"
 }
 
 @test "a broken lock fails in the model too" {
@@ -168,6 +177,97 @@ growth() {
 	same "$(cat matrix.csv)" "$out"
 	has "$(cat matrix.svg)" 'Core-to-core latency'
 	simulates --matrix matrix.csv --locks mcs
+	mkdir elsewhere
+	mv matrix.machine elsewhere
+	refuses elsewhere/matrix.csv simulate --machine elsewhere/matrix.machine
+	cp matrix.csv elsewhere
+	simulates --machine elsewhere/matrix.machine --locks futex --threads 2
+	for cost in atomic_ns hint_ns syscall_ns wake_ns resume_ns; do
+		same "$(recorded ".$cost")" "$(sed -n "s/^$cost: //p" elsewhere/matrix.machine | jq '. + 0')"
+	done
 	refuses 'matrix.csv exists' machine --measure-matrix -o matrix.csv
 	expect 3 taskset -c "$(first_cpu)" lockbench machine --measure-matrix
+}
+
+@test "each machine has its family's costs, and a file, --costs and the variable overrule them in turn" {
+	one=(--locks mcs --workloads empty --threads 1)
+	for case in graviton2:neoverse-n1:0.4 graviton3:neoverse-v1:0.4 xeon-8275cl:skylake:40 xeon-w9-3475x:sapphire-rapids:40; do
+		simulates --machine "${case%%:*}" "${one[@]}"
+		same "$(recorded '"\(.family):\(.hint_ns)"')" "${case#*:}"
+	done
+	printf 'cores: 4\nwithin-package: 50ns\nCosts: broadwell\nhint_ns: 2.5 ns\n' >m.txt
+	simulates --machine m.txt "${one[@]}"
+	same "$(recorded '[.family, .hint_ns, .fitted] | join(" ")')" 'broadwell 2.5 true'
+	simulates --machine m.txt --costs skylake "${one[@]}"
+	same "$(recorded .hint_ns)" 40
+	LOCKBENCH_MODEL_COSTS=hint_ns=1 simulates --machine m.txt --costs skylake "${one[@]}"
+	same "$(recorded '[.hint_ns, .fitted] | join(" ")')" '1 false'
+	simulates --matrix "$ROOT/tests/data/matrix.csv" "${one[@]}"
+	same "$(recorded .family)" general
+}
+
+@test "spin is far behind mcs on Graviton2, whose hint is nearly free" {
+	simulates --machine graviton2 --locks mcs,spin --workloads counter --threads 64
+	holds '.[0].band_low > 2 * .[1].band_high'
+}
+
+@test "a second socket slows tas down, which stays behind ttas" {
+	simulates --machine xeon-8275cl --locks tas,ttas --workloads empty --threads 24,48 --rounds 2
+	holds 'map(.ops_per_sec) | .[0] > 2 * .[2] and .[3] > .[2]'
+}
+
+@test "a band is wider where a figure hangs on a guessed cost" {
+	many_cores 32
+	simulates --machine many.txt --locks mcs,spin --workloads counter --threads 32
+	holds "all(.band_low < .ops_per_sec and .ops_per_sec < .band_high) and $(width spin) > 2 * $(width mcs)"
+	general=$(jq "$(width spin)" <<<"$out")
+	simulates --machine many.txt --costs skylake --locks mcs,spin --workloads counter --threads 32
+	holds "$(width spin) < $general / 2 and $(width mcs) > 1.5"
+	simulates --machine many.txt --costs skylake --locks mcs --workloads empty --hold 10us --threads 4
+	holds "$(width mcs) < 1.4"
+}
+
+@test "a lock is ahead only beyond the bands, and one that starves threads is marked" {
+	on=(--machine xeon-8275cl --workloads counter --threads '2,24' --format text)
+	simulates "${on[@]}" --locks mcs,clh
+	has "$out" "can't tell mcs and clh apart"
+	has "$out" "$(recorded '"typically \(.least_error_pct)-\(.most_error_pct)% off"')"
+	lacks "$out" '95%'
+	lacks "$out" 'starves'
+	simulates "${on[@]}" --locks tas,mcs
+	has "$out" 'It puts mcs ahead.'
+	simulates "${on[@]}" --locks tas,spin
+	has "$out" 'ahead, but only by starving threads'
+	expect 0 lockbench show s.jsonl --format json
+	holds '.[-1].cost == "starves threads"'
+	expect 0 lockbench plot s.jsonl -o s.svg
+	has "$(cat s.svg)" 'that lock starves threads'
+	has "$(cat s.svg)" 'fill-opacity'
+	expect 0 lockbench show "$ROOT/tests/data/0.1.0/simulate.jsonl"
+	has "$out" 'An earlier model'
+}
+
+@test "a lock that hands over to a sleeper pays for each wake-up, and a lost one is a hang" {
+	edit dozy.h 's/lb_patience([0-9]*)/lb_patience(1)/' mcs_park
+	for resume in 10000 40000; do
+		LOCKBENCH_MODEL_COSTS=resume_ns=$resume simulates --machine graviton2 --locks ./dozy.h --workloads empty --hold 5us --threads 8
+		holds "1e9 / .[0].ops_per_sec - 5000 - $resume | . > 0 and . < 1000"
+	done
+	edit deaf.h 's/lb_wake_one(.*);/(void)0;/' futex
+	expect 1 lockbench simulate --machine graviton2 --locks ./deaf.h --threads 4 --hold 1ms --rounds 1
+	has "$out" 'deaf.h hung'
+}
+
+@test "the figures are the same on one CPU as on several" {
+	needs_linux
+	needs_two_cpus
+	sweep=(lockbench simulate --machine epyc-7601 --locks "qspin,futex,$FAULTY/leaky.h" --hold 50ns --threads '2,9' --duration 20us)
+	expect 1 "${sweep[@]}" -o all.jsonl
+	expect 1 taskset -c "$(first_cpu)" "${sweep[@]}" -o one.jsonl
+	alike "$(tail -n +2 all.jsonl)" "$(tail -n +2 one.jsonl)"
+}
+
+@test "openbsd-ticket's packed state costs transfers that ticket doesn't make" {
+	simulates --machine xeon-8275cl --locks ticket,openbsd-ticket --workloads empty --hold 30ns --think 300ns --threads 8
+	holds '.[1].lock_transfers > .[0].lock_transfers + 2 and .[1].ops_per_sec < 0.9 * .[0].ops_per_sec'
 }

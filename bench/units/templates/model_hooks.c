@@ -346,6 +346,8 @@ PASS(uint64_t, model_cas, (volatile void *at, size_t size, uint64_t old, uint64_
 PASS_VOID(model_store, (volatile void *at, size_t size, uint64_t value, enum traffic traffic), model_store(at, size, value, traffic))
 PASS_VOID(model_wait, (const volatile void *at, size_t size, uint64_t seen), model_wait(at, size, seen))
 PASS_VOID(model_hints, (uint32_t count), model_hints(count))
+PASS_VOID(model_sleep, (const volatile void *word, uint32_t value), model_sleep(word, value))
+PASS_VOID(model_wake, (const volatile void *word), model_wake(word))
 PASS_VOID(model_fence, (void), model_fence())
 /* clang-format on */
 
