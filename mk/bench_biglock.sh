@@ -1,9 +1,10 @@
 #!/bin/sh
-# The big-lock experiment. Arguments go to each lockbench command.
+# The big-lock experiment: see docs/big-lock.md. Arguments go to the commands that measure.
 set -eu
 
 stem=${OUT:-results}/biglock-$(date +%Y%m%d-%H%M%S)
 lockbench=$BUILD/lockbench
+tables=$(dirname "$0")/biglock_tables.awk
 cpus=$("$lockbench" machine --format csv | sed -n 's/^cpus,//p')
 threads=max
 for count in 1 2 4 8; do
@@ -11,11 +12,30 @@ for count in 1 2 4 8; do
 done
 set -- --workloads fstat,build --page-lock spin,parking --threads "$threads" --profile "$@"
 
-"$lockbench" run --locks ticket,anderson,mcs --latency --witness --label 'three big locks' -o "$stem-all.jsonl" "$@" >/dev/null
-for lock in anderson mcs; do
-	"$lockbench" ab ticket $lock --budget 20s --label "ticket to $lock" -o "$stem-$lock.jsonl" "$@"
-	echo
-done
-"$lockbench" simulate --machine altra --locks ticket,anderson,mcs --workloads fstat,build --page-lock spin,parking \
-	--threads 8,48,80 --profile --label 'three big locks on 80 cores' -o "$stem-model.jsonl" >/dev/null
-"$lockbench" report "$stem-anderson.jsonl" "$stem-mcs.jsonl" "$stem-all.jsonl" "$stem-model.jsonl" -o "$stem.html"
+"$lockbench" run --locks openbsd-ticket,ticket,anderson,mcs --latency --witness --label 'four big locks' \
+	-o "$stem-all.jsonl" "$@" >/dev/null
+"$lockbench" ab openbsd-ticket anderson --budget 20s --label 'the patch, measured here' -o "$stem-patch.jsonl" "$@"
+
+"$lockbench" simulate --machine xeon-8275cl --locks openbsd-ticket,ticket,anderson --workloads empty --threads 8 \
+	--hold 0,30ns,60ns,100ns --think 300ns,600ns --label 'the two causes, at 8 threads' -o "$stem-causes.jsonl" \
+	--format csv >"$stem-causes.csv"
+
+# Each `compute` is fitted, so that the kernel has its published share of the time before the patch.
+# simulate_build NAME MACHINE THREADS DURATION SYSCALLS COMPUTE
+simulate_build() {
+	"$lockbench" simulate --machine "$2" --locks openbsd-ticket,anderson --workloads build --threads "$3" --duration "$4" \
+		--param "syscalls=$5,compute=$6" --param cache=0,32 --rounds 5 --profile --label "$1" -o "$stem-build-$2-$5.jsonl" \
+		--format csv >/dev/null
+	"$lockbench" show "$stem-build-$2-$5.jsonl" --format csv
+	"$lockbench" show "$stem-build-$2-$5.jsonl" --profile --format csv
+}
+{
+	simulate_build 'kernel build' xeon-8275cl 24 20ms 4 135us
+	simulate_build 'LLVM build' altra 48 100ms 4 1170us
+	simulate_build 'LLVM build' altra 48 100ms 16 1140us
+	simulate_build 'LLVM build' altra 48 100ms 24 1350us
+} >"$stem-builds.csv"
+
+awk -F, -f "$tables" "$stem-causes.csv" "$stem-builds.csv" | tee "$stem.txt"
+rm "$stem-causes.csv" "$stem-builds.csv"
+"$lockbench" report "$stem-patch.jsonl" "$stem-all.jsonl" "$stem-causes.jsonl" "$stem"-build-*.jsonl -o "$stem.html"

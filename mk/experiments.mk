@@ -11,7 +11,7 @@ bench-lto: ## judge LTO and ThinLTO under clang and gcc; ARGS="..." as for ab
 	@+$(call lto_build,gcc,none) && $(call lto_build,gcc,full)
 	@BUILD=$(BUILD) sh mk/bench_lto.sh $(ARGS)
 
-bench-biglock: ## does a better big lock speed up a build? writes a report into results/
+bench-biglock: ## does a better big lock speed up a build? writes a report into results/ (5 min)
 	@$(SET_UP) build plot
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) sh mk/bench_biglock.sh $(ARGS)
@@ -37,15 +37,15 @@ bench-exec: ## measure what exec adds to a lock and unlock (1 min)
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) CC='$(CC)' bash tests/benchmarks/exec.sh
 
-bench-model: ## score the model against published figures and this machine's (2 min)
+bench-model: ## score the model against published figures and this machine's (3 min)
 	@$(SET_UP) build plot test
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) bash tests/benchmarks/model.sh
 
-fit-model: ## fit the model's costs again; ARGS names the host
+fit-model: ## fit the model's costs and bands again, into bench/model/fitted.h (5 min)
 	@$(SET_UP) build test
 	@+$(AGAIN) all
-	@BUILD=$(BUILD) bash tests/benchmarks/model_fit.sh $(ARGS)
+	@BUILD=$(BUILD) bash tests/benchmarks/model_fit.sh
 
 CALIBRATION_LOCKS = locks/ticket.h $(wildcard tests/benchmarks/locks/*.h)
 calibration_build = $(AGAIN) BUILD=$(BUILD)/calibrate/$1 LOCK_HEADERS='$(CALIBRATION_LOCKS)' \
