@@ -289,8 +289,7 @@ static void
 hand_over(struct line *line, struct claim *claim)
 {
 	struct coherence *const coherence = line->coherence;
-	/* A store may ask for its line as it enters the buffer, so its turn may have come already.
-	 */
+	/* A store may ask for its line as it enters the buffer, so its turn may be past. */
 	const double turn_ns = fmax(claim->asked_ns, line->quiet_ns);
 	const bool is_at_home = copy_count(line) == 0;
 

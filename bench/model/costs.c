@@ -44,8 +44,8 @@ costs_families(void)
 const char *
 costs_family_like(const char *cpu)
 {
-	static const char *const likenesses[][2] = {{"AMD", "zen3"}, {"Intel", "skylake"},
-	    {"Neoverse", "neoverse-n1"}, {"Graviton", "neoverse-n1"}};
+	static const char *const likenesses[][2] = {
+	    {"AMD", "zen3"}, {"Intel", "skylake"}, {"Neoverse", "neoverse-n1"}};
 
 	for (size_t i = 0; i < COUNT_OF(likenesses); i++)
 		if (strstr(cpu, likenesses[i][0]) != NULL)

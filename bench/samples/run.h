@@ -48,8 +48,8 @@ struct costs {
 	double resume_ns;    /* from the start of that until the sleeper runs */
 	const char *family;
 	bool far_atomics; /* an update of a contended line is made at its directory */
-	bool
-	    owns_early; /* migratory lines move whole, and buffered stores ask for theirs at once */
+	/* Migratory lines move whole, and buffered stores ask for theirs at once. */
+	bool owns_early;
 	/* The factors by which transfers, the hint and the kernel's costs may be off. */
 	double transfer_doubt, hint_doubt, kernel_doubt;
 	/* From the validation: the best and worst host's median error in ratios. */

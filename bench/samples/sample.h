@@ -63,8 +63,8 @@ struct measurement {
 	bool snapshot, suspended;
 	double real_ns, user_ns, system_ns, switches;
 	double acquisitions, lock_transfers, data_transfers, model_steps;
-	double
-	    cost_spread; /* how far the model's doubts move the log of ops/s: a root mean square */
+	/* How far the model's doubts move the log of ops/s: a root mean square. */
+	double cost_spread;
 };
 
 struct sample_record {

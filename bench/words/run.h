@@ -20,9 +20,9 @@ const char *slice_remark(const struct slice *);
 /* The lock, and in a comparison its side. */
 const char *row_label(const struct row *);
 
-/* The label, the machine, and how much was measured. */
 /* Of a simulated run. */
 const char *model_accuracy(const struct run_record *);
+/* The label, the machine, and how much was measured. */
 void add_preamble(struct strings *, const struct summary *);
 /* A sentence for each lock that failed, and each finding. */
 void add_failures(struct strings *, const struct results *);
