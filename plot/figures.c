@@ -5,6 +5,7 @@
 #include "analysis/explanation.h"
 #include "plot/feeders.h"
 #include "samples/variant.h"
+#include "words/run.h"
 
 const char *const FIGURE_NAMES[] = {"ops", "tradeoff", "profile", "percentiles", "latency", "wait",
     "fairness", "cpu", "transfers", "reads", "writes"};
@@ -12,7 +13,7 @@ const char *const FIGURE_NAMES[] = {"ops", "tradeoff", "profile", "percentiles",
 static struct point
 throughput_of(const struct row *row)
 {
-	return (struct point){row->rate, row->is_simulated ? row->band : row->interval};
+	return (struct point){row->rate, row_shown_interval(row)};
 }
 
 static struct point
@@ -92,13 +93,13 @@ static const struct design {
 	const struct quantity *quantity;
 	enum instrument_kind instrument;
 	bool (*feed)(struct figure *, struct error *);
-	const char *script, *simulated_title;
+	const char *script, *banded_title;
 } DESIGNS[FIGURE_COUNT] = {
     [FIGURE_OPS] = {"Lock throughput, with 95% intervals",
-	.simulated_title = "Lock throughput, with the model's bands",
+	.banded_title = "Lock throughput, with the model's bands",
 	.quantity = &QUANTITIES[THROUGHPUT]},
     [FIGURE_TRADEOFF] = {"Lock throughput, with 95% intervals, and what it costs",
-	.simulated_title = "Lock throughput, with the model's bands, and what it costs",
+	.banded_title = "Lock throughput, with the model's bands, and what it costs",
 	.quantity = &QUANTITIES[THROUGHPUT]},
     [FIGURE_PROFILE] = {"Where the threads' time goes", .instrument = INSTRUMENT_PROFILE,
 	feed_profile, "plot/profile.gp"},
@@ -192,13 +193,13 @@ widen_to_tradeoff(struct figure *figure)
 			"The longest wait needs a run with --latency.");
 }
 
-static bool
-are_all_simulated(const struct summary *runs, size_t run_count)
+static const char *
+title_of(const struct design *design, const struct summary *runs, size_t run_count)
 {
 	each_item (const struct summary, run, runs, run_count)
-		if (run->run->source != SIMULATED)
-			return false;
-	return true;
+		if (!has_bands(run->run))
+			return design->title;
+	return string_or(design->banded_title, design->title);
 }
 
 const char *
@@ -213,9 +214,7 @@ figure_program(const struct figure_request *request, const struct summary *runs,
 		&figure.axis, string_or(request->axis, "threads"), runs, run_count, error) ||
 	    !choose_design(request->kind, &figure, &design, error))
 		return NULL;
-	figure.title = design->title;
-	if (are_all_simulated(runs, run_count))
-		figure.title = string_or(design->simulated_title, design->title);
+	figure.title = title_of(design, runs, run_count);
 	figure.quantities = design->quantity;
 	if (request->company != NULL)
 		list_locks(&figure, request->company, request->company_count);

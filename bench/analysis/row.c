@@ -119,6 +119,12 @@ row_finish_simulated(struct row *row, const struct costs *model)
 		moments_mean(&row->fairness) < STARVING_FAIRNESS);
 }
 
+struct interval
+row_shown_interval(const struct row *row)
+{
+	return isnan(row->band.high) ? row->interval : row->band;
+}
+
 bool
 row_is_beyond(const struct row *a, const struct row *b)
 {

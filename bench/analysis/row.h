@@ -64,6 +64,8 @@ void row_add(struct row *, const struct sample *);
 void row_finish(struct row *);
 /* After that. `model` may be NULL. */
 void row_finish_simulated(struct row *, const struct costs *model);
+/* Its band if it has one, since a model's seeds agree far better than it does with a machine. */
+struct interval row_shown_interval(const struct row *);
 /* Whether all of a's band lies above b's. */
 bool row_is_beyond(const struct row *a, const struct row *b);
 /* The logarithm of a's rate over b's, paired by round. */

@@ -97,8 +97,7 @@ static void
 fill_figures(struct value *values, const struct row *row)
 {
 	const double writes = row->ops - row->reads;
-	/* A model's seeds agree far better than it does with a machine. */
-	const struct interval shown = row->is_simulated ? row->band : row->interval;
+	const struct interval shown = row_shown_interval(row);
 
 	values[ROUNDS].number = (double)row->round_count;
 	values[RATE].number = row->rate;
@@ -185,7 +184,7 @@ throughput_table(const struct summary *summary, bool with_stats)
 
 	for (size_t i = ROUNDS_SHOWN; !with_stats && i <= SYSTEM; i++)
 		table.columns[i] = (struct column){0};
-	if (summary->run->source == SIMULATED)
+	if (has_bands(summary->run))
 		table.columns[INTERVAL].heading = "band";
 	add_preamble(&table.before, summary);
 	each_slice (slice, summary) {

@@ -100,12 +100,18 @@ row_label(const struct row *row)
 	    string_kept("%s: %s", SIDE_NAMES[row->cell->side], row->lock);
 }
 
+bool
+has_bands(const struct run_record *run)
+{
+	return run->model != NULL && run->model->band_scale > 0;
+}
+
 const char *
 model_accuracy(const struct run_record *run)
 {
-	if (run->model == NULL || !(run->model->band_scale > 0))
-		return "An earlier model made these figures. They have no bands, and some were "
-		       "several times off.";
+	if (!has_bands(run))
+		return "An earlier model made these figures, and some were several times off. "
+		       "Their intervals cover only the seeds.";
 	return string_kept("A real machine should be within a band 4 times in 5. On hosts left out "
 			   "of the fit, ratios were typically %.0f-%.0f%% off.",
 	    run->model->least_error_pct, run->model->most_error_pct);

@@ -20,6 +20,8 @@ const char *slice_remark(const struct slice *);
 /* The lock, and in a comparison its side. */
 const char *row_label(const struct row *);
 
+/* False too for the model of release 0.1.0. */
+bool has_bands(const struct run_record *);
 /* Of a simulated run. */
 const char *model_accuracy(const struct run_record *);
 /* The label, the machine, and how much was measured. */

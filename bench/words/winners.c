@@ -118,7 +118,7 @@ add_simulated_outcome(struct text *sentence, const struct slice *slice)
 
 /* "at 64 threads, against ticket, mcs 3.10x, spin 0.52x" */
 static void
-add_ratios(struct text *sentence, const struct slice *slice)
+add_ratios(struct text *sentence, const struct run_record *run, const struct slice *slice)
 {
 	const struct row *const first = slice->rows;
 
@@ -132,7 +132,7 @@ add_ratios(struct text *sentence, const struct slice *slice)
 		text_add(sentence, ", %s %.2fx%s", row->lock, row->rate / first->rate,
 		    row->starves_threads ? " (starves threads)" : "");
 	}
-	if (sentence->length > 0)
+	if (sentence->length > 0 && has_bands(run))
 		add_simulated_outcome(sentence, slice);
 }
 
@@ -179,7 +179,7 @@ add_scenario(struct strings *sentences, const struct summary *summary, const cha
 	struct text clauses = {0};
 
 	if (summary->run->source == SIMULATED)
-		add_ratios(&clauses, end - 1);
+		add_ratios(&clauses, summary->run, end - 1);
 	else
 		add_clauses(&clauses, first, end);
 	if (clauses.length == 0)

@@ -245,6 +245,9 @@ growth() {
 	has "$(cat s.svg)" 'fill-opacity'
 	expect 0 lockbench show "$ROOT/tests/data/0.1.0/simulate.jsonl"
 	has "$out" 'An earlier model'
+	lacks "$out" "can't tell"
+	expect 0 lockbench plot "$ROOT/tests/data/0.1.0/simulate.jsonl" -o old.svg
+	lacks "$(cat old.svg)" "model's bands"
 }
 
 @test "a lock that hands over to a sleeper pays for each wake-up, and a lost one is a hang" {
