@@ -112,7 +112,7 @@ add_simulated_outcome(struct text *sentence, const struct slice *slice)
 		text_add(sentence, ". The model can't tell %s apart", variants_in_prose(&level));
 	else if (contestants > 1)
 		text_add(sentence, ". It puts %s ahead%s", leader->lock,
-		    leader->starves_threads ? ", but only by starving threads" : "");
+		    leader->starves_threads ? ", but that lock starves threads" : "");
 	strings_free(&level);
 }
 

@@ -237,7 +237,7 @@ growth() {
 	simulates "${on[@]}" --locks tas,mcs
 	has "$out" 'It puts mcs ahead.'
 	simulates "${on[@]}" --locks tas,spin
-	has "$out" 'ahead, but only by starving threads'
+	has "$out" 'ahead, but that lock starves threads'
 	expect 0 lockbench show s.jsonl --format json
 	holds '.[-1].cost == "starves threads"'
 	expect 0 lockbench plot s.jsonl -o s.svg
