@@ -117,12 +117,21 @@ model_accuracy(const struct run_record *run)
 	    run->model->least_error_pct, run->model->most_error_pct);
 }
 
+const char *
+costs_in_words(const struct run_record *run)
+{
+	if (run->model == NULL || run->model->family == NULL)
+		return NULL;
+	return string_kept(
+	    "%s costs and a hint of %.3g ns", run->model->family, run->model->hint_ns);
+}
+
 static void
 describe_model(struct strings *lines, const struct summary *summary)
 {
 	const struct results *const results = summary->results;
 	const struct machine_facts *const machine = &results->run.machine;
-	const struct costs *const costs = results->run.model;
+	const char *const costs = costs_in_words(&results->run);
 
 	strings_add(lines,
 	    "%sSimulated as %.0f core%s in %.0f package%s, in %zu round%s%s. %s "
@@ -130,11 +139,7 @@ describe_model(struct strings *lines, const struct summary *summary)
 	    results->complete ? "" : "Partial run. ", fmax(machine->cores, 0),
 	    machine->cores == 1 ? "" : "s", fmax(machine->packages, 0),
 	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count),
-	    costs != NULL && costs->family != NULL ?
-		string_kept(
-		    ", with %s costs and a hint of %.3g ns", costs->family, costs->hint_ns) :
-		"",
-	    model_accuracy(&results->run));
+	    costs != NULL ? string_kept(", with %s", costs) : "", model_accuracy(&results->run));
 	for (size_t i = 0; i < results->scenario_count; i++) {
 		if (string_equal(results->scenarios[i].workload, "fstat") &&
 		    machine->fstat_ns < 1e15) {

@@ -24,6 +24,8 @@ const char *row_label(const struct row *);
 bool has_bands(const struct run_record *);
 /* Of a simulated run. */
 const char *model_accuracy(const struct run_record *);
+/* NULL if it records no family of costs. */
+const char *costs_in_words(const struct run_record *);
 /* The label, the machine, and how much was measured. */
 void add_preamble(struct strings *, const struct summary *);
 /* A sentence for each lock that failed, and each finding. */

@@ -46,8 +46,9 @@ add_comparison_preamble(struct strings *lines, const struct comparison *comparis
 			add_side(lines, side, &(struct side_record){.name = sets[side].name});
 		strings_add(lines, "%zu run%s before and %zu after, %s", run_count(&sets[BEFORE]),
 		    plural(run_count(&sets[BEFORE])), run_count(&sets[AFTER]),
-		    comparison->kind == OF_RUNS ? "in ops/s; intervals allow for drift" :
-						  string_kept("read as %s", sets[BEFORE].format));
+		    comparison->kind != OF_RUNS ? string_kept("read as %s", sets[BEFORE].format) :
+			comparison->source == SIMULATED ? "in ops/s" :
+							  "in ops/s; intervals allow for drift");
 	}
 }
 
@@ -257,7 +258,7 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 					       "One file a side");
 	if (comparison->sets != NULL)
 		add_blind_spot(sentences, comparison);
-	if (comparison->sets != NULL)
+	if (comparison->sets != NULL && comparison->source != SIMULATED)
 		strings_add(sentences,
 		    "The sides were not interleaved, so drift between them can't be ruled out. For "
 		    "locks and builds, 'lockbench ab' interleaves them.");

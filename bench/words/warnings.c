@@ -118,7 +118,8 @@ condition_of(const struct run_record *run, size_t index, struct pair *condition)
 		isnan(machine->cpu_quota) ? "none" : string_kept("%g", machine->cpu_quota)},
 	    {"compiler", run->build.compiler}, {"flags", run->build.flags},
 	    {"--cflags", words_in_a_line(&run->cflags)}, {"--libs", words_in_a_line(&run->libs)},
-	    {"source", SOURCE_NAMES[run->source]}, {"placement", run->placement},
+	    {"source", SOURCE_NAMES[run->source]}, {"model", costs_in_words(run)},
+	    {"placement", run->placement},
 	    {"duration", string_kept("%s", format_time(run->duration_ns).chars)},
 	    {"window",
 		run->window_ns > 0 ? string_kept("%s", format_time(run->window_ns).chars) :

@@ -206,6 +206,18 @@ growth() {
 	same "$(recorded .family)" general
 }
 
+@test "compare says when two simulations had other costs, and blames no drift" {
+	one=(--machine graviton2 --locks ticket --workloads empty --threads 4 --rounds 2)
+	simulates "${one[@]}" --costs skylake
+	mv s.jsonl skylake.jsonl
+	simulates "${one[@]}"
+	expect 0 lockbench compare skylake.jsonl s.jsonl
+	has "$err" 'differ in model: "skylake costs'
+	lacks "$out" drift
+	expect 0 lockbench compare s.jsonl s.jsonl
+	lacks "$out$err" 'differ'
+}
+
 @test "spin is far behind mcs on Graviton2, whose hint is nearly free" {
 	simulates --machine graviton2 --locks mcs,spin --workloads counter --threads 64
 	holds '.[0].band_low > 2 * .[1].band_high'
