@@ -37,11 +37,11 @@ struct lb_openbsd_ticket_ctx {
 static inline int
 lb_openbsd_ticket_init(struct lb_openbsd_ticket *lock, unsigned max_threads)
 {
-	uint32_t count = LB_CACHE_LINE / sizeof(*lock->cpus);
+	uint32_t count = 1;
 
 	if (max_threads > UINT32_MAX / 2)
 		return EINVAL;
-	while (count < max_threads)
+	while (count < max_threads || count * sizeof(*lock->cpus) < LB_CACHE_LINE)
 		count *= 2;
 	lock->cpus = lb_new_array(struct lb_openbsd_ticket_cpu, count);
 	if (lock->cpus == NULL)
