@@ -82,12 +82,12 @@ const struct command SIMULATE_COMMAND = {
 	    [OPTION_OVERSUBSCRIBE] = {.help = ""},
 	    [OPTION_TOPOLOGY] = {.help = ""},
 	},
-    .details =
-	"It takes the lists of run. Figures come from a model of cache coherence. Each gets a\n"
-	"band, which real machines have been within 4 times in 5. Adapters are refused.\n\n"
-	"Examples:\n"
-	"  lockbench simulate --machine graviton2 --plot\n"
-	"  lockbench simulate --machine xeon-8275cl --locks ticket,hmcs --hold 300ns\n"
-	"  lockbench simulate --matrix matrix.csv --cpus 0-15 --workloads build --profile\n",
+    .details = "It takes the lists of run. Figures come from a model of cache coherence. Each\n"
+	       "gets a band, which a real machine should be within 4 times in 5. Adapters are\n"
+	       "refused.\n\n"
+	       "Examples:\n"
+	       "  lockbench simulate --machine graviton2 --plot\n"
+	       "  lockbench simulate --machine xeon-8275cl --locks ticket,hmcs --hold 300ns\n"
+	       "  lockbench simulate --matrix matrix.csv --cpus 0-15 --workloads build --profile\n",
     .run = simulate,
 };
