@@ -124,9 +124,8 @@ refused() {
 
 @test "a loop that counts its polls runs to its end" {
 	lock a 'atomic_int held, never;' 'for (int i = 0; i < 100 && !l->never; i++) HINT(); while (atomic_exchange(&l->held, 1)) HINT();' 'l->held = 0;'
-	simulates --locks ./a.h --threads 1
-	# 100 hints of 54.8 ns.
-	holds '1e9 / .[0].ops_per_sec | . > 5480 and . < 5700'
+	LOCKBENCH_MODEL_COSTS=hint_ns=50 simulates --locks ./a.h --threads 1
+	holds '1e9 / .[0].ops_per_sec | . > 5000 and . < 5200'
 }
 
 @test "Peterson's lock works with its fence, and fails without" {
@@ -168,10 +167,11 @@ END
 		lock a 'atomic_int held;' 'for (int i = 0; i < DELAY; i++) HINT(); take(&l->held);' 'atomic_store_explicit(&l->held, 0, memory_order_release);'
 	printf '#include "support/support.h"\n#include <stdatomic.h>\nvoid take(atomic_int *held) { while (atomic_exchange(held, 1)) lb_hint(); }\n' >take.c
 	twins tas,./a.h --libs take.c
+	export LOCKBENCH_MODEL_COSTS=hint_ns=50
 	simulates --locks ./a.h --libs take.c --define DELAY=10,20 --threads 1
-	holds 'map(1e9 / .ops_per_sec) | max - min | . > 540 and . < 556'
+	holds 'map(1e9 / .ops_per_sec) | max - min | . > 492 and . < 508'
 	simulates --locks ./a.h:DELAY=10 --libs take.c --threads 1
-	holds '1e9 / .[0].ops_per_sec | . > 548 and . < 600'
+	holds '1e9 / .[0].ops_per_sec | . > 500 and . < 550'
 	${CC:-cc} -I"$ROOT/locks" -fPIC -c take.c
 	refuses 'it calls take,' "${ON[@]}" --locks ./a.h --libs take.o
 }

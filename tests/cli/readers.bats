@@ -73,7 +73,7 @@ no_tsan() {
 }
 
 @test "a profile's bound counts the waits of both sides" {
-	expect 0 lockbench simulate --machine graviton2 --locks spin --reads 50 --hold 200ns --threads 2 --rounds 1 --profile -o s.jsonl
+	expect 0 lockbench simulate --machine graviton2 --locks spin --reads 50 --hold 200ns --think 100ns --threads 2 --rounds 1 --profile -o s.jsonl
 	has "$(tr -s '\n ' ' ' <<<"$out")" 'the bottleneck is the lock;'
 	expect 0 lockbench show s.jsonl --profile --format json
 	holds 'map(select(.most_gain)) | length == 2 and (1 / (1 - (map(.wait_share) | add)) - 1 - .[0].most_gain | fabs < 1e-3)'

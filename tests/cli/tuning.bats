@@ -54,7 +54,7 @@ values() {
 	same "$(values lock_name)" 'my mcs my (default)'
 	same "$(values tick_label)" '1 4 16 64 1 4 16 64 1 4 16 64'
 	same "$(values series_is_level)" '0 1 1 0 1 1 0 1 1'
-	has "$(cat p.gp)" '1 2000 2000 2000 4 3000 3000 3000 16 30000 30000 30000 64 2e+06 2e+06 2e+06 1 5000 5000 5000 64 5000 5000 5000'
+	has "$(cat p.gp)" '1 2000 2000 2000 0 4 3000 3000 3000 0 16 30000 30000 30000 0 64 2e+06 2e+06 2e+06 0 1 5000 5000 5000 0 64 5000 5000 5000 0'
 	expect 0 lockbench plot r.jsonl --x CAP -o p.svg
 	for text in '>CAP<' 'operations per second' fairness 'longest wait' '>1ms<'; do
 		has "$(cat p.svg)" "$text"
