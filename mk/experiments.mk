@@ -32,8 +32,8 @@ bench-targets: ## measure the harness itself against its targets (5 min)
 	@+$(AGAIN) all $(BUILD)/tests/benchmarks/bare_loop
 	@BUILD=$(BUILD) bash tests/benchmarks/harness.sh
 
-bench-exec: ## measure what exec adds to a lock and unlock (1 min)
-	@$(SET_UP) build test
+bench-exec: ## measure what exec and its profile cost a program (4 min)
+	@$(SET_UP) build exec test programs rocksdb time
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) CC='$(CC)' bash tests/benchmarks/exec.sh
 

@@ -18,6 +18,10 @@ plot  gnuplot       gnuplot-nox            gnuplot          gnuplot    gnuplot  
 exec  libdw         libdw-dev              elfutils-devel   libelf     -          -          -
 programs kccachetest kyotocabinet-utils    kyotocabinet     kyotocabinet -        -          -
 programs sysbench   sysbench               sysbench         sysbench   -          -          -
+programs memcached  memcached              memcached        memcached  -          -          -
+programs memcslap   libmemcached-tools     libmemcached-awesome-tools libmemcached-awesome - - -
+programs sqlite3    libsqlite3-dev         sqlite-devel     sqlite     -          -          -
+rocksdb db_bench    rocksdb-tools          rocksdb-tools    -          -          -          -
 programs pigz       pigz                   pigz             pigz       -          -          -
 programs xz         xz-utils               xz               xz         -          -          -
 test  cmocka        libcmocka-dev          libcmocka-devel  cmocka     cmocka     cmocka     cmocka
@@ -74,7 +78,7 @@ is_present() {
 	relacy) echo '#include <relacy/relacy.hpp>' | c++ -E -x c++ - >/dev/null 2>&1 ;;
 	libdw) [ "$(uname -s)" != Linux ] || "$PKG_CONFIG" --exists libdw 2>/dev/null ;;
 	abseil) "$PKG_CONFIG" --exists absl_synchronization 2>/dev/null ;;
-	cmocka | gsl | ck | tbb) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
+	cmocka | gsl | ck | tbb | sqlite3) "$PKG_CONFIG" --exists "$1" 2>/dev/null ;;
 	*) have "$1" ;;
 	esac
 }

@@ -41,7 +41,7 @@ test-release: ## test that the last release's interfaces and files still work
 	@BUILD=$(BUILD) CC='$(CC)' bash tests/stand_ins.sh
 	@BUILD=$(BUILD) CC='$(CC)' bash tests/run.sh $(wildcard tests/release/*.bats)
 
-test-exec: ## run kccachetest, sysbench, pigz and xz under every lock
+test-exec: ## run kccachetest, sysbench, memcached, pigz and xz under exec
 	@$(SET_UP) build exec test programs
 	@+$(AGAIN) all
 	@BUILD=$(BUILD) bash tests/run.sh tests/programs/real.bats

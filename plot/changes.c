@@ -64,13 +64,15 @@ feed_changes(struct figure *figure, struct error *error)
 		script_text(script, "panel_title[]", renamed(figure, title_of(figure, run->run)));
 		script_text(script, "panel_measure[]",
 		    comparison.kind == OF_TIMES && comparison.count > 0 ?
-			string_kept("time from %s",
+			string_kept("%s from %s",
+			    comparison.changes->clock == OWN_METRIC ? "each figure" : "time",
 			    lock_legend(figure, comparison.changes->names[BEFORE])) :
 			"ops/s");
 		script_number(script, "panel_threshold[]", comparison.threshold_pct);
 		script_number(script, "panel_first_line[]", (double)lines + 1);
 		each_change (change, &comparison) {
-			if (!string_equal(change_section(&comparison, change), section))
+			if (!string_equal(
+				string_or(change_section(&comparison, change), ""), section))
 				add_line(script,
 				    renamed(figure, section = change_section(&comparison, change)),
 				    NULL);

@@ -12,6 +12,7 @@
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
 #include "tables/print.h"
+#include "tables/shifts.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
 #include "words/changes.h"
@@ -55,9 +56,9 @@ main_table(const struct summary *run, struct strings *decided)
 	each_change (change, &comparison)
 		if (change->verdict == FASTER || change->verdict == SLOWER)
 			strings_add(decided, "%s, %s: %+.1f%%, %s%s.",
-			    change_section(&comparison, change), change_label(&comparison, change),
-			    change->percent, VERDICT_NAMES[change->verdict],
-			    change_cost(change) != NULL ? "*" : "");
+			    string_or(change_section(&comparison, change), "After against before"),
+			    change_label(&comparison, change), change->percent,
+			    VERDICT_NAMES[change->verdict], change_cost(change) != NULL ? "*" : "");
 	const struct table table = verdict_table(&comparison, FORMAT_MARKDOWN);
 
 	comparison_free(&comparison);
@@ -197,7 +198,8 @@ print_tables(const struct summary *run, const struct table *table, FILE *out)
 	print_element("h3", run->run->kind != RUN_SWEEP ? "Verdicts" : "Throughput", out);
 	table_print_html(table, out);
 	print_explanation("Profile", profile_table(run), out);
-	print_explanation("Mutexes", mutex_table(run, FORMAT_MARKDOWN), out);
+	print_explanation("Mutexes", mutex_table(run, GROUPING_COUNT, FORMAT_MARKDOWN), out);
+	print_explanation("Before and after", shift_table(run), out);
 	print_explanation("Latency", latency_table(run), out);
 }
 

@@ -1,4 +1,4 @@
-/* A program's times under each lock against those under the first, paired by round. */
+/* A program's figures under each lock against those under the first, paired by round. */
 #include <math.h>
 
 #include "analysis/compare.h"
@@ -13,8 +13,10 @@ struct series {
 };
 
 static double
-seconds(const struct program_run *run, enum clock clock)
+figure(const struct program_run *run, enum clock clock)
 {
+	if (clock == OWN_METRIC)
+		return run->metric;
 	return (clock == REAL_TIME        ? run->real_ns :
 		       clock == USER_TIME ? run->user_ns :
 					    run->system_ns) /
@@ -35,8 +37,7 @@ gather(const struct results *results)
 {
 	struct series *const all = new_array(struct series, results->locks.count);
 
-	for (size_t i = 0; i < results->program_run_count; i++) {
-		const struct program_run *const run = &results->program_runs[i];
+	each_program_run (run, results) {
 		struct series *const series =
 		    &all[numbering_find(&results->lock_numbers, run->lock)];
 
@@ -57,7 +58,7 @@ level(struct series series, enum clock clock, bool plain)
 
 	for (size_t i = 0; i < series.count; i++)
 		moments_add(&moments,
-		    plain ? seconds(series.runs[i], clock) : log(seconds(series.runs[i], clock)));
+		    plain ? figure(series.runs[i], clock) : log(figure(series.runs[i], clock)));
 	return plain ? moments_mean(&moments) : exp(moments_mean(&moments));
 }
 
@@ -79,9 +80,9 @@ set_ratio(
 
 		if (order == 0)
 			moments_add(&differences,
-			    as_log(seconds(other.runs[j], clock), change->values[AFTER], plain) -
+			    as_log(figure(other.runs[j], clock), change->values[AFTER], plain) -
 				as_log(
-				    seconds(first.runs[i], clock), change->values[BEFORE], plain));
+				    figure(first.runs[i], clock), change->values[BEFORE], plain));
 		i += order <= 0;
 		j += order >= 0;
 	}
@@ -89,7 +90,7 @@ set_ratio(
 	const double rounding = TICK_S / sqrt(6 * (double)differences.count) /
 	    fmin(change->values[BEFORE], change->values[AFTER]);
 
-	if (clock != REAL_TIME && change->log_ratio.standard_error < rounding)
+	if (clock > REAL_TIME && change->log_ratio.standard_error < rounding)
 		change->log_ratio.standard_error = rounding;
 	if (differences.count < 2)
 		change->obstacle = TOO_FEW_ROUNDS;
@@ -97,36 +98,56 @@ set_ratio(
 		change->obstacle = ALWAYS_ZERO;
 }
 
+/* A lock that spins may well spend more CPU time to finish sooner, so that never decides. */
+static enum clock
+deciding_clock(const struct results *results)
+{
+	return results->run.exec->metric != NULL ? OWN_METRIC : REAL_TIME;
+}
+
 static void
 add_clock(struct comparison *comparison, const struct results *results, const struct series *all,
     enum clock clock)
 {
 	bool plain = false, was_timed = false;
-	double cold = NAN;
+	double cold[2] = {NAN, NAN};
 
-	for (size_t i = 0; i < results->program_run_count; i++) {
-		const struct program_run *const run = &results->program_runs[i];
-
+	each_program_run (run, results) {
 		was_timed |= run->instrument == TIMED_RUN && run->failure == NULL;
-		plain |= run->instrument == TIMED_RUN && seconds(run, clock) == 0;
-		cold = run->instrument == COLD_RUN ? seconds(run, clock) : cold;
+		plain |= run->instrument == TIMED_RUN && figure(run, clock) == 0;
+		if (run->instrument == COLD_RUN)
+			cold[!string_equal(run->lock, results->locks.items[0])] =
+			    figure(run, clock);
 	}
 	const double first_level = was_timed ? level(all[0], clock, plain) : NAN;
 
-	for (size_t i = 0; was_timed && i < results->locks.count; i++) {
+	for (size_t i = comparison->of_commands; was_timed && i < results->locks.count; i++) {
 		struct change *const change =
 		    comparison_add(comparison, results->locks.items[0], results->locks.items[i]);
 
 		change->clock = clock;
-		change->unit = "s";
-		change->lower_is_better = true;
+		change->unit = clock == OWN_METRIC ? "" : "s";
+		change->lower_is_better = clock != OWN_METRIC || results->run.exec->lower_is_better;
 		change->is_baseline = i == 0;
+		change->is_aside = clock != deciding_clock(results);
 		change->values[BEFORE] = first_level;
 		change->values[AFTER] = level(all[i], clock, plain);
-		change->cold[BEFORE] = cold;
+		change->cold[BEFORE] = cold[BEFORE];
+		change->cold[AFTER] = cold[AFTER];
 		if (i > 0)
 			set_ratio(change, all[0], all[i], clock, plain);
 	}
+}
+
+/* The least number of rounds may have overrun the budget. */
+static double
+budget_spent_s(const struct results *results)
+{
+	double spent_s = 0;
+
+	each_program_run (run, results)
+		spent_s += run->failure == NULL ? run->real_ns / NS_PER_S : 0;
+	return results->run.exec->budget_s > 0 ? fmax(spent_s, results->run.exec->budget_s) : NAN;
 }
 
 struct comparison
@@ -138,7 +159,9 @@ comparison_of_times(const struct summary *summary)
 
 	comparison.summary = summary;
 	comparison.source = results->run.source;
-	for (enum clock clock = REAL_TIME; clock < CLOCK_COUNT; clock++)
+	comparison.of_commands = run_compares_commands(&results->run);
+	comparison.spent_s = budget_spent_s(results);
+	for (enum clock clock = deciding_clock(results); clock < CLOCK_COUNT; clock++)
 		add_clock(&comparison, results, all, clock);
 	for (size_t i = 0; i < results->locks.count; i++)
 		free(all[i].runs);

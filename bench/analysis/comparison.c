@@ -158,7 +158,8 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		change->verdict = verdict_of(change, comparison->threshold_pct);
 		if (change->slice != NULL)
 			find_cost(change);
-		change->budget_s = change->verdict == INCONCLUSIVE && can_be_tested(change) ?
+		change->budget_s =
+		    change->verdict == INCONCLUSIVE && can_be_tested(change) && !change->is_aside ?
 		    budget_to_decide(comparison, change) :
 		    NAN;
 	}
@@ -169,8 +170,7 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 struct interval
 change_slowdown_pct(const struct change *change)
 {
-	/* A lock that spins may well spend more CPU time to finish sooner. */
-	if (change->clock > REAL_TIME)
+	if (change->is_aside)
 		return (struct interval){NAN, NAN};
 	return change->lower_is_better ?
 	    change->interval_pct :

@@ -14,13 +14,13 @@
 
 enum comparison_kind {
 	OF_PAIRS,    /* from ab */
-	OF_TIMES,    /* from exec: each lock against the first */
+	OF_TIMES,    /* from exec, each lock against the first; or from ab --commands */
 	OF_RUNS,     /* saved by run or simulate */
 	OF_MEASURES, /* another tool's */
 };
 
 enum verdict { FASTER, SLOWER, SAME, INCONCLUSIVE, MISSING, BASELINE, VERDICT_COUNT };
-enum clock { NO_CLOCK, REAL_TIME, USER_TIME, SYSTEM_TIME, CLOCK_COUNT };
+enum clock { NO_CLOCK, OWN_METRIC, REAL_TIME, USER_TIME, SYSTEM_TIME, CLOCK_COUNT };
 enum dimension { BY_LOCK, BY_WORKLOAD, BY_THREADS, BY_REGIME, DIMENSION_COUNT };
 
 /* Why there can be no verdict. */
@@ -43,6 +43,7 @@ struct change {
 	bool drift_is_assumed; /* between saved runs, too few to show it */
 	enum clock clock;      /* for a program's time */
 	bool is_baseline;      /* it is what the others of its clock are held against */
+	bool is_aside;         /* another of the program's figures decides */
 	const char *unit;
 	bool lower_is_better;
 	double values[2], cold[2]; /* by side */
@@ -71,6 +72,7 @@ struct comparison {
 	bool counts_files; /* of another tool, as one observation each */
 	bool counts_runs;  /* in some row, which is in one file a side */
 	bool has_sections;
+	bool of_commands;
 	bool paired_by_order; /* sections whose headings differ */
 	double threshold_pct;
 	double spent_s; /* NAN unless more time can be bought with --budget */
@@ -88,8 +90,8 @@ struct comparison comparison_new(enum comparison_kind, double threshold_pct);
 struct change *comparison_add(struct comparison *, const char *before, const char *after);
 /* A threshold of NAN keeps the comparison's own. */
 void comparison_judge(struct comparison *, double threshold_pct);
-/* The least and most by which it may be slower, in percent. NAN without an interval, and for the
- * CPU times of `exec`. */
+/* The least and most by which it may be slower, in percent. NAN without an interval, or if it is an
+ * aside. */
 struct interval change_slowdown_pct(const struct change *);
 /* Whether a lock failed in any of its runs. */
 bool comparison_has_fault(const struct comparison *);

@@ -66,7 +66,8 @@ void
 doubts_note_run(struct doubts *doubts, const struct results *results)
 {
 	const struct machine_facts *const machine = &results->run.machine;
-	double most_threads = results->run.kind == RUN_PROGRAM;
+	/* A program's processes and short-lived threads are not all counted. */
+	double most_threads = results->run.kind == RUN_PROGRAM ? machine->cpus : 0;
 
 	for (size_t i = 0; i < results->group_count; i++) {
 		most_threads = fmax(most_threads, results->groups[i].threads);

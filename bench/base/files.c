@@ -143,6 +143,24 @@ save_file(const char *path, const char *bytes, size_t length, struct error *erro
 }
 
 bool
+could_save_file(const char *path, struct error *error)
+{
+	char *draft = NULL;
+
+	if (is_special_file(path))
+		return true;
+	const int fd = draft_open(path, &draft);
+	const bool ok = fd >= 0 || cannot_write(path, error);
+
+	if (ok) {
+		close(fd);
+		unlink(draft);
+	}
+	free(draft);
+	return ok;
+}
+
+bool
 is_standard_output(const char *path)
 {
 	return string_equal(path, "-");

@@ -22,6 +22,8 @@ int draft_open(const char *path, char **draft);
 bool draft_publish(const char *draft, const char *path, struct error *);
 /* A failure leaves any older file as it was. "-", a device or a pipe is just written to. */
 bool save_file(const char *path, const char *bytes, size_t length, struct error *);
+/* So that a long run needn't end in that failure. */
+bool could_save_file(const char *path, struct error *);
 bool is_standard_output(const char *path);
 /* Such as a device or a pipe. */
 bool is_special_file(const char *path);

@@ -1,13 +1,14 @@
 #include <math.h>
 
 #include "analysis/comparison.h"
+#include "cli/studying.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 #include "driver/entrants.h"
 #include "driver/plan.h"
 #include "units/loop_type.h"
 
-static const uint64_t LONGEST_BUDGET_NS = 86400 * NS_PER_S;
+enum { FOR_ANY_SIDES = FOR_AB | FOR_OUTPUT | FOR_BUDGET | FOR_VERDICTS | FOR_TABLES };
 
 static bool
 spend_budget(struct sweep *sweep, const struct arguments *arguments, struct error *error)
@@ -17,21 +18,13 @@ spend_budget(struct sweep *sweep, const struct arguments *arguments, struct erro
 
 	if (!duration_is_fixed)
 		sweep->duration_ns = CODE_OFFSET_COUNT * sweep->window_ns;
-	if (option_given(arguments, OPTION_ROUNDS))
-		return !option_given(arguments, OPTION_BUDGET) ||
-		    fail_input(
-			error, "--budget sets the number of rounds; give it or --rounds, not both");
-	if (option_given(arguments, OPTION_BUDGET)) {
-		if (!parse_time(option_value(arguments, OPTION_BUDGET), LONGEST_BUDGET_NS,
-			&budget_ns, error))
-			return fail_in_option(error, OPTION_BUDGET);
-		budget_ns += budget_ns == 0;
-	}
-	return plan_fit_budget(sweep, budget_ns, duration_is_fixed, error);
+	return parse_budget(arguments, &budget_ns, error) &&
+	    (option_given(arguments, OPTION_ROUNDS) ||
+		plan_fit_budget(sweep, budget_ns, duration_is_fixed, error));
 }
 
 static enum outcome
-ab(const struct arguments *arguments, const struct view *view, struct error *error)
+compare_locks(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct sweep sweep = {0};
 	enum outcome outcome = OUTCOME_ERROR;
@@ -51,13 +44,29 @@ ab(const struct arguments *arguments, const struct view *view, struct error *err
 	return outcome;
 }
 
+static enum outcome
+ab(const struct arguments *arguments, const struct view *view, struct error *error)
+{
+	const bool has_commands = option_given(arguments, OPTION_COMMANDS);
+	const enum option stray = option_given_outside(
+	    arguments, FOR_ANY_SIDES | (has_commands ? FOR_COMMANDS : FOR_SWEEPS | FOR_REGIMES));
+
+	if (stray == OPTION_COUNT)
+		return (has_commands ? carry_out_study : compare_locks)(arguments, view, error);
+	error_set(error, ERROR_INPUT,
+	    has_commands ? "%s is for locks, and doesn't go with --commands" :
+			   "%s is for shell commands; add --commands",
+	    option_name(stray));
+	return OUTCOME_ERROR;
+}
+
 const struct command AB_COMMAND = {
     .name = "ab",
     .operands = "BEFORE AFTER",
-    .purpose = "Judge a change: run two locks, or two builds, in random pairs",
+    .purpose = "Judge a change: run two locks, builds or commands in random pairs",
     .least_operands = 2,
     .most_operands = 2,
-    .option_sets = FOR_SWEEPS | FOR_OUTPUT | FOR_BUDGET | FOR_VERDICTS | FOR_TABLES | FOR_REGIMES,
+    .option_sets = FOR_ANY_SIDES | FOR_SWEEPS | FOR_REGIMES | FOR_COMMANDS,
     .own_words =
 	{
 	    [OPTION_LOCKS] = {.help = "when both sides are programs"},
@@ -68,10 +77,12 @@ const struct command AB_COMMAND = {
 	    [OPTION_ROUNDS] = {.help = "rounds, each in a fresh process [from the budget]"},
 	},
     .details = "A side is a lock's name, a lock's header, or the path of a lockbench program.\n"
-	       "Two programs are compared on each of --locks.\n\n"
+	       "Two programs are compared on each of --locks. With --commands, a side is any\n"
+	       "shell command, and nothing is preloaded but for --profile.\n\n"
 	       "Examples:\n"
 	       "  lockbench ab ticket mcs --hold 300ns --think 1us\n"
 	       "  lockbench ab ticket ./ticket.h\n"
-	       "  lockbench ab old/lockbench new/lockbench --locks mcs --fail-if-slower 5%\n",
+	       "  lockbench ab old/lockbench new/lockbench --locks mcs --fail-if-slower 5%\n"
+	       "  lockbench ab --commands plain/bench lto/bench --metric '([0-9]+) ops'\n",
     .run = ab,
 };

@@ -52,8 +52,10 @@ offer_values(struct typed typed, enum option option)
 		offer_each(typed, PLACEMENT_NAMES, PLACEMENT_POLICY_COUNT);
 	else if (option == OPTION_FORMAT)
 		offer_each(typed, FORMAT_NAMES, FORMAT_COUNT);
-	else if (option == OPTION_METRIC)
+	else if (option == OPTION_FIGURE)
 		offer_each(typed, FIGURE_NAMES, FIGURE_COUNT);
+	else if (option == OPTION_BY)
+		offer_each(typed, GROUPING_NAMES, GROUPING_COUNT);
 	else if (option == OPTION_REGIME)
 		offer(typed, "all", NULL);
 	else if (option == OPTION_X)
@@ -76,8 +78,8 @@ complete_in(const struct command *command, const char *before, const char *word)
 	    comma != NULL ? (size_t)(comma + 1 - word) :
 		is_joined ? name_length + 1 :
 			    0};
-	const enum option valued =
-	    option_with_value(is_joined ? string_kept("%.*s", (int)name_length, word) : before);
+	const enum option valued = option_with_value(
+	    is_joined ? string_kept("%.*s", (int)name_length, word) : before, command->option_sets);
 
 	if (valued == OPTION_LOCKS)
 		offer_each(typed, (const char *const[]){"all", SYSTEM_LOCK},

@@ -1,5 +1,6 @@
 #include "cli/exec_options.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -10,6 +11,9 @@
 #include "machine/system.h"
 
 static const uint64_t LONGEST_TIMEOUT_NS = 30 * 86400 * NS_PER_S;
+static const uint64_t USUAL_BUDGET_NS = 10 * NS_PER_S;
+/* With fewer, only a gross change could be told from noise. */
+enum { LEAST_ROUNDS_IN_A_BUDGET = 5 };
 enum { LEAST_USUAL_MAX_THREADS = 32, HIGHEST_MAX_THREADS = 1 << 20 };
 
 static bool
@@ -51,8 +55,8 @@ parse_limits(struct study *study, const struct arguments *arguments, struct erro
 static bool
 check_once(const struct study *study, const struct arguments *arguments, struct error *error)
 {
-	static const enum option needless[] = {
-	    OPTION_ROUNDS, OPTION_PLOT, OPTION_THRESHOLD, OPTION_FAIL_IF_SLOWER};
+	static const enum option needless[] = {OPTION_ROUNDS, OPTION_METRIC, OPTION_LOAD,
+	    OPTION_PLOT, OPTION_THRESHOLD, OPTION_FAIL_IF_SLOWER};
 
 	for (size_t i = 0; i < COUNT_OF(needless); i++)
 		if (option_given(arguments, needless[i]))
@@ -62,30 +66,42 @@ check_once(const struct study *study, const struct arguments *arguments, struct 
 	    fail_input(error, "--once runs under one lock; name it with --locks");
 }
 
-bool
-study_parse(struct study *study, const struct arguments *arguments, const struct view *view,
-    struct error *error)
+static bool
+parse_sides(struct study *study, const struct arguments *arguments, struct error *error)
+{
+	struct strings system = {0};
+
+	strings_add(&system, SYSTEM_LOCK);
+	const bool ok =
+	    !study->profile || study_add_locks(study, &system, (struct pairs){0}, error);
+
+	strings_free(&system);
+	strings_free(&study->locks);
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const char *const script = arguments->operands.items[side];
+
+		if (script[strspn(script, " \t\n")] == '\0')
+			return fail_input(error, "the command for %s is empty", SIDE_NAMES[side]);
+		strings_add(&study->locks, "%s", SIDE_NAMES[side]);
+		strings_add(&study->commands, "%s", script);
+	}
+	if (!ok || !parse_budget(arguments, &study->budget_ns, error))
+		return false;
+	if (!option_given(arguments, OPTION_ROUNDS)) {
+		study->rounds = LEAST_ROUNDS_IN_A_BUDGET;
+		study->budget_ns = study->budget_ns > 0 ? study->budget_ns : USUAL_BUDGET_NS;
+	}
+	return true;
+}
+
+static bool
+parse_command(struct study *study, const struct arguments *arguments, struct error *error)
 {
 	const bool once = option_given(arguments, OPTION_ONCE);
 
-	if (!CAN_PRELOAD)
-		return fail_environment(error,
-		    "exec isn't supported here: it needs Linux with glibc 2.34 or later, on amd64 "
-		    "or arm64");
 	strings_add_all(&study->command, &arguments->operands);
 	strings_take(&study->command, NULL);
-	study->prepare = option_value(arguments, OPTION_PREPARE);
-	study->profile = option_given(arguments, OPTION_PROFILE);
-	study->threshold_pct = view->threshold_pct;
-	study->cpu_count = system_allowed_cpu_count();
-	if (once)
-		study->streams = STREAMS_PASSED;
-	else if (option_given(arguments, OPTION_SHOW_OUTPUT))
-		study->streams =
-		    format_is_for_people(view->format) ? STREAMS_SHOWN : STREAMS_SHOWN_ON_STDERR;
-	if (!parse_rounds_and_seed(arguments, &study->rounds, &study->seed, error) ||
-	    !parse_limits(study, arguments, error) || !parse_locks(study, arguments, error) ||
-	    !topology_load(&study->topology, NULL, error))
+	if (!parse_locks(study, arguments, error))
 		return false;
 	if (study->locks.count == 1 && (once || study->profile) &&
 	    !option_given(arguments, OPTION_ROUNDS))
@@ -93,4 +109,52 @@ study_parse(struct study *study, const struct arguments *arguments, const struct
 	/* The preparation may be what builds it. */
 	return (!once || check_once(study, arguments, error)) &&
 	    (study->prepare != NULL || command_exists(study->command.items[0], error));
+}
+
+static bool
+parse_what_is_judged(struct study *study, const struct arguments *arguments, struct error *error)
+{
+	const char *const pattern = option_value(arguments, OPTION_METRIC);
+
+	study->load = option_value(arguments, OPTION_LOAD);
+	study->ready = option_value(arguments, OPTION_READY);
+	study->metric.lower_is_better = option_given(arguments, OPTION_LOWER_IS_BETTER);
+	if (study->load != NULL && study->ready == NULL)
+		return fail_input(error,
+		    "--load needs --ready, a script that succeeds once the server is up, so that "
+		    "its start isn't timed");
+	if (study->ready != NULL && study->load == NULL)
+		return fail_input(error, "--ready is for a server; give its --load too");
+	if (pattern == NULL)
+		return !study->metric.lower_is_better ||
+		    fail_input(error, "--lower-is-better is said of a --metric; times always are");
+	return metric_compile(&study->metric, pattern, error) ||
+	    fail_in_option(error, OPTION_METRIC);
+}
+
+bool
+study_parse(struct study *study, const struct arguments *arguments, const struct view *view,
+    struct error *error)
+{
+	const bool has_sides = option_given(arguments, OPTION_COMMANDS);
+
+	if (!CAN_PRELOAD && (!has_sides || view->profile))
+		return fail_environment(error,
+		    "%s isn't supported here: it needs Linux with glibc 2.34 or later, on amd64 "
+		    "or arm64",
+		    has_sides ? "a command's profile" : "exec");
+	study->prepare = option_value(arguments, OPTION_PREPARE);
+	study->profile = view->profile;
+	study->threshold_pct = view->threshold_pct;
+	study->cpu_count = system_allowed_cpu_count();
+	if (option_given(arguments, OPTION_ONCE))
+		study->streams = STREAMS_PASSED;
+	else if (option_given(arguments, OPTION_SHOW_OUTPUT))
+		study->streams =
+		    format_is_for_people(view->format) ? STREAMS_SHOWN : STREAMS_SHOWN_ON_STDERR;
+	return parse_rounds_and_seed(arguments, &study->rounds, &study->seed, error) &&
+	    parse_limits(study, arguments, error) &&
+	    parse_what_is_judged(study, arguments, error) &&
+	    (has_sides ? parse_sides : parse_command)(study, arguments, error) &&
+	    topology_load(&study->topology, NULL, error);
 }

@@ -24,6 +24,8 @@ static const struct option_entry {
 	"a CPU family's, such as skylake or neoverse-n1"},
     [OPTION_MEASURE_MATRIX] = {FOR_MATRIX, "--measure-matrix", NULL, NULL, NULL,
 	"measure latencies and costs, for simulate"},
+    [OPTION_COMMANDS] = {FOR_AB, "--commands", NULL, NULL, NULL,
+	"the sides are shell commands, to be timed"},
     [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS, "--locks", NULL, "LIST",
 	"ticket,mcs,anderson,spin,pthread-mutex", "names, paths of headers, or all"},
     [OPTION_DEFINE] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--define", NULL, "NAME=LIST", NULL,
@@ -32,6 +34,8 @@ static const struct option_entry {
 	"compiler flags for your own headers"},
     [OPTION_LIBS] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--libs", NULL, "TEXT", NULL,
 	"the sources, objects and libraries that they need"},
+    [OPTION_FROM] = {FOR_ORIGINS, "--from", NULL, "FILE", NULL,
+	"mimic the hottest mutex of an exec --profile"},
     [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
 	"names, or paths of headers"},
     [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
@@ -47,13 +51,17 @@ static const struct option_entry {
      */
     [OPTION_WINDOW] = {FOR_SWEEPS, "--window", NULL, "TIME", "5ms",
 	"the length of one unbroken sample"},
-    [OPTION_ROUNDS] = {FOR_EXEC | FOR_SWEEPS, "--rounds", NULL, "N", "30",
+    [OPTION_ROUNDS] = {FOR_COMMANDS | FOR_SWEEPS, "--rounds", NULL, "N", "30",
 	"rounds, each in a fresh process"},
     [OPTION_ONCE] = {FOR_EXEC, "--once", NULL, NULL, NULL,
 	"one run, with its streams and status passed on"},
-    [OPTION_PREPARE] = {FOR_EXEC, "--prepare", NULL, "SCRIPT", NULL,
+    [OPTION_PREPARE] = {FOR_COMMANDS, "--prepare", NULL, "SCRIPT", NULL,
 	"a shell command to run before each run, untimed"},
-    [OPTION_TIMEOUT] = {FOR_EXEC, "--timeout", NULL, "TIME", NULL,
+    [OPTION_LOAD] = {FOR_COMMANDS, "--load", NULL, "SCRIPT", NULL,
+	"the command is a server; time this against it"},
+    [OPTION_READY] = {FOR_COMMANDS, "--ready", NULL, "SCRIPT", NULL,
+	"succeeds once the server can take its load"},
+    [OPTION_TIMEOUT] = {FOR_COMMANDS, "--timeout", NULL, "TIME", NULL,
 	"a longer run fails [20 cold runs, 30s at least]"},
     [OPTION_MAX_THREADS] = {FOR_EXEC, "--max-threads", NULL, "N", NULL,
 	"at one mutex, for anderson [2 a CPU, 32 at least]"},
@@ -63,14 +71,18 @@ static const struct option_entry {
 	"CPU numbers to fill, in order: 0,8,1-3"},
     [OPTION_OVERSUBSCRIBE] = {FOR_SWEEPS, "--oversubscribe", NULL, NULL, NULL,
 	"allow more threads than CPUs"},
-    [OPTION_SEED] = {FOR_EXEC | FOR_SWEEPS, "--seed", NULL, "N", NULL,
+    [OPTION_SEED] = {FOR_COMMANDS | FOR_SWEEPS, "--seed", NULL, "N", NULL,
 	"repeat a run's order and code offsets"},
     [OPTION_DRY_RUN] = {FOR_SWEEPS, "--dry-run", NULL, NULL, NULL,
 	"print the plan and its length; run nothing"},
     [OPTION_TOPOLOGY] = {FOR_SWEEPS | FOR_TOPOLOGY, "--topology", NULL, "SOURCE", NULL,
 	"an hwloc XML file, or 'pack:2 core:8 pu:2'"},
-    [OPTION_PROFILE] = {FOR_EXEC | FOR_SWEEPS | FOR_DETAILS, "--profile", NULL, NULL, NULL,
+    [OPTION_PROFILE] = {FOR_COMMANDS | FOR_SWEEPS | FOR_DETAILS, "--profile", NULL, NULL, NULL,
 	"where the threads' time goes, lock by lock"},
+    [OPTION_BY] = {FOR_COMMANDS | FOR_DETAILS, "--by", NULL, "NAME", NULL,
+	"its rows: site or mutex [site; mutex in CSV, JSON]"},
+    [OPTION_STACKS] = {FOR_COMMANDS, "--stacks", NULL, "FILE", NULL,
+	"save its waits' stacks, folded for a flame graph"},
     [OPTION_LATENCY] = {FOR_SWEEPS | FOR_DETAILS, "--latency", NULL, NULL, NULL,
 	"percentiles of the time to acquire"},
     [OPTION_WITNESS] = {FOR_SWEEPS, "--witness", NULL, NULL, NULL,
@@ -79,16 +91,18 @@ static const struct option_entry {
 	"a change too small to matter"},
     [OPTION_FAIL_IF_SLOWER] = {FOR_VERDICTS, "--fail-if-slower", NULL, "PCT", NULL,
 	"exit 1 if a row is surely slower than this"},
-    [OPTION_LOWER_IS_BETTER] = {FOR_IMPORTS, "--lower-is-better", NULL, NULL, NULL,
-	"bare numbers are times, not rates"},
+    [OPTION_METRIC] = {FOR_COMMANDS, "--metric", NULL, "REGEX", NULL,
+	"judge by a figure that it prints: '([0-9.]+) ops/s'"},
+    [OPTION_LOWER_IS_BETTER] = {FOR_IMPORTS | FOR_COMMANDS, "--lower-is-better", NULL, NULL, NULL,
+	"the figures are times, not rates"},
     [OPTION_OUTPUT] = {FOR_OUTPUT, "--output", "-o", "PATH", NULL,
 	"the results file, or a folder for a new one"},
     [OPTION_FORCE] = {FOR_OUTPUT, "--force", NULL, NULL, NULL, "let -o replace a file"},
-    [OPTION_LABEL] = {FOR_EXEC | FOR_SWEEPS, "--label", NULL, "TEXT", NULL,
+    [OPTION_LABEL] = {FOR_COMMANDS | FOR_SWEEPS, "--label", NULL, "TEXT", NULL,
 	"a name for the run in tables and plots"},
-    [OPTION_PLOT] = {FOR_EXEC | FOR_SWEEPS, "--plot", NULL, NULL, NULL,
+    [OPTION_PLOT] = {FOR_COMMANDS | FOR_SWEEPS, "--plot", NULL, NULL, NULL,
 	"put plots and a report beside the results"},
-    [OPTION_METRIC] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "what to draw; see below"},
+    [OPTION_FIGURE] = {FOR_PLOT, "--metric", NULL, "NAME", "ops", "what to draw; see below"},
     [OPTION_X] = {FOR_PLOT, "--x", NULL, "NAME", "threads",
 	"a setting such as hold, a --param or a --define"},
     [OPTION_TITLE] = {FOR_PLOT, "--title", NULL, "TEXT", NULL, "the figure's title; may be empty"},
@@ -101,7 +115,7 @@ static const struct option_entry {
 	"one latency regime, such as 45ns, or all"},
     [OPTION_STATS] = {FOR_STATS, "--stats", NULL, NULL, NULL,
 	"add the samples' spread, and CPU times"},
-    [OPTION_SHOW_OUTPUT] = {FOR_EXEC, "--show-output", NULL, NULL, NULL,
+    [OPTION_SHOW_OUTPUT] = {FOR_COMMANDS, "--show-output", NULL, NULL, NULL,
 	"don't hide what the command prints"},
     [OPTION_HELP] = {FOR_ALL, "--help", "-h", NULL, NULL, "print this help"},
 };
@@ -178,13 +192,33 @@ option_help(enum option option, unsigned sets, const struct option_words *own_wo
 	return (entry_of(option).sets & (sets | FOR_ALL)) && help[0] != '\0' ? help : NULL;
 }
 
-enum option
-option_with_value(const char *name)
+/* Two options may share a name, if no subcommand takes both. */
+static enum option
+option_named(const char *name, unsigned sets)
 {
 	enum option option = 0;
 
 	while (option < OPTION_COUNT &&
-	    !(is_named(entry_of(option), name) && entry_of(option).takes != NULL))
+	    !(is_named(entry_of(option), name) && (entry_of(option).sets & (sets | FOR_ALL))))
+		option++;
+	return option;
+}
+
+enum option
+option_with_value(const char *name, unsigned sets)
+{
+	const enum option option = option_named(name, sets);
+
+	return option < OPTION_COUNT && entry_of(option).takes != NULL ? option : OPTION_COUNT;
+}
+
+enum option
+option_given_outside(const struct arguments *arguments, unsigned sets)
+{
+	enum option option = 0;
+
+	while (option < OPTION_COUNT &&
+	    (!option_given(arguments, option) || (entry_of(option).sets & sets)))
 		option++;
 	return option;
 }
@@ -196,17 +230,15 @@ find_option(
 	const char *names[OPTION_COUNT];
 	size_t count = 0;
 
-	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		const struct option_entry entry = entry_of(i);
-
-		*found = i;
-		if (is_named(entry, name))
-			return entry.sets & (sets | FOR_ALL) ||
-			    fail_input(error, "%s takes no %s; see 'lockbench %s --help'", command,
-				name, command);
-		if (entry.sets & (sets | FOR_ALL))
-			names[count++] = entry.name;
-	}
+	if ((*found = option_named(name, sets)) < OPTION_COUNT)
+		return true;
+	*found = OPTION_HELP;
+	if (option_named(name, ~0U) < OPTION_COUNT)
+		return fail_input(
+		    error, "%s takes no %s; see 'lockbench %s --help'", command, name, command);
+	for (size_t i = 0; i < OPTION_COUNT; i++)
+		if (entry_of(i).sets & (sets | FOR_ALL))
+			names[count++] = entry_of(i).name;
 	return choose("option", name, names, count, NULL, error);
 }
 
@@ -313,4 +345,21 @@ parse_rounds_and_seed(
 	return option_value(arguments, OPTION_SEED) == NULL ||
 	    parse_count(option_value(arguments, OPTION_SEED), 0, highest_seed, seed, error) ||
 	    fail_in_option(error, OPTION_SEED);
+}
+
+bool
+parse_budget(const struct arguments *arguments, uint64_t *budget_ns, struct error *error)
+{
+	const uint64_t longest_ns = 86400 * NS_PER_S;
+
+	*budget_ns = 0;
+	if (!option_given(arguments, OPTION_BUDGET))
+		return true;
+	if (option_given(arguments, OPTION_ROUNDS))
+		return fail_input(
+		    error, "--budget sets the number of rounds; give it or --rounds, not both");
+	if (!parse_time(option_value(arguments, OPTION_BUDGET), longest_ns, budget_ns, error))
+		return fail_in_option(error, OPTION_BUDGET);
+	*budget_ns += *budget_ns == 0;
+	return true;
 }

@@ -24,6 +24,9 @@ enum option_set {
 	FOR_MODEL = 1 << 13,
 	FOR_MATRIX = 1 << 14,
 	FOR_EXEC = 1 << 15,
+	FOR_COMMANDS = 1 << 16, /* exec, and ab --commands */
+	FOR_AB = 1 << 17,
+	FOR_ORIGINS = 1 << 18,
 };
 
 /* In the order of help. */
@@ -33,10 +36,12 @@ enum option {
 	OPTION_PACKAGES,
 	OPTION_COSTS,
 	OPTION_MEASURE_MATRIX,
+	OPTION_COMMANDS,
 	OPTION_LOCKS,
 	OPTION_DEFINE,
 	OPTION_CFLAGS,
 	OPTION_LIBS,
+	OPTION_FROM,
 	OPTION_WORKLOADS,
 	OPTION_THREADS,
 	OPTION_SETTINGS, /* and one more for each further row of SETTINGS */
@@ -48,6 +53,8 @@ enum option {
 	OPTION_ROUNDS,
 	OPTION_ONCE,
 	OPTION_PREPARE,
+	OPTION_LOAD,
+	OPTION_READY,
 	OPTION_TIMEOUT,
 	OPTION_MAX_THREADS,
 	OPTION_PLACEMENT,
@@ -57,16 +64,19 @@ enum option {
 	OPTION_DRY_RUN,
 	OPTION_TOPOLOGY,
 	OPTION_PROFILE,
+	OPTION_BY,
+	OPTION_STACKS,
 	OPTION_LATENCY,
 	OPTION_WITNESS,
 	OPTION_THRESHOLD,
 	OPTION_FAIL_IF_SLOWER,
+	OPTION_METRIC,
 	OPTION_LOWER_IS_BETTER,
 	OPTION_OUTPUT,
 	OPTION_FORCE,
 	OPTION_LABEL,
 	OPTION_PLOT,
-	OPTION_METRIC,
+	OPTION_FIGURE,
 	OPTION_X,
 	OPTION_TITLE,
 	OPTION_RENAME,
@@ -102,11 +112,15 @@ const char *option_name(enum option);
 /* Its line of help in a subcommand; NULL if that doesn't offer it. */
 const char *option_help(enum option, unsigned sets, const struct option_words *own_words);
 /* The option of this name, long or short, if it takes a value; or OPTION_COUNT. */
-enum option option_with_value(const char *name);
+enum option option_with_value(const char *name, unsigned sets);
+/* The first that was given and is in none of these sets; or OPTION_COUNT. */
+enum option option_given_outside(const struct arguments *, unsigned sets);
 void options_print_help(unsigned sets, const struct option_words *own_words, FILE *);
 /* Draws a seed if there is none. */
 bool parse_rounds_and_seed(
     const struct arguments *, uint32_t *rounds, uint64_t *seed, struct error *);
+/* 0 unless it is given. */
+bool parse_budget(const struct arguments *, uint64_t *budget_ns, struct error *);
 
 /* Puts the option's name before the message, and is false. */
 #define fail_in_option(error, option) fail_within(error, "%s", option_name(option))

@@ -11,7 +11,8 @@
 static bool
 is_input(const char *path, const struct arguments *arguments, const struct sources *sources)
 {
-	static const enum option readers[] = {OPTION_MACHINE, OPTION_MATRIX, OPTION_TOPOLOGY};
+	static const enum option readers[] = {
+	    OPTION_MACHINE, OPTION_MATRIX, OPTION_TOPOLOGY, OPTION_FROM};
 	const struct strings *const operands = &arguments->operands;
 	const char *const program =
 	    operands->count > 0 ? command_in_path(operands->items[0]) : NULL;
@@ -35,7 +36,7 @@ may_write(const char *path, const struct arguments *arguments, const struct sour
 		return fail_input(error, "-o needs a path, and this one is empty");
 	if (is_input(path, arguments, sources))
 		return fail_input(
-		    error, "%s is an input of this command; give -o another name", path);
+		    error, "%s is an input of this command; give the output another name", path);
 	return option_given(arguments, OPTION_FORCE) || access(path, F_OK) != 0 ||
 	    fail_input(error, "%s exists; add --force to replace it", path);
 }
@@ -44,7 +45,7 @@ bool
 are_apart(const char *path, const char *other, struct error *error)
 {
 	return !is_same_file(path, other) ||
-	    fail_input(error, "%s and %s are one file; give -o another name", path, other);
+	    fail_input(error, "%s and %s are one file; give the output another name", path, other);
 }
 
 const char *

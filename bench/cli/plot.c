@@ -49,7 +49,7 @@ parse_request(
 {
 	size_t kind;
 
-	if (!choose("metric", option_value(arguments, OPTION_METRIC), FIGURE_NAMES, FIGURE_COUNT,
+	if (!choose("metric", option_value(arguments, OPTION_FIGURE), FIGURE_NAMES, FIGURE_COUNT,
 		&kind, error))
 		return false;
 	request->kind = (enum figure_kind)kind;
@@ -69,7 +69,7 @@ draw(const struct arguments *arguments, struct figure_request request, const str
 
 	if (!axis_named(&axis, request.axis, runs->summaries, runs->count, error))
 		return false;
-	if (axis.kind == AXIS_MACRO && !option_given(arguments, OPTION_METRIC))
+	if (axis.kind == AXIS_MACRO && !option_given(arguments, OPTION_FIGURE))
 		request.kind = FIGURE_TRADEOFF;
 	const char *const program = figure_program(&request, runs->summaries, runs->count, error);
 

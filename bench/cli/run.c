@@ -1,13 +1,16 @@
+#include "cli/from_option.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
 
 static enum outcome
-run(const struct arguments *arguments, const struct view *view, struct error *error)
+run(const struct arguments *typed, const struct view *view, struct error *error)
 {
+	struct arguments filled = *typed, *const arguments = &filled;
 	struct sweep sweep = {0};
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (sweep_parse_locks(&sweep, arguments, NULL, error) &&
+	if (from_option_apply(&sweep, arguments, error) &&
+	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error))
 		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	sweep_free(&sweep);
@@ -18,13 +21,14 @@ const struct command RUN_COMMAND = {
     .name = "run",
     .operands = "",
     .purpose = "Measure locks by thread count, and save the samples",
-    .option_sets = FOR_SWEEPS | FOR_OUTPUT | FOR_TABLES | FOR_REGIMES | FOR_STATS,
+    .option_sets = FOR_SWEEPS | FOR_ORIGINS | FOR_OUTPUT | FOR_TABLES | FOR_REGIMES | FOR_STATS,
     .details = "Lists are comma-separated, and a sweep is their product. Given none of\n"
 	       "--workloads, --hold, --think, --reads and --writers, it runs counter, counter\n"
 	       "with 200ns held and 2us between, and fstat. Otherwise the workload is counter.\n\n"
 	       "Examples:\n"
 	       "  lockbench run --plot\n"
 	       "  lockbench run --locks ticket,mcs --hold 300ns --think 0,1us,10us\n"
+	       "  lockbench run --from profile.jsonl --locks all\n"
 	       "  lockbench run --dry-run --topology 'pack:2 core:48 pu:2'\n",
     .run = run,
 };

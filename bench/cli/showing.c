@@ -8,9 +8,12 @@
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
 #include "tables/print.h"
+#include "tables/shifts.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
 #include "words/changes.h"
+#include "words/forecast.h"
+#include "words/mutexes.h"
 #include "words/run.h"
 #include "words/verdicts.h"
 #include "words/warnings.h"
@@ -61,8 +64,7 @@ apply_gate(const struct comparison *comparison, double limit_pct, struct error *
 		const struct interval slowdown = change_slowdown_pct(change);
 
 		judged += isnan(slowdown.low) ? 0 : 1;
-		unjudged +=
-		    isnan(slowdown.low) && change->clock <= REAL_TIME && !change->is_baseline;
+		unjudged += isnan(slowdown.low) && !change->is_aside && !change->is_baseline;
 		open += slowdown.low <= limit_pct && slowdown.high > limit_pct;
 		if (slowdown.low > limit_pct) {
 			say("%s is slower by more than %g%%", change_name(change), limit_pct);
@@ -114,8 +116,10 @@ show_throughput(const struct summary *summary, const struct view *view)
 
 	add_run_warnings(&notes, summary);
 	show_main_table(throughput_table(summary, view->with_stats), &notes, view);
-	if (!format_is_for_people(view->format))
+	if (!format_is_for_people(view->format)) {
 		add_failures(&notes, summary->results);
+		add_forecast(&notes, summary);
+	}
 	say_each("", &notes);
 	return results_have_fault(summary->results) ? OUTCOME_FINDING : OUTCOME_DONE;
 }
@@ -123,6 +127,12 @@ show_throughput(const struct summary *summary, const struct view *view)
 static bool
 view_suits(const struct view *view, const struct results *results, struct error *error)
 {
+	if (view->by != GROUPING_COUNT && results->run.kind != RUN_PROGRAM)
+		return fail_input(error, "--by is for the profiles of exec and ab --commands");
+	if (view->by == BY_SITE && results->run.version == FIRST_VERSION &&
+	    results->run.kind == RUN_PROGRAM)
+		return fail_input(
+		    error, "this file has no profile by site; make one with exec --profile");
 	if (results->run.kind != RUN_SWEEP)
 		return !view->with_stats ||
 		    fail_input(error, "--stats is for the results of run, not of ab or exec");
@@ -136,6 +146,7 @@ enum outcome
 show_results(const struct results *results, const struct view *view, struct error *error)
 {
 	struct summary summary;
+	struct strings notes = {0};
 
 	if (!view_suits(view, results, error) ||
 	    !summary_make(&summary, results, view->regime, error))
@@ -148,9 +159,14 @@ show_results(const struct results *results, const struct view *view, struct erro
 	    show_verdicts(&summary, view, error) :
 	    show_throughput(&summary, view);
 
-	show_explanation(results->run.kind == RUN_PROGRAM ? mutex_table(&summary, view->format) :
-							    profile_table(&summary),
+	show_explanation(results->run.kind == RUN_PROGRAM ?
+		mutex_table(&summary, view->by, view->format) :
+		profile_table(&summary),
 	    view, OPTION_PROFILE, view->profile);
+	if (!format_is_for_people(view->format))
+		add_waiting(&notes, &summary);
+	say_each("", &notes);
+	show_explanation(shift_table(&summary), view, OPTION_PROFILE, false);
 	show_explanation(latency_table(&summary), view, OPTION_LATENCY, view->latency);
 	if (results->detail_count > 0 && results->run.witness && results->findings.count == 0)
 		say("the witness found no fault; it doesn't check order among locks of one name");

@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/from_option.h"
 #include "cli/say.h"
 #include "cli/sweep_options.h"
 #include "cli/sweeping.h"
@@ -43,13 +44,15 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 }
 
 static enum outcome
-simulate(const struct arguments *arguments, const struct view *view, struct error *error)
+simulate(const struct arguments *typed, const struct view *view, struct error *error)
 {
+	struct arguments filled = *typed, *const arguments = &filled;
 	struct model_machine machine = {0};
 	struct sweep sweep = {.model = &machine};
 	enum outcome outcome = OUTCOME_ERROR;
 
 	if (view_regime_applies(view, NULL, 0, error) && load_machine(&machine, arguments, error) &&
+	    from_option_apply(&sweep, arguments, error) &&
 	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
 	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error) &&
 	    sweep_suits_model(&sweep, error)) {
@@ -69,7 +72,8 @@ const struct command SIMULATE_COMMAND = {
     .name = "simulate",
     .operands = "",
     .purpose = "Run the same locks on a model of a many-core machine",
-    .option_sets = FOR_MODEL | FOR_SWEEPS | FOR_OUTPUT | FOR_TABLES | FOR_REGIMES | FOR_STATS,
+    .option_sets =
+	FOR_MODEL | FOR_SWEEPS | FOR_ORIGINS | FOR_OUTPUT | FOR_TABLES | FOR_REGIMES | FOR_STATS,
     .own_words =
 	{
 	    [OPTION_LOCKS] = {.fallback = "ticket,mcs,anderson,spin,qspin"},

@@ -33,13 +33,18 @@ parse_optional_percent(
 bool
 view_parse(struct view *view, const struct arguments *arguments, struct error *error)
 {
-	size_t format;
+	size_t format, by = GROUPING_COUNT;
 
 	if (!choose("format", option_value(arguments, OPTION_FORMAT), FORMAT_NAMES, FORMAT_COUNT,
-		&format, error))
+		&format, error) ||
+	    (option_given(arguments, OPTION_BY) &&
+		!choose("grouping", option_value(arguments, OPTION_BY), GROUPING_NAMES,
+		    GROUPING_COUNT, &by, error)))
 		return false;
 	view->format = (enum format)format;
-	view->profile = option_given(arguments, OPTION_PROFILE);
+	view->by = (enum grouping)by;
+	view->profile = option_given(arguments, OPTION_PROFILE) ||
+	    option_given(arguments, OPTION_BY) || option_given(arguments, OPTION_STACKS);
 	view->latency = option_given(arguments, OPTION_LATENCY);
 	if (view->profile && view->latency && !format_is_for_people(view->format))
 		return fail_input(error,

@@ -4,11 +4,12 @@
 
 #include "analysis/summary.h"
 #include "cli/options.h"
-#include "tables/table.h"
+#include "tables/mutexes.h"
 
 struct view {
 	enum format format;
 	struct regime_choice regime;
+	enum grouping by; /* GROUPING_COUNT unless given */
 	bool with_stats;
 	bool profile, latency; /* programs get that table in place of the main one */
 	double threshold_pct;  /* NAN unless given */

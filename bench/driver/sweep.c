@@ -122,6 +122,7 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	struct run_record run = run_record_new(label, argv);
 	struct edge *const edges = keep(new_array(struct edge, MAX_EDGES + 1));
 
+	run.from = sweep->from;
 	run.seed = sweep->seed;
 	run.rounds = sweep->rounds;
 	run.locks = sweep->locks;
@@ -135,7 +136,7 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	run.scenario_count = sweep->scenario_count;
 	for (size_t i = 0; i < sweep->scenario_count; i++)
 		if (scenario_has_readers(&sweep->scenarios[i]))
-			run.version = READERS_VERSION;
+			run.version = SECOND_VERSION;
 	run.witness = sweep->instruments & 1U << INSTRUMENT_WITNESS;
 	ingredients_describe(&sweep->workshop.sources.ingredients, &run);
 	run.ab = sweep->kind == RUN_PAIRS ? &sweep->ab : NULL;

@@ -29,8 +29,9 @@ struct sweep {
 	struct workshop workshop;
 	struct entrant *entrants;
 	size_t entrant_count;
-	size_t block_size;      /* each run of this many entrants shares blocks */
-	struct pairs_record ab; /* of RUN_PAIRS */
+	size_t block_size;                /* each run of this many entrants shares blocks */
+	struct pairs_record ab;           /* of RUN_PAIRS */
+	const struct origin_record *from; /* or NULL */
 	struct scenario *scenarios;
 	size_t scenario_count;
 	unsigned instruments; /* a bit for each instrument_kind */

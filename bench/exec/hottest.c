@@ -1,146 +1,263 @@
 #include "exec/hottest.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "base/files.h"
-#include "exec/symbols.h"
+#include "exec/atlas.h"
 
-enum { MOST_MUTEXES = 20, MOST_SITES = 5 };
+enum { MOST_MUTEXES = 20, MOST_SITES_OF_A_MUTEX = 5 };
+/* With fewer waits than this, their span says little of when a lock is in use. */
+enum { WAITS_FOR_A_SPAN = 100 };
+/* The hooks' own instructions, which a hold can't be told from. */
+static const double SHORTEST_HOLD_NS = 20;
 
-struct reading {
-	const struct profile_report *report;
-	double ns_a_tick;
-	struct symbols symbols;
+struct item {
+	const struct report_entry *entry;
+	uint32_t site;
+	float caused_share; /* how much of its charge stands */
 };
 
-/* A mutex: the sums of its entries, which lie together. */
+/* The sums of some items, in ticks. */
 struct tally {
-	struct report_entry sum;
-	struct report_entry *entries;
-	size_t entry_count;
+	double acquisitions, waited, wait, max_wait, caused, hold, hold_variance;
+	uint64_t first_ticks, last_ticks, threads;
+	const struct item *hottest, *latest;
+	double hottest_heat;
+	uint64_t lock_count;
+};
+
+/* One lock, as a mutex, or as its readers or its writers took it. */
+struct lock_tally {
+	struct tally sum;
+	const struct item *items;
+	size_t count;
+};
+
+struct reading {
+	struct ledger ledger;
+	struct atlas atlas;
+	struct item *items; /* by lock, and then access */
+	size_t count;
 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int
-by_mutex(const void *left, const void *right)
+lock_order(const struct report_entry *a, const struct report_entry *b)
 {
-	const struct report_entry *const a = left, *const b = right;
-
-	return a->process != b->process ? ORDER(a->process, b->process) : ORDER(a->mutex, b->mutex);
+	return a->process != b->process ? ORDER(a->process, b->process) :
+					  ORDER(a->key.mutex, b->key.mutex);
 }
 
 static int
-hottest_first(const void *left, const void *right)
+by_lock(const void *left, const void *right)
 {
-	const struct report_entry *const a = left, *const b = right;
+	const struct report_entry *const a = ((const struct item *)left)->entry,
+					 *const b = ((const struct item *)right)->entry;
 
-	return a->wait_ticks != b->wait_ticks ? ORDER(b->wait_ticks, a->wait_ticks) :
-						ORDER(b->acquisitions, a->acquisitions);
+	return lock_order(a, b) != 0 ? lock_order(a, b) : ORDER(a->access, b->access);
+}
+
+/* A culprit comes before its victims, though its holds never cover all of their waiting. */
+static double
+heat(double caused, double wait)
+{
+	return 2 * caused + wait;
+}
+
+static int
+culprits_first(const void *left, const void *right)
+{
+	const struct tally *const a = left, *const b = right;
+	const int order = ORDER(heat(b->caused, b->wait), heat(a->caused, a->wait));
+
+	return order != 0 ? order : ORDER(b->acquisitions, a->acquisitions);
+}
+
+static struct report_contention
+contention_of(const struct reading *reading, const struct report_entry *entry)
+{
+	const struct profile_report *const report = reading->ledger.report;
+
+	return entry->has_contention ? report->contention[entry - report->entries] :
+				       (struct report_contention){0};
 }
 
 static void
-add_to(struct report_entry *sum, const struct report_entry *entry)
+add_to(struct tally *sum, const struct reading *reading, const struct item *item)
 {
-	sum->acquisitions += entry->acquisitions;
-	sum->waited += entry->waited;
-	sum->wait_ticks += entry->wait_ticks;
-	sum->hold_ticks += entry->hold_ticks;
-	sum->hold_variance += entry->hold_variance;
+	const struct report_contention contention = contention_of(reading, item->entry);
+	const double caused = (double)contention.caused_ticks * item->caused_share;
+	const double own_heat = heat(caused, (double)contention.wait_ticks);
+
+	sum->acquisitions += (double)item->entry->acquisitions;
+	sum->hold += (double)item->entry->hold_ticks;
+	sum->hold_variance += item->entry->hold_variance;
+	sum->waited += (double)contention.waited;
+	sum->wait += (double)contention.wait_ticks;
+	sum->max_wait = fmax(sum->max_wait, (double)contention.max_wait_ticks);
+	sum->caused += caused;
+	sum->threads |= contention.threads;
+	sum->last_ticks = MAX(sum->last_ticks, contention.last_ticks);
+	if (contention.waited > 0 &&
+	    (sum->first_ticks == 0 || contention.first_ticks < sum->first_ticks))
+		sum->first_ticks = contention.first_ticks;
+	sum->lock_count += sum->latest == NULL || lock_order(sum->latest->entry, item->entry) != 0;
+	sum->latest = item;
+	if (sum->hottest == NULL || own_heat > sum->hottest_heat) {
+		sum->hottest = item;
+		sum->hottest_heat = own_heat;
+	}
+}
+
+/*
+ * No lock's holds can have caused more waiting than it had. Readers overlap, and each was charged
+ * in full; and a lock may have been charged with the waiters of another that shares its queue's
+ * word.
+ */
+static void
+share_out_blame(const struct reading *reading, struct item *first, const struct item *end)
+{
+	double wait = 0, caused[2] = {0, 0};
+
+	for (const struct item *item = first; item < end; item++) {
+		const struct report_contention contention = contention_of(reading, item->entry);
+
+		wait += (double)contention.wait_ticks;
+		caused[item->entry->access == AS_READER] += (double)contention.caused_ticks;
+	}
+	for (struct item *item = first; item < end; item++)
+		item->caused_share = (float)fmin(1,
+		    item->entry->access == AS_READER ? fmax(wait - caused[0], 0) / caused[1] :
+						       wait / caused[0]);
+}
+
+static void
+gather(struct reading *reading)
+{
+	const struct profile_report *const report = reading->ledger.report;
+	const size_t count = reading->count = MIN(report->entry_count, MOST_REPORT_ENTRIES - 1U);
+	struct item *const items = reading->items = new_array(struct item, count);
+
+	for (size_t i = 0; i < count; i++)
+		items[i].entry = &report->entries[i + 1];
+	for (int of_releases = 0; of_releases < 2; of_releases++)
+		each_item (struct item, item, items, count)
+			if ((item->entry->acquisitions == 0) == of_releases)
+				item->site = (uint32_t)atlas_site(&reading->atlas, item->entry);
+	qsort(items, count, sizeof(*items), by_lock);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && lock_order(items[end].entry, items[first].entry) == 0)
+			end++;
+		share_out_blame(reading, items + first, items + end);
+	}
 }
 
 static struct waiting
-figures(const struct reading *reading, const struct report_entry *entry)
+figures(const struct reading *reading, const struct tally *sum)
 {
+	const double ns_a_tick = reading->ledger.ns_a_tick;
+
 	return (struct waiting){
-	    .acquisitions = (double)entry->acquisitions,
-	    .waited = (double)entry->waited,
-	    .wait_ns = round((double)entry->wait_ticks * reading->ns_a_tick),
-	    .hold_ns = round((double)MAX(entry->hold_ticks, 0) * reading->ns_a_tick),
-	    .hold_error_ns = round(sqrt((double)entry->hold_variance) * reading->ns_a_tick),
+	    .acquisitions = sum->acquisitions,
+	    .waited = sum->waited,
+	    .wait_ns = round(sum->wait * ns_a_tick),
+	    .max_wait_ns = round(sum->max_wait * ns_a_tick),
+	    .caused_wait_ns = round(sum->caused * ns_a_tick),
+	    .hold_ns = round(fmax(sum->hold, 0) * ns_a_tick),
+	    .hold_error_ns = round(sqrt(sum->hold_variance) * ns_a_tick),
 	};
 }
 
-/* The file that holds the address, which becomes the file's own; or NULL. */
-static const char *
-locate(const struct reading *reading, uint32_t process, uint64_t *address)
+/* Returns how many sites the items have, of which it lists the hottest. */
+static size_t
+list_sites(struct reading *reading, const struct item *items, size_t count, size_t most,
+    const struct site_record **listed)
 {
-	const uint32_t count = MIN(reading->report->module_count, MOST_REPORT_MODULES - 1U);
+	struct tally *const sums = new_array(struct tally, reading->atlas.site_count);
+	size_t used = 0;
 
-	for (const struct report_module *module = &reading->report->modules[count];
-	     module > reading->report->modules; module--) {
-		if (module->process == process && module->start <= *address &&
-		    *address < module->end) {
-			*address -= module->bias;
-			return string_kept("%.*s", (int)sizeof(module->path), module->path);
-		}
+	each_item (const struct item, item, items, count)
+		add_to(&sums[item->site], reading, item);
+	for (size_t i = 0; i < reading->atlas.site_count; i++)
+		if (sums[i].hottest != NULL)
+			sums[used++] = sums[i];
+	qsort(sums, used, sizeof(*sums), culprits_first);
+	struct site_record *const sites = keep(new_array(struct site_record, MIN(used, most)));
+
+	for (size_t i = 0; i < MIN(used, most); i++) {
+		sites[i] = reading->atlas.sites[sums[i].hottest->site];
+		sites[i].figures = figures(reading, &sums[i]);
+		sites[i].name = atlas_lock_name(&reading->atlas, sums[i].hottest->entry);
+		sites[i].mutex_count = sums[i].lock_count;
 	}
-	return NULL;
-}
-
-static struct site_record
-site_record(struct reading *reading, const struct report_entry *entry)
-{
-	/* A return address may belong to the next line. */
-	struct site_record site = {
-	    .figures = figures(reading, entry), .offset = entry->site - 1, .line = NAN};
-
-	site.module = locate(reading, entry->process, &site.offset);
-	if (site.module != NULL)
-		symbols_describe_code(&reading->symbols, &site);
-	return site;
-}
-
-static const char *
-mutex_name(struct reading *reading, const struct report_entry *entry)
-{
-	uint64_t address = entry->mutex;
-	const char *const path = locate(reading, entry->process, &address);
-	char *name = path != NULL ? symbols_name_data(&reading->symbols, path, address) : NULL;
-
-	if (name == NULL)
-		name = string_format("%s%s0x%" PRIx64, path != NULL ? path_last_part(path) : "",
-		    path != NULL ? "+" : "", address);
-	return keep(name);
+	*listed = sites;
+	free(sums);
+	return used;
 }
 
 static struct mutex_record
-mutex_record(struct reading *reading, const struct tally *tally)
+mutex_record(struct reading *reading, const struct lock_tally *lock)
 {
-	const size_t listed = MIN(tally->entry_count, MOST_SITES);
-	struct site_record *const sites = keep(new_array(struct site_record, listed));
+	const struct tally *const sum = &lock->sum;
+	struct mutex_record record = {.figures = figures(reading, sum),
+	    .pid = lock->items->entry->pid,
+	    .threads = (uint32_t)__builtin_popcountll(sum->threads),
+	    .span_ns = sum->waited < WAITS_FOR_A_SPAN ?
+		NAN :
+		round((double)(sum->last_ticks - sum->first_ticks) * reading->ledger.ns_a_tick)};
 
-	qsort(tally->entries, tally->entry_count, sizeof(*tally->entries), hottest_first);
-	for (size_t i = 0; i < listed; i++)
-		sites[i] = site_record(reading, &tally->entries[i]);
-	return (struct mutex_record){figures(reading, &tally->sum),
-	    mutex_name(reading, tally->entries), tally->entries->pid, tally->entry_count, sites,
-	    listed};
+	record.site_count =
+	    list_sites(reading, lock->items, lock->count, MOST_SITES_OF_A_MUTEX, &record.sites);
+	record.listed_sites = MIN(record.site_count, MOST_SITES_OF_A_MUTEX);
+	record.name = record.sites->name;
+	record.access = record.sites->access;
+	return record;
 }
 
-/* `top` has room for one more than it keeps. */
-static void
-keep_if_hot(struct tally *top, size_t seen, const struct tally *tally)
+static bool
+is_hotter(const struct tally *a, const struct tally *b)
 {
-	size_t at = MIN(seen, MOST_MUTEXES);
+	return a->wait != b->wait ? a->wait > b->wait : a->acquisitions > b->acquisitions;
+}
 
-	for (; at > 0 && hottest_first(&tally->sum, &top[at - 1].sum) < 0; at--)
-		top[at] = top[at - 1];
-	top[at] = *tally;
+static void
+list_locks(struct reading *reading, struct mutexes_record *record)
+{
+	struct mutex_record *const hottest = keep(new_array(struct mutex_record, MOST_MUTEXES));
+	struct lock_tally top[MOST_MUTEXES + 1];
+	size_t seen = 0;
+
+	for (size_t i = 0; i < reading->count; seen++) {
+		struct lock_tally lock = {.items = &reading->items[i]};
+		size_t at = MIN(seen, MOST_MUTEXES);
+
+		record->processes +=
+		    i == 0 || lock.items->entry->process != lock.items[-1].entry->process;
+		for (; i < reading->count && by_lock(&reading->items[i], lock.items) == 0;
+		     lock.count++)
+			add_to(&lock.sum, reading, &reading->items[i++]);
+		if (lock.items->entry->access != AS_MUTEX)
+			record->rwlock_wait_ns += round(lock.sum.wait * reading->ledger.ns_a_tick);
+		for (; at > 0 && is_hotter(&lock.sum, &top[at - 1].sum); at--)
+			top[at] = top[at - 1];
+		top[at] = lock;
+	}
+	record->hottest = hottest;
+	record->listed = MIN(seen, MOST_MUTEXES);
+	for (size_t i = 0; i < record->listed; i++)
+		hottest[i] = mutex_record(reading, &top[i]);
 }
 
 /* They have no end, so they count in no figure. */
 static void
-add_open_waits(struct reading *reading, uint64_t end_ticks, struct mutexes_record *record)
+add_open_waits(struct reading *reading, struct mutexes_record *record)
 {
 	const struct report_wait *longest = NULL;
+	const uint64_t end_ticks = reading->ledger.end_ticks;
 
-	for (const struct report_wait *wait = reading->report->waits;
-	     wait < reading->report->waits + MOST_REPORT_WAITS; wait++) {
+	for (const struct report_wait *wait = reading->ledger.report->waits;
+	     wait < reading->ledger.report->waits + MOST_REPORT_WAITS; wait++) {
 		record->failed_tries += wait->failed_tries;
 		if (wait->since_ticks == 0 || wait->since_ticks > end_ticks)
 			continue;
@@ -150,59 +267,79 @@ add_open_waits(struct reading *reading, uint64_t end_ticks, struct mutexes_recor
 	}
 	if (longest == NULL)
 		return;
-	const struct report_entry entry = {.mutex = longest->mutex,
-	    .site = longest->site,
-	    .process = longest->process,
-	    .wait_ticks = end_ticks - longest->since_ticks};
+	const struct report_entry entry = {
+	    .key = {longest->mutex, longest->site}, .process = longest->process};
+	const size_t number = atlas_site(&reading->atlas, &entry);
 	struct site_record *const site = keep(new_array(struct site_record, 1));
 
-	*site = site_record(reading, &entry);
-	site->name = mutex_name(reading, &entry);
+	*site = reading->atlas.sites[number];
+	site->figures =
+	    figures(reading, &(struct tally){.wait = (double)(end_ticks - longest->since_ticks)});
+	site->name = atlas_lock_name(&reading->atlas, &entry);
 	record->longest_open_wait = site;
 }
 
-struct mutexes_record *
-hottest_mutexes(const struct profile_report *report, double ns_a_tick, uint64_t end_ticks)
+static void
+fold_stacks(struct reading *reading, struct text *stacks, const char *root)
 {
-	struct reading reading = {.report = report, .ns_a_tick = ns_a_tick};
-	const size_t count = MIN(report->entry_count, MOST_REPORT_ENTRIES - 1U);
-	/* A copy, since a process that the command left behind may still be at work. */
-	struct report_entry *const entries =
-	    alloc_aligned_zeroed(_Alignof(struct report_entry), (count + 1) * sizeof(*entries));
-	struct report_entry total = {.acquisitions = report->other_acquisitions,
-	    .waited = report->other_waited,
-	    .wait_ticks = report->other_wait_ticks};
-	struct tally top[MOST_MUTEXES + 1];
-	size_t mutex_count = 0, process_count = 0;
+	struct numbering numbers = {0};
+	struct strings lines = {0};
+	double *waits = NULL;
+	size_t count = 0;
 
-	memcpy(entries, report->entries + 1, count * sizeof(*entries));
-	qsort(entries, count, sizeof(*entries), by_mutex);
-	for (size_t i = 0; i < count;) {
-		struct tally tally = {.entries = &entries[i]};
+	each_item (const struct item, item, reading->items, reading->count) {
+		const uint64_t wait_ticks = contention_of(reading, item->entry).wait_ticks;
+		struct text line = {0};
 
-		process_count += i == 0 || entries[i].process != entries[i - 1].process;
-		for (; i < count && by_mutex(&entries[i], tally.entries) == 0;
-		     i++, tally.entry_count++)
-			add_to(&tally.sum, &entries[i]);
-		add_to(&total, &tally.sum);
-		keep_if_hot(top, mutex_count++, &tally);
+		if (wait_ticks == 0)
+			continue;
+		text_add(&line, "%s", string_or(root, ""));
+		atlas_fold(&reading->atlas, item->entry, &line);
+		const size_t number = numbering_add(&numbers, "%s", line.chars);
+
+		if (number == count) {
+			*append(waits, count) = 0;
+			strings_take(&lines, text_take(&line));
+		}
+		waits[number] += (double)wait_ticks;
+		free(line.chars);
 	}
-	struct mutexes_record *const record = keep(new_array(struct mutexes_record, 1));
-	struct mutex_record *const hottest = keep(new_array(struct mutex_record, MOST_MUTEXES));
+	for (size_t i = 0; i < count; i++)
+		text_add(stacks, "%s %.0f\n", lines.items[i], waits[i] * reading->ledger.ns_a_tick);
+	numbering_free(&numbers);
+	strings_free(&lines);
+	free(waits);
+}
 
+struct mutexes_record *
+hottest_mutexes(struct ledger ledger, struct text *stacks, const char *root)
+{
+	const struct profile_report *const report = ledger.report;
+	struct reading reading = {.ledger = ledger, .atlas = atlas_open(report)};
+	struct mutexes_record *const record = keep(new_array(struct mutexes_record, 1));
+	struct tally total = {.acquisitions = (double)report->other_acquisitions,
+	    .waited = (double)report->other_waited,
+	    .wait = (double)report->other_wait_ticks};
+
+	gather(&reading);
+	each_item (const struct item, item, reading.items, reading.count)
+		add_to(&total, &reading, item);
 	*record = (struct mutexes_record){
 	    .figures = figures(&reading, &total),
-	    .count = mutex_count,
-	    .processes = process_count,
+	    .count = total.lock_count,
 	    .unlisted_acquisitions = report->other_acquisitions,
-	    .unlisted_wait_ns = round((double)report->other_wait_ticks * ns_a_tick),
-	    .hottest = hottest,
-	    .listed = MIN(mutex_count, MOST_MUTEXES),
+	    .unlisted_wait_ns = round((double)report->other_wait_ticks * ledger.ns_a_tick),
+	    .shortest_hold_ns = round(
+		fmax((double)report->head.clock_cost_ticks * ledger.ns_a_tick, SHORTEST_HOLD_NS)),
 	};
-	for (size_t i = 0; i < record->listed; i++)
-		hottest[i] = mutex_record(&reading, &top[i]);
-	add_open_waits(&reading, end_ticks, record);
-	symbols_free(&reading.symbols);
-	free(entries);
+	list_locks(&reading, record);
+	record->site_count =
+	    list_sites(&reading, reading.items, reading.count, MOST_LISTED_SITES, &record->sites);
+	record->listed_sites = MIN(record->site_count, MOST_LISTED_SITES);
+	add_open_waits(&reading, record);
+	if (stacks != NULL)
+		fold_stacks(&reading, stacks, root);
+	atlas_close(&reading.atlas);
+	free(reading.items);
 	return record;
 }

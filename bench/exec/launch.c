@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -19,7 +18,7 @@
 #include "machine/clock.h"
 #include "machine/system.h"
 
-static const uint64_t TICK_NS = 250 * NS_PER_MS;
+static const uint64_t LONGEST_WAIT_NS = 250 * NS_PER_MS;
 static const int PASSED_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 static volatile sig_atomic_t running_child, was_continued;
@@ -57,6 +56,7 @@ catch_signals(bool to_pass)
 
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGCHLD);
+	sigaddset(&blocked, KEEPER_ORDER);
 	sigaction(SIGCHLD, &noting, NULL);
 	sigaction(SIGCONT, &noting, NULL);
 	for (size_t i = 0; i < COUNT_OF(PASSED_SIGNALS); i++) {
@@ -99,30 +99,52 @@ launch_input_is_piped(void)
 	    poll(&input, 1, 20) > 0 && input.revents & POLLIN;
 }
 
+char *const *
+in_a_shell(const char *script)
+{
+	char **const argv = (char **)keep(new_array(char *, 4));
+
+	argv[0] = keep(string_copy("/bin/sh"));
+	argv[1] = keep(string_copy("-c"));
+	argv[2] = keep(string_copy(script));
+	return argv;
+}
+
 static void
-redirect(const struct launch *launch, int messages)
+redirect(const struct launch *launch, const struct running *running)
 {
 	const enum streams streams = launch->streams;
+	const bool is_read = launch->on_output != NULL;
 
 	if (streams == STREAMS_PASSED)
 		return;
 	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	if (!launch->is_measured || input_offset() < 0)
+	if (running->input_offset < 0)
 		dup2(null, STDIN_FILENO);
-	if (streams != STREAMS_SHOWN)
+	if (is_read)
+		dup2(running->outputs[1], STDOUT_FILENO);
+	else if (streams != STREAMS_SHOWN)
 		dup2(streams == STREAMS_HIDDEN ? null : STDERR_FILENO, STDOUT_FILENO);
-	if (streams == STREAMS_HIDDEN)
-		dup2(messages, STDERR_FILENO);
+	if (is_read || streams == STREAMS_HIDDEN)
+		dup2(running->outputs[0], STDERR_FILENO);
+}
+
+static bool
+open_pipe(int ends[2])
+{
+	return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
+	    fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
 }
 
 static _Noreturn void
-become_command(const struct launch *launch, const sigset_t *mask, int messages, int objections)
+become_command(const struct launch *launch, const struct running *running, const sigset_t *mask,
+    int objections)
 {
 	if (has_own_group(launch))
 		setpgid(0, 0);
 	system_end_with_parent();
-	redirect(launch, messages);
+	redirect(launch, running);
 	for (size_t i = 0; i < launch->environment.count; i += 2)
 		setenv(launch->environment.items[i], launch->environment.items[i + 1], 1);
 	signal(SIGXFSZ, SIG_DFL);
@@ -134,63 +156,140 @@ become_command(const struct launch *launch, const sigset_t *mask, int messages, 
 	_exit(EXIT_FAILURE);
 }
 
-/* -1 with errno set. */
+/* Its pid, or else the negative of an errno. */
 static pid_t
-start(const struct launch *launch, const sigset_t *mask, int messages)
+start_command(const struct launch *launch, const struct running *running, const sigset_t *mask)
 {
 	int objections[2], cause = 0;
-
-	if (pipe(objections) != 0)
-		return -1;
-	fcntl(objections[0], F_SETFD, FD_CLOEXEC);
-	fcntl(objections[1], F_SETFD, FD_CLOEXEC);
-	const pid_t child = fork();
+	const pid_t child = open_pipe(objections) ? fork() : -1;
 
 	if (child == 0)
-		become_command(launch, mask, messages, objections[1]);
-	cause = child < 0 ? errno : 0;
+		become_command(launch, running, mask, objections[1]);
+	if (child < 0)
+		return -errno;
 	close(objections[1]);
-	if (child > 0 && read(objections[0], &cause, sizeof(cause)) > 0)
-		waitpid(child, NULL, 0);
-	close(objections[0]);
-	errno = cause;
-	return cause == 0 ? child : -1;
+	return read(objections[0], &cause, sizeof(cause)) > 0 ? -cause : child;
+}
+
+static _Noreturn void
+become_keeper(const struct launch *launch, const struct running *running, const sigset_t *mask,
+    pid_t master, int news)
+{
+	sigset_t all;
+
+	/* Until it is ready to forward what the command sends it. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	system_become_keeper(KEEPER_ORDER);
+	const uint64_t start_ns = clock_ns();
+	const pid_t command = start_command(launch, running, mask);
+
+	write_all(news, (const char *)&command, sizeof(command));
+	if (command > 0) {
+		const struct ending ending = keeper_keep((struct charge){
+		    master, command, has_own_group(launch), launch->leftovers, start_ns});
+
+		write_all(news, (const char *)&ending, sizeof(ending));
+	}
+	_exit(EXIT_SUCCESS);
 }
 
 static void
-await_end(const struct launch *launch, pid_t child, sigset_t mask, uint64_t start_ns,
-    struct ending *ending)
+start_keeper(const struct launch *launch, struct running *running, const sigset_t *mask)
 {
-	const pid_t victims = has_own_group(launch) ? -child : child;
-	struct rusage usage = {0};
-	int status = 0;
+	const pid_t master = getpid();
+	int news[2] = {-1, -1};
 
-	sigdelset(&mask, SIGCHLD);
-	while (wait4(child, &status, WNOHANG, &usage) == 0) {
-		const uint64_t spent_ns = clock_ns() - start_ns;
-		const bool is_late = launch->timeout_ns > 0 && spent_ns >= launch->timeout_ns;
-		const uint64_t wait_ns = launch->timeout_ns > spent_ns ?
-		    MIN(launch->timeout_ns - spent_ns, TICK_NS) :
-		    TICK_NS;
+	running->keeper = open_pipe(news) ? fork() : -1;
+	if (running->keeper == 0)
+		become_keeper(launch, running, mask, master, news[1]);
+	running->command = running->keeper < 0 ? -errno : -EAGAIN;
+	running->news = news[0];
+	close(news[1]);
+	if (running->keeper > 0 &&
+	    read(news[0], &running->command, sizeof(running->command)) != sizeof(running->command))
+		running->command = -EAGAIN;
+}
 
-		ending->timed_out |= is_late;
-		if (is_late || interrupt_signal() != 0)
-			kill(victims, SIGKILL);
-		if (pselect(0, NULL, NULL, NULL, &(struct timespec){.tv_nsec = (long)wait_ns},
-			&mask) == 0 &&
-		    launch->on_tick != NULL && !launch->on_tick(launch->context, child))
-			kill(victims, SIGKILL);
+static void
+release(const struct running *running)
+{
+	while (running->keeper > 0 && waitpid(running->keeper, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	close(running->news);
+	for (size_t i = 0; i < OUTPUT_COUNT; i++)
+		close(running->outputs[i]);
+}
+
+bool
+launch_start(const struct launch *launch, struct running *running, struct error *error)
+{
+	*running = (struct running){.news = -1,
+	    .outputs = {open_scratch_file(), open_scratch_file()},
+	    .input_offset =
+		launch->reads_input && launch->streams != STREAMS_PASSED ? input_offset() : -1};
+	if (running->outputs[0] < 0 || running->outputs[1] < 0) {
+		error_set(error, ERROR_ENVIRONMENT, "cannot write a file in %s: %s",
+		    temporary_directory(), strerror(errno));
+		release(running);
+		return false;
 	}
-	ending->real_ns = clock_ns() - start_ns;
-	ending->user_ns = timeval_ns(usage.ru_utime);
-	ending->system_ns = timeval_ns(usage.ru_stime);
-	ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	ending->status =
-	    WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + ending->signal : WEXITSTATUS(status);
-	ending->suspended = was_continued;
-	/* They would compete with later runs. */
-	if (launch->is_measured && launch->streams != STREAMS_PASSED)
-		ending->left_processes = kill(victims, SIGKILL) == 0 && ending->status == 0;
+	for (size_t i = 0; i < OUTPUT_COUNT; i++)
+		fcntl(running->outputs[i], F_SETFD, FD_CLOEXEC);
+	fflush(NULL);
+	was_continued = false;
+	const sigset_t mask = catch_signals(launch->streams == STREAMS_PASSED);
+
+	running->start_ns = clock_ns();
+	start_keeper(launch, running, &mask);
+	running_child = running->command;
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	if (running->command > 0)
+		return true;
+	const int cause = -running->command;
+
+	release(running);
+	error_set(error, cause == EAGAIN || cause == ENOMEM ? ERROR_ENVIRONMENT : ERROR_INPUT,
+	    "cannot run %s: %s", launch->argv[0], strerror(cause));
+	return false;
+}
+
+bool
+launch_has_ended(const struct running *running)
+{
+	return poll(&(struct pollfd){.fd = running->news, .events = POLLIN}, 1, 0) > 0;
+}
+
+/* Returns whether it passed its timeout. */
+static bool
+await_end(const struct launch *launch, const struct running *running)
+{
+	const sigset_t usual = catch_signals(launch->streams == STREAMS_PASSED);
+	const uint64_t deadline_ns =
+	    launch->timeout_ns > 0 ? running->start_ns + launch->timeout_ns : UINT64_MAX;
+	uint64_t tick_ns = launch->on_tick != NULL ? clock_ns() + launch->tick_ns : UINT64_MAX;
+	sigset_t waiting = usual;
+	bool is_late = false;
+
+	sigdelset(&waiting, SIGCHLD);
+	while (!launch_has_ended(running)) {
+		const uint64_t now_ns = clock_ns();
+		const uint64_t gap_ns = now_ns >= tick_ns ? launch->on_tick(launch->context) : 1;
+
+		if (now_ns >= tick_ns)
+			tick_ns = now_ns + gap_ns;
+		is_late = now_ns >= deadline_ns;
+		if (is_late || gap_ns == 0 || interrupt_signal() != 0) {
+			kill(running->keeper, KEEPER_ORDER);
+			break;
+		}
+		const uint64_t wait_ns = MIN(MIN(tick_ns, deadline_ns) - now_ns, LONGEST_WAIT_NS);
+
+		pselect(
+		    0, NULL, NULL, NULL, &(struct timespec){.tv_nsec = (long)wait_ns}, &waiting);
+	}
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return is_late;
 }
 
 static void
@@ -207,37 +306,70 @@ read_last_words(int messages, struct ending *ending)
 	    ending->last_words, sizeof(ending->last_words), "%s", last != NULL ? last + 1 : words);
 }
 
+static void
+pass_on_outputs(const struct launch *launch, const struct running *running)
+{
+	char bytes[BUFSIZ];
+
+	for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+		const int fd = running->outputs[i];
+		const int shown =
+		    i > 0 && launch->streams == STREAMS_SHOWN ? STDOUT_FILENO : STDERR_FILENO;
+
+		lseek(fd, 0, SEEK_SET);
+		for (ssize_t count; launch->streams != STREAMS_HIDDEN &&
+		     (count = read(fd, bytes, sizeof(bytes))) > 0;)
+			write_all(shown, bytes, (size_t)count);
+		lseek(fd, 0, SEEK_SET);
+		launch->on_output(launch->context, fd);
+	}
+}
+
+struct ending
+launch_finish(const struct launch *launch, const struct running *running)
+{
+	const bool timed_out = await_end(launch, running);
+	/* As it stays if the keeper was killed. */
+	struct ending ending = {.status = SIGNAL_STATUS_BASE + SIGKILL, .signal = SIGKILL};
+
+	while (read(running->news, &ending, sizeof(ending)) < 0 && errno == EINTR)
+		continue;
+	running_child = 0;
+	ending.timed_out = timed_out;
+	ending.suspended = was_continued;
+	read_last_words(running->outputs[0], &ending);
+	if (launch->on_output != NULL)
+		pass_on_outputs(launch, running);
+	if (running->input_offset >= 0)
+		lseek(STDIN_FILENO, running->input_offset, SEEK_SET);
+	release(running);
+	return ending;
+}
+
 bool
 launch_and_wait(const struct launch *launch, struct ending *ending, struct error *error)
 {
-	const int messages = open_scratch_file();
+	struct running running;
 
-	if (messages < 0)
-		return fail_environment(
-		    error, "cannot write a file in %s: %s", temporary_directory(), strerror(errno));
-	fcntl(messages, F_SETFD, FD_CLOEXEC);
-	fflush(NULL);
-	*ending = (struct ending){0};
-	was_continued = false;
+	if (!launch_start(launch, &running, error))
+		return false;
+	*ending = launch_finish(launch, &running);
+	return true;
+}
 
-	const off_t offset = launch->streams != STREAMS_PASSED ? input_offset() : -1;
-	const sigset_t mask = catch_signals(launch->streams == STREAMS_PASSED);
-	const uint64_t start_ns = clock_ns();
-	const pid_t child = start(launch, &mask, messages);
+const char *
+ending_in_words(const struct ending *ending, uint64_t timeout_ns)
+{
+	struct text words = {0};
 
-	running_child = child;
-	if (child < 0) {
-		error_set(error,
-		    errno == EAGAIN || errno == ENOMEM ? ERROR_ENVIRONMENT : ERROR_INPUT,
-		    "cannot run %s: %s", launch->argv[0], strerror(errno));
-	} else {
-		await_end(launch, child, mask, start_ns, ending);
-		read_last_words(messages, ending);
-	}
-	if (offset >= 0)
-		lseek(STDIN_FILENO, offset, SEEK_SET);
-	running_child = 0;
-	sigprocmask(SIG_SETMASK, &mask, NULL);
-	close(messages);
-	return child > 0;
+	if (ending->timed_out)
+		return string_kept("passed the timeout of %s", format_time(timeout_ns).chars);
+	if (ending->signal != 0)
+		text_add(&words, "was ended by signal %d (%s)", ending->signal,
+		    strsignal(ending->signal));
+	else if (ending->status != 0)
+		text_add(&words, "exited with status %d", ending->status);
+	if (words.length > 0 && ending->last_words[0] != '\0')
+		text_add(&words, ", saying \"%s\"", ending->last_words);
+	return keep(words.chars);
 }

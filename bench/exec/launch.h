@@ -1,11 +1,9 @@
-/* Runs a command to its end, and times it. */
+/* Runs a command, and times it. */
 #ifndef EXEC_LAUNCH_H
 #define EXEC_LAUNCH_H
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "base/text.h"
+#include "exec/keeper.h"
 
 enum streams {
 	STREAMS_HIDDEN,
@@ -18,26 +16,39 @@ struct launch {
 	char *const *argv;
 	struct strings environment; /* names and values by turns, to add to ours */
 	enum streams streams;
-	/* It reads our input if that is a file, and what it leaves running is ended. */
-	bool is_measured;
+	bool reads_input; /* ours, if that is a file */
+	enum leftovers leftovers;
 	uint64_t timeout_ns; /* 0 for none */
-	/* Called a few times a second, unless NULL. False ends the command. */
-	bool (*on_tick)(void *context, pid_t);
+	/* Unless NULL, called after `tick_ns`, and again after what it returns; 0 ends the command.
+	 */
+	uint64_t (*on_tick)(void *context);
+	uint64_t tick_ns;
+	/* Unless NULL, given the files of its standard error and then its output, at its end. */
+	void (*on_output)(void *context, int fd);
 	void *context;
 };
 
-struct ending {
-	int status; /* as a shell would give it */
-	int signal; /* or 0 */
-	bool timed_out, left_processes;
-	bool suspended; /* we were stopped meanwhile, so the times mean nothing */
-	uint64_t real_ns, user_ns, system_ns;
-	char last_words[200]; /* the last line of its hidden standard error */
+enum { OUTPUT_COUNT = 2 };
+
+struct running {
+	pid_t keeper, command;
+	uint64_t start_ns;
+	off_t input_offset;
+	int news;                  /* from the keeper */
+	int outputs[OUTPUT_COUNT]; /* scratch files */
 };
 
+/* A script as an argument vector, which lasts. */
+char *const *in_a_shell(const char *script);
 /* Whether standard input has data that only one run could read. */
 bool launch_input_is_piped(void);
-/* False only if it could not be started. An interrupt ends it. */
+/* False if it could not be started. Otherwise launch_finish() must follow. */
+bool launch_start(const struct launch *, struct running *, struct error *);
+bool launch_has_ended(const struct running *);
+/* Waits for it. An interrupt ends it. */
+struct ending launch_finish(const struct launch *, const struct running *);
 bool launch_and_wait(const struct launch *, struct ending *, struct error *);
+/* NULL if it ended well. */
+const char *ending_in_words(const struct ending *, uint64_t timeout_ns);
 
 #endif

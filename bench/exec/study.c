@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "exec/trial.h"
+#include "machine/clock.h"
 
 /* A lock that spins can slow a program a thousandfold, so there is a timeout unless one is set. */
 enum { PATIENCE_IN_COLD_RUNS = 20, LEAST_PATIENCE_S = 30 };
@@ -19,8 +20,8 @@ struct course {
 	struct recorder *recorder;
 	bool *has_failed; /* by lock */
 	bool is_hopeless; /* the fault is no lock's */
-	uint64_t timeout_ns, runs_done;
-	uint32_t round;
+	uint64_t timeout_ns, runs_done, start_ns;
+	uint32_t round, rounds;
 	int last_status; /* -1 unless the command ended by itself */
 };
 
@@ -30,11 +31,25 @@ study_run_record(const struct study *study, const char *label, char *const *argv
 	struct program_record *const program = keep(new_array(struct program_record, 1));
 	struct run_record run = run_record_new(label, argv);
 
-	*program =
-	    (struct program_record){keep(command_as_typed(study->command.items)), study->prepare,
-		study->max_threads, study->cpu_count, study->spinning, study->threshold_pct};
+	*program = (struct program_record){.command = study->commands.count > 0 ?
+		NULL :
+		keep(command_as_typed(study->command.items)),
+	    .prepare = study->prepare,
+	    .load = study->load,
+	    .ready = study->ready,
+	    .metric = study->metric.pattern,
+	    .lower_is_better = study->metric.lower_is_better,
+	    .commands = study->commands,
+	    .budget_s = study->budget_ns > 0 ? (double)study->budget_ns / NS_PER_S : NAN,
+	    .max_threads = study->max_threads,
+	    .cpus = study->cpu_count,
+	    .spinning = study->spinning,
+	    .threshold_pct = study->threshold_pct};
+	if (study->profile || study->load != NULL || program->metric != NULL ||
+	    study->commands.count > 0)
+		run.version = SECOND_VERSION;
 	run.seed = study->seed;
-	run.rounds = study->rounds;
+	run.rounds = study->budget_ns > 0 ? 0 : study->rounds;
 	run.locks = study->locks;
 	run.machine = machine_facts(&study->topology);
 	ingredients_describe(&study->workshop.sources.ingredients, &run);
@@ -42,10 +57,16 @@ study_run_record(const struct study *study, const char *label, char *const *argv
 	return run;
 }
 
-uint64_t
-study_run_count(const struct study *study)
+static uint64_t
+cold_run_count(const struct study *study)
 {
-	return 1 + study->locks.count * ((uint64_t)study->rounds + study->profile);
+	return MAX(study->commands.count, 1);
+}
+
+uint64_t
+study_run_count(const struct study *study, uint32_t rounds)
+{
+	return cold_run_count(study) + study->locks.count * ((uint64_t)rounds + study->profile);
 }
 
 static bool
@@ -55,7 +76,7 @@ record_failure(struct course *course, size_t lock, struct program_run run, struc
 	run.round = course->round;
 	run.lock = course->study->locks.items[lock];
 	run.status = "failed";
-	run.real_ns = run.user_ns = run.system_ns = NAN;
+	run.real_ns = run.user_ns = run.system_ns = run.metric = NAN;
 	run.mutexes = NULL;
 	return recorder_add(course->recorder, &PROGRAM_RUN_RECORD, &run, error);
 }
@@ -76,8 +97,7 @@ static bool
 prepare(struct course *course, size_t lock, struct error *error)
 {
 	const struct study *const study = course->study;
-	char shell[] = "/bin/sh", option[] = "-c", *const script = string_copy(study->prepare);
-	const struct launch launch = {.argv = (char *const[]){shell, option, script, NULL},
+	const struct launch launch = {.argv = in_a_shell(study->prepare),
 	    .streams = study->streams == STREAMS_PASSED ? STREAMS_HIDDEN : study->streams};
 	struct ending ending;
 	bool ok = launch_and_wait(&launch, &ending, error) && uninterrupted(error);
@@ -90,7 +110,6 @@ prepare(struct course *course, size_t lock, struct error *error)
 		course->last_status = -1;
 		ok = record_failure(course, lock, run, error);
 	}
-	free(script);
 	return ok;
 }
 
@@ -99,23 +118,36 @@ on_tick(void *context, uint32_t threads)
 {
 	const struct course *const course = context;
 
-	course->study->on_progress(course->study->context, course->runs_done, threads);
+	const struct study *const study = course->study;
+
+	study->on_progress(study->context, course->rounds,
+	    (double)course->runs_done / (double)study_run_count(study, course->rounds), threads);
 }
 
 static struct trial
 trial_for(struct course *course, size_t lock, enum purpose purpose)
 {
 	const struct study *const study = course->study;
-	const bool is_system = string_equal(study->locks.items[lock], SYSTEM_LOCK);
+	const bool is_side = study->commands.count > 0;
+	const bool is_system = is_side || string_equal(study->locks.items[lock], SYSTEM_LOCK);
+	/* libc's own is timed bare. In exec's cold run, its library learns what the program uses.
+	 */
+	const bool is_bare = is_side ? purpose != PROFILED_RUN : is_system && purpose == TIMED_RUN;
 
-	/* libc's own is timed bare. In the cold run, its library learns what the program uses. */
-	return (struct trial){.command = study->command.items,
-	    .library = is_system && purpose == TIMED_RUN ? NULL : study->libraries.items[lock],
+	return (struct trial){
+	    .command = is_side ? in_a_shell(study->commands.items[lock]) : study->command.items,
+	    .load = study->load,
+	    .ready = study->ready,
+	    .metric = study->metric.pattern != NULL ? &study->metric : NULL,
+	    .library = is_bare ? NULL : study->libraries.items[is_side ? 0 : lock],
 	    .needs_library = !is_system || purpose == PROFILED_RUN,
-	    .profile = purpose == PROFILED_RUN,
+	    .purpose = purpose,
+	    .stacks = study->stacks,
+	    .stack_root = study->locks.count > 1 ? study->locks.items[lock] : NULL,
 	    .max_threads = study->max_threads,
 	    .streams = study->streams,
-	    .timeout_ns = course->timeout_ns,
+	    .timeout_ns = purpose == COLD_RUN ? study->timeout_ns : course->timeout_ns,
+	    .ready_timeout_ns = study->timeout_ns,
 	    .on_tick = on_tick,
 	    .context = course};
 }
@@ -128,10 +160,12 @@ record_result(struct course *course, size_t lock, enum purpose purpose,
 	const bool has_sample =
 	    purpose == PROFILED_RUN ? result->run.mutexes != NULL : result->run.failure == NULL;
 
-	if (course->timeout_ns == 0 && result->run.failure == NULL)
-		course->timeout_ns = NS_PER_S *
-		    MAX(PATIENCE_IN_COLD_RUNS * result->ending.real_ns / NS_PER_S,
-			LEAST_PATIENCE_S);
+	const uint64_t patience_ns = NS_PER_S *
+	    MAX(PATIENCE_IN_COLD_RUNS * result->ending.real_ns / NS_PER_S, LEAST_PATIENCE_S);
+
+	if (course->study->timeout_ns == 0 && result->run.failure == NULL &&
+	    (course->timeout_ns == 0 || purpose == COLD_RUN))
+		course->timeout_ns = MAX(course->timeout_ns, patience_ns);
 	course->last_status = result->was_cut_short ? -1 : result->ending.status;
 	if (has_sample && !record_times(course, lock, purpose, result->run, error))
 		return false;
@@ -176,6 +210,29 @@ take_turn(struct course *course, size_t lock, enum purpose purpose, struct error
 	return ok;
 }
 
+/* By the clock alone, since stopping when the answer looks sure would raise false alarms. */
+static void
+fit_rounds_to_budget(struct course *course)
+{
+	const struct study *const study = course->study;
+	const double run_ns = (double)(clock_ns() - course->start_ns) / (double)course->runs_done;
+	const double rounds =
+	    ((double)study->budget_ns / run_ns - (double)study_run_count(study, 0)) /
+	    (double)study->locks.count;
+
+	if (study->budget_ns > 0)
+		course->rounds = (uint32_t)fmin(fmax(rounds, study->rounds), MOST_ROUNDS);
+}
+
+/* One side alone is no comparison. */
+static bool
+may_go_on(const struct course *course)
+{
+	return !course->is_hopeless &&
+	    (course->study->commands.count == 0 ||
+		!(course->has_failed[BEFORE] || course->has_failed[AFTER]));
+}
+
 static bool
 run_rounds(struct course *course, struct error *error)
 {
@@ -186,7 +243,10 @@ run_rounds(struct course *course, struct error *error)
 
 	for (uint32_t i = 0; i < study->locks.count; i++)
 		order[i] = i;
-	for (; ok && course->round < study->rounds && !course->is_hopeless; course->round++) {
+	for (; ok && may_go_on(course); course->round++) {
+		fit_rounds_to_budget(course);
+		if (course->round >= course->rounds)
+			break;
 		random_shuffle(&random, order, study->locks.count);
 		for (size_t i = 0; ok && i < study->locks.count; i++) {
 			if (course->has_failed[order[i]])
@@ -205,14 +265,19 @@ course_begin(const struct study *study, struct recorder *recorder)
 	return (struct course){.study = study,
 	    .recorder = recorder,
 	    .has_failed = new_array(bool, study->locks.count),
-	    .timeout_ns = study->timeout_ns};
+	    .timeout_ns = study->timeout_ns,
+	    .start_ns = clock_ns(),
+	    .rounds = study->rounds};
 }
 
 bool
 study_run(const struct study *study, struct recorder *recorder, struct error *error)
 {
 	struct course course = course_begin(study, recorder);
-	bool ok = take_turn(&course, 0, COLD_RUN, error);
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < cold_run_count(study); i++)
+		ok = take_turn(&course, i, COLD_RUN, error);
 	/* If the command fails as it is, there is no comparison to make. A profile may tell why. */
 	const bool fails_alone =
 	    course.has_failed[0] && string_equal(study->locks.items[0], SYSTEM_LOCK);
@@ -241,6 +306,8 @@ study_free(struct study *study)
 {
 	topology_free(&study->topology);
 	strings_free(&study->command);
+	strings_free(&study->commands);
+	metric_free(&study->metric);
 	workshop_free(&study->workshop);
 	strings_free(&study->locks);
 	strings_free(&study->libraries);

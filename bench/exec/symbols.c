@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "exec/wrappers.h"
 
 /* A line of a results file has a limit, and C++ names have none. */
 enum { LONGEST_NAME = 300 };
@@ -86,7 +87,8 @@ kept_copy(const char *name)
 	return name != NULL ? string_kept("%s", name) : NULL;
 }
 
-/* Code that was inlined from a system header, as std::mutex is, counts as its caller's. */
+/* Code that was inlined from a wrapper or a system header, as std::mutex is, counts as its
+ * caller's. */
 static void
 describe_source(Dwarf_Die *unit, Dwarf_Addr address, struct site_record *site)
 {
@@ -106,7 +108,7 @@ describe_source(Dwarf_Die *unit, Dwarf_Addr address, struct site_record *site)
 	for (int i = 0; i < depth; i++) {
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		if (!is_system_header(file)) {
+		if (!is_system_header(file) && !is_wrapper(dwarf_diename(&scopes[i]))) {
 			site->function = kept_copy(dwarf_diename(&scopes[i]));
 			break;
 		}
@@ -139,6 +141,14 @@ symbols_describe_code(struct symbols *symbols, struct site_record *site)
 }
 
 char *
+symbols_name_code(struct symbols *symbols, const char *path, uint64_t address)
+{
+	GElf_Off offset;
+
+	return symbol_at(open_module(symbols, path), address, &offset);
+}
+
+char *
 symbols_name_data(struct symbols *symbols, const char *path, uint64_t address)
 {
 	GElf_Off offset = 0;
@@ -168,6 +178,12 @@ void
 symbols_describe_code(struct symbols *symbols, struct site_record *site)
 {
 	(void)symbols, (void)site;
+}
+
+char *
+symbols_name_code(struct symbols *symbols, const char *path, uint64_t address)
+{
+	return symbols_name_data(symbols, path, address);
 }
 
 char *

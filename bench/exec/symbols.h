@@ -12,6 +12,8 @@ struct symbols {
 
 /* From its module and its offset in that, sets what is known of its function, file and line. */
 void symbols_describe_code(struct symbols *, struct site_record *);
+/* The function that covers it, whatever was inlined there; or NULL. */
+char *symbols_name_code(struct symbols *, const char *path, uint64_t address);
 /* "queue+0x40", or NULL. */
 char *symbols_name_data(struct symbols *, const char *path, uint64_t address);
 void symbols_free(struct symbols *);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,15 +10,24 @@
 #include <unistd.h>
 
 #include "exec/hottest.h"
+#include "exec/onlooker.h"
+#include "exec/server.h"
 #include "machine/system.h"
 #include "machine/ticks.h"
+
+static const uint64_t TICK_NS = 250 * NS_PER_MS;
 
 struct watch {
 	const struct trial *trial;
 	struct report *report;
 	size_t bytes;
 	int fd;
+	struct running command;
+	bool looks_on; /* which would disturb a timed run */
+	struct onlooker onlooker;
 	uint32_t most_threads;
+	struct match match;
+	const char *server_failure;
 };
 
 static uint64_t
@@ -42,8 +52,9 @@ clock_cost_ticks(void)
 static bool
 open_report(struct watch *watch, struct error *error)
 {
-	watch->bytes =
-	    watch->trial->profile ? sizeof(struct profile_report) : sizeof(struct report);
+	const bool profiles = watch->trial->purpose == PROFILED_RUN;
+
+	watch->bytes = profiles ? sizeof(struct profile_report) : sizeof(struct report);
 	watch->fd = system_open_memory_file();
 	watch->report = watch->fd >= 0 && ftruncate(watch->fd, (off_t)watch->bytes) == 0 ?
 	    mmap(NULL, watch->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, watch->fd, 0) :
@@ -55,8 +66,9 @@ open_report(struct watch *watch, struct error *error)
 		return false;
 	}
 	*watch->report = (struct report){.magic = REPORT_MAGIC,
-	    .profiling = watch->trial->profile,
-	    .clock_cost_ticks = watch->trial->profile ? clock_cost_ticks() : 0};
+	    .profiling = profiles,
+	    .is_paused = watch->trial->load != NULL,
+	    .clock_cost_ticks = profiles ? clock_cost_ticks() : 0};
 	return true;
 }
 
@@ -88,58 +100,155 @@ note_threads(struct watch *watch, uint32_t threads)
 	watch->trial->on_tick(watch->trial->context, watch->most_threads);
 }
 
-static bool
-on_tick(void *context, pid_t child)
+static uint64_t
+on_tick(void *context)
 {
 	struct watch *const watch = context;
 
-	note_threads(watch, system_thread_count(child));
-	return !watch->report->has_failed;
+	note_threads(watch, system_thread_count(watch->command.command));
+	if (watch->report->has_failed)
+		return 0;
+	return watch->looks_on ? onlooker_look(&watch->onlooker) : TICK_NS;
 }
 
-const char *
-ending_in_words(const struct ending *ending, uint64_t timeout_ns)
+static void
+on_output(void *context, int fd)
 {
-	struct text words = {0};
+	struct watch *const watch = context;
 
-	if (ending->timed_out)
-		return string_kept("passed the timeout of %s", format_time(timeout_ns).chars);
-	if (ending->signal != 0)
-		text_add(&words, "was ended by signal %d (%s)", ending->signal,
-		    strsignal(ending->signal));
-	else if (ending->status != 0)
-		text_add(&words, "exited with status %d", ending->status);
-	if (words.length > 0 && ending->last_words[0] != '\0')
-		text_add(&words, ", saying \"%s\"", ending->last_words);
-	return keep(words.chars);
+	metric_search(watch->trial->metric, fd, &watch->match);
+}
+
+/* Of what is timed: the command, or a server's load. */
+static struct launch
+timed_launch(struct watch *watch, char *const *argv)
+{
+	const struct trial *const trial = watch->trial;
+
+	return (struct launch){.argv = argv,
+	    .streams = trial->streams,
+	    .reads_input = true,
+	    /* They would compete with later runs. */
+	    .leftovers = trial->streams == STREAMS_PASSED ? LEAVE_THEM : END_THEM,
+	    .timeout_ns = trial->timeout_ns,
+	    .on_tick = on_tick,
+	    .tick_ns = watch->looks_on ? SHORTEST_LOOKING_GAP_NS : TICK_NS,
+	    .on_output = trial->metric != NULL ? on_output : NULL,
+	    .context = watch};
+}
+
+static void
+begin_looking(struct watch *watch)
+{
+	watch->onlooker.family.root = watch->command.keeper;
+	if (watch->looks_on)
+		onlooker_look(&watch->onlooker);
+}
+
+static bool
+run_alone(
+    struct watch *watch, struct strings environment, struct ending *ending, struct error *error)
+{
+	struct launch launch = timed_launch(watch, watch->trial->command);
+
+	launch.environment = environment;
+	if (!launch_start(&launch, &watch->command, error))
+		return false;
+	begin_looking(watch);
+	*ending = launch_finish(&launch, &watch->command);
+	return true;
+}
+
+static bool
+run_load(struct watch *watch, struct ending *ending, struct error *error)
+{
+	const struct launch load = timed_launch(watch, in_a_shell(watch->trial->load));
+
+	begin_looking(watch);
+	watch->report->is_paused = false;
+	const bool ok = launch_and_wait(&load, ending, error);
+
+	watch->report->is_paused = true;
+	if (watch->looks_on)
+		onlooker_look(&watch->onlooker);
+	return ok;
+}
+
+static bool
+run_as_server(
+    struct watch *watch, struct strings environment, struct ending *ending, struct error *error)
+{
+	const struct trial *const trial = watch->trial;
+	const struct launch launch = {.argv = trial->command,
+	    .environment = environment,
+	    .streams = trial->streams,
+	    .leftovers = AWAIT_THEM};
+	struct running *const server = &watch->command;
+
+	if (!launch_start(&launch, server, error))
+		return false;
+	bool ok = server_await(
+	    server, trial->ready, trial->ready_timeout_ns, &watch->server_failure, error);
+	const bool is_loaded = ok && watch->server_failure == NULL && !launch_has_ended(server);
+	const struct ending before = server_times(server);
+
+	ok = ok && (!is_loaded || run_load(watch, ending, error));
+	const struct ending after = server_times(server);
+	const bool ended_itself = launch_has_ended(server);
+	const struct ending last = server_stop(launch, server),
+			    *const end = ended_itself ? &last : &after;
+
+	ending->user_ns = end->user_ns - MIN(before.user_ns, end->user_ns);
+	ending->system_ns = end->system_ns - MIN(before.system_ns, end->system_ns);
+	/* A load may tell it to shut down. */
+	if (ended_itself && watch->server_failure == NULL && (!is_loaded || last.status != 0))
+		watch->server_failure = string_kept("gave no time: the server %s, %s its load",
+		    string_or(ending_in_words(&last, 0), "exited"),
+		    is_loaded ? "during" : "before");
+	return ok;
 }
 
 static const char *
-find_failure(const struct watch *watch, const struct ending *ending)
+find_failure(const struct watch *watch, const struct ending *ending, double *metric)
 {
+	const struct trial *const trial = watch->trial;
 	const struct report *const report = watch->report;
-	const char *const words = ending_in_words(ending, watch->trial->timeout_ns);
+	const char *const words = ending_in_words(ending, trial->timeout_ns);
+	const char *const timed = trial->load != NULL ? "--load" : "the command";
 
 	if (report->has_failed)
 		return string_kept("%.*s", (int)sizeof(report->failure), report->failure);
-	if (watch->trial->needs_library && report->processes == 0 && !ending->timed_out)
+	if (watch->server_failure != NULL)
+		return watch->server_failure;
+	if (trial->needs_library && report->processes == 0 && !ending->timed_out)
 		return string_kept(
 		    "could not be tried: nothing was interposed, as happens with a static "
 		    "or setuid program%s%s",
 		    words != NULL ? "; it " : "", string_or(words, ""));
-	return words != NULL ? string_kept("gave no time: the command %s", words) : NULL;
+	if (words != NULL)
+		return string_kept("gave no time: %s %s", timed, words);
+	const char *const lack = trial->metric != NULL ? match_value(&watch->match, metric) : NULL;
+
+	return lack != NULL ?
+	    string_kept("gave no figure: %s %s; --show-output shows what it prints", timed, lack) :
+	    NULL;
 }
 
 static struct program_run
-run_of(const struct watch *watch, const struct ending *ending)
+run_of(struct watch *watch, const struct ending *ending)
 {
 	const uint32_t seen = watch->report->sightings;
 	struct interposed_record *const interposed = keep(new_array(struct interposed_record, 1));
+	struct sightings *const sightings = keep(new_array(struct sightings, 1));
+	double metric = NAN;
+	const char *const failure = find_failure(watch, ending, &metric);
 
 	*interposed = (struct interposed_record){watch->report->processes, seen & SAW_MUTEX,
 	    seen & SAW_LIBC_ONLY_MUTEX, seen & SAW_RWLOCK};
+	*sightings = onlooker_finish(&watch->onlooker);
 	return (struct program_run){
-	    .failure = find_failure(watch, ending),
+	    .failure = failure,
+	    .metric = failure == NULL ? metric : NAN,
 	    .real_ns = (double)ending->real_ns,
 	    .user_ns = (double)ending->user_ns,
 	    .system_ns = (double)ending->system_ns,
@@ -147,43 +256,42 @@ run_of(const struct watch *watch, const struct ending *ending)
 	    .left_processes = ending->left_processes,
 	    .suspended = ending->suspended,
 	    .interposed = watch->trial->library != NULL ? interposed : NULL,
+	    .watched = watch->looks_on ? sightings : NULL,
 	};
 }
 
 bool
 trial_run(const struct trial *trial, struct trial_result *result, struct error *error)
 {
-	struct watch watch = {.trial = trial};
+	struct watch watch = {.trial = trial,
+	    .looks_on = trial->library != NULL &&
+		(trial->purpose != TIMED_RUN || trial->streams == STREAMS_PASSED)};
+	const struct ending *const ending = &result->ending;
 
 	*result = (struct trial_result){0};
 	if (!open_report(&watch, error))
 		return false;
-	struct launch launch = {.argv = trial->command,
-	    .environment = environment_for(&watch),
-	    .streams = trial->streams,
-	    .is_measured = true,
-	    .timeout_ns = trial->timeout_ns,
-	    .on_tick = on_tick,
-	    .context = &watch};
+	struct strings environment = environment_for(&watch);
 	const uint64_t start_ns = clock_ns(), start_ticks = ticks();
-	const bool ok = launch_and_wait(&launch, &result->ending, error);
+	const bool ok = (trial->load != NULL ? run_as_server : run_alone)(
+	    &watch, environment, &result->ending, error);
 	const uint64_t end_ticks = ticks();
-	const double ns_a_tick =
-	    (double)(clock_ns() - start_ns) / (double)(end_ticks - start_ticks);
+	const struct ledger ledger = {(const struct profile_report *)watch.report,
+	    (double)(clock_ns() - start_ns) / (double)(end_ticks - start_ticks),
+	    /* A server's waits go on after its load. */
+	    trial->load == NULL || ending->timed_out ? end_ticks : 0};
 
-	if (ok) {
-		note_threads(&watch, 0);
-		result->run = run_of(&watch, &result->ending);
-		result->was_cut_short = watch.report->has_failed || result->ending.timed_out;
-	}
-	if (ok && trial->profile && watch.report->processes > 0) {
-		struct mutexes_record *const mutexes = hottest_mutexes(
-		    (const struct profile_report *)watch.report, ns_a_tick, end_ticks);
+	note_threads(&watch, 0);
+	result->run = run_of(&watch, ending);
+	result->was_cut_short = watch.report->has_failed || ending->timed_out;
+	if (ok && watch.report->profiling && watch.report->processes > 0 && ending->real_ns > 0) {
+		struct mutexes_record *const mutexes =
+		    hottest_mutexes(ledger, trial->stacks, trial->stack_root);
 
-		mutexes->complete = result->ending.signal == 0 && !result->was_cut_short;
+		mutexes->complete = ending->signal == 0 && !result->was_cut_short;
 		result->run.mutexes = mutexes;
 	}
-	strings_free(&launch.environment);
+	strings_free(&environment);
 	munmap(watch.report, watch.bytes);
 	close(watch.fd);
 	return ok;

@@ -3,29 +3,34 @@
 #define EXEC_TRIAL_H
 
 #include "exec/launch.h"
+#include "exec/metric.h"
 #include "samples/program_run.h"
 
 struct trial {
 	char *const *command;
-	const char *library; /* to preload, or NULL */
-	bool needs_library;  /* without it the run is a failure */
-	bool profile;
+	const char *load, *ready;    /* scripts, if the command is a server; or NULL */
+	const struct metric *metric; /* or NULL */
+	const char *library;         /* to preload, or NULL */
+	bool needs_library;          /* without it the run is a failure */
+	enum purpose purpose;
 	uint32_t max_threads;
 	enum streams streams;
-	uint64_t timeout_ns;
+	uint64_t timeout_ns, ready_timeout_ns; /* 0 for none, and for the usual */
+	/* Unless NULL, these get a profile's folded stacks, each of which starts with `stack_root`.
+	 */
+	struct text *stacks;
+	const char *stack_root;
 	/* Told now and then of the most threads seen so far. */
 	void (*on_tick)(void *context, uint32_t threads);
 	void *context;
 };
 
 struct trial_result {
-	struct ending ending;
+	struct ending ending;   /* for a server, that of its load, but with its own CPU times */
 	struct program_run run; /* its times, what the library saw, and any failure */
 	bool was_cut_short;     /* by the lock or the timeout, so its status isn't the program's */
 };
 
 bool trial_run(const struct trial *, struct trial_result *, struct error *);
-/* NULL if it ended well. */
-const char *ending_in_words(const struct ending *, uint64_t timeout_ns);
 
 #endif

@@ -166,7 +166,7 @@ int
 system_open_memory_file(void)
 {
 #ifdef ON_LINUX
-	return memfd_create("lockbench", MFD_CLOEXEC);
+	return memfd_create(MEMORY_FILE_NAME, MFD_CLOEXEC);
 #else
 	return open_scratch_file();
 #endif
@@ -195,6 +195,19 @@ system_end_with_parent(void)
 {
 #ifdef ON_LINUX
 	prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+#endif
+}
+
+void
+system_become_keeper(int signal)
+{
+#ifdef ON_LINUX
+	prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+	prctl(PR_SET_PDEATHSIG, (unsigned long)signal);
+	/* So that it outlives `pkill -9 lockbench`, to clean up. */
+	prctl(PR_SET_NAME, "lb-keeper");
+#else
+	(void)signal;
 #endif
 }
 

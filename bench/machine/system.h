@@ -32,6 +32,8 @@ enum { CAN_PRELOAD = true };
 enum { CAN_PRELOAD = false };
 #endif
 
+#define MEMORY_FILE_NAME "lockbench"
+
 struct thread_usage {
 	uint64_t cpu_ns;
 	bool knows_switches, knows_queue;
@@ -55,6 +57,9 @@ void system_reserve_thread_storage(void);
 uint32_t system_thread_count(pid_t);
 /* Has this process killed if its parent dies, where the system can. */
 void system_end_with_parent(void);
+/* Has this process adopt its descendants' orphans, and get `signal` if its parent dies; likewise.
+ */
+void system_become_keeper(int signal);
 /* A path by which this program can be run again. */
 const char *system_own_path(const char *argv0);
 /* The hypervisor and container, "none", or NULL if unknown. */

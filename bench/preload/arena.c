@@ -1,6 +1,8 @@
 /* Free lists by size, in shards so that threads seldom meet. Memory is reused, never unmapped. */
 #include "preload/arena.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -15,6 +17,7 @@ enum {
 	CHUNK = 256 * 1024,
 	SIZE_COUNT = 32,
 	SHARD_COUNT = 32,
+	CHUNK_LISTS = 1024,
 };
 static const size_t LARGEST_BLOCK = (size_t)1 << 32;
 
@@ -36,9 +39,12 @@ struct shard {
 struct chunk {
 	struct shard *shard;
 	struct shelf *shelf;
+	size_t block_bytes;
+	const struct chunk *next;
 };
 
 static struct shard shards[SHARD_COUNT];
+static const struct chunk *_Atomic chunks[CHUNK_LISTS]; /* by address */
 static _Thread_local size_t allocation_count;
 
 void *
@@ -50,6 +56,14 @@ arena_map(size_t bytes)
 	if (memory == MAP_FAILED)
 		process_fail("ran out of memory");
 	return memory;
+}
+
+void *
+arena_map_afresh(void *old, size_t bytes)
+{
+	if (old != NULL)
+		munmap(old, bytes);
+	return arena_map(bytes);
 }
 
 static void
@@ -65,7 +79,12 @@ add_chunk(struct shard *shard, struct shelf *shelf, size_t block_bytes)
 	munmap(mapped, skipped);
 	if (skipped < CHUNK)
 		munmap(start + bytes, CHUNK - skipped);
-	*(struct chunk *)start = (struct chunk){shard, shelf};
+	struct chunk *const chunk = (struct chunk *)start;
+
+	*chunk = (struct chunk){shard, shelf, block_bytes, NULL};
+	while (!atomic_compare_exchange_weak(
+	    &chunks[(uintptr_t)start / CHUNK % CHUNK_LISTS], &chunk->next, chunk))
+		continue;
 	shelf->unused = start + first;
 	shelf->end = start + bytes;
 }
@@ -125,6 +144,64 @@ void
 arena_forget_other_threads(void)
 {
 	memset(shards, 0, sizeof(shards));
+}
+
+/* NULL if the memory is not ours. */
+static const struct chunk *
+chunk_of(const void *memory)
+{
+	const uintptr_t number = (uintptr_t)memory / CHUNK;
+	const struct chunk *chunk = chunks[number % CHUNK_LISTS];
+
+	while (chunk != NULL && (uintptr_t)chunk / CHUNK != number)
+		chunk = chunk->next;
+	return chunk;
+}
+
+void
+arena_free_any(void *memory)
+{
+	if (chunk_of(memory) != NULL)
+		arena_free(memory);
+	else if (memory != NULL)
+		free(memory);
+}
+
+void *
+arena_realloc(void *memory, size_t bytes)
+{
+	const struct chunk *const chunk = chunk_of(memory);
+
+	if (chunk == NULL)
+		return memory == NULL ? arena_malloc(bytes) : realloc(memory, bytes);
+	if (bytes <= chunk->block_bytes)
+		return memory;
+	void *const larger = memcpy(arena_malloc(bytes), memory, chunk->block_bytes);
+
+	arena_free(memory);
+	return larger;
+}
+
+void *
+arena_reallocarray(void *memory, size_t count, size_t size)
+{
+	size_t bytes;
+
+	return __builtin_mul_overflow(count, size, &bytes) ? NULL : arena_realloc(memory, bytes);
+}
+
+char *
+arena_strndup(const char *text, size_t most)
+{
+	const size_t length = strnlen(text, most);
+
+	return memcpy(arena_malloc(length + 1), text, length);
+}
+
+char *
+arena_strdup(const char *text)
+{
+	return arena_strndup(text, strlen(text));
 }
 
 void *

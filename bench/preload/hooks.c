@@ -19,13 +19,12 @@ is_left_to_libc(const pthread_mutex_t *mutex)
 static int
 acquire_profiled(pthread_mutex_t *mutex, struct patience patience, uintptr_t site)
 {
-	const int status = mutex_acquire(mutex, (struct patience){.waits = false});
+	struct attempt attempt = {.lock = mutex, .site = site};
+	int status = mutex_acquire(mutex, (struct patience){.waits = false});
 
-	if (status == EBUSY && patience.waits)
-		return profile_wait(mutex, patience, site);
-	if (status == EBUSY)
-		profile_failed_try();
-	return status == 0 ? profile_acquired(mutex, site, 0) : status;
+	if (profile_tried(&attempt, status, patience.waits))
+		profile_waited(&attempt, status = mutex_acquire(mutex, patience));
+	return status;
 }
 
 int
@@ -82,16 +81,3 @@ pthread_mutex_destroy(pthread_mutex_t *mutex)
 
 ALSO_UNDERSCORED(pthread_mutex_trylock);
 ALSO_UNDERSCORED(pthread_mutex_destroy);
-
-/* These stay libc's. They are hooked only so that the report can say so. */
-#define NOTE_RWLOCK(name) \
-	EXPORTED int pthread_##name(pthread_rwlock_t *lock) \
-	{ \
-		process_note(SAW_RWLOCK); \
-		return libc()->name(lock); \
-	}
-
-NOTE_RWLOCK(rwlock_rdlock)
-NOTE_RWLOCK(rwlock_wrlock)
-NOTE_RWLOCK(rwlock_tryrdlock)
-NOTE_RWLOCK(rwlock_trywrlock)

@@ -21,7 +21,14 @@ int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *modu
 	X(cond_timedwait) \
 	X(cond_clockwait) \
 	X(cond_signal) \
-	X(cond_broadcast) X(rwlock_rdlock) X(rwlock_wrlock) X(rwlock_tryrdlock) X(rwlock_trywrlock)
+	X(cond_broadcast) \
+	X(rwlock_rdlock) \
+	X(rwlock_wrlock) \
+	X(rwlock_tryrdlock) \
+	X(rwlock_trywrlock) \
+	X(rwlock_clockrdlock) \
+	X(rwlock_clockwrlock) \
+	X(rwlock_unlock)
 
 struct libc {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */

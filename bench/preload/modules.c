@@ -60,8 +60,9 @@ set_path(struct report_module *module, const char *name)
 }
 
 void
-modules_record(struct profile_report *report, uintptr_t address)
+modules_record(uintptr_t address)
 {
+	struct profile_report *const report = profile_report();
 	uint64_t start, end;
 
 	for (uint32_t number = newest; number != 0; number = report->modules[number].next)
@@ -69,17 +70,18 @@ modules_record(struct profile_report *report, uintptr_t address)
 		    address < report->modules[number].end)
 			return;
 	const struct link_map *const map = find_module(address, &start, &end);
-	const uint32_t number = map != NULL && report->module_count < MOST_REPORT_MODULES ?
-	    ++report->module_count :
-	    MOST_REPORT_MODULES;
+	const uint32_t number =
+	    map != NULL ? take_number(&report->module_count, MOST_REPORT_MODULES) : 0;
+	const int saved_errno = errno;
 
-	if (number >= MOST_REPORT_MODULES)
+	if (number == 0)
 		return;
 	struct report_module *const module = &report->modules[number];
 
 	*module =
 	    (struct report_module){start, end, map->l_addr, this_process.number, newest, false, ""};
 	set_path(module, map->l_name);
+	errno = saved_errno;
 	while (!atomic_compare_exchange_weak(&newest, &module->next, number))
 		continue;
 }
@@ -88,7 +90,7 @@ modules_record(struct profile_report *report, uintptr_t address)
 EXPORTED int
 dlclose(void *handle)
 {
-	struct profile_report *const report = (struct profile_report *)this_process.report;
+	struct profile_report *const report = profile_report();
 	const int status = libc()->dlclose(handle), saved_errno = errno;
 
 	for (uint32_t number = newest; number != 0; number = report->modules[number].next) {

@@ -2,10 +2,10 @@
 #ifndef PRELOAD_MODULES_H
 #define PRELOAD_MODULES_H
 
-#include "preload/report.h"
+#include <stdint.h>
 
 void modules_begin(void);
 /* Records the module that holds the address, if there is one and it is new. */
-void modules_record(struct profile_report *, uintptr_t address);
+void modules_record(uintptr_t address);
 
 #endif

@@ -2,106 +2,72 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "base/random.h"
-#include "machine/ticks.h"
 #include "preload/arena.h"
+#include "preload/entries.h"
 #include "preload/modules.h"
 #include "preload/mutexes.h"
+#include "preload/queues.h"
+#include "preload/stacks.h"
 
 enum {
-	BUCKET_BITS = 20,
-	MOST_TIMED_AT_ONCE = 16,
-	WAITS_PROBED = 16,
+	/* Locks that share a word are charged with each other's waiters, so there are many. */
+	QUEUE_BITS = 18,
+	NOTICES_PROBED = 16,
 	/* A site's first holds are all timed. One in 2, 4, 8... then keeps the error near 5%. */
 	HOLDS_A_STEP = 256,
 	RAREST_TIMING = 64,
+	/* Enough to see past a lock's wrappers. Only a wait needs its whole stack. */
+	FRAMES_OF_A_HOLDER = 6,
+	/* An entry that threads share would move between CPUs while they hold the lock. */
+	THREADS_KEPT_APART = 64,
 };
 
-struct timed_hold {
-	const pthread_mutex_t *mutex;
-	struct report_entry *entry;
-	uint64_t start;
-	uint32_t stands_for;
-};
-
-static struct profile_report *report;
-static _Atomic uint32_t *buckets;
-_Thread_local uint32_t timed_hold_count;
-static _Thread_local struct timed_hold timed_holds[MOST_TIMED_AT_ONCE];
+static _Atomic uint64_t *queues;
+_Thread_local struct own_holds own_holds;
 static _Thread_local struct random timing_dice;
 static _Thread_local uint32_t until_turn;
 
 void
 profile_begin(void)
 {
-	const size_t bytes = sizeof(*buckets) << BUCKET_BITS;
-
-	report = (struct profile_report *)this_process.report;
-	if (buckets != NULL)
-		munmap((void *)buckets, bytes);
-	buckets = arena_map(bytes);
-	timed_hold_count = 0;
+	queues = arena_map_afresh((void *)queues, sizeof(*queues) << QUEUE_BITS);
+	own_holds.count = 0;
+	entries_begin();
+	stacks_begin();
 	modules_begin();
 }
 
-/* NULL if they have run out. Nobody else can be adding the same, since we hold the mutex. */
-static struct report_entry *
-add_entry(_Atomic uint32_t *bucket, const pthread_mutex_t *mutex, uintptr_t site)
+static inline _Atomic uint64_t *
+queue_of(const void *lock)
 {
-	const uint32_t number =
-	    report->entry_count < MOST_REPORT_ENTRIES ? ++report->entry_count : MOST_REPORT_ENTRIES;
-	const int saved_errno = errno;
-
-	if (number >= MOST_REPORT_ENTRIES)
-		return NULL;
-	struct report_entry *const entry = &report->entries[number];
-
-	*entry = (struct report_entry){.mutex = (uintptr_t)mutex,
-	    .site = site,
-	    .next = *bucket,
-	    .process = this_process.number,
-	    .pid = this_process.pid};
-	while (!atomic_compare_exchange_weak(bucket, &entry->next, number))
-		continue;
-	modules_record(report, site);
-	modules_record(report, (uintptr_t)mutex);
-	errno = saved_errno;
-	return entry;
+	return &queues[hash_bits((uintptr_t)lock, QUEUE_BITS)];
 }
 
-static _Atomic uint32_t *
-bucket_for(const pthread_mutex_t *mutex, uintptr_t site)
+static inline bool
+is_paused(void)
 {
-	return &buckets[((uintptr_t)mutex ^ site << 20) * 0x9e3779b97f4a7c15U >>
-	    (64 - BUCKET_BITS)];
+	return atomic_load_explicit(&this_process.report->is_paused, memory_order_relaxed);
 }
 
-static inline struct report_entry *
-find_entry(const pthread_mutex_t *mutex, uintptr_t site)
+static inline struct hold *
+hold_of(const void *lock)
 {
-	for (uint32_t number = atomic_load_explicit(bucket_for(mutex, site), memory_order_acquire);
-	     number != 0; number = report->entries[number].next)
-		if (report->entries[number].mutex == (uintptr_t)mutex &&
-		    report->entries[number].site == site)
-			return &report->entries[number];
-	return NULL;
-}
-
-static struct timed_hold *
-timed_hold_of(const pthread_mutex_t *mutex)
-{
-	for (uint32_t i = timed_hold_count; i-- > 0;)
-		if (timed_holds[i].mutex == mutex)
-			return &timed_holds[i];
+	for (uint32_t i = own_holds.count; i-- > 0;)
+		if (own_holds.items[i].lock == lock)
+			return &own_holds.items[i];
 	return NULL;
 }
 
 static void
-drop(struct timed_hold *hold)
+drop(struct hold *hold)
 {
-	memmove(hold, hold + 1, (size_t)(timed_holds + --timed_hold_count - hold) * sizeof(*hold));
+	const struct hold *const last = &own_holds.items[--own_holds.count];
+
+	if (hold < last)
+		memmove(hold, hold + 1, (size_t)(last - hold) * sizeof(*hold));
 }
 
 /* A power of two. */
@@ -111,25 +77,6 @@ timing_interval(uint64_t acquisitions)
 	if (acquisitions >= (uint64_t)HOLDS_A_STEP * RAREST_TIMING)
 		return RAREST_TIMING;
 	return 1U << (31 - __builtin_clz((uint32_t)acquisitions / HOLDS_A_STEP | 1));
-}
-
-static void
-begin_hold(const pthread_mutex_t *mutex, struct report_entry *entry, uint32_t stands_for)
-{
-	if (mutex_is_nested(mutex))
-		return;
-	/* One that is still here was released by another thread. */
-	struct timed_hold *hold = timed_hold_of(mutex);
-
-	if (hold != NULL)
-		drop(hold);
-	if (stands_for == 0)
-		return;
-	if (timed_hold_count == MOST_TIMED_AT_ONCE)
-		drop(timed_holds);
-	hold = &timed_holds[timed_hold_count++];
-	*hold = (struct timed_hold){mutex, entry, 0, stands_for};
-	hold->start = ticks_after_loads();
 }
 
 /* Turns come at random gaps whose mean is RAREST_TIMING, so that most calls only count down. */
@@ -152,60 +99,126 @@ is_chosen(uint32_t interval)
 	return true;
 }
 
-static __attribute__((noinline)) int
-count_slowly(
-    const pthread_mutex_t *mutex, uintptr_t site, uint64_t wait_ticks, struct report_entry *entry)
+static void
+begin_hold(const void *lock, struct report_entry *entry)
 {
-	if (entry == NULL && (entry = add_entry(bucket_for(mutex, site), mutex, site)) == NULL) {
-		report->other_acquisitions++;
-		report->other_waited += wait_ticks > 0;
-		report->other_wait_ticks += wait_ticks;
-		return 0;
-	}
-	entry->waited += wait_ticks > 0;
-	entry->wait_ticks += wait_ticks;
-	const uint32_t interval = timing_interval(++entry->acquisitions);
+	const uint32_t interval = timing_interval(entry->acquisitions);
+	const _Atomic uint64_t *const queue = queue_of(lock);
+	struct hold *hold = hold_of(lock);
 
-	begin_hold(mutex, entry, is_chosen(interval) ? interval : 0);
+	if (entry->access == AS_MUTEX ? mutex_is_nested(lock) :
+					entry->access == AS_READER && hold != NULL) {
+		if (hold != NULL)
+			hold->reentries++;
+		return;
+	}
+	/* One that is still here was released by another thread. */
+	if (hold != NULL)
+		drop(hold);
+	if (own_holds.count == MOST_HOLDS_AT_ONCE)
+		drop(own_holds.items);
+	hold = &own_holds.items[own_holds.count++];
+	*hold = (struct hold){lock, entry, queue, queue_reading(queue),
+	    .stands_for = is_chosen(interval) ? interval : 0};
+	if (hold->stands_for > 0)
+		hold->start_ticks = ticks_after_loads();
+}
+
+static inline struct report_entry *
+entry_for(struct entry_key key, enum access access)
+{
+	struct report_entry *const entry = entry_find(key);
+
+	return entry != NULL ? entry : entry_add(key, access);
+}
+
+static void
+count_wait(struct report_contention *contention, const struct attempt *attempt)
+{
+	if (contention->waited++ == 0)
+		contention->first_ticks = attempt->start_ticks;
+	contention->last_ticks = attempt->start_ticks + attempt->wait_ticks;
+	contention->wait_ticks += attempt->wait_ticks;
+	contention->max_wait_ticks = MAX(contention->max_wait_ticks, attempt->wait_ticks);
+}
+
+static __attribute__((noinline)) void
+count(const struct attempt *attempt)
+{
+	struct profile_report *const report = profile_report();
+	struct entry_key key = {(uintptr_t)attempt->lock, attempt->site, attempt->stack, 0};
+	const bool is_contended =
+	    atomic_load_explicit(queue_of(attempt->lock), memory_order_relaxed) != 0;
+
+	if (is_paused())
+		return;
+	if (attempt->access == AS_READER || is_contended)
+		key.thread = attempt->access == AS_READER ? this_thread.id :
+							    this_thread.id % THREADS_KEPT_APART;
+	if (attempt->wait_ticks == 0 && is_contended)
+		key.stack = stack_number(key.site, FRAMES_OF_A_HOLDER);
+	struct report_entry *const entry = entry_for(key, attempt->access);
+
+	if (entry == NULL) {
+		report->other_acquisitions++;
+		report->other_waited += attempt->wait_ticks > 0;
+		report->other_wait_ticks += attempt->wait_ticks;
+		return;
+	}
+	entry->acquisitions++;
+	if (attempt->wait_ticks > 0)
+		count_wait(entry_contention(entry), attempt);
+	begin_hold(attempt->lock, entry);
+}
+
+static __attribute__((noinline)) int
+count_slowly(const pthread_mutex_t *mutex, uintptr_t site)
+{
+	count(&(struct attempt){.lock = mutex, .site = site});
 	return 0;
 }
 
 int
-profile_acquired(const pthread_mutex_t *mutex, uintptr_t site, uint64_t wait_ticks)
+profile_acquired(const pthread_mutex_t *mutex, uintptr_t site)
 {
-	struct report_entry *const entry = find_entry(mutex, site);
+	const _Atomic uint64_t *const queue = queue_of(mutex);
+	const uint32_t held = own_holds.count;
 
-	if (unlikely(entry == NULL || wait_ticks > 0 ||
-		entry->acquisitions < (uint64_t)HOLDS_A_STEP * RAREST_TIMING || until_turn == 0 ||
-		timed_hold_count > 0))
-		return count_slowly(mutex, site, wait_ticks, entry);
+	if (unlikely(atomic_load_explicit(queue, memory_order_relaxed) != 0 || until_turn == 0 ||
+		is_paused() ||
+		(held > 0 && (held == MOST_HOLDS_AT_ONCE || hold_of(mutex) != NULL))))
+		return count_slowly(mutex, site);
+	struct report_entry *const entry =
+	    entry_find((struct entry_key){.mutex = (uintptr_t)mutex, .site = site});
+
+	if (unlikely(entry == NULL || entry->acquisitions < (uint64_t)HOLDS_A_STEP * RAREST_TIMING))
+		return count_slowly(mutex, site);
 	entry->acquisitions++;
 	until_turn--;
+	own_holds.items[held] = (struct hold){.lock = mutex, .entry = entry, .queue = queue};
+	own_holds.count = held + 1;
 	return 0;
 }
 
 static struct report_wait *
-own_wait(uint32_t offset)
+own_notice(uint32_t offset)
 {
-	return &report->waits[(this_process.number * 509 + this_thread.id + offset) %
+	return &profile_report()->waits[(this_process.number * 509 + this_thread.id + offset) %
 	    MOST_REPORT_WAITS];
 }
 
 /* NULL if there is no room nearby. */
 static struct report_wait *
-announce_wait(const pthread_mutex_t *mutex, uintptr_t site, uint64_t start)
+announce_wait(const struct attempt *attempt)
 {
-	const int saved_errno = errno;
-
-	modules_record(report, site);
-	errno = saved_errno;
-	for (uint32_t i = 0; i < WAITS_PROBED; i++) {
-		struct report_wait *const wait = own_wait(i);
+	for (uint32_t i = 0; i < NOTICES_PROBED; i++) {
+		struct report_wait *const wait = own_notice(i);
 		uint64_t unused = 0;
 
-		if (atomic_compare_exchange_strong(&wait->since_ticks, &unused, start)) {
-			wait->mutex = (uintptr_t)mutex;
-			wait->site = site;
+		if (atomic_compare_exchange_strong(
+			&wait->since_ticks, &unused, attempt->start_ticks)) {
+			wait->mutex = (uintptr_t)attempt->lock;
+			wait->site = attempt->site;
 			wait->process = this_process.number;
 			return wait;
 		}
@@ -213,41 +226,79 @@ announce_wait(const pthread_mutex_t *mutex, uintptr_t site, uint64_t start)
 	return NULL;
 }
 
-int
-profile_wait(pthread_mutex_t *mutex, struct patience patience, uintptr_t site)
+bool
+profile_tried(struct attempt *attempt, int status, bool may_wait)
 {
-	const uint64_t start = ticks();
-	struct report_wait *const wait = announce_wait(mutex, site, start);
-	const int status = mutex_acquire(mutex, patience);
-	const int64_t took = (int64_t)(ticks_after_loads() - start);
-	const uint64_t wait_ticks = took > 0 ? (uint64_t)took : 1;
-
-	if (wait != NULL)
-		atomic_store_explicit(&wait->since_ticks, 0, memory_order_release);
-	if (status == ETIMEDOUT)
-		report->other_wait_ticks += wait_ticks;
-	return status == 0 ? profile_acquired(mutex, site, wait_ticks) : status;
+	if (status == 0)
+		count(attempt);
+	if (status != EBUSY || is_paused())
+		return status == EBUSY && may_wait;
+	if (!may_wait) {
+		atomic_fetch_add_explicit(&own_notice(0)->failed_tries, 1, memory_order_relaxed);
+		return false;
+	}
+	/* Now, since the thread has nothing to do, and holds nobody up. */
+	attempt->stack = stack_number(attempt->site, MOST_FRAMES);
+	if (attempt->stack == 0)
+		modules_record(attempt->site);
+	attempt->start_ticks = ticks();
+	attempt->notice = announce_wait(attempt);
+	queue_join(queue_of(attempt->lock), attempt->start_ticks);
+	return true;
 }
 
 void
-profile_failed_try(void)
+profile_waited(struct attempt *attempt, int status)
 {
-	atomic_fetch_add_explicit(&own_wait(0)->failed_tries, 1, memory_order_relaxed);
+	if (attempt->start_ticks != 0) {
+		const int64_t took = (int64_t)(ticks_after_loads() - attempt->start_ticks);
+
+		attempt->wait_ticks = took > 0 ? (uint64_t)took : 1;
+		queue_leave(queue_of(attempt->lock), attempt->start_ticks + attempt->wait_ticks);
+	}
+	if (attempt->notice != NULL)
+		atomic_store_explicit(&attempt->notice->since_ticks, 0, memory_order_release);
+	if (status == ETIMEDOUT && !is_paused())
+		profile_report()->other_wait_ticks += attempt->wait_ticks;
+	if (status == 0)
+		count(attempt);
+}
+
+/* A hold from before anybody waited has no stack, so that of its release stands in. */
+static void
+charge(struct report_entry *entry, uint64_t caused_ticks)
+{
+	struct entry_key key = entry->key;
+
+	if (key.stack == 0 && (key.stack = stack_number(key.site, FRAMES_OF_A_HOLDER)) != 0)
+		entry = entry_for(key, entry->access);
+	if (entry != NULL)
+		entry_contention(entry)->caused_ticks += caused_ticks;
 }
 
 void
-profile_end_hold(const pthread_mutex_t *mutex)
+profile_end_hold(const void *lock)
 {
-	struct timed_hold *const hold = timed_hold_of(mutex);
+	struct hold *const hold = hold_of(lock);
 
-	if (hold == NULL || mutex_is_nested(mutex))
+	if (hold == NULL)
 		return;
-	const int64_t held =
-	    (int64_t)(ticks_after_loads() - hold->start - report->head.clock_cost_ticks);
+	if (hold->reentries > 0) {
+		hold->reentries--;
+		return;
+	}
+	if (hold->stands_for > 0) {
+		const int64_t held = (int64_t)(ticks_after_loads() - hold->start_ticks -
+		    this_process.report->clock_cost_ticks);
 
-	/* Horvitz and Thompson's estimates. */
-	hold->entry->hold_ticks += held * hold->stands_for;
-	hold->entry->hold_variance +=
-	    (float)held * (float)held * (float)(hold->stands_for * (hold->stands_for - 1));
+		/* Horvitz and Thompson's estimates. */
+		hold->entry->hold_ticks += held * hold->stands_for;
+		hold->entry->hold_variance +=
+		    (float)held * (float)held * (float)(hold->stands_for * (hold->stands_for - 1));
+	}
+	const int64_t caused_ticks = queue_ticks_since(hold->queue, hold->queue_reading);
+
+	if (caused_ticks > 0)
+		charge(hold->entry, (uint64_t)caused_ticks);
 	drop(hold);
 }

@@ -1,27 +1,58 @@
-/* Counts every acquisition and wait, by mutex and call site, and times a sample of the holds. */
+/* Counts every acquisition and wait, by lock and call site, and times a sample of the holds. */
 #ifndef PRELOAD_PROFILE_H
 #define PRELOAD_PROFILE_H
 
-#include "preload/libc.h"
 #include "preload/process.h"
 
-/* The holds that this thread is timing. */
-INTERNAL extern _Thread_local uint32_t timed_hold_count;
+enum { MOST_HOLDS_AT_ONCE = 16 };
+
+/* The locks that a thread holds, the latest last. */
+struct own_holds {
+	uint32_t count;
+	struct hold {
+		const void *lock;
+		struct report_entry *entry;
+		const _Atomic uint64_t *queue;
+		uint64_t queue_reading;
+		uint32_t stands_for; /* 0 unless it is timed */
+		uint32_t reentries;
+		uint64_t start_ticks;
+	} items[MOST_HOLDS_AT_ONCE];
+};
+
+INTERNAL extern _Thread_local struct own_holds own_holds;
+
+struct attempt {
+	const void *lock;
+	uintptr_t site;
+	enum access access;
+	/* Only for one that waits. */
+	uint32_t stack;
+	uint64_t start_ticks, wait_ticks;
+	struct report_wait *notice;
+};
 
 /* In each process, a fork's child too. */
 void profile_begin(void);
-/* With the mutex held. `wait_ticks` is 0 only if it was free. Returns 0, as the hook will. */
-int profile_acquired(const pthread_mutex_t *, uintptr_t site, uint64_t wait_ticks);
-/* Takes the mutex, which a try found held, and records the wait. */
-int profile_wait(pthread_mutex_t *, struct patience, uintptr_t site);
-void profile_failed_try(void);
-void profile_end_hold(const pthread_mutex_t *);
+/* With a mutex held that was free. Returns 0, as the hook will. */
+int profile_acquired(const pthread_mutex_t *, uintptr_t site);
+/* After a try that gave `status`. True if the caller must now wait, and then tell how that went. */
+bool profile_tried(struct attempt *, int status, bool may_wait);
+void profile_waited(struct attempt *, int status);
+void profile_end_hold(const void *lock);
 
 static inline void
-profile_releasing(const pthread_mutex_t *mutex)
+profile_releasing(const void *lock)
 {
-	if (unlikely(timed_hold_count > 0))
-		profile_end_hold(mutex);
+	if (own_holds.count == 0)
+		return;
+	const struct hold *const last = &own_holds.items[own_holds.count - 1];
+
+	if (last->lock == lock && (last->stands_for | last->reentries) == 0 &&
+	    atomic_load_explicit(last->queue, memory_order_relaxed) == last->queue_reading)
+		own_holds.count--;
+	else
+		profile_end_hold(lock);
 }
 
 #endif

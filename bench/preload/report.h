@@ -13,13 +13,22 @@
 #define MAX_THREADS_VARIABLE "LOCKBENCH_MAX_THREADS"
 #define REPORT_MAGIC UINT64_C(0x6c6f636b62656e63)
 
-enum { MOST_REPORT_MODULES = 1 << 16, MOST_REPORT_ENTRIES = 1 << 22, MOST_REPORT_WAITS = 1 << 13 };
+enum {
+	MOST_REPORT_MODULES = 1 << 16,
+	MOST_REPORT_ENTRIES = 1 << 22,
+	MOST_REPORT_WAITS = 1 << 13,
+	MOST_REPORT_STACKS = 1 << 17,
+	MOST_FRAMES = 62,
+};
+
+enum access { AS_MUTEX, AS_READER, AS_WRITER, ACCESS_COUNT };
 
 enum sighting { SAW_MUTEX = 1, SAW_LIBC_ONLY_MUTEX = 2, SAW_RWLOCK = 4 };
 
 struct report {
 	uint64_t magic;
-	bool profiling; /* then this is the start of a struct profile_report */
+	bool profiling;         /* then this is the start of a struct profile_report */
+	_Atomic bool is_paused; /* the profile, while a server has no load */
 	uint64_t clock_cost_ticks;
 	_Atomic uint32_t processes;
 	_Atomic uint32_t most_threads; /* that used mutexes, at once, in one process */
@@ -28,16 +37,36 @@ struct report {
 	char failure[256];
 };
 
-/* One mutex, as taken from one place. Only the mutex's holder writes it. */
+/* One lock, as taken from one place. Only its holder writes it, so each reader has its own. */
 struct report_entry {
-	_Alignas(64) uint64_t mutex;
-	uint64_t site; /* a return address */
-	uint64_t acquisitions, waited, wait_ticks;
+	_Alignas(64) struct entry_key {
+		uint64_t mutex;
+		uint64_t site;   /* a return address */
+		uint32_t stack;  /* 0 until somebody has waited for the lock */
+		uint32_t thread; /* 0 too until then, but for a reader */
+	} key;
+	uint64_t acquisitions;
 	int64_t hold_ticks; /* an estimate */
 	uint32_t next;      /* in its process's hash chain */
 	uint32_t process;   /* numbered from 1, since exec() keeps the pid */
 	int32_t pid;
 	float hold_variance; /* of hold_ticks, from its sampling */
+	uint8_t access;
+	bool has_contention;
+};
+
+/* The rest of an entry, which most never need. */
+struct report_contention {
+	_Alignas(64) uint64_t waited;
+	uint64_t wait_ticks, max_wait_ticks;
+	uint64_t caused_ticks;            /* others' waiting during its holds */
+	uint64_t first_ticks, last_ticks; /* when its waits began and ended */
+	uint64_t threads;                 /* a bit for each, by its id modulo 64 */
+};
+
+struct report_stack {
+	uint32_t next, depth;
+	uint64_t frames[MOST_FRAMES]; /* return addresses, the innermost first */
 };
 
 /* A wait that is under way, which would otherwise go unseen if the program hangs. */
@@ -60,11 +89,13 @@ struct report_module {
 struct profile_report {
 	struct report head;
 	_Alignas(64) _Atomic uint32_t entry_count;
-	_Atomic uint32_t module_count;
+	_Atomic uint32_t module_count, stack_count;
 	/* What came after the entries ran out, and timed waits that gave up. */
 	_Atomic uint64_t other_acquisitions, other_waited, other_wait_ticks;
 	struct report_wait waits[MOST_REPORT_WAITS];
 	struct report_entry entries[MOST_REPORT_ENTRIES];
+	struct report_contention contention[MOST_REPORT_ENTRIES];
+	struct report_stack stacks[MOST_REPORT_STACKS];
 	struct report_module modules[MOST_REPORT_MODULES];
 };
 

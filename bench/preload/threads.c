@@ -9,6 +9,7 @@
 
 #include "preload/mutexes.h"
 #include "preload/profile.h"
+#include "preload/stacks.h"
 
 /* For a process that was given the library without its settings. */
 enum { FALLBACK_MAX_THREADS = 256 };
@@ -55,6 +56,7 @@ leave_thread(void *unused)
 	(void)unused;
 	this_thread.has_left = true;
 	mutexes_leave_thread();
+	stacks_leave_thread();
 	live_threads--;
 }
 

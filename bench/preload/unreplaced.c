@@ -57,14 +57,15 @@ pthread_mutex_lock(pthread_mutex_t *mutex)
 	    atomic_load_explicit(&this_process.sightings, memory_order_relaxed) & SAW_MUTEX;
 
 	return is_routine && libc()->mutex_trylock(mutex) == 0 ?
-	    profile_acquired(mutex, CALL_SITE, 0) :
+	    profile_acquired(mutex, CALL_SITE) :
 	    hook_lock(mutex, CALL_SITE);
 }
 
 EXPORTED int
 pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-	return timed_hold_count == 0 ? libc()->mutex_unlock(mutex) : hook_unlock(mutex);
+	profile_releasing(mutex);
+	return libc()->mutex_unlock(mutex);
 }
 
 ALSO_UNDERSCORED(pthread_mutex_lock);

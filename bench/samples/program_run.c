@@ -3,31 +3,40 @@
 static const char *const PURPOSE_NAMES[PURPOSE_COUNT] = {NULL, "cold", "mutexes"};
 
 #define RECORD struct waiting
-static const struct record_type WAITING_RECORD = {FIELDS({FIELD(acquisitions)}, {FIELD(waited)},
-    {FIELD(wait_ns)}, {FIELD(hold_ns)}, {FIELD(hold_error_ns)})};
+static const struct record_type WAITING_RECORD = {
+    FIELDS({FIELD(acquisitions)}, {FIELD(waited)}, {FIELD(wait_ns)}, {FIELD(hold_ns)},
+	{FIELD(hold_error_ns)}, {FIELD(max_wait_ns)}, {FIELD(caused_wait_ns)})};
 
 #undef RECORD
 #define RECORD struct site_record
-static const struct record_type SITE_RECORD = {
-    FIELDS({PART(figures, WAITING_RECORD)}, {FIELD(offset)}, {FIELD(function)}, {FIELD(file)},
-	{FIELD(line)}, {FIELD(module)}, {FIELD(name)})};
+static const struct record_type SITE_RECORD = {FIELDS({PART(figures, WAITING_RECORD)},
+    {FIELD(offset)}, {FIELD(function)}, {FIELD(file)}, {FIELD(line)}, {FIELD(module)},
+    {FIELD(wrapper)}, {FIELD(access)}, {FIELD(name)}, {FIELD(mutex_count), .sparse = true})};
 
 #undef RECORD
 #define RECORD struct mutex_record
 static const struct record_type MUTEX_RECORD = {FIELDS({PART(figures, WAITING_RECORD)},
-    {FIELD(name)}, {FIELD(pid)}, {FIELD(site_count)}, {LIST(sites, listed_sites, SITE_RECORD)})};
+    {FIELD(name)}, {FIELD(access)}, {FIELD(pid)}, {FIELD(threads)}, {FIELD(span_ns)},
+    {FIELD(site_count)}, {LIST(sites, listed_sites, SITE_RECORD)})};
 
 #undef RECORD
 #define RECORD struct mutexes_record
 static const struct record_type MUTEXES_RECORD = {FIELDS({PART(figures, WAITING_RECORD)},
     {FIELD(count)}, {FIELD(processes)}, {FIELD(unlisted_acquisitions)}, {FIELD(unlisted_wait_ns)},
-    {LIST(hottest, listed, MUTEX_RECORD)}, {FIELD(failed_tries)}, {FIELD(open_waits)},
-    {POINTER(longest_open_wait, SITE_RECORD)}, {FIELD(complete)})};
+    {LIST(hottest, listed, MUTEX_RECORD)}, {FIELD(site_count)},
+    {LIST(sites, listed_sites, SITE_RECORD)}, {FIELD(rwlock_wait_ns)}, {FIELD(shortest_hold_ns)},
+    {FIELD(failed_tries)}, {FIELD(open_waits)}, {POINTER(longest_open_wait, SITE_RECORD)},
+    {FIELD(complete)})};
 
 #undef RECORD
 #define RECORD struct interposed_record
 static const struct record_type INTERPOSED_RECORD = {
     FIELDS({FIELD(processes)}, {FIELD(mutexes)}, {FIELD(libc_only_mutexes)}, {FIELD(rwlocks)})};
+
+#undef RECORD
+#define RECORD struct sightings
+static const struct record_type SIGHTINGS_RECORD = {
+    FIELDS({FIELD(asleep_ns)}, {FIELD(cpu_ns)}, {FIELD(without_library), .sparse = true})};
 
 /* In a file, a run is a sample of one operation by one thread. */
 #undef RECORD
@@ -37,7 +46,8 @@ const struct record_type PROGRAM_RUN_RECORD = {
 	{FIELD(left_processes), .sparse = true}, {FIELD(suspended), .sparse = true},
 	{FIELD(program_threads), .sparse = true}, {POINTER(interposed, INTERPOSED_RECORD)},
 	{FIELD(status)}, {FIELD(failure)}, {FIELD(real_ns)}, {FIELD_CALLED("wall_ns", real_ns)},
-	{FIELD(user_ns)}, {FIELD(system_ns)},
+	{FIELD(user_ns)}, {FIELD(system_ns)}, {FIELD(metric)},
+	{POINTER(watched, SIGHTINGS_RECORD), .lenient = true},
 	{CHOICE(instrument, PURPOSE_NAMES), .sparse = true, .lenient = true},
 	{POINTER(mutexes, MUTEXES_RECORD), .lenient = true}),
     .constants = "{\"type\":\"sample\",\"block\":0,\"workload\":\"exec\",\"hold_ns\":0,"

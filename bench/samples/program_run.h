@@ -1,4 +1,4 @@
-/* One run of a real program under one lock, from `exec`. */
+/* One run of a real program under one lock, from `exec`; or of one side of `ab --commands`. */
 #ifndef SAMPLES_PROGRAM_RUN_H
 #define SAMPLES_PROGRAM_RUN_H
 
@@ -6,11 +6,14 @@
 
 #define SYSTEM_LOCK "system"
 
+enum { MOST_LISTED_SITES = 100, MOST_THREADS_TOLD_APART = 64 };
+
 enum purpose { TIMED_RUN, COLD_RUN, PROFILED_RUN, PURPOSE_COUNT };
 
 /* Of one call site, one mutex, or all. */
 struct waiting {
 	double acquisitions, waited, wait_ns, hold_ns, hold_error_ns;
+	double max_wait_ns, caused_wait_ns; /* the second is others', during its holds */
 };
 
 struct site_record {
@@ -18,13 +21,18 @@ struct site_record {
 	uint64_t offset;
 	const char *module, *function, *file;
 	double line;
-	const char *name; /* of the mutex, for a wait that never ended */
+	const char *wrapper; /* the function through which it takes the lock, or NULL */
+	const char *access;  /* "read" or "write"; NULL for a mutex */
+	const char *name;    /* of its hottest lock */
+	uint64_t mutex_count;
 };
 
 struct mutex_record {
 	struct waiting figures;
-	const char *name;
+	const char *name, *access;
 	double pid;
+	uint32_t threads; /* that waited or were waited for, as far as they can be told apart */
+	double span_ns;   /* from its first wait to its last, if it had many */
 	uint64_t site_count;
 	const struct site_record *sites; /* the hottest */
 	size_t listed_sites;
@@ -33,9 +41,13 @@ struct mutex_record {
 struct mutexes_record {
 	struct waiting figures;
 	uint64_t count, processes, unlisted_acquisitions, failed_tries, open_waits;
-	double unlisted_wait_ns;
+	double unlisted_wait_ns, rwlock_wait_ns;
+	double shortest_hold_ns; /* that can be timed */
 	const struct mutex_record *hottest;
 	size_t listed;
+	uint64_t site_count;
+	const struct site_record *sites; /* the hottest, over all locks */
+	size_t listed_sites;
 	const struct site_record *longest_open_wait;
 	bool complete;
 };
@@ -46,15 +58,23 @@ struct interposed_record {
 	bool mutexes, libc_only_mutexes, rwlocks;
 };
 
+/* What was seen of the threads from outside. */
+struct sightings {
+	double asleep_ns; /* but for waits for a thread's or a child's end, or for a signal */
+	double cpu_ns;    /* which falls short of the run's if many were too brief to see */
+	struct strings without_library;
+};
+
 struct program_run {
 	uint32_t round;
 	const char *lock;
 	const char *status, *failure; /* a failed run has no times */
 	enum purpose instrument;
-	double real_ns, user_ns, system_ns;
+	double real_ns, user_ns, system_ns, metric;
 	uint32_t program_threads;
 	bool left_processes, suspended;
 	const struct interposed_record *interposed;
+	const struct sightings *watched;
 	const struct mutexes_record *mutexes;
 };
 

@@ -218,6 +218,9 @@ results_add_program_run(struct results *results, const struct program_run *recor
 	    results, run.status, (struct failure){run.lock, run.failure, NO_SIDE}, arena);
 	if (run.failure == NULL && !(run.real_ns >= 1 && run.real_ns <= 0x1p53))
 		return fail_damaged(error, "wall_ns", "more than 0, and within its limit");
+	if (run.failure == NULL && run.instrument == TIMED_RUN &&
+	    results->run.exec->metric != NULL && !(run.metric >= 0))
+		return fail_damaged(error, "metric", "0 or more");
 	*append(results->program_runs, results->program_run_count) = run;
 	arena_take_all(&results->arena, arena);
 	return true;

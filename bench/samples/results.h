@@ -79,6 +79,10 @@ struct results {
 	struct arena arena;
 };
 
+#define each_program_run(item, results) \
+	each_item ( \
+	    const struct program_run, item, (results)->program_runs, (results)->program_run_count)
+
 /* These take in a run's records. They take over what they need of the arena that holds one. */
 bool results_begin(struct results *, const struct run_record *, struct arena *, struct error *);
 bool results_add_sample(

@@ -21,8 +21,17 @@ static const struct record_type PAIRS_RECORD = {FIELDS({OBJECT(before, SIDE_RECO
 #define RECORD struct program_record
 static const struct record_type PROGRAM_RECORD = {
     FIELDS({FIELD(command)}, {FIELD(prepare)}, {FIELD(max_threads)}, {FIELD(cpus)},
-	{FIELD(spinning)}, {FIELD(threshold_pct), .sparse = true}),
+	{FIELD(spinning)}, {FIELD(threshold_pct), .sparse = true}, {FIELD(load), .sparse = true},
+	{FIELD(ready), .sparse = true}, {FIELD(metric), .sparse = true},
+	{FIELD(lower_is_better), .sparse = true}, {FIELD(commands), .sparse = true},
+	{FIELD(budget_s), .sparse = true}),
     .writes_null = true};
+
+#undef RECORD
+#define RECORD struct origin_record
+static const struct record_type ORIGIN_RECORD = {FIELDS({FIELD(command), .required = true},
+    {FIELD(mutex), .required = true}, {FIELD(lock), .required = true}, {FIELD(threads)},
+    {FIELD(ops_per_sec)}, {FIELD(share)}, {FIELD(other_wait_share)})};
 
 #undef RECORD
 #define RECORD struct costs
@@ -53,8 +62,14 @@ const struct record_type RUN_RECORD = {
 	{FIELD(witness), .sparse = true},
 	{LIST(sources, source_count, SOURCE_RECORD), .sparse = true},
 	{FIELD(cflags), .sparse = true}, {FIELD(libs), .sparse = true}, {POINTER(ab, PAIRS_RECORD)},
-	{POINTER(exec, PROGRAM_RECORD)}),
+	{POINTER(exec, PROGRAM_RECORD)}, {POINTER(from, ORIGIN_RECORD), .sparse = true}),
     .constants = "{\"type\":\"run\",\"format\":\"lockbench\"}", .writes_null = true};
+
+bool
+run_compares_commands(const struct run_record *run)
+{
+	return run->exec != NULL && run->exec->commands.count == 2;
+}
 
 struct run_record
 run_record_new(const char *label, char *const *argv)

@@ -6,10 +6,13 @@
 #include "machine/placement.h"
 #include "samples/scenario.h"
 
-/* A file says the oldest version that reads it rightly. Version 1 would take reads for writes. */
-enum { FIRST_VERSION = 1, READERS_VERSION = 2, RESULTS_VERSION = READERS_VERSION };
+/*
+ * A file says the oldest version that reads it rightly. Version 1 would take reads for writes and
+ * rwlocks for mutexes, judge by time where there is a metric, and call two commands locks.
+ */
+enum { FIRST_VERSION = 1, SECOND_VERSION = 2, RESULTS_VERSION = SECOND_VERSION };
 
-/* From run or simulate; from ab; from exec. */
+/* From run or simulate; from ab; from exec or ab --commands. */
 enum run_kind { RUN_SWEEP, RUN_PAIRS, RUN_PROGRAM };
 
 enum source { MEASURED, EMULATED, SIMULATED, SOURCE_COUNT };
@@ -31,10 +34,23 @@ struct pairs_record {
 };
 
 struct program_record {
-	const char *command, *prepare;
+	const char *command, *prepare, *load, *ready, *metric;
+	bool lower_is_better;
+	struct strings commands; /* before and after, whose samples have those as their locks */
+	double budget_s;
 	uint32_t max_threads, cpus;
 	struct strings spinning; /* the locks that never sleep */
 	double threshold_pct;
+};
+
+/* The mutex of a real program that a sweep stands in for. */
+struct origin_record {
+	const char *command, *mutex;
+	const char *lock; /* ours that it was under, or is most like */
+	uint32_t threads;
+	double ops_per_sec;      /* its acquisitions, while it was in use */
+	double share;            /* of the run, for which it was */
+	double other_wait_share; /* of the threads' time, at other locks or asleep */
 };
 
 /* What the model was run with. Release 0.1.0 recorded only the first four, and `fitted`. */
@@ -83,10 +99,13 @@ struct run_record {
 	const struct costs *model;
 	const struct pairs_record *ab;
 	const struct program_record *exec;
+	const struct origin_record *from;
 };
 
 extern const struct record_type RUN_RECORD, SIDE_RECORD, COSTS_RECORD;
 
+/* Whether it is from `ab --commands`. */
+bool run_compares_commands(const struct run_record *);
 /* With what every run records of itself. `label` may be NULL. */
 struct run_record run_record_new(const char *label, char *const *argv);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "words/mutexes.h"
 #include "words/run.h"
@@ -15,6 +16,8 @@ enum {
 	WAITED_SHARE,
 	WAIT,
 	WAIT_SHARE,
+	LONGEST,
+	CAUSED,
 	HOLD,
 	HOLD_ERROR,
 	PLACE,
@@ -25,11 +28,20 @@ enum {
 	RUN_NS,
 	ALL_WAIT,
 	SOURCE,
+	MAX_WAIT,
+	CAUSED_WAIT,
+	UNEXPLAINED,
+	ACCESS,
+	MUTEX_COUNT,
+	WRAPPER,
+	HOLD_NOTE,
 	COLUMN_COUNT
 };
-enum { MUTEXES_FOR_PEOPLE = 10, SITES_FOR_PEOPLE = 3 };
+enum { ROWS_FOR_PEOPLE = 10, SITES_FOR_PEOPLE = 3 };
 
-static const double DOUBTFUL_HOLD_ERROR = 0.25;
+const char *const GROUPING_NAMES[] = {"mutex", "site"};
+
+static const double WORTHLESS_HOLD_ERROR = 0.6, NEGLIGIBLE_SHARE = 0.002;
 
 static const struct column COLUMNS[COLUMN_COUNT] = {
     [LOCK] = {"lock", NULL, NULL},
@@ -40,6 +52,8 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [WAITED_SHARE] = {"waited_share", "waited", show_share},
     [WAIT] = {"wait_ns", "wait", format_duration},
     [WAIT_SHARE] = {"wait_share", "of run", show_share},
+    [LONGEST] = {NULL, "longest", format_duration},
+    [CAUSED] = {NULL, "caused", format_duration},
     [HOLD] = {"hold_ns_sampled", "hold*", format_duration},
     [HOLD_ERROR] = {"hold_error_ns", NULL, format_duration},
     [PLACE] = {NULL, "mutex, and its call sites", NULL},
@@ -50,11 +64,26 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [RUN_NS] = {"run_ns", NULL, show_count},
     [ALL_WAIT] = {"all_wait_ns", NULL, show_count},
     [SOURCE] = {"source", NULL, NULL},
+    [MAX_WAIT] = {"max_wait_ns", NULL, show_count},
+    [CAUSED_WAIT] = {"caused_wait_ns", NULL, show_count},
+    [UNEXPLAINED] = {"unexplained_ns", NULL, show_count},
+    [ACCESS] = {"access", NULL, NULL},
+    [MUTEX_COUNT] = {"mutexes", NULL, show_count},
+    [WRAPPER] = {"wrapper", NULL, NULL},
+    [HOLD_NOTE] = {"hold_note", NULL, NULL},
 };
 
-static struct value *
-add_figures(struct table *table, const struct program_run *run, const struct waiting *figures)
+static bool
+is_shared(const char *access)
 {
+	return string_equal(string_or(access, ""), "read");
+}
+
+static struct value *
+add_figures(struct table *table, const struct program_run *run, const struct waiting *figures,
+    bool is_exclusive)
+{
+	const double untimeable_ns = figures->acquisitions * run->mutexes->shortest_hold_ns;
 	struct value *const values = table_add_row(table);
 
 	values[ACQUISITIONS].number = figures->acquisitions;
@@ -62,82 +91,158 @@ add_figures(struct table *table, const struct program_run *run, const struct wai
 	values[WAITED_SHARE].number = figures->waited / figures->acquisitions;
 	values[WAIT].number = figures->wait_ns;
 	values[WAIT_SHARE].number = figures->wait_ns / run->real_ns;
+	values[LONGEST].number = values[MAX_WAIT].number = figures->max_wait_ns;
+	values[CAUSED].number = values[CAUSED_WAIT].number = figures->caused_wait_ns;
 	/* One sampled hold stands for many, and may be a long one. */
-	values[HOLD].number = figures->hold_ns > run->real_ns ? run->real_ns : figures->hold_ns;
+	values[HOLD].number =
+	    is_exclusive && figures->hold_ns > run->real_ns ? run->real_ns : figures->hold_ns;
 	values[HOLD_ERROR].number = figures->hold_error_ns;
-	if (figures->hold_error_ns > DOUBTFUL_HOLD_ERROR * figures->hold_ns && figures->hold_ns > 0)
+	if (figures->hold_ns < untimeable_ns &&
+	    figures->caused_wait_ns > MAX(run->program_threads, 2) * 2 * untimeable_ns) {
+		/* The samples missed the holds that matter. */
+		values[HOLD].text = "?";
+		values[HOLD_NOTE].text = "doubtful";
+	} else if (figures->hold_ns < untimeable_ns) {
+		values[HOLD] =
+		    (struct value){string_kept("<%s", format_duration(untimeable_ns).chars), 0};
+		values[HOLD_NOTE].text = "below what can be timed";
+	} else if (figures->hold_error_ns > DOUBTFUL_HOLD_ERROR * figures->hold_ns &&
+	    figures->hold_ns > 0) {
 		values[HOLD].text = string_kept("%s?", format_duration(values[HOLD].number).chars);
+		/* It rests on one sample, as of a thread that was preempted. */
+		if (figures->hold_error_ns > WORTHLESS_HOLD_ERROR * figures->hold_ns)
+			values[HOLD].text = "?";
+		values[HOLD_NOTE].text = "doubtful";
+	}
 	return values;
 }
 
 static void
-add_for_programs(struct table *table, const struct program_run *run,
-    const struct mutex_record *mutex, enum source source)
+describe_run(struct value *values, const struct summary *summary, const struct program_run *run)
 {
-	struct value *const values = add_figures(table, run, &mutex->figures);
-	struct text list = {0};
-
-	for (size_t i = 0; i < mutex->listed_sites; i++)
-		text_add_item(&list, "; ", "%s", site_in_words(&mutex->sites[i]));
 	values[LOCK].text = run->lock;
-	values[MUTEX].text = mutex->name;
-	values[PID].number = mutex->pid;
-	if (mutex->listed_sites > 0) {
-		values[FUNCTION].text = mutex->sites->function;
-		values[SOURCE_FILE].text = mutex->sites->file;
-		values[LINE].number = mutex->sites->line;
-	}
-	values[SITES].text = text_keep(&list);
 	values[RUN_NS].number = run->real_ns;
 	values[ALL_WAIT].number = run->mutexes->figures.wait_ns;
-	values[SOURCE].text = SOURCE_NAMES[source];
+	values[UNEXPLAINED].number = unexplained_ns(summary->results, run);
+	values[SOURCE].text = SOURCE_NAMES[summary->run->source];
 }
 
 static void
-add_for_people(struct table *table, const struct program_run *run, const struct mutex_record *mutex)
+describe_site(struct value *values, const struct site_record *site)
 {
-	struct text name = {0};
+	values[FUNCTION].text = site->function;
+	values[SOURCE_FILE].text = site->file;
+	values[LINE].number = site->line;
+	values[WRAPPER].text = site->wrapper;
+}
 
-	text_add(&name, "%s", string_or(mutex->name, "?"));
+static struct value *
+add_site(struct table *table, const struct program_run *run, const struct site_record *site)
+{
+	struct value *const values = add_figures(
+	    table, run, &site->figures, site->mutex_count == 1 && !is_shared(site->access));
+
+	describe_site(values, site);
+	values[PLACE].text = site_and_lock_in_words(site);
+	values[SITES].text = site_in_words(site);
+	values[MUTEX].text = site->name;
+	values[ACCESS].text = site->access;
+	values[MUTEX_COUNT].number = (double)site->mutex_count;
+	return values;
+}
+
+static struct value *
+add_mutex(struct table *table, const struct program_run *run, const struct mutex_record *mutex)
+{
+	struct value *const values =
+	    add_figures(table, run, &mutex->figures, !is_shared(mutex->access));
+	struct text list = {0}, name = {0};
+
+	for (size_t i = 0; i < mutex->listed_sites; i++)
+		text_add_item(&list, "; ", "%s", site_in_words(&mutex->sites[i]));
+	if (mutex->listed_sites > 0)
+		describe_site(values, mutex->sites);
+	text_add(&name, "%s", lock_in_words(mutex->name, mutex->access));
 	if (run->mutexes->processes > 1)
 		text_add(&name, " in process %.0f", mutex->pid);
 	if (mutex->site_count > SITES_FOR_PEOPLE)
 		text_add(&name, " (%" PRIu64 " sites)", mutex->site_count);
 	if (mutex->listed_sites == 1)
-		text_add(&name, " at %s", site_in_words(mutex->sites));
-	add_figures(table, run, &mutex->figures)[PLACE].text = text_keep(&name);
+		text_add(&name, " at %s", site_in_brief(mutex->sites));
+	values[PLACE].text = text_keep(&name);
+	values[SITES].text = text_keep(&list);
+	values[MUTEX].text = mutex->name;
+	values[ACCESS].text = mutex->access;
+	values[MUTEX_COUNT].number = 1;
+	values[PID].number = mutex->pid;
+	return values;
+}
+
+static void
+add_sites_below(
+    struct table *table, const struct program_run *run, const struct mutex_record *mutex)
+{
 	for (size_t i = 0;
-	     mutex->listed_sites > 1 && i < mutex->listed_sites && i < SITES_FOR_PEOPLE; i++)
-		add_figures(table, run, &mutex->sites[i].figures)[PLACE].text =
-		    string_kept("  at %s", site_in_words(&mutex->sites[i]));
+	     mutex->listed_sites > 1 && i < MIN(mutex->listed_sites, SITES_FOR_PEOPLE); i++)
+		add_site(table, run, &mutex->sites[i])[PLACE].text =
+		    string_kept("  at %s", site_in_brief(&mutex->sites[i]));
+}
+
+static size_t
+sites_worth_showing(const struct mutexes_record *mutexes)
+{
+	size_t count = MIN(mutexes->listed_sites, ROWS_FOR_PEOPLE);
+
+	while (count > SITES_FOR_PEOPLE &&
+	    mutexes->sites[count - 1].figures.wait_ns +
+		    mutexes->sites[count - 1].figures.caused_wait_ns <
+		NEGLIGIBLE_SHARE * mutexes->figures.wait_ns)
+		count--;
+	return count;
+}
+
+static void
+add_profile(struct table *table, const struct summary *summary, const struct program_run *run,
+    enum grouping by, bool for_people)
+{
+	const struct mutexes_record *const mutexes = run->mutexes;
+	const uint64_t total = by == BY_SITE ? mutexes->site_count : mutexes->count;
+	const size_t listed = by == BY_SITE ? mutexes->listed_sites : mutexes->listed;
+	const size_t shown = !for_people ? listed :
+	    by == BY_SITE                ? sites_worth_showing(mutexes) :
+					   MIN(listed, ROWS_FOR_PEOPLE);
+
+	if (listed > 0)
+		table_add_heading(table,
+		    string_kept("Mutexes %s, by %s%s%s", under_what(summary->run, run),
+			by == BY_SITE ? "call site" : "wait",
+			total > shown ? string_kept(": the first %zu of %" PRIu64, shown, total) :
+					"",
+			source_mark(summary->run->source)));
+	for (size_t i = 0; i < shown; i++) {
+		describe_run(by == BY_SITE ? add_site(table, run, &mutexes->sites[i]) :
+					     add_mutex(table, run, &mutexes->hottest[i]),
+		    summary, run);
+		if (by == BY_MUTEX && for_people)
+			add_sites_below(table, run, &mutexes->hottest[i]);
+	}
 }
 
 struct table
-mutex_table(const struct summary *summary, enum format format)
+mutex_table(const struct summary *summary, enum grouping by, enum format format)
 {
+	const bool for_people = format_is_for_people(format);
 	struct table table = table_new(COLUMNS, COLUMN_COUNT);
 
-	for (size_t i = 0; i < summary->results->program_run_count; i++) {
-		const struct program_run *const run = &summary->results->program_runs[i];
-
-		if (run->mutexes == NULL || run->mutexes->listed == 0)
-			continue;
-		table_add_heading(&table,
-		    string_kept("Mutexes under %s, by wait%s%s", run->lock,
-			run->mutexes->count > MUTEXES_FOR_PEOPLE ?
-			    string_kept(": the first %d of %" PRIu64, MUTEXES_FOR_PEOPLE,
-				run->mutexes->count) :
-			    "",
-			source_mark(summary->run->source)));
-		for (size_t j = 0; j < run->mutexes->listed; j++)
-			if (!format_is_for_people(format))
-				add_for_programs(
-				    &table, run, &run->mutexes->hottest[j], summary->run->source);
-			else if (j < MUTEXES_FOR_PEOPLE)
-				add_for_people(&table, run, &run->mutexes->hottest[j]);
-	}
+	if (by == GROUPING_COUNT)
+		by = for_people && summary->run->version > FIRST_VERSION ? BY_SITE : BY_MUTEX;
+	if (by == BY_SITE)
+		table.columns[PLACE].heading = "site: lock";
+	each_program_run (run, summary->results)
+		if (run->mutexes != NULL)
+			add_profile(&table, summary, run, by, for_people);
 	add_waiting(&table.after, summary);
 	if (table.line_count > 0)
-		strings_add(&table.after, "%s", HOLD_NOTE);
+		strings_add(&table.after, "%s", PROFILE_NOTE);
 	return table;
 }

@@ -4,7 +4,11 @@
 #include "analysis/summary.h"
 #include "tables/table.h"
 
-/* The profiles of `exec`. Programs get a row for each mutex, and people its call sites too. */
-struct table mutex_table(const struct summary *, enum format);
+enum grouping { BY_MUTEX, BY_SITE, GROUPING_COUNT };
+
+extern const char *const GROUPING_NAMES[GROUPING_COUNT];
+
+/* A real program's profiles. Given GROUPING_COUNT, people get sites, and programs mutexes. */
+struct table mutex_table(const struct summary *, enum grouping, enum format);
 
 #endif

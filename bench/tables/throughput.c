@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tables/cell_columns.h"
+#include "words/forecast.h"
 #include "words/run.h"
 #include "words/winners.h"
 
@@ -196,5 +197,6 @@ throughput_table(const struct summary *summary, bool with_stats)
 	}
 	add_failures(&table.after, summary->results);
 	add_winners(&table.after, summary);
+	add_forecast(&table.after, summary);
 	return table;
 }

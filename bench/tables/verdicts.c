@@ -99,7 +99,8 @@ add_row(struct table *table, const struct comparison *comparison, const struct c
 		const struct value value = {
 		    change_value(change, change->values[side]), change->values[side]};
 
-		if (comparison->kind != OF_TIMES || !format_is_for_people(format))
+		if (comparison->kind != OF_TIMES || comparison->of_commands ||
+		    !format_is_for_people(format))
 			values[VALUE_BEFORE + side] = value;
 		else if (side == AFTER)
 			values[TIME] = value;
@@ -144,6 +145,8 @@ verdict_table(const struct comparison *comparison, enum format format)
 	struct table table = table_of_cells(COLUMNS, COLUMN_COUNT, CELL, false);
 	const char *last_section = "";
 
+	if (comparison->count > 0 && comparison->changes->clock == OWN_METRIC)
+		table.columns[TIME].heading = "mean";
 	add_comparison_preamble(&table.before, comparison);
 	each_change (change, comparison) {
 		const char *const section = change_section(comparison, change);

@@ -153,7 +153,7 @@ with_libs() {
 preload_flags='-fno-lto -fno-sanitize=all -g0'
 
 link_library() {
-	set -- -Wl,-z,now,-z,defs "$@"
+	set -- -Wl,-z,now,-z,defs -static-libgcc "$@"
 	for file in "$sources"/bench/preload/*.c; do
 		name=${file##*/}
 		case $lock:${name%.c} in
@@ -179,9 +179,8 @@ link_hooks() {
 	fi
 	[ -s "$unit.objects" ] || { link_library "$hooks" && return; }
 	with_libs objects compiler $preload_flags -r -nostdlib -o "$joined"
-	for name in mutex_lock mutex_trylock mutex_timedlock mutex_unlock mutex_destroy cond_wait cond_timedwait cond_signal cond_broadcast; do
-		echo "pthread_$name unhooked_$name"
-	done >"$unit.renames"
+	# objcopy gives no two symbols one name.
+	awk '$1 == "#define" && NF == 3 && !taken[$3]++ { print $2, $3 }' "$sources/bench/preload/unhooked.h" >"$unit.renames"
 	${objcopy:-objcopy} --redefine-syms "$unit.renames" "$joined"
 	link_library "$hooks" "$joined"
 }

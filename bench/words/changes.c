@@ -7,7 +7,7 @@
 #include "words/winners.h"
 
 const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", NULL};
-const char *const CLOCK_NAMES[] = {NULL, "real", "user", "system"};
+const char *const CLOCK_NAMES[] = {NULL, "metric", "real", "user", "system"};
 
 const char *
 change_subject(const struct change *change)
@@ -60,13 +60,22 @@ heading_of(const struct change *change)
 	    string_kept("%s vs %s", headings[BEFORE], headings[AFTER]);
 }
 
+static const char *
+clock_in_words(const struct change *change)
+{
+	return string_kept(
+	    "%s%s", CLOCK_NAMES[change->clock], change->clock == OWN_METRIC ? "" : " time");
+}
+
 const char *
 change_section(const struct comparison *comparison, const struct change *change)
 {
 	const char *const mark = source_mark(comparison->source);
 
+	if (comparison->of_commands)
+		return NULL;
 	if (comparison->kind == OF_TIMES)
-		return string_kept("%s time%s", CLOCK_NAMES[change->clock], mark);
+		return string_kept("%s%s", clock_in_words(change), mark);
 	if (comparison->kind == OF_PAIRS)
 		return slice_heading(comparison->summary, change->slice,
 		    is_by_threads(comparison) ? NULL : threads_of(change));
@@ -82,6 +91,8 @@ change_section(const struct comparison *comparison, const struct change *change)
 const char *
 change_label(const struct comparison *comparison, const struct change *change)
 {
+	if (comparison->of_commands)
+		return clock_in_words(change);
 	if (comparison->has_sections)
 		return change->measures[BEFORE]->clock;
 	return is_by_threads(comparison) ? threads_of(change) : change_subject(change);
@@ -102,7 +113,8 @@ change_reason(const struct comparison *comparison, const struct change *change)
 	if (change->obstacle == TOO_FEW_ROUNDS && comparison->kind == OF_TIMES)
 		return "there are fewer than 2 rounds";
 	if (change->obstacle == ALWAYS_ZERO && comparison->kind == OF_TIMES)
-		return "a time is zero in every run, which gives no ratio";
+		return string_kept("%s is zero in every run, which gives no ratio",
+		    change->clock == OWN_METRIC ? "the metric" : "a time");
 	return reasons[change->obstacle];
 }
 

@@ -29,6 +29,14 @@ add_program_caveats(struct strings *caveats, const struct summary *summary)
 	const struct program_record *const exec = summary->run->exec;
 	const struct program_run *const first = summary->results->program_runs;
 
+	if (exec->load != NULL)
+		strings_add(caveats,
+		    "Real time is the load's; user and system time are the server's, meanwhile.");
+	if (run_compares_commands(summary->run)) {
+		strings_add(
+		    caveats, "Each side's cold run is left out. Times include starting a shell.");
+		return;
+	}
 	if (summary->results->program_run_count > 0 && first->instrument == COLD_RUN)
 		strings_add(caveats, "The cold run, under %s, took %s, and is left out.",
 		    first->lock, format_duration(first->real_ns).chars);
@@ -47,18 +55,38 @@ add_program_caveats(struct strings *caveats, const struct summary *summary)
 }
 
 void
-add_program_warnings(struct strings *warnings, const struct program_facts *program)
+add_program_warnings(struct strings *warnings, const struct summary *summary)
 {
+	const struct program_facts *const program = &summary->program;
+	const bool has_sides = run_compares_commands(summary->run);
+
 	if (program->was_offered_library && program->most_processes == 0)
 		strings_add(warnings,
 		    "nothing was interposed: the program is static or setuid, or refused the "
 		    "library");
-	else if (program->most_processes > 0 && !program->had_mutex)
+	else if (program->strays.count > 0)
 		strings_add(warnings,
-		    "no mutex was interposed, so no lock can have mattered; the program has none, "
-		    "or the command starts one that is static or setuid, or clears LD_PRELOAD");
+		    "%s ran without the library, as a static or setuid program does, or one with a "
+		    "cleared environment or another user; locks there were neither %s",
+		    strings_in_prose(&program->strays),
+		    has_sides ? "seen nor counted" : "replaced nor seen");
+	if (program->most_processes > 0 && !program->had_mutex && !has_sides)
+		strings_add(warnings, "no mutex was interposed, so no lock can have mattered%s",
+		    program->strays.count > 0 ? "" :
+						"; the program has none, or the command starts one "
+						"that is static or setuid, or clears LD_PRELOAD");
 	if (program->left_processes)
 		strings_add(warnings,
 		    "the command left processes running, which were ended and are in no figure; "
-		    "have it wait for them, or start a server with --prepare");
+		    "have it wait for them, or time a server with --load");
+	if (program->fixed_time_ns > 0)
+		strings_add(warnings,
+		    "every run took about %s, whatever the %s; if the program runs for a fixed "
+		    "time, that says nothing, so judge by its own figure with --metric",
+		    format_duration(program->fixed_time_ns).chars, has_sides ? "side" : "lock");
+	if (summary->run->kind == RUN_PROGRAM && summary->doubts.throttled)
+		strings_add(warnings,
+		    "a cgroup quota of %.3g CPUs throttles a program that would use more, which "
+		    "lengthens holds and waits; lift the quota, or allow fewer CPUs with taskset",
+		    summary->run->machine.cpu_quota);
 }

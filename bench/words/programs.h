@@ -9,6 +9,6 @@ const char *crowding_in_words(uint32_t threads, uint32_t cpus, const struct stri
 const char *left_to_libc_in_words(const struct program_facts *);
 /* Sentences to go under the times. */
 void add_program_caveats(struct strings *, const struct summary *);
-void add_program_warnings(struct strings *, const struct program_facts *);
+void add_program_warnings(struct strings *, const struct summary *);
 
 #endif

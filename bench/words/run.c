@@ -19,8 +19,8 @@ machine_line(const struct run_record *run)
 {
 	const struct machine_facts *const machine = &run->machine;
 	/* Each side of a comparison of builds has its own compiler, and a model has none. */
-	const bool has_compiler =
-	    run->source != SIMULATED && !(run->kind == RUN_PAIRS && run->ab->of_builds);
+	const bool has_compiler = run->source != SIMULATED && !run_compares_commands(run) &&
+	    !(run->kind == RUN_PAIRS && run->ab->of_builds);
 	const char *const rest[] = {
 	    string_equal(string_or(machine->topology, ""), "supplied") ? "not the real topology" :
 									 NULL,
@@ -54,6 +54,9 @@ words_in_a_line(const struct strings *words)
 const char *
 run_subject(const struct run_record *run)
 {
+	if (run_compares_commands(run))
+		return string_kept("From %s to %s", run->exec->commands.items[BEFORE],
+		    run->exec->commands.items[AFTER]);
 	if (run->kind == RUN_PROGRAM)
 		return string_or(run->exec->command, "An unknown command");
 	if (run->kind == RUN_PAIRS)
@@ -152,6 +155,22 @@ describe_model(struct strings *lines, const struct summary *summary)
 		strings_add(lines, "Of this machine: %s.", machine->caveat);
 }
 
+static void
+describe_commands(struct strings *lines, const struct run_record *run)
+{
+	const struct program_record *const exec = run->exec;
+
+	if (!run_compares_commands(run))
+		strings_add(lines, "%s", run_subject(run));
+	for (enum side side = BEFORE; run_compares_commands(run) && side <= AFTER; side++)
+		strings_add(lines, "%s: %s", SIDE_NAMES[side], exec->commands.items[side]);
+	if (exec->load != NULL)
+		strings_add(lines, "load: %s", exec->load);
+	if (exec->metric != NULL)
+		strings_add(lines, "metric: '%s', where %s is better", exec->metric,
+		    exec->lower_is_better ? "lower" : "higher");
+}
+
 void
 add_preamble(struct strings *lines, const struct summary *summary)
 {
@@ -161,7 +180,7 @@ add_preamble(struct strings *lines, const struct summary *summary)
 	if (run->label != NULL)
 		strings_add(lines, "%s", run->label);
 	if (run->kind == RUN_PROGRAM)
-		strings_add(lines, "%s", run_subject(run));
+		describe_commands(lines, run);
 	strings_add(lines, "%s", machine_line(run));
 	if (run->cflags.count > 0)
 		strings_add(lines, "Your headers were compiled with --cflags %s",

@@ -7,7 +7,7 @@
 #include "words/programs.h"
 #include "words/run.h"
 
-static const double HOPELESS_BUDGET_S = 4 * 3600;
+static const double HOPELESS_BUDGET_S = 4 * 3600, LEAST_FOLD = 3;
 
 static void
 add_side(struct strings *lines, enum side side, const struct side_record *record)
@@ -87,6 +87,16 @@ add_tally(struct strings *sentences, const struct comparison *comparison)
 	free(tally.chars);
 }
 
+/* A percentage hides the size of a collapse. */
+static const char *
+size_in_words(const struct change *change)
+{
+	const double fold = exp(fabs(change->log_ratio.value));
+
+	return fold >= LEAST_FOLD ? string_kept(" (%.*f-fold)", fold < 10, fold) :
+				    string_kept(" (%+.1f%%)", change->percent);
+}
+
 /* "In real time, against system: mcs (-4.2%) is faster; ticket and spin are the same." */
 static void
 add_standings(struct strings *sentences, const struct comparison *comparison)
@@ -98,20 +108,23 @@ add_standings(struct strings *sentences, const struct comparison *comparison)
 		struct strings locks = {0};
 
 		each_change (change, comparison)
-			if (change->clock == REAL_TIME && change->verdict == verdict)
+			if (!change->is_aside && change->verdict == verdict)
 				strings_add(&locks, "%s%s", change_subject(change),
-				    verdict <= SLOWER ? string_kept(" (%+.1f%%)", change->percent) :
-							"");
+				    verdict <= SLOWER ? size_in_words(change) : "");
 		if (locks.count > 0)
 			text_add_item(&clauses, "; ", "%s %s %s%s", strings_in_prose(&locks),
 			    locks.count == 1 ? "is" : "are", verdict == SAME ? "the " : "",
 			    VERDICT_NAMES[verdict]);
-		is_open = locks.count > 0;
+		is_open = locks.count > 0 && isnan(comparison->spent_s);
 		strings_free(&locks);
 	}
 	if (clauses.length > 0)
-		strings_add(sentences, "In real time, against %s: %s.%s",
-		    comparison->changes->names[BEFORE], text_keep(&clauses),
+		strings_add(sentences, "%s, %s%s.%s",
+		    comparison->changes->clock == OWN_METRIC ? "By the metric" : "In real time",
+		    comparison->of_commands ?
+			"" :
+			string_kept("against %s: ", comparison->changes->names[BEFORE]),
+		    text_keep(&clauses),
 		    is_open ? " More --rounds would narrow the intervals." : "");
 }
 

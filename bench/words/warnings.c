@@ -46,7 +46,7 @@ warn_of_conditions(struct strings *warnings, const struct summary *summary)
 	if (machine_lacks(&run->machine, "futex"))
 		strings_add(warnings,
 		    "the system had no futex, so any lock of ours that would sleep only yielded");
-	if (summary->doubts.throttled)
+	if (summary->doubts.throttled && run->kind != RUN_PROGRAM)
 		strings_add(warnings,
 		    "a cgroup quota of %.3g CPUs throttled the runs with more threads "
 		    "than that; lift the quota, or lower --threads",
@@ -102,7 +102,7 @@ add_run_warnings(struct strings *warnings, const struct summary *summary)
 	warn_of_blocks(warnings, summary);
 	warn_of_conditions(warnings, summary);
 	warn_of_samples(warnings, &summary->doubts);
-	add_program_warnings(warnings, &summary->program);
+	add_program_warnings(warnings, summary);
 }
 
 /* What should be the same in runs that are compared. False past the last. */

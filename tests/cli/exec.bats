@@ -128,7 +128,7 @@ setup() {
 }
 
 @test "a hold time that hangs on a few samples is marked" {
-	for case in 0.9:has 0.1:lacks; do
+	for case in 0.4:has 0.1:lacks; do
 		jq -c --argjson share "${case%:*}" 'if .mutexes then .mutexes.hottest[] |= (.hold_error_ns = $share * .hold_ns) else . end' \
 			"$ROOT/tests/data/version-1-exec.jsonl" >r.jsonl
 		expect 0 lockbench show r.jsonl

@@ -96,15 +96,21 @@ profiles() {
 	done
 }
 
-@test "a user's own header works, with plain atomics and malloc" {
+@test "a user's own header works, with plain atomics, and malloc and its kin" {
 	cat >own.h <<'END'
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #define LB_OWN_HAS_TRY_ACQUIRE 1
 struct lb_own { atomic_int *held; };
 struct lb_own_ctx { char unused; };
-static inline int lb_own_init(struct lb_own *l, unsigned n) { l->held = calloc(1, sizeof(*l->held)); return 0; }
+static inline int lb_own_init(struct lb_own *l, unsigned n) {
+	char *volatile name = strdup("own");
+	free(name);
+	l->held = realloc(calloc(1, sizeof(*l->held)), 100);
+	return 0;
+}
 static inline void lb_own_destroy(struct lb_own *l) { free(l->held); }
 static inline bool lb_own_try_acquire(struct lb_own *l, struct lb_own_ctx *c) { return !atomic_exchange(l->held, 1); }
 static inline void lb_own_acquire(struct lb_own *l, struct lb_own_ctx *c) { while (!lb_own_try_acquire(l, c)); }
@@ -120,7 +126,7 @@ END
 		holds '.[:2] | all(.waited >= 1 and .waited <= 10 and .wait_ns > 0 and .hold_ns_sampled > 190e6)'
 		holds '.[2:] | all(.waited == 0 and .wait_ns == 0)'
 		holds 'map(.hold_error_ns > 0) == [false, false, true, true]'
-		has "$err" 'Hold times are sampled'
+		has "$err" 'Holds are sampled'
 	done
 }
 

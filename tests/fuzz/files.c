@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "analysis/compare.h"
+#include "analysis/origin.h"
 #include "samples/import/recognise.h"
 #include "tables/explanations.h"
 #include "tables/mutexes.h"
 #include "tables/print.h"
+#include "tables/shifts.h"
 #include "tables/throughput.h"
 #include "tables/verdicts.h"
 #include "words/warnings.h"
@@ -41,8 +43,12 @@ show(const struct results *results, FILE *out)
 	}
 	table_print_and_free(profile_table(&summary), FORMAT_TEXT, out);
 	table_print_and_free(latency_table(&summary), FORMAT_TEXT, out);
-	table_print_and_free(mutex_table(&summary, FORMAT_TEXT), FORMAT_TEXT, out);
-	table_print_and_free(mutex_table(&summary, FORMAT_CSV), FORMAT_CSV, out);
+	table_print_and_free(shift_table(&summary), FORMAT_TEXT, out);
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
+		table_print_and_free(mutex_table(&summary, by, FORMAT_TEXT), FORMAT_TEXT, out);
+		table_print_and_free(mutex_table(&summary, by, FORMAT_CSV), FORMAT_CSV, out);
+	}
+	stand_in_for(&(struct stand_in){0}, results, &error);
 	summary_free(&summary);
 }
 

@@ -1,4 +1,5 @@
 /* The values that options take. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -6,6 +7,8 @@
 #include "base/shell_words.h"
 #include "base/units.h"
 #include "cli/lists.h"
+#include "exec/metric.h"
+#include "exec/wrappers.h"
 #include "samples/variant.h"
 #include "units/expansion.h"
 
@@ -31,6 +34,11 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	parse_thread_list(text, &placement, 2, &threads, &thread_count, &error);
 	parse_percent(text, &percent, &error);
 	choose("placement", text, PLACEMENT_NAMES, PLACEMENT_POLICY_COUNT, NULL, &error);
+	struct match match = {.is_found = true};
+
+	snprintf(match.text, sizeof(match.text), "%s", text);
+	match_value(&match, &percent);
+	is_wrapper(text);
 	struct strings words = {0};
 	struct expansion expansion = expansion_read(text);
 

@@ -22,6 +22,13 @@ under_every_lock() {
 	under_every_lock bash -o pipefail -c 'sysbench threads --threads=2 --thread-yields=10 --events=40 --time=0 run | grep "number of events: *40$"'
 }
 
+@test "memcached, under a load of its own" {
+	expect 0 lockbench exec --locks system,futex --rounds 1 --profile --format json \
+		--ready "memcping --servers=$PWD/socket" --load "memcslap --servers=$PWD/socket --concurrency=4 --execute-number=500" -- \
+		memcached -u "$(id -un)" -t 2 -s "$PWD/socket"
+	holds 'group_by(.lock) | length == 2 and all(map(.acquisitions) | add > 2000)'
+}
+
 @test "pigz gives the bytes that it does by itself" {
 	seq 300000 >input
 	pigz -p 3 -b 32 <input >wanted

@@ -1,5 +1,4 @@
 /* Compiled once for each lock, into the library that backs a program's mutexes with it. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "preload/arena.h"
@@ -27,18 +26,7 @@ extern const struct process_wide_table end_of_tables[] __asm__("__stop_lb_tables
 /* The lock must not call the program's allocator, nor the hooks that it is behind. */
 #define LB_ALLOCATE(bytes) arena_malloc(bytes)
 #define LB_FREE(memory) arena_free(memory)
-#define malloc arena_malloc
-#define calloc arena_calloc
-#define aligned_alloc arena_aligned_alloc
-#define posix_memalign arena_posix_memalign
-#define free arena_free
-#define pthread_mutex_lock (*libc()->mutex_lock)
-#define pthread_mutex_trylock (*libc()->mutex_trylock)
-#define pthread_mutex_timedlock (*libc()->mutex_timedlock)
-#define pthread_mutex_unlock (*libc()->mutex_unlock)
-#define pthread_mutex_destroy (*libc()->mutex_destroy)
-#define pthread_cond_wait (*libc()->cond_wait)
-#define pthread_cond_timedwait (*libc()->cond_timedwait)
+#include "preload/unhooked.h"
 
 #ifdef LOCK_BYTES
 #undef LOCK_HEADER
@@ -133,7 +121,7 @@ lock_otherwise(struct mutex *mutex, uintptr_t site)
 
 	if (!unlikely(context == NULL || !LOCK_PART(_try_acquire)(lock, body_of(context)))) {
 		mutex->holder = context;
-		return profile_acquired((pthread_mutex_t *)mutex, site, 0);
+		return profile_acquired((pthread_mutex_t *)mutex, site);
 	}
 	if (context != NULL)
 		put_context(context, context == own_contexts.first);
@@ -182,8 +170,10 @@ unlock_otherwise(struct mutex *mutex)
 {
 	struct LOCK_SYMBOL *const lock = lock_if(mutex, &replacement.profiled_state);
 
-	return lock != NULL && timed_hold_count == 0 ? release(mutex, lock) :
-						       hook_unlock((pthread_mutex_t *)mutex);
+	if (lock == NULL)
+		return hook_unlock((pthread_mutex_t *)mutex);
+	profile_releasing(mutex);
+	return release(mutex, lock);
 }
 
 EXPORTED int

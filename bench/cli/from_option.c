@@ -1,0 +1,71 @@
+#include "cli/from_option.h"
+
+#include <inttypes.h>
+
+#include "analysis/origin.h"
+#include "cli/say.h"
+#include "machine/system.h"
+#include "samples/read.h"
+
+static bool
+read_stand_in(struct stand_in *stand_in, const char *path, struct error *error)
+{
+	struct results results;
+
+	if (!results_read(&results, path, error))
+		return false;
+	const bool ok = stand_in_for(stand_in, &results, error) || fail_within(error, "%s", path);
+
+	results_free(&results);
+	return ok;
+}
+
+/* Gains are reckoned from the program's own lock and threads, so a real run must have those. */
+static void
+add_baseline(struct arguments *arguments, const struct origin_record *origin, bool is_simulated)
+{
+	const uint32_t cpus = system_allowed_cpu_count();
+	const char *const usual = is_simulated ? ",auto" : cpus > origin->threads ? ",max" : "";
+	const char *const given = arguments->values[OPTION_THREADS];
+
+	arguments->values[OPTION_THREADS] = string_kept(
+	    "%" PRIu32 "%s%s", origin->threads, given != NULL ? "," : "", string_or(given, usual));
+	if (is_simulated)
+		return;
+	arguments->values[OPTION_LOCKS] =
+	    string_kept("%s,%s", origin->lock, option_value(arguments, OPTION_LOCKS));
+	if (origin->threads > cpus)
+		arguments->values[OPTION_OVERSUBSCRIBE] = "";
+}
+
+bool
+from_option_apply(struct sweep *sweep, struct arguments *arguments, struct error *error)
+{
+	static const enum option replaced[] = {OPTION_WORKLOADS, OPTION_SETTINGS + HOLD_SETTING,
+	    OPTION_SETTINGS + THINK_SETTING, OPTION_SETTINGS + READS_SETTING,
+	    OPTION_SETTINGS + WRITERS_SETTING};
+	const char *const path = option_value(arguments, OPTION_FROM);
+
+	if (path == NULL)
+		return true;
+	struct stand_in *const stand_in = keep(new_array(struct stand_in, 1));
+
+	for (size_t i = 0; i < COUNT_OF(replaced); i++)
+		if (option_given(arguments, replaced[i]))
+			return fail_input(error, "--from sets the workload, so it takes no %s",
+			    option_name(replaced[i]));
+	if (!read_stand_in(stand_in, path, error))
+		return fail_in_option(error, OPTION_FROM);
+	sweep->from = &stand_in->origin;
+	arguments->values[OPTION_SETTINGS + HOLD_SETTING] =
+	    string_kept("%" PRIu64 "ns", stand_in->hold_ns);
+	arguments->values[OPTION_SETTINGS + THINK_SETTING] =
+	    string_kept("%" PRIu64 "ns", stand_in->think_ns);
+	add_baseline(arguments, sweep->from, sweep->model != NULL);
+	say("from %s: --hold %" PRIu64 "ns --think %" PRIu64 "ns, with %s%s", sweep->from->mutex,
+	    stand_in->hold_ns, stand_in->think_ns, format_threads(sweep->from->threads).chars,
+	    stand_in->hold_is_untimed      ? "; that hold is below what can be timed" :
+		stand_in->hold_is_doubtful ? "; that hold is doubtful, so profile a longer run" :
+					     "");
+	return true;
+}

@@ -1,0 +1,136 @@
+#include "exec/metric.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* A longer line is searched in pieces, which overlap. */
+enum { LONGEST_LINE = 4096 };
+
+/* Users write \d, which POSIX lacks and glibc would take for a letter. */
+static char *
+with_digits_spelt_out(const char *pattern)
+{
+	struct text plain = {0};
+	bool in_brackets = false;
+
+	for (const char *at = pattern; *at != '\0'; at++) {
+		if (string_starts_with(at, "\\d")) {
+			text_add(&plain, "%s", in_brackets ? "0-9" : "[0-9]");
+			at++;
+		} else if (at[0] == '\\' && at[1] != '\0' && !in_brackets) {
+			text_add(&plain, "%.2s", at++);
+		} else {
+			in_brackets = *at == '[' || (in_brackets && (*at != ']' || at[-1] == ':'));
+			text_add(&plain, "%c", *at);
+		}
+	}
+	return text_take(&plain);
+}
+
+bool
+metric_compile(struct metric *metric, const char *pattern, struct error *error)
+{
+	char *const plain = with_digits_spelt_out(pattern), cause[100];
+	const int status = regcomp(&metric->compiled, plain, REG_EXTENDED);
+
+	free(plain);
+	if (status != 0) {
+		regerror(status, &metric->compiled, cause, sizeof(cause));
+		return fail_input(error, "not an extended regular expression: %s", cause);
+	}
+	metric->pattern = pattern;
+	return metric->compiled.re_nsub > 0 ||
+	    fail_input(error, "put the figure in parentheses, as in '([0-9.]+) ops/s'");
+}
+
+static void
+search_line(const struct metric *metric, const char *line, struct match *match)
+{
+	regmatch_t spans[2];
+
+	for (int flags = 0;
+	     *line != '\0' && regexec(&metric->compiled, line, COUNT_OF(spans), spans, flags) == 0;
+	     flags = REG_NOTBOL) {
+		if (spans[1].rm_eo > spans[1].rm_so) {
+			match->is_found = true;
+			snprintf(match->text, sizeof(match->text), "%.*s",
+			    (int)(spans[1].rm_eo - spans[1].rm_so), line + spans[1].rm_so);
+		}
+		line += spans[0].rm_eo > 0 ? spans[0].rm_eo : 1;
+	}
+}
+
+void
+metric_search(const struct metric *metric, int fd, struct match *match)
+{
+	enum { OVERLAP = 256 };
+	FILE *const file = allocated(fdopen(dup(fd), "r"));
+	char line[LONGEST_LINE + 1];
+	size_t length = 0;
+
+	for (int byte = 0; byte != EOF;) {
+		byte = getc_unlocked(file);
+		if (byte == EOF || byte == '\n' || byte == '\r' || byte == '\0') {
+			line[length] = '\0';
+			search_line(metric, line, match);
+			length = 0;
+			continue;
+		}
+		line[length++] = (char)byte;
+		if (length < LONGEST_LINE)
+			continue;
+		line[length] = '\0';
+		search_line(metric, line, match);
+		length = OVERLAP;
+		while (
+		    length > 0 && strchr("0123456789.,", line[LONGEST_LINE - length - 1]) != NULL)
+			length--;
+		memmove(line, line + LONGEST_LINE - length, length);
+	}
+	fclose(file);
+}
+
+/* Commas may part thousands. Any other could be a decimal one, so it stays, and is refused. */
+static void
+drop_separators(char *text)
+{
+	char *to = text;
+	const bool may_have =
+	    text[0] != '0' && strcspn(text, ",") <= 3 && strcspn(text, ",") < strcspn(text, ".");
+
+	for (const char *at = text; *at != '\0'; at++)
+		if (!may_have || *at != ',' || strspn(at + 1, "0123456789") != 3)
+			*to++ = *at;
+	*to = '\0';
+}
+
+const char *
+match_value(const struct match *match, double *value)
+{
+	struct match copy = *match;
+	char *const text = string_trim(copy.text), *end;
+
+	if (!match->is_found)
+		return "printed nothing that matches --metric";
+	drop_separators(text);
+	*value = strtod(text, &end);
+	/* A sentence's full stop, which [0-9.]+ takes in. */
+	end += end > text && string_equal(end, ".");
+	if (end > text && *end == '\0' && *value >= 0 && isfinite(*value))
+		return NULL;
+	return string_kept("printed \"%s\" for --metric, which needs a plain number of 0 or more",
+	    (const char *)keep(string_printable(match->text)));
+}
+
+void
+metric_free(struct metric *metric)
+{
+	if (metric->pattern != NULL)
+		regfree(&metric->compiled);
+}

@@ -1,0 +1,73 @@
+#include "words/forecast.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/origin.h"
+
+/* A stand-in whose rate is further than this from the program's is no likeness of it. */
+static const double POOR_LIKENESS = 1.5;
+static const double NOTABLE_OTHER_WAIT_SHARE = 0.1;
+
+static const char *
+gain_in_words(struct prospect prospect)
+{
+	return prospect.row->is_simulated && !isnan(prospect.band.low) ?
+	    string_kept("%.2g to %.2g times its present speed (simulated)", prospect.band.low,
+		prospect.band.high) :
+	    string_kept("about %.2f times its present speed", prospect.gain);
+}
+
+static char *
+limits(const struct origin_record *origin, const struct forecast *forecast)
+{
+	const double likeness =
+	    forecast->present != NULL ? forecast->present->rate / origin->ops_per_sec : NAN;
+	struct text words = {0};
+
+	text_add(&words,
+	    "That is an estimate from mean times, without the program's own cache misses; check a "
+	    "lock with 'lockbench exec'.");
+	if (!isnan(likeness))
+		text_add(&words, " Under %s, this run had %.2f times the program's rate%s.",
+		    origin->lock, likeness,
+		    fabs(log(likeness)) > log(POOR_LIKENESS) ? ", so it is a poor likeness" : "");
+	if (origin->other_wait_share > NOTABLE_OTHER_WAIT_SHARE)
+		text_add(&words,
+		    " Its threads also waited elsewhere for %s of their time, which is taken for "
+		    "work.",
+		    show_share(fmin(origin->other_wait_share, 1)).chars);
+	return words.chars;
+}
+
+void
+add_forecast(struct strings *sentences, const struct summary *summary)
+{
+	const struct origin_record *const origin = summary->run->from;
+
+	if (origin == NULL)
+		return;
+	const struct forecast forecast = forecast_make(summary);
+	const struct prospect other = forecast.other_lock, more = forecast.more_threads;
+	struct text words = {0};
+
+	text_add(&words, "This mimics %s in %s, which %s used for %s of its run.", origin->mutex,
+	    origin->command, format_threads(origin->threads).chars,
+	    show_share(origin->share).chars);
+	if (other.row != NULL)
+		text_add(&words,
+		    " With %s, the whole program could run at %s; with no waiting at all, at about "
+		    "%.2f.",
+		    other.row->lock, gain_in_words(other), fmax(forecast.ceiling, 1));
+	if (more.row != NULL)
+		text_add(&words,
+		    " With more threads, if its work divides among them, the most is %s, with %s "
+		    "and %" PRIu32 ".",
+		    gain_in_words(more), more.row->lock, more.threads);
+	if (other.row == NULL && more.row == NULL)
+		text_add(&words,
+		    " To learn what it could gain, include that many threads, and another lock.");
+	strings_take(sentences, words.chars);
+	if (other.row != NULL || more.row != NULL)
+		strings_take(sentences, limits(origin, &forecast));
+}

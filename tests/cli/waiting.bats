@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+load ../support/common
+
+setup_file() {
+	export WAITS=$BATS_FILE_TMPDIR/waits
+	platform_lacks_exec || ${CC:-cc} -D_GNU_SOURCE -O1 -g -pthread -o "$WAITS" "$ROOT/tests/programs/waits.c"
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	needs_exec
+	pkg-config --exists libdw || skip 'needs libdw'
+}
+
+# sites_of COMMAND...: leaves its profile by site in $out, its words in $err, and its file in r.jsonl.
+sites_of() {
+	expect 0 lockbench exec --once --profile --locks "${LOCK:-system}" --force -o r.jsonl -- "$@"
+	expect 0 lockbench show r.jsonl --by site --format json
+}
+
+@test "waiting is charged to the site that held the mutex" {
+	for LOCK in system futex; do
+		sites_of "$WAITS" blame
+		holds 'map(.function) == ["compaction", "put"] and .[0].wait_ns == 0'
+		holds '.[0].caused_wait_ns > .[0].all_wait_ns / 2 and .[0].caused_wait_ns <= .[0].all_wait_ns'
+		holds '.[1] | .max_wait_ns <= .wait_ns and .max_wait_ns >= .wait_ns / 3 - 1'
+		has "$err" 'Holds at compaction'
+	done
+	expect 0 lockbench show r.jsonl --profile --format json
+	holds 'map([.mutex, .function, .acquisitions]) == [["db", "compaction", 4]]'
+}
+
+@test "many mutexes from one line are one row" {
+	sites_of "$WAITS" many
+	holds '.[0] | .function == "hot" and .mutexes == 200 and .acquisitions == 400'
+	has "$(lockbench show r.jsonl)" ': 200 mutexes'
+	has "$(lockbench show r.jsonl --by mutex)" 'the first 10 of 201'
+}
+
+@test "a wrapper's callers are the sites, and the stacks add up to the waiting" {
+	expect 0 lockbench exec --stacks s.folded --by site --format json -- "$WAITS" wrapped
+	holds '.[:2] | map([.function, .wrapper]) == [["checkpoint", "db_mutex_lock"], ["insert", "db_mutex_lock"]]'
+	matches "$(cat s.folded)" '^[^ ]*;insert;db_mutex_lock [0-9]+$'
+	holds ".[0].all_wait_ns / $(cut -d' ' -f2 s.folded) | . > 0.999 and . < 1.001"
+	refuses 's.folded exists' exec --stacks s.folded -- true
+	refuses 'a file of its own' exec --stacks r -o r -- true
+}
+
+@test "an rwlock's readers and writers are apart" {
+	sites_of "$WAITS" readers
+	holds '.[:2] | map([.function, .mutex, .access]) == [["refill", "cache_lock", "write"], ["look_up", "cache_lock", "read"]]'
+	lacks "$err" 'little waiting'
+	refuses 'is an rwlock' run --from r.jsonl
+}
+
+@test "a hold that is too short to time gives no figure" {
+	expect 0 lockbench show "$ROOT/tests/data/version-2-exec.jsonl" --by site --format json
+	holds 'map(select(.hold_note == "below what can be timed")) | all(.hold_ns_sampled == 0)'
+	holds 'map(select(.function == "compaction")) | all(.hold_ns_sampled > 2e8 and .hold_note == null)'
+}
+
+@test "waiting that the hooks can't see is no all-clear" {
+	sites_of "$WAITS" unseen
+	holds '.[0] | .all_wait_ns == 0 and .unexplained_ns > 5e8'
+	has "$err" 'that is unexplained'
+	lacks "$err" 'little waiting'
+}
+
+@test "a descendant without the library is named" {
+	sites_of sh -c '"$0" brief; env -i "$0" blame' "$WAITS"
+	has "$err" 'waits ran without the library'
+	lacks "$err" 'little waiting'
+	sites_of sh -c '"$0" brief; "$0" blame' "$WAITS"
+	lacks "$err" 'without the library'
+}
+
+@test "two commands' profiles show where the waiting went" {
+	expect 0 lockbench ab --commands --rounds 1 --profile --plot -o r.jsonl "$WAITS blame" "$WAITS elsewhere"
+	for text in "$out" "$(cat r.html)"; do
+		has "$text" 'Waiting, from before to after'
+		matches "$(tr -s '\n ' ' ' <<<"$text")" 'compaction \([^)]*\) caused [0-9.]+m?s less. flush \([^)]*\) caused [0-9.]+m?s more'
+	done
+	samples_of r.jsonl
+	holds 'all((.instrument == "mutexes") == (.interposed != null))'
+}
+
+@test "only a server is preloaded, and only its load is profiled" {
+	mkfifo requests
+	expect 0 lockbench exec --profile --format json -o r.jsonl --prepare 'rm -f pong served' \
+		--ready 'test -e pong || { echo ping >requests; until test -e pong; do sleep 0.01; done; }' \
+		--load 'test -z "$LD_PRELOAD" && echo get >requests && until test -e served; do sleep 0.01; done' -- "$WAITS" server
+	holds 'map([.mutex, .acquisitions]) == [["db", 1]]'
+	has "$err" "Real time is the load's"
+	expect 1 pgrep -f "^$WAITS server"
+}
+
+@test "a server that dies or is never ready is a named failure" {
+	expect 1 lockbench exec --ready false --load true -- sh -c 'echo no port >&2; exit 3'
+	has "$out" 'the server exited with status 3, saying "no port", before its load'
+	expect 1 lockbench exec --ready false --load true --timeout 300ms -- sleep 100
+	has "$out" "wasn't ready within 300 ms"
+	refuses '--load needs --ready' exec --load true -- true
+	refuses 'give its --load too' exec --ready true -- true
+}
+
+@test "--from mimics the hottest mutex, and speaks of the whole program" {
+	# A million acquisitions by 2 threads in 1 s of a 2 s run: 0.4 s held, 0.6 s waiting, 1 s else.
+	jq -c 'if .real_ns then .real_ns = 2e9 | .wall_ns = 2e9 else . end | if .mutexes then .mutexes.hottest[0] += {acquisitions: 1e6, waited: 1e5, hold_ns: 4e8,
+	    hold_error_ns: 0, wait_ns: 6e8, threads: 2, span_ns: 1e9} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
+	expect 0 lockbench run --from p.jsonl --locks futex "${QUICK[@]}" -o r.jsonl --format json
+	holds 'map(select(.threads == 2) | [.lock, .hold_ns, .think_ns]) | unique == [["futex", 400, 1000], ["pthread-mutex", 400, 1000]]'
+	has "$err" 'for 50% of its run. With futex, the whole program could run at'
+	expect 0 lockbench simulate --from p.jsonl --machine graviton2 --locks mcs --threads 8 --rounds 1
+	# Two threads can make 2 in 1.4 us, which is 1.43 times as many, in half of the run.
+	has "$out" 'with no waiting at all, at about 1.18'
+	has "$out" '(simulated), with mcs and 8'
+	refuses 'takes no --hold' run --from p.jsonl --hold 1us
+	refuses 'no profile of a real program' run --from "$SAMPLE"
+	expect 2 lockbench run --from p.jsonl -o p.jsonl --force
+	has "$err" 'is an input'
+}
