@@ -1,4 +1,4 @@
-.PHONY: install uninstall dist distcheck
+.PHONY: manual install uninstall dist distcheck
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -12,6 +12,10 @@ VERSION := $(shell sed -n 's/.*LOCKBENCH_VERSION "\(.*\)"/\1/p' bench/machine/fa
 CK_INCLUDES = $(strip $(shell $(PKG_CONFIG) --cflags-only-I ck 2>/dev/null))
 INSTALLER = env $(foreach name,BUILD VERSION DESTDIR BINDIR INCLUDEDIR DATADIR MANDIR PKGCONFIGDIR CK_INCLUDES, \
     $(name)=$(call quoted,$($(name)))) sh mk/install.sh
+
+# The page is kept in git, since a program that was built for another machine can't print it.
+manual: $(BUILD)/lockbench ## write man/lockbench.1 again, from the program's help
+	sh mk/manual.sh $(BUILD)/lockbench >$(BUILD)/lockbench.1 && mv $(BUILD)/lockbench.1 man/
 
 install: ## install under PREFIX (/usr/local), staged in DESTDIR
 	@+$(AGAIN) all

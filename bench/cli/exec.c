@@ -15,7 +15,8 @@ const struct command EXEC_COMMAND = {
 	    [OPTION_SEED] = {.help = "repeat the order of the runs"},
 	},
     .details = "The command's pthread mutexes are backed by each lock in turn, by LD_PRELOAD.\n"
-	       "With --profile, the defaults are system alone and one round.\n\n"
+	       "That needs Linux with glibc. With --profile, the defaults are system alone and\n"
+	       "one round.\n\n"
 	       "Examples:\n"
 	       "  lockbench exec --profile -- ./server --self-test\n"
 	       "  lockbench exec --locks system,ticket,mcs -- kccachetest wicked -th 2 100000\n"

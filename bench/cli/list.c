@@ -34,7 +34,7 @@ const struct command LIST_COMMAND = {
     .option_sets = FOR_TABLES,
     .details = "A lock's bytes leave out any slots or nodes that it allocates. The constants\n"
 	       "are those of the shipped locks that --define can set.\n\n"
-	       "Example:\n"
+	       "Examples:\n"
 	       "  lockbench list workloads\n",
     .run = list,
 };

@@ -29,7 +29,7 @@ const struct command MACHINE_COMMAND = {
     .own_words = {[OPTION_OUTPUT] = {.help = "the matrix; a heat map and a .machine go beside it"}},
     .details = "Every results file records the same facts. Without -o, a matrix is printed, and\n"
 	       "saved as matrix.csv.\n\n"
-	       "Example:\n"
+	       "Examples:\n"
 	       "  lockbench machine --measure-matrix -o here.csv\n"
 	       "  lockbench simulate --machine here.machine\n",
     .run = machine,

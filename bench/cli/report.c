@@ -42,7 +42,7 @@ const struct command REPORT_COMMAND = {
     .option_sets = FOR_OUTPUT | FOR_REGIMES,
     .own_words = {[OPTION_OUTPUT] = {.help = "the HTML page, or - to print it"}},
     .details = "The page needs no other file, and no network.\n\n"
-	       "Example:\n"
+	       "Examples:\n"
 	       "  lockbench report run.jsonl verdicts.jsonl -o report.html\n",
     .run = report,
 };

@@ -38,10 +38,9 @@ zsh_offers() {
 	done
 }
 
-@test "help and the manual page name the same commands and options" {
-	page=$ROOT/man/lockbench.1
-	same "$(awk '/^\.It Cm/ { print $3 }' "$page")" "$(commands)"
-	same "$(sed -n '/^\.It Fl/s/Fl /-/gp' "$page" | long_options)" \
+@test "the manual page is what make manual writes from the help, and has every option" {
+	alike "$(cd "$ROOT" && sh mk/manual.sh lockbench)" "$(cat "$ROOT/man/lockbench.1")"
+	same "$(sed -n '/^\.It Fl/s/Fl /-/gp' "$ROOT/man/lockbench.1" | long_options)" \
 		"$(for command in $(commands); do options_in_help "$command"; done | sort -u)"
 }
 
