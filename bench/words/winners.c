@@ -5,6 +5,7 @@
 
 #include "analysis/contenders.h"
 #include "analysis/ranking.h"
+#include "words/all_rounder.h"
 #include "words/readers.h"
 #include "words/run.h"
 #include "words/tuning.h"
@@ -74,14 +75,27 @@ outcome(const struct slice *slice)
 	return unclear != NULL ? string_kept("no clear winner among %s", unclear) : "";
 }
 
+/* Whether the commonest regime's leader may be the fastest in the other too. */
+static bool
+regimes_agree(const struct slice *commonest, const struct slice *other)
+{
+	const struct row *const leader = rows_leader(commonest->rows, commonest->row_count);
+
+	each_row (row, other)
+		if (leader != NULL && row->cell == leader->cell)
+			return row->standing != UNRANKED;
+	return false;
+}
+
 static void
 add_clauses(struct text *sentence, const struct slice *slice, const struct slice *end)
 {
-	for (; slice < end; slice++) {
+	for (const struct slice *commonest = slice; slice < end; slice++) {
 		const char *const words = outcome(slice);
 		const uint32_t from = slice->group->threads;
 
-		if (words[0] == '\0')
+		commonest = slice->group == commonest->group ? commonest : slice;
+		if (words[0] == '\0' || (slice != commonest && regimes_agree(commonest, slice)))
 			continue;
 		while (slice + 1 < end && isnan(slice->regime_ns) && isnan(slice[1].regime_ns) &&
 		    string_equal(outcome(slice + 1), words))
@@ -216,4 +230,6 @@ add_winners(struct strings *sentences, const struct summary *summary)
 		strings_add(sentences, "A tie is surely within %.0f%% of the fastest%s.",
 		    100 * (1 - TIED_RATIO),
 		    has[UNCLEAR] ? "; more --rounds would settle what is unclear" : "");
+	if (has_rivals)
+		add_all_rounder(sentences, summary);
 }

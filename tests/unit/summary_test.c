@@ -1,3 +1,4 @@
+#include "analysis/all_rounder.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/unit.h"
 #include "words/run.h"
@@ -58,6 +59,19 @@ TEST(regimes_are_never_averaged)
 	assert_string_equal(conclusions.items[0],
 	    "On counter: a won at 2 threads (45ns regime); b won at 2 threads (235ns regime).");
 	strings_free(&conclusions);
+	discard(&summary, &results);
+}
+
+TEST(the_best_bet_is_the_lock_whose_worst_is_best)
+{
+	struct results results = three_regimes();
+	struct summary summary = summarise(&results, (struct regime_choice){0});
+	struct all_rounders found = all_rounders_find(&summary);
+
+	/* a wins most blocks, but falls to half of b's speed; b only to 20/27 of a's. */
+	assert_string_equal(found.safest.slowest.row->lock, "b");
+	assert_near(found.safest.ratio.low, 20.0 / 27, 1e-6);
+	assert_int_equal(found.as_safe.count, 0);
 	discard(&summary, &results);
 }
 
@@ -214,6 +228,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(regimes_are_never_averaged),
+	    cmocka_unit_test(the_best_bet_is_the_lock_whose_worst_is_best),
 	    cmocka_unit_test(a_regime_can_be_picked),
 	    cmocka_unit_test(whole_blocks_are_set_aside),
 	    cmocka_unit_test(a_lock_whose_own_blocks_are_all_disturbed_still_gets_figures),

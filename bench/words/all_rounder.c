@@ -1,0 +1,90 @@
+#include "words/all_rounder.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "analysis/all_rounder.h"
+#include "words/tuning.h"
+
+static const char *
+place_in_words(struct place place)
+{
+	return string_kept("%s, %s", scenario_title(place.slice->scenario),
+	    format_threads(place.slice->group->threads).chars);
+}
+
+static const char *
+worst_in_words(const struct candidate *candidate)
+{
+	const double ratio = candidate->slowest.row->ratio_to_best;
+
+	if (ratio >= 1)
+		return "led everywhere";
+	return string_kept("had at worst %.2f%s of the fastest's speed, on %s", ratio,
+	    isnan(candidate->ratio.low) ?
+		"" :
+		string_kept(" (%.2f-%.2f)", candidate->ratio.low, candidate->ratio.high),
+	    place_in_words(candidate->slowest));
+}
+
+static void
+add_fairness(struct text *words, const struct all_rounders *found)
+{
+	const struct place place = found->safest.least_fair;
+
+	if (place.row == NULL)
+		return;
+	if (!found->safest.is_unfair) {
+		text_add(
+		    words, " Its fairness was %.2f or more.", moments_mean(&place.row->fairness));
+		return;
+	}
+	text_add(words, " But its fairness fell to %.2f, on %s.",
+	    moments_mean(&place.row->fairness), place_in_words(place));
+	if (found->fair.slowest.row != NULL)
+		text_add(words, " The best that stayed fair, %s, %s.",
+		    found->fair.slowest.row->lock, worst_in_words(&found->fair));
+}
+
+static void
+add_reach(struct strings *sentences, const struct summary *summary)
+{
+	uint32_t most_threads = 0;
+	bool has_crowd = false;
+
+	each_slice (slice, summary) {
+		most_threads = MAX(most_threads, slice->group->threads);
+		has_crowd |= slice->group->oversubscribed;
+	}
+	strings_add(sentences, "Intervals are at 95%%, within this run. It went up to %s%s.",
+	    format_threads(most_threads).chars,
+	    has_crowd ? "" : "; with more threads than CPUs, a lock that only spins can collapse");
+}
+
+void
+add_all_rounder(struct strings *sentences, const struct summary *summary)
+{
+	bool has_readers = false;
+
+	each_slice (slice, summary)
+		each_row (row, slice)
+			has_readers |= row->reads > 0;
+	if (summary->run->source != MEASURED || summary->results->scenario_count < 2 ||
+	    summary->results->locks.count < 2 || summary->round_count < 2 || has_readers)
+		return;
+	struct all_rounders found = all_rounders_find(summary);
+	struct text words = {0};
+
+	if (found.safest.slowest.row != NULL) {
+		text_add(&words, "For all of these together, %s is the best bet",
+		    found.safest.slowest.row->lock);
+		if (found.as_safe.count > 0)
+			text_add(&words, ", though %s may be as good",
+			    variants_in_prose(&found.as_safe));
+		text_add(&words, ": it %s.", worst_in_words(&found.safest));
+		add_fairness(&words, &found);
+		strings_take(sentences, words.chars);
+		add_reach(sentences, summary);
+	}
+	strings_free(&found.as_safe);
+}
