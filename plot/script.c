@@ -30,7 +30,8 @@ script_length(struct script *script, const char *array)
 	return array_named(script, array)->length;
 }
 
-void
+/* The value must be gnuplot's own syntax. */
+static void
 script_set(struct script *script, const char *name, const char *value)
 {
 	struct script_array *const array =

@@ -15,8 +15,6 @@ struct script {
 /* Each sets a variable; or, if the name ends in [], adds to an array. Text stays text. */
 void script_text(struct script *, const char *name, const char *value);
 void script_number(struct script *, const char *name, double value);
-/* The value must be gnuplot's own syntax. */
-void script_set(struct script *, const char *name, const char *value);
 size_t script_length(struct script *, const char *array);
 /* The whole program, with page.gp and the file, such as "plot/scaling.gp". It lasts until exit. */
 const char *script_finish(struct script *, const char *path);

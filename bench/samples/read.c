@@ -4,8 +4,10 @@
 
 #include "base/lines.h"
 
+static const char GZIP_MAGIC[] = "\x1f\x8b";
+
 static const char *
-text_at(const json_t *line, const char *key)
+text_or_empty(const json_t *line, const char *key)
 {
 	return string_or(json_string_value(json_object_get(line, key)), "");
 }
@@ -16,8 +18,8 @@ add_run(struct results *results, const json_t *line, struct arena *arena, struct
 	const double version = json_number_value(json_object_get(line, "version"));
 	struct run_record run;
 
-	if (!string_equal(text_at(line, "type"), "run") ||
-	    !string_equal(text_at(line, "format"), "lockbench"))
+	if (!string_equal(text_or_empty(line, "type"), "run") ||
+	    !string_equal(text_or_empty(line, "format"), "lockbench"))
 		return fail_input(error, "not a lockbench results file");
 	if (version > RESULTS_VERSION)
 		return fail_input(error,
@@ -32,7 +34,7 @@ add_run(struct results *results, const json_t *line, struct arena *arena, struct
 static bool
 add_later(struct results *results, const json_t *line, struct arena *arena, struct error *error)
 {
-	const char *const type = text_at(line, "type");
+	const char *const type = text_or_empty(line, "type");
 	struct sample_record sample;
 	struct program_run run;
 	struct finding_record finding;
@@ -108,7 +110,10 @@ read_record(struct results *results, struct lines *lines, struct error *error)
 		ok = add_object(results, json_incref(record), error);
 	else if (results->run.version == 0)
 		ok = fail_input(error, "not a lockbench results file%s",
-		    opens_object ? ", or its first line is damaged" : "");
+		    opens_object ? ", or its first line is damaged" :
+			string_starts_with(lines->text, GZIP_MAGIC) ?
+				   "; it is compressed, so give <(gzip -dc FILE)" :
+				   "");
 	else if (record != NULL)
 		ok = fail_input(error, "damaged: the line is not one JSON object");
 	else

@@ -111,6 +111,9 @@ numbers() {
 	compare old new1,new2
 	holds 'length == 1 and .[0].verdict == "inconclusive" and .[0].change_pct > 19'
 	refuses 'given twice' compare old new1,new1
+	cp new1 twin
+	expect 0 lockbench compare old new1,twin
+	has "$err" 'twin is a copy'
 }
 
 @test "hyperfine's commands match by name, and one on each side always" {

@@ -16,7 +16,7 @@ static const off_t LARGEST_FILE = (off_t)1 << 30;
 
 struct loader {
 	struct dataset *dataset;
-	struct numbering files_seen;
+	struct numbering files_seen, contents_seen;
 	struct error *error;
 };
 
@@ -54,6 +54,22 @@ is_new(struct loader *loader, const struct stat *status)
 		   (uintmax_t)status->st_ino) == known;
 }
 
+static void
+warn_of_copy(struct loader *loader, FILE *file, const char *path)
+{
+	const size_t known = loader->contents_seen.count;
+	uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+
+	for (int byte; (byte = getc_unlocked(file)) != EOF;)
+		hash = (hash ^ (unsigned)byte) * 0x100000001b3U;
+	rewind(file);
+	if (numbering_add(&loader->contents_seen, "%jx", (uintmax_t)hash) < known)
+		strings_add(&loader->dataset->warnings,
+		    "%s is a copy of another file on its side, which makes the intervals too "
+		    "narrow",
+		    path);
+}
+
 static bool
 load_file(struct loader *loader, const char *path)
 {
@@ -66,8 +82,10 @@ load_file(struct loader *loader, const char *path)
 	if (!S_ISREG(status.st_mode) &&
 	    (file = copy_of_pipe(file, path, &status.st_size, loader->error)) == NULL)
 		return false;
-	if (status.st_size <= LARGEST_FILE && is_new(loader, &status))
+	if (status.st_size <= LARGEST_FILE && is_new(loader, &status)) {
+		warn_of_copy(loader, file, path);
 		return dataset_read(loader->dataset, file, path, loader->error);
+	}
 	fclose(file);
 	return fail_input(loader->error,
 	    status.st_size > LARGEST_FILE ? "%s is over the limit of 1 GiB" :
@@ -117,7 +135,7 @@ load_folder(struct loader *loader, const char *path)
 bool
 dataset_load(struct dataset *dataset, const char *source, struct error *error)
 {
-	struct loader loader = {dataset, {0}, error};
+	struct loader loader = {.dataset = dataset, .error = error};
 	struct strings paths = {0};
 	bool ok = true;
 
@@ -136,5 +154,6 @@ dataset_load(struct dataset *dataset, const char *source, struct error *error)
 	}
 	strings_free(&paths);
 	numbering_free(&loader.files_seen);
+	numbering_free(&loader.contents_seen);
 	return ok;
 }
