@@ -22,7 +22,8 @@ furnish() {
 #!/usr/bin/env bash
 case $* in
 exec*--once*) ;;
-exec* | simulate*) set -- "$1" --rounds 1 "${@:2}" ;;
+ab*--commands*--budget*) set -- "$@" --budget 1ms ;;
+exec* | simulate* | ab*--commands*) set -- "$1" --rounds 1 "${@:2}" ;;
 *--budget*) set -- "$@" --budget 2s --fail-if-slower 99% ;;
 run* | ab*) set -- "$@" --rounds 2 --duration 2ms ;;
 esac
@@ -30,12 +31,14 @@ exec "$BUILD/lockbench" "$@"
 END
 	printf '#!/bin/sh\nexec "%s" -n -C "$ROOT" BUILD="$BUILD" "$@"\n' "$(command -v make)" >build/make
 	chmod +x server build/*
+	cp server old/
+	cp server new/
 }
 
 # examples_of PAGE: its sh blocks, and the commands that it quotes for its figures.
 examples_of() {
 	awk '/^```/ { on = $0 == "```sh"; next } on' "$1"
-	grep -oE '`lockbench show results/[^`]*`' "$1" | tr -d '`'
+	grep -oE '`lockbench show (<\(gzip -dc )?results/[^`]*`' "$1" | tr -d '`'
 }
 
 runs_examples() {
@@ -116,4 +119,16 @@ has_no_circle() {
 @test "JSON stays in the files that read or write it" {
 	same "$(cd "$ROOT" && grep -rl jansson.h bench plot | LC_ALL=C sort | xargs -n 1 basename | xargs)" \
 		'numbering.c record.c record_read.c json_tools.c recognise.c read.c for_programs.c protocol.c'
+}
+
+@test "the reference run ends with a lock to take, its cost, and how far that reaches" {
+	expect 0 lockbench show <(gzip -dc "$ROOT/results/epyc-zen4-kvm/locks.jsonl.gz")
+	has "$out" 'spin is the best bet: it had at worst 0.93 (0.91-0.95)'
+	has "$out" 'its fairness fell to 0.73, on fstat, 2 threads. The best that stayed fair, anderson,'
+	refuses 'it is compressed' show "$ROOT/results/epyc-zen4-kvm/locks.jsonl.gz"
+}
+
+# bats test_tags=no-program
+@test "the reference runs are light" {
+	[ "$(cat "$ROOT"/results/*/*.* "$ROOT"/results/*/*/*.* | wc -c)" -le 3000000 ]
 }

@@ -53,6 +53,13 @@ use_everything() {
 	cp r.jsonl copy.jsonl
 	works compare r.jsonl copy.jsonl
 	works check ./own_lock.h --duration 2ms
+	sed 's/LB_RELEASE/LB_RELAXED/' own_lock.h >weak_lock.h
+	expect 1 as_user lockbench check ./weak_lock.h --duration 2ms
+	has "$out" 'memory order'
+	if command -v c++ >/dev/null; then
+		works run --locks "$prefix/share/lockbench/examples/std_mutex.hpp" --threads 1 --hold 0 "${QUICK[@]}" --format json
+		holds 'all(.ops_per_sec > 0)'
+	fi
 	works list
 	works machine
 	for command in $(as_user lockbench --help | awk '/^Examples/ { exit } /^  [a-z]/ { print $1 }'); do

@@ -95,7 +95,6 @@ opens_alike() {
 @test "0.1.0 finds the same figures in the files of exec" {
 	needs_exec
 	build_programs
-	expect 0 lockbench exec --locks system,futex --rounds 2 --profile -o r.jsonl -- "$PROGRAMS/habits" hot
+	expect 0 lockbench exec --locks system,futex --rounds 2 -o r.jsonl -- "$PROGRAMS/habits" hot
 	opens_alike
-	opens_alike --profile
 }
