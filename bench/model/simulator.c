@@ -11,7 +11,6 @@
 #include "base/alloc.h"
 #include "model/coherence.h"
 #include "model/fiber.h"
-#include "model/kernel.h"
 
 /* Not fitted: a first-level cache access, and how fast a core fills memory that it owns. */
 static const double HIT_NS = 0.5, ZEROED_BYTES_A_NS = 32;
@@ -535,7 +534,6 @@ simulator_begin(const struct simulation *simulation)
 	memset(&model, 0, sizeof(model));
 	model.simulation = *simulation;
 	model.threads = new_array(struct thread, simulation->threads);
-	kernel_begin(simulation);
 	coherence_init(&model.coherence, simulation->machine, &model.agenda, simulation->cpus,
 	    simulation->threads, random_stream(simulation->seed, UINT64_MAX));
 }
@@ -569,7 +567,6 @@ simulator_end(void)
 	for (uint32_t i = 0; i < model.simulation.threads; i++)
 		fiber_free(&model.threads[i].fiber);
 	free(model.threads);
-	kernel_end();
 	coherence_free(&model.coherence);
 	agenda_free(&model.agenda);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "model/simulator.h"
+#include "model/kernel.h"
 #include "worker/answer.h"
 
 /* Not fitted: the loop's own instructions. */
@@ -178,14 +178,18 @@ simulate_once(const struct model_machine *machine, const uint32_t *cpus,
 
 	for (uint32_t i = 0; i < threads; i++)
 		seats[i] = &room[i];
-	simulator_begin(
-	    &(struct simulation){machine, cpus, threads, request->seed, work, report_share});
+	const struct simulation simulation = {
+	    machine, cpus, threads, request->seed, work, report_share};
+
+	simulator_begin(&simulation);
+	kernel_begin(&simulation);
 	bool ready = job_set_up(&sample.job, seats);
 
 	for (uint32_t i = 0; ready && i < threads; i++)
 		ready = job_take_seat(&sample.job, i, machine->cpus[cpus[i]].cpu.node);
 	const bool ok = answer_after(ready ? simulator_run() : ENDED_WELL, answer, arena, error);
 
+	kernel_end();
 	simulator_end();
 	free(seats);
 	free(room);
