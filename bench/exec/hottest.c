@@ -284,8 +284,7 @@ fold_stacks(struct reading *reading, struct text *stacks, const char *root)
 {
 	struct numbering numbers = {0};
 	struct strings lines = {0};
-	double *waits = NULL;
-	size_t count = 0;
+	double *const waits = new_array(double, reading->count);
 
 	each_item (const struct item, item, reading->items, reading->count) {
 		const uint64_t wait_ticks = contention_of(reading, item->entry).wait_ticks;
@@ -297,14 +296,12 @@ fold_stacks(struct reading *reading, struct text *stacks, const char *root)
 		atlas_fold(&reading->atlas, item->entry, &line);
 		const size_t number = numbering_add(&numbers, "%s", line.chars);
 
-		if (number == count) {
-			*append(waits, count) = 0;
+		if (number == lines.count)
 			strings_take(&lines, text_take(&line));
-		}
 		waits[number] += (double)wait_ticks;
 		free(line.chars);
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < lines.count; i++)
 		text_add(stacks, "%s %.0f\n", lines.items[i], waits[i] * reading->ledger.ns_a_tick);
 	numbering_free(&numbers);
 	strings_free(&lines);

@@ -274,9 +274,10 @@ await_end(const struct launch *launch, const struct running *running)
 	sigdelset(&waiting, SIGCHLD);
 	while (!launch_has_ended(running)) {
 		const uint64_t now_ns = clock_ns();
-		const uint64_t gap_ns = now_ns >= tick_ns ? launch->on_tick(launch->context) : 1;
+		const bool is_due = launch->on_tick != NULL && now_ns >= tick_ns;
+		const uint64_t gap_ns = is_due ? launch->on_tick(launch->context) : 1;
 
-		if (now_ns >= tick_ns)
+		if (is_due)
 			tick_ns = now_ns + gap_ns;
 		is_late = now_ns >= deadline_ns;
 		if (is_late || gap_ns == 0 || interrupt_signal() != 0) {

@@ -144,8 +144,9 @@ family_look(struct family *family)
 		qsort(now.all, now.count, sizeof(*now.all), by_pid);
 	each_item (struct process_facts, process, now.all, now.count)
 		process->kinship = kinship_of(&now, process);
-	family_free(family);
-	*family = now;
+	free(family->all);
+	family->all = now.all;
+	family->count = now.count;
 }
 
 size_t

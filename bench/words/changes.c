@@ -106,8 +106,8 @@ change_reason(const struct comparison *comparison, const struct change *change)
 		"there are fewer than 3 runs on a side, too few to tell a change from noise",
 	    [TOO_FEW_ROUNDS] = "a row has fewer than 2 rounds with operations on both sides",
 	    [ALWAYS_ZERO] = "a side is zero in every run, which gives no ratio",
-	    [ONLY_SIMULATED] = "simulated figures get ratios, never verdicts, and their intervals "
-			       "cover only the seeds",
+	    [ONLY_SIMULATED] = ("simulated figures get ratios, never verdicts, and their intervals "
+				"cover only the seeds"),
 	};
 
 	if (change->obstacle == TOO_FEW_ROUNDS && comparison->kind == OF_TIMES)
