@@ -1,5 +1,6 @@
 #include "exec/metric.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,20 +50,55 @@ metric_compile(struct metric *metric, const char *pattern, struct error *error)
 	    fail_input(error, "put the figure in parentheses, as in '([0-9.]+) ops/s'");
 }
 
+/* The length of a mark such as "," or "e+" that a digit follows; or 0. */
+static size_t
+joint_length(const char *at)
+{
+	size_t length = *at == '.' || *at == ',';
+
+	if (*at == 'e' || *at == 'E')
+		length = 1 + (at[1] == '+' || at[1] == '-');
+	return isdigit((unsigned char)at[length]) ? length : 0;
+}
+
+static bool
+follows_joint(const char *line, const char *at)
+{
+	for (size_t length = 1; length <= strlen("e+") && length < (size_t)(at - line); length++)
+		if (joint_length(at - length) == length &&
+		    isdigit((unsigned char)*(at - length - 1)))
+			return true;
+	return false;
+}
+
+/* [0-9.]+ finds 300 in "1,200,300 ops". A mark that the pattern itself names is a field's end. */
+static bool
+cuts_number(const char *line, const char *from, const regmatch_t spans[2])
+{
+	const char *const start = from + spans[1].rm_so, *const end = from + spans[1].rm_eo;
+
+	return (start > line && isdigit((unsigned char)start[-1]) &&
+		   isdigit((unsigned char)*start)) ||
+	    (spans[1].rm_so == spans[0].rm_so && follows_joint(line, start)) ||
+	    (spans[1].rm_eo == spans[0].rm_eo && isdigit((unsigned char)end[-1]) &&
+		(isdigit((unsigned char)*end) || joint_length(end) > 0));
+}
+
 static void
 search_line(const struct metric *metric, const char *line, struct match *match)
 {
 	regmatch_t spans[2];
 
-	for (int flags = 0;
-	     *line != '\0' && regexec(&metric->compiled, line, COUNT_OF(spans), spans, flags) == 0;
-	     flags = REG_NOTBOL) {
+	for (const char *at = line; *at != '\0' &&
+	     regexec(&metric->compiled, at, COUNT_OF(spans), spans, at > line ? REG_NOTBOL : 0) ==
+		 0;
+	     at += spans[0].rm_eo > 0 ? spans[0].rm_eo : 1) {
 		if (spans[1].rm_eo > spans[1].rm_so) {
 			match->is_found = true;
+			match->is_cut = cuts_number(line, at, spans);
 			snprintf(match->text, sizeof(match->text), "%.*s",
-			    (int)(spans[1].rm_eo - spans[1].rm_so), line + spans[1].rm_so);
+			    (int)(spans[1].rm_eo - spans[1].rm_so), at + spans[1].rm_so);
 		}
-		line += spans[0].rm_eo > 0 ? spans[0].rm_eo : 1;
 	}
 }
 
@@ -118,6 +154,10 @@ match_value(const struct match *match, double *value)
 
 	if (!match->is_found)
 		return "printed nothing that matches --metric";
+	if (match->is_cut)
+		return string_kept("printed a number of which --metric takes only \"%s\", where "
+				   "([0-9.,e+-]+) would take all",
+		    (const char *)keep(string_printable(match->text)));
 	drop_separators(text);
 	*value = strtod(text, &end);
 	/* A sentence's full stop, which [0-9.]+ takes in. */

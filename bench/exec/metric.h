@@ -15,6 +15,7 @@ struct metric {
 /* Zeroed, nothing has matched. */
 struct match {
 	bool is_found;
+	bool is_cut; /* it is only a part of a number */
 	char text[64];
 };
 

@@ -40,6 +40,20 @@ TEST(a_metric_reads_as_programs_print_it)
 	assert_true(metric_in("=(.*)", "=nan") == -1);
 }
 
+TEST(a_part_of_a_number_is_no_metric)
+{
+	assert_true(metric_in("([0-9.]+) ops", "1,200,300 ops") == -1);
+	assert_true(metric_in("([0-9.]+) ops", "1.2e+06 ops") == -1);
+	assert_true(metric_in("([0-9]+) ops", "12.5 ops") == -1);
+	assert_true(metric_in(".*([0-9]+) ops", "125 ops") == -1);
+	assert_true(metric_in("rate=([0-9.]+)", "rate=1,200") == -1);
+	assert_true(metric_in("rate=([0-9.]+)", "rate=1.2e6") == -1);
+	assert_true(metric_in("([0-9.,e+-]+) ops", "1.2e+06 ops") == 1.2e6);
+	assert_true(metric_in("rate=([0-9.]+)", "rate=12,threads=4") == 12);
+	assert_true(metric_in(",([0-9]+),", "4,200,300") == 200);
+	assert_true(metric_in("([0-9]+) ?e", "done.7events") == 7);
+}
+
 TEST(a_metric_is_whole_anywhere_in_a_long_line)
 {
 	for (int width = 3800; width < 4200; width += 3)
@@ -92,6 +106,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(a_metric_reads_as_programs_print_it),
+	    cmocka_unit_test(a_part_of_a_number_is_no_metric),
 	    cmocka_unit_test(a_metric_is_whole_anywhere_in_a_long_line),
 	    cmocka_unit_test(wrappers_are_told_from_their_callers),
 	    cmocka_unit_test(sites_pair_by_line_and_then_by_function),
