@@ -57,7 +57,7 @@ joint_length(const char *at)
 	size_t length = *at == '.' || *at == ',';
 
 	if (*at == 'e' || *at == 'E')
-		length = 1 + (at[1] == '+' || at[1] == '-');
+		length = at[1] == '+' || at[1] == '-' ? 2 : 1;
 	return isdigit((unsigned char)at[length]) ? length : 0;
 }
 
