@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/units.h"
+
 static const struct program_run *
 first_profile(const struct results *results)
 {
@@ -20,6 +22,19 @@ command_of(const struct run_record *run)
 					 string_or(run->exec->command, "a program"));
 }
 
+/* Threads that came and went were not all there at once. */
+static uint32_t
+threads_at(const struct results *results, const struct program_run *run)
+{
+	const uint32_t met = run->mutexes->hottest->threads;
+	const uint32_t alive =
+	    run->program_threads > 0 ? run->program_threads : program_facts(results).most_threads;
+
+	if (met < 2 || met >= MOST_THREADS_TOLD_APART)
+		return alive;
+	return alive > 1 ? MIN(met, alive) : met;
+}
+
 /* Each thread's time goes to holding the mutex, waiting for it, or the rest, which is think time.
  */
 static struct stand_in
@@ -27,10 +42,7 @@ stand_in_of(const struct results *results, const struct program_run *run)
 {
 	const struct mutex_record *const mutex = run->mutexes->hottest;
 	const struct waiting *const figures = &mutex->figures;
-	const uint32_t threads = MAX(
-	    mutex->threads > 1 && mutex->threads < MOST_THREADS_TOLD_APART ? mutex->threads :
-									     run->program_threads,
-	    1);
+	const uint32_t threads = threads_at(results, run);
 	const double span_ns =
 	    mutex->span_ns > 0 ? fmin(mutex->span_ns, run->real_ns) : run->real_ns;
 	const double hold_ns = fmin(figures->hold_ns, span_ns);
@@ -80,7 +92,19 @@ stand_in_for(struct stand_in *stand_in, const struct results *results, struct er
 		    "the hottest lock, %s, is an rwlock; give run its times with --hold, --think "
 		    "and --reads",
 		    string_or(mutex->name, "?"));
+	if (threads_at(results, run) < 2)
+		return fail_input(error,
+		    "it doesn't say how many threads used %s; profile the program again",
+		    string_or(mutex->name, "?"));
 	*stand_in = stand_in_of(results, run);
+	if (stand_in->hold_ns > SETTINGS[HOLD_SETTING].most ||
+	    stand_in->think_ns > SETTINGS[THINK_SETTING].most)
+		return fail_input(error,
+		    "the hottest mutex, %s, is taken too seldom to mimic: %.0f time%s in %s; try "
+		    "locks with exec --locks",
+		    stand_in->origin.mutex, mutex->figures.acquisitions,
+		    mutex->figures.acquisitions == 1 ? "" : "s",
+		    format_duration(run->real_ns).chars);
 	return true;
 }
 
@@ -91,15 +115,32 @@ whole_gain(const struct origin_record *origin, double gain)
 	return 1 / (1 - origin->share + origin->share / gain);
 }
 
-static void
-consider(struct prospect *best, const struct origin_record *origin, const struct slice *slice,
-    const struct row *row, double present_rate)
+static struct interval
+gain_band(const struct row *row, const struct row *present, double present_rate)
 {
+	if (present == NULL)
+		return (struct interval){
+		    row->band.low / present_rate, row->band.high / present_rate};
+	const struct interval logs = estimate_interval(row_log_ratio(row, present), ALPHA_95);
+
+	return (struct interval){exp(logs.low), exp(logs.high)};
+}
+
+static void
+consider(struct forecast *forecast, const struct origin_record *origin, const struct slice *slice,
+    const struct row *row)
+{
+	struct prospect *const best = slice->group->threads == origin->threads ?
+	    &forecast->other_lock :
+	    &forecast->more_threads;
+	const double present_rate =
+	    forecast->present != NULL ? forecast->present->rate : origin->ops_per_sec;
+	const struct interval band = gain_band(row, forecast->present, present_rate);
+
 	if (row->rate > 0 && (best->row == NULL || row->rate > best->row->rate))
 		*best = (struct prospect){row, slice->group->threads,
 		    whole_gain(origin, row->rate / present_rate),
-		    {whole_gain(origin, row->band.low / present_rate),
-			whole_gain(origin, row->band.high / present_rate)}};
+		    {whole_gain(origin, band.low), whole_gain(origin, band.high)}};
 }
 
 static bool
@@ -123,7 +164,8 @@ forecast_make(const struct summary *summary)
 				forecast.present = row;
 	if (summary->slice_count == 0 || (!is_simulated && forecast.present == NULL))
 		return forecast;
-	const double present_rate = is_simulated ? origin->ops_per_sec : forecast.present->rate;
+	const double at_once =
+	    is_simulated ? origin->threads : fmin(origin->threads, summary->run->machine.cpus);
 	const double hold_ns = (double)summary->slices->scenario->hold_ns,
 		     think_ns = (double)summary->slices->scenario->think_ns;
 
@@ -131,11 +173,8 @@ forecast_make(const struct summary *summary)
 		each_row (row, slice)
 			if (counts(summary, slice) && slice->group->threads >= origin->threads &&
 			    row != forecast.present)
-				consider(slice->group->threads == origin->threads ?
-					&forecast.other_lock :
-					&forecast.more_threads,
-				    origin, slice, row, present_rate);
-	forecast.ceiling = whole_gain(origin,
-	    NS_PER_S / fmax(hold_ns, (hold_ns + think_ns) / origin->threads) / origin->ops_per_sec);
+				consider(&forecast, origin, slice, row);
+	forecast.ceiling = whole_gain(
+	    origin, NS_PER_S / fmax(hold_ns, (hold_ns + think_ns) / at_once) / origin->ops_per_sec);
 	return forecast;
 }

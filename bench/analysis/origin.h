@@ -18,7 +18,7 @@ struct prospect {
 	const struct row *row; /* NULL if there is none */
 	uint32_t threads;
 	double gain;
-	struct interval band; /* of a simulated one */
+	struct interval band; /* the model's, or what this run's noise allows */
 };
 
 struct forecast {

@@ -12,10 +12,14 @@ static const double NOTABLE_OTHER_WAIT_SHARE = 0.1;
 static const char *
 gain_in_words(struct prospect prospect)
 {
-	return prospect.row->is_simulated && !isnan(prospect.band.low) ?
-	    string_kept("%.2g to %.2g times its present speed (simulated)", prospect.band.low,
-		prospect.band.high) :
-	    string_kept("about %.2f times its present speed", prospect.gain);
+	if (isnan(prospect.band.low))
+		return string_kept("about %.2f times its present speed (%s)", prospect.gain,
+		    prospect.row->is_simulated ? "simulated" : "from too few rounds to test");
+	if (prospect.row->is_simulated)
+		return string_kept("%.2g to %.2g times its present speed (simulated)",
+		    prospect.band.low, prospect.band.high);
+	return string_kept("about %.2f times its present speed (%.2f to %.2f by noise alone)",
+	    prospect.gain, prospect.band.low, prospect.band.high);
 }
 
 static char *
@@ -26,7 +30,8 @@ limits(const struct origin_record *origin, const struct forecast *forecast)
 	struct text words = {0};
 
 	text_add(&words,
-	    "That is an estimate from mean times, without the program's own cache misses; check a "
+	    "That is an estimate from mean times, without the program's own cache misses, so it "
+	    "may be well off; check a "
 	    "lock with 'lockbench exec'.");
 	if (!isnan(likeness))
 		text_add(&words, " Under %s, this run had %.2f times the program's rate%s.",
@@ -34,8 +39,8 @@ limits(const struct origin_record *origin, const struct forecast *forecast)
 		    fabs(log(likeness)) > log(POOR_LIKENESS) ? ", so it is a poor likeness" : "");
 	if (origin->other_wait_share > NOTABLE_OTHER_WAIT_SHARE)
 		text_add(&words,
-		    " Its threads also waited elsewhere for %s of their time, which is taken for "
-		    "work.",
+		    " Its threads also waited elsewhere for %s of their time, which isn't "
+		    "mimicked.",
 		    show_share(fmin(origin->other_wait_share, 1)).chars);
 	return words.chars;
 }

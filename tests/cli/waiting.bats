@@ -120,3 +120,28 @@ sites_of() {
 	expect 2 lockbench run --from p.jsonl -o p.jsonl --force
 	has "$err" 'is an input'
 }
+
+# mimicking FILTER: p.jsonl is a run of 1 s, whose hottest mutex jq sets.
+mimicking() {
+	jq -c "if .real_ns then .real_ns = 1e9 | .wall_ns = 1e9 else . end | if .mutexes then .mutexes.hottest[0] += $1 else . end" \
+		"$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
+}
+
+@test "--from counts the threads that were alive at once, and refuses what it can't mimic" {
+	mimicking '{acquisitions: 1e6, threads: 40}'
+	expect 0 lockbench run --from p.jsonl --dry-run
+	has "$err" 'with 4 threads'
+	expect 0 lockbench run --from "$ROOT/tests/data/version-1-exec.jsonl" --dry-run
+	has "$err" 'with 2 threads'
+	mimicking '{acquisitions: 1}'
+	refuses 'too seldom to mimic: 1 time in 1s' run --from p.jsonl
+	jq -c 'del(.program_threads)' "$ROOT/tests/data/version-1-exec.jsonl" >p.jsonl
+	refuses 'how many threads' run --from p.jsonl
+}
+
+@test "a forecast has an interval, and a ceiling that the CPUs allow" {
+	mimic=$ROOT/results/epyc-zen3-kvm/programs/sqlite-mimic.jsonl
+	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*at about 1.50'
+	jq -c 'if .type == "run" then .machine.cpus = 1 else . end' "$mimic" >one.jsonl
+	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'with no waiting at all, at about 1.00'
+}
