@@ -97,7 +97,7 @@ do for [p = 1:panels] {
 			set label verdict . line_mark[i] at screen across(right + 66), down(y) textcolor rgb colour(verdict)
 		}
 		if (known(i)) {
-			set label sprintf("%+.1f%%", line_change[i]) at screen across(right + 58), down(y) right textcolor rgb ink
+			set label sprintf(abs(line_change[i]) < 999.95 ? "%+.1f%%" : line_change[i] < 99999.5 ? "%+.0f%%" : "%+.0e%%", line_change[i]) at screen across(right + 58), down(y) right textcolor rgb ink
 			set arrow from max(warp(line_low[i]), x_min), y to min(warp(line_high[i]), x_max), y nohead front \
 			    linewidth 2 linecolor rgb colour(verdict)
 			if (warp(line_low[i]) < x_min) { set label "<" at graph 0, first y left front textcolor rgb colour(verdict) }
