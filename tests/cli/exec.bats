@@ -80,9 +80,11 @@ setup() {
 
 @test "every run reads the same input file, and a pipe gets a warning" {
 	echo words >input
-	expect 0 lockbench exec --rounds 2 --prepare cat -- sh -c 'cat >>log' <input
+	expect 0 lockbench exec --rounds 2 --prepare cat -o r.jsonl -- sh -c 'cat >>log' <input
 	same "$(uniq -c log | xargs)" '5 words'
-	has "$out" "which system doesn't pay"
+	# On a busy machine the runs take so long that loading doesn't matter.
+	jq -c 'if .real_ns then .real_ns = 2e6 | .wall_ns = 2e6 else . end' r.jsonl >brief.jsonl
+	has "$(lockbench show brief.jsonl | tr -s '\n ' ' ')" "which system doesn't pay"
 	mkfifo pipe
 	exec 5<>pipe
 	echo words >&5
