@@ -268,7 +268,7 @@ add_open_waits(struct reading *reading, struct mutexes_record *record)
 	if (longest == NULL)
 		return;
 	const struct report_entry entry = {
-	    .key = {longest->mutex, longest->site}, .process = longest->process};
+	    .key = {.mutex = longest->mutex, .site = longest->site}, .process = longest->process};
 	const size_t number = atlas_site(&reading->atlas, &entry);
 	struct site_record *const site = keep(new_array(struct site_record, 1));
 
