@@ -54,7 +54,7 @@ main_table(const struct summary *run, struct strings *decided)
 
 	comparison_judge(&comparison, NAN);
 	each_change (change, &comparison)
-		if (change->verdict == FASTER || change->verdict == SLOWER)
+		if (!change->is_aside && (change->verdict == FASTER || change->verdict == SLOWER))
 			strings_add(decided, "%s, %s: %+.1f%%, %s%s.",
 			    string_or(change_section(&comparison, change), "After against before"),
 			    change_label(&comparison, change), change->percent,

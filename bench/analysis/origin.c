@@ -62,7 +62,7 @@ stand_in_of(const struct results *results, const struct program_run *run)
 		    string_kept("%s", run->lock),
 		.threads = threads,
 		.ops_per_sec = figures->acquisitions / span_ns * NS_PER_S * slowdown,
-		.share = span_ns / run->real_ns,
+		.run_share = span_ns / run->real_ns,
 		.other_wait_share = (run->mutexes->figures.wait_ns - figures->wait_ns +
 					fmax(unexplained_ns(results, run), 0)) /
 		    (threads * run->real_ns)},
@@ -112,7 +112,7 @@ stand_in_for(struct stand_in *stand_in, const struct results *results, struct er
 static double
 whole_gain(const struct origin_record *origin, double gain)
 {
-	return 1 / (1 - origin->share + origin->share / gain);
+	return 1 / (1 - origin->run_share + origin->run_share / gain);
 }
 
 static struct interval

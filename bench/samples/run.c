@@ -31,7 +31,7 @@ static const struct record_type PROGRAM_RECORD = {
 #define RECORD struct origin_record
 static const struct record_type ORIGIN_RECORD = {FIELDS({FIELD(command), .required = true},
     {FIELD(mutex), .required = true}, {FIELD(lock), .required = true}, {FIELD(threads)},
-    {FIELD(ops_per_sec)}, {FIELD(share)}, {FIELD(other_wait_share)})};
+    {FIELD(ops_per_sec)}, {FIELD(run_share), .required = true}, {FIELD(other_wait_share)})};
 
 #undef RECORD
 #define RECORD struct costs

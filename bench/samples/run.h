@@ -49,7 +49,7 @@ struct origin_record {
 	const char *lock; /* ours that it was under, or is most like */
 	uint32_t threads;
 	double ops_per_sec;      /* its acquisitions, while it was in use */
-	double share;            /* of the run, for which it was */
+	double run_share;        /* for which it was */
 	double other_wait_share; /* of the threads' time, at other locks or asleep */
 };
 

@@ -68,7 +68,7 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [CAUSED_WAIT] = {"caused_wait_ns", NULL, show_count},
     [UNEXPLAINED] = {"unexplained_ns", NULL, show_count},
     [ACCESS] = {"access", NULL, NULL},
-    [MUTEX_COUNT] = {"mutexes", NULL, show_count},
+    [MUTEX_COUNT] = {"mutex_count", NULL, show_count},
     [WRAPPER] = {"wrapper", NULL, NULL},
     [HOLD_NOTE] = {"hold_note", NULL, NULL},
 };

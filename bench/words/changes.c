@@ -113,8 +113,9 @@ change_reason(const struct comparison *comparison, const struct change *change)
 	if (change->obstacle == TOO_FEW_ROUNDS && comparison->kind == OF_TIMES)
 		return "there are fewer than 2 rounds";
 	if (change->obstacle == ALWAYS_ZERO && comparison->kind == OF_TIMES)
-		return string_kept("%s is zero in every run, which gives no ratio",
-		    change->clock == OWN_METRIC ? "the metric" : "a time");
+		return change->clock == OWN_METRIC ?
+		    "on one side the metric is zero in every run, which gives no ratio" :
+		    "a time is zero in every run, which gives no ratio";
 	return reasons[change->obstacle];
 }
 

@@ -58,7 +58,7 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 
 	text_add(&words, "This mimics %s in %s, which %s used for %s of its run.", origin->mutex,
 	    origin->command, format_threads(origin->threads).chars,
-	    show_share(origin->share).chars);
+	    show_share(origin->run_share).chars);
 	if (other.row != NULL)
 		text_add(&words,
 		    " With %s, the whole program could run at %s; with no waiting at all, at about "

@@ -102,8 +102,11 @@ static void
 add_standings(struct strings *sentences, const struct comparison *comparison)
 {
 	struct text clauses = {0};
-	bool is_open = false;
+	bool is_open = false, has_remedy = false;
 
+	each_change (change, comparison)
+		has_remedy |= !change->is_aside && change->verdict == INCONCLUSIVE &&
+		    change->obstacle != ALWAYS_ZERO;
 	for (enum verdict verdict = FASTER; verdict < MISSING; verdict++) {
 		struct strings locks = {0};
 
@@ -115,7 +118,7 @@ add_standings(struct strings *sentences, const struct comparison *comparison)
 			text_add_item(&clauses, "; ", "%s %s %s%s", strings_in_prose(&locks),
 			    locks.count == 1 ? "is" : "are", verdict == SAME ? "the " : "",
 			    VERDICT_NAMES[verdict]);
-		is_open = locks.count > 0 && isnan(comparison->spent_s);
+		is_open = locks.count > 0 && has_remedy && isnan(comparison->spent_s);
 		strings_free(&locks);
 	}
 	if (clauses.length > 0)
@@ -166,7 +169,8 @@ add_remedies(struct strings *sentences, const struct comparison *comparison)
 	size_t hopeless = 0;
 
 	each_change (change, comparison) {
-		if (change->verdict == INCONCLUSIVE && !told[change->obstacle]) {
+		if (change->verdict == INCONCLUSIVE && !change->is_aside &&
+		    !told[change->obstacle]) {
 			strings_add(
 			    sentences, "Inconclusive: %s.", change_reason(comparison, change));
 			told[change->obstacle] = true;

@@ -33,7 +33,7 @@ sites_of() {
 
 @test "many mutexes from one line are one row" {
 	sites_of "$WAITS" many
-	holds '.[0] | .function == "hot" and .mutexes == 200 and .acquisitions == 400'
+	holds '.[0] | .function == "hot" and .mutex_count == 200 and .acquisitions == 400'
 	has "$(lockbench show r.jsonl)" ': 200 mutexes'
 	has "$(lockbench show r.jsonl --by mutex)" 'the first 10 of 201'
 }
