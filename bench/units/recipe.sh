@@ -98,7 +98,10 @@ compile() {
 	libs-*) set -- "$line" $loop_flags $timed_flags "$@" ;;
 	esac
 	translate "$@" -c -o "$draft"
-	[ "$draft" = "$part" ] || mv -f "$draft" "$part"
+	[ "$draft" != "$part" ] || return 0
+	# The first to finish stays, since a link with LTO reads a part twice.
+	ln "$draft" "$part" 2>/dev/null || [ -e "$part" ] || mv -f "$draft" "$part"
+	rm -f "$draft"
 }
 
 # The header that --libs is for, if any is the user's.
