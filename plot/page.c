@@ -95,7 +95,10 @@ feed_page(struct figure *figure)
 					    string_or(results->run.label, ""));
 		text_add_item(&line, ": ", "%s%s%s%s", machine_line(&results->run),
 		    source_mark(results->run.source), results->complete ? "" : " (partial run)",
-		    warnings.count > (results->complete ? 0 : 1) ? " (with warnings)" : "");
+		    figure->runs[i].doubts.groups_using_disturbed > 0 ?
+			" (with warnings: the machine was busy)" :
+			warnings.count > (results->complete ? 0 : 1) ? " (with warnings)" :
+								       "");
 		page_add_subtitle(figure, text_keep(&line));
 		for (enum use side = WRITING; side < USE_COUNT; side++) {
 			const char *const note = starvation_note(&figure->runs[i], side);

@@ -48,6 +48,8 @@ stand_in_of(const struct results *results, const struct program_run *run)
 	const double hold_ns = fmin(figures->hold_ns, span_ns);
 	/* The profile's own work lengthens holds and gaps alike. */
 	const double slowdown = fmax(profile_slowdown(results, run), 1);
+	/* Such as one that waits for connections. */
+	const double bystanders = fmax((double)run->program_threads - threads, 0);
 	double think_ns = threads * span_ns - figures->wait_ns - hold_ns;
 
 	/* The rest was spent queueing for a CPU, as the stand-in's threads will. */
@@ -63,8 +65,9 @@ stand_in_of(const struct results *results, const struct program_run *run)
 		.threads = threads,
 		.ops_per_sec = figures->acquisitions / span_ns * NS_PER_S * slowdown,
 		.run_share = span_ns / run->real_ns,
-		.other_wait_share = (run->mutexes->figures.wait_ns - figures->wait_ns +
-					fmax(unexplained_ns(results, run), 0)) /
+		.other_wait_share =
+		    (run->mutexes->figures.wait_ns - figures->wait_ns +
+			fmax(unexplained_ns(results, run) - bystanders * run->real_ns, 0)) /
 		    (threads * run->real_ns)},
 	    .hold_ns =
 		(uint64_t)fmin(round(fmax(hold_ns, 0) / figures->acquisitions / slowdown), 1e18),

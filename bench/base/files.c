@@ -192,6 +192,15 @@ is_same_file(const char *path, const char *other)
 }
 
 bool
+are_one_stream(int fd, int other)
+{
+	struct stat a, b;
+
+	return fstat(fd, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	    a.st_ino == b.st_ino;
+}
+
+bool
 is_open_as(const char *path, int fd)
 {
 	struct stat file;

@@ -30,6 +30,8 @@ bool is_special_file(const char *path);
 /* These two see through links, and hold only of regular files. */
 bool is_same_file(const char *path, const char *other);
 bool is_open_as(const char *path, int fd);
+/* As after 2>&1. */
+bool are_one_stream(int fd, int other);
 /* It is one, or ends in a slash. */
 bool names_folder(const char *path);
 bool is_directory(const char *path);

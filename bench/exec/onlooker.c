@@ -50,10 +50,13 @@ account(struct onlooker *onlooker, struct thread_facts *threads, size_t count, u
 
 			onlooker->asleep_ns +=
 			    asleep_between(before, thread, now_ns - onlooker->last_look_ns);
+			onlooker->queued_ns +=
+			    (double)(int64_t)(thread->queued_ns - before->queued_ns);
 			onlooker->watched_cpu_ns +=
 			    (double)(int64_t)(thread->cpu_ns - before->cpu_ns);
 		} else if (onlooker->last_look_ns != 0) {
 			onlooker->watched_cpu_ns += (double)thread->cpu_ns;
+			onlooker->queued_ns += (double)thread->queued_ns;
 		}
 	}
 	free(onlooker->threads);
@@ -134,7 +137,7 @@ struct sightings
 onlooker_finish(struct onlooker *onlooker)
 {
 	const struct sightings sightings = {round(fmax(onlooker->asleep_ns, 0)),
-	    fmax(onlooker->watched_cpu_ns, 0),
+	    fmax(onlooker->queued_ns, 0), fmax(onlooker->watched_cpu_ns, 0),
 	    {(char **)keep((void *)onlooker->strays.items), onlooker->strays.count}};
 
 	for (size_t i = 0; i < sightings.without_library.count; i++)

@@ -17,7 +17,7 @@ struct onlooker {
 	struct suspect *suspects;     /* by pid */
 	size_t thread_count, suspect_count;
 	uint64_t first_look_ns, last_look_ns;
-	double asleep_ns, watched_cpu_ns;
+	double asleep_ns, queued_ns, watched_cpu_ns;
 	struct strings strays; /* the programs that ran without the library */
 };
 

@@ -35,8 +35,8 @@ static const struct record_type INTERPOSED_RECORD = {
 
 #undef RECORD
 #define RECORD struct sightings
-static const struct record_type SIGHTINGS_RECORD = {
-    FIELDS({FIELD(asleep_ns)}, {FIELD(cpu_ns)}, {FIELD(without_library), .sparse = true})};
+static const struct record_type SIGHTINGS_RECORD = {FIELDS({FIELD(asleep_ns)}, {FIELD(queued_ns)},
+    {FIELD(cpu_ns)}, {FIELD(without_library), .sparse = true})};
 
 /* In a file, a run is a sample of one operation by one thread. */
 #undef RECORD

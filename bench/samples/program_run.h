@@ -61,6 +61,7 @@ struct interposed_record {
 /* What was seen of the threads from outside. */
 struct sightings {
 	double asleep_ns; /* but for waits for a thread's or a child's end, or for a signal */
+	double queued_ns; /* ready to run, but without a CPU */
 	double cpu_ns;    /* which falls short of the run's if many were too brief to see */
 	struct strings without_library;
 };

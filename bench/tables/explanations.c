@@ -186,7 +186,7 @@ latency_table(const struct summary *summary)
 			values[CLOCK_COST].number = latency.clock_cost_ns;
 			values[CLOCK_STEP].number = latency.clock_step_ns;
 			cost_ns = fmin(cost_ns, latency.clock_cost_ns);
-			step_ns = fmax(step_ns, latency.clock_step_ns);
+			step_ns = fmin(step_ns, latency.clock_step_ns);
 		}
 	}
 	if (isfinite(cost_ns))

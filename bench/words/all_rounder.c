@@ -76,13 +76,15 @@ add_all_rounder(struct strings *sentences, const struct summary *summary)
 	struct text words = {0};
 
 	if (found.safest.slowest.row != NULL) {
-		text_add(&words, "For all of these together, %s is the best bet",
-		    found.safest.slowest.row->lock);
-		if (found.as_safe.count > 0)
-			text_add(&words, ", though %s may be as good",
-			    variants_in_prose(&found.as_safe));
-		text_add(&words, ": it %s.", worst_in_words(&found.safest));
+		text_add(&words, "%sFor all of these together, %s is the best bet: it %s.",
+		    summary->doubts.groups_using_disturbed > 0 ?
+			"The machine was busy, so doubt this. " :
+			"",
+		    found.safest.slowest.row->lock, worst_in_words(&found.safest));
 		add_fairness(&words, &found);
+		if (found.as_safe.count > 0)
+			text_add(&words, " In speed, %s may be as good.",
+			    variants_in_prose(&found.as_safe));
 		strings_take(sentences, words.chars);
 		add_reach(sentences, summary);
 	}

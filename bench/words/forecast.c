@@ -1,6 +1,5 @@
 #include "words/forecast.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/origin.h"
@@ -22,21 +21,24 @@ gain_in_words(struct prospect prospect)
 	    prospect.gain, prospect.band.low, prospect.band.high);
 }
 
+static double
+likeness_of(const struct origin_record *origin, const struct forecast *forecast)
+{
+	return forecast->present != NULL ? forecast->present->rate / origin->ops_per_sec : NAN;
+}
+
 static char *
 limits(const struct origin_record *origin, const struct forecast *forecast)
 {
-	const double likeness =
-	    forecast->present != NULL ? forecast->present->rate / origin->ops_per_sec : NAN;
+	const double likeness = likeness_of(origin, forecast);
 	struct text words = {0};
 
 	text_add(&words,
 	    "That is an estimate from mean times, without the program's own cache misses, so it "
-	    "may be well off; check a "
-	    "lock with 'lockbench exec'.");
+	    "may be well off; check a lock with 'lockbench exec'.");
 	if (!isnan(likeness))
-		text_add(&words, " Under %s, this run had %.2f times the program's rate%s.",
-		    origin->lock, likeness,
-		    fabs(log(likeness)) > log(POOR_LIKENESS) ? ", so it is a poor likeness" : "");
+		text_add(&words, " Under %s, this run had %.2f times the program's rate.",
+		    origin->lock, likeness);
 	if (origin->other_wait_share > NOTABLE_OTHER_WAIT_SHARE)
 		text_add(&words,
 		    " Its threads also waited elsewhere for %s of their time, which isn't "
@@ -54,21 +56,33 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 		return;
 	const struct forecast forecast = forecast_make(summary);
 	const struct prospect other = forecast.other_lock, more = forecast.more_threads;
+	const bool is_unlike = fabs(log(likeness_of(origin, &forecast))) > log(POOR_LIKENESS);
+	const double ceiling = fmax(forecast.ceiling, 1);
 	struct text words = {0};
 
 	text_add(&words, "This mimics %s in %s, which %s used for %s of its run.", origin->mutex,
 	    origin->command, format_threads(origin->threads).chars,
 	    show_share(origin->run_share).chars);
-	if (other.row != NULL)
+	if (is_unlike)
+		text_add(&words,
+		    " It is a poor likeness, which says nothing of other locks; with no waiting at "
+		    "all, the whole program could run at about %.2f times its present speed.",
+		    ceiling);
+	else if (other.row != NULL && !other.row->is_simulated && other.gain > ceiling)
+		text_add(&words,
+		    " With %s, the whole program could run at about %.2f times its present speed, "
+		    "as with no waiting at all.",
+		    other.row->lock, ceiling);
+	else if (other.row != NULL)
 		text_add(&words,
 		    " With %s, the whole program could run at %s; with no waiting at all, at about "
 		    "%.2f.",
-		    other.row->lock, gain_in_words(other), fmax(forecast.ceiling, 1));
-	if (more.row != NULL)
+		    other.row->lock, gain_in_words(other), ceiling);
+	if (more.row != NULL && !is_unlike)
 		text_add(&words,
-		    " With more threads, if its work divides among them, the most is %s, with %s "
-		    "and %" PRIu32 ".",
-		    gain_in_words(more), more.row->lock, more.threads);
+		    " With more threads, if its work divides among them, the most is %s, as with "
+		    "%s at %s.",
+		    gain_in_words(more), more.row->lock, format_threads(more.threads).chars);
 	if (other.row == NULL && more.row == NULL)
 		text_add(&words,
 		    " To learn what it could gain, include that many threads, and another lock.");

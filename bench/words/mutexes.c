@@ -7,7 +7,8 @@
 
 #include "base/files.h"
 
-static const double NEGLIGIBLE_WAIT_SHARE = 0.02, NEGLIGIBLE_SLEEP_SHARE = 0.1;
+static const double NEGLIGIBLE_WAIT_SHARE = 0.02, NEGLIGIBLE_SLEEP_SHARE = 0.1,
+		    NOTABLE_QUEUE_SHARE = 0.25;
 static const double NOTABLE_SHIFT_SHARE = 0.05, NOTABLE_HANDOVER_SHARE = 0.1,
 		    NOTABLE_SLOWDOWN = 1.25;
 
@@ -112,6 +113,20 @@ add_culprit(struct text *words, const struct mutexes_record *mutexes)
 	text_add(words, ".");
 }
 
+/* Threads that take turns on a CPU seldom meet at a lock. False if that can't have hidden much. */
+static bool
+add_crowding(struct text *words, const struct program_run *run)
+{
+	if (run->watched == NULL || run->program_threads < 2 || run->mutexes->listed == 0 ||
+	    !(run->watched->queued_ns > NOTABLE_QUEUE_SHARE * run->real_ns))
+		return false;
+	text_add(words,
+	    " Threads queued for a CPU for %s of the run, as the machine was busy or too small; "
+	    "with a CPU each, they may wait quite differently.",
+	    show_share(run->watched->queued_ns / run->real_ns).chars);
+	return true;
+}
+
 /* Returns why there can be no all-clear, or else NULL. */
 static const char *
 blind_spot(const struct summary *summary, const struct program_run *run)
@@ -173,7 +188,9 @@ conclusion(const struct summary *summary, const struct program_run *run)
 	if (mutexes->unlisted_wait_ns > 0)
 		text_add(&words, " No row has %s of that wait, such as timed waits that gave up.",
 		    format_duration(mutexes->unlisted_wait_ns).chars);
-	if (!add_unmeasured(&words, mutexes) && is_slight && doubt == NULL)
+	const bool was_crowded = add_crowding(&words, run);
+
+	if (!add_unmeasured(&words, mutexes) && !was_crowded && is_slight && doubt == NULL)
 		text_add(&words,
 		    " Another lock has little waiting to save, unless the program spins on its "
 		    "own.");

@@ -230,6 +230,5 @@ add_winners(struct strings *sentences, const struct summary *summary)
 		strings_add(sentences, "A tie is surely within %.0f%% of the fastest%s.",
 		    100 * (1 - TIED_RATIO),
 		    has[UNCLEAR] ? "; more --rounds would settle what is unclear" : "");
-	if (has_rivals)
-		add_all_rounder(sentences, summary);
+	add_all_rounder(sentences, summary);
 }

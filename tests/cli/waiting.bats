@@ -67,6 +67,14 @@ sites_of() {
 	lacks "$err" 'little waiting'
 }
 
+@test "nor is a run whose threads queued for a CPU" {
+	for case in 0.1:has 0.5:lacks; do
+		jq -c --argjson share "${case%:*}" 'if .mutexes then .mutexes.wait_ns = 0 | .program_threads = 2 |
+		    .watched = {asleep_ns: 0, cpu_ns: 1e9, queued_ns: ($share * .real_ns)} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >r.jsonl
+		"${case#*:}" "$(lockbench show r.jsonl)" 'little waiting'
+	done
+}
+
 @test "a descendant without the library is named" {
 	sites_of sh -c '"$0" brief; env -i "$0" blame' "$WAITS"
 	has "$err" 'waits ran without the library'
@@ -110,11 +118,17 @@ sites_of() {
 	    hold_error_ns: 0, wait_ns: 6e8, threads: 2, span_ns: 1e9} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
 	expect 0 lockbench run --from p.jsonl --locks futex "${QUICK[@]}" -o r.jsonl --format json
 	holds 'map(select(.threads == 2) | [.lock, .hold_ns, .think_ns]) | unique == [["futex", 400, 1000], ["pthread-mutex", 400, 1000]]'
-	has "$err" 'for 50% of its run. With futex, the whole program could run at'
+	has "$err" 'for 50% of its run'
+	# Every sample is 1M ops/s, but 1.2M under futex; the program made 1M, or 9M.
+	for case in '1e6:With futex, the whole program could run at about 1.09 times' '9e6:a poor likeness'; do
+		jq -c --argjson rate "${case%%:*}" 'if .from then .from.ops_per_sec = $rate | .machine.cpus = 2 elif .ops then .wall_ns = 1e9 |
+		    .ops = (if .lock == "futex" then 1200000 else 1000000 end) | .thread_ops = [.ops] + [range(1; .threads) | 0] else . end' r.jsonl >edited.jsonl
+		has "$(lockbench show edited.jsonl)" "${case#*:}"
+	done
 	expect 0 lockbench simulate --from p.jsonl --machine graviton2 --locks mcs --threads 8 --rounds 1
 	# Two threads can make 2 in 1.4 us, which is 1.43 times as many, in half of the run.
 	has "$out" 'with no waiting at all, at about 1.18'
-	has "$out" '(simulated), with mcs and 8'
+	has "$out" '(simulated), as with mcs at 8 threads'
 	refuses 'takes no --hold' run --from p.jsonl --hold 1us
 	refuses 'no profile of a real program' run --from "$SAMPLE"
 	expect 2 lockbench run --from p.jsonl -o p.jsonl --force
