@@ -57,7 +57,8 @@ has_samples() {
 }
 
 @test "a full disk is exit 3, and the finished samples open" {
-	expect 3 bash -c 'ulimit -f 400; lockbench run --locks tas --hold 0 --threads 1 --rounds 9999 -o r.jsonl'
+	expect 3 bash -c 'ulimit -f "$0"; lockbench run --locks tas --workloads empty --threads 1 --rounds 9999 --duration 1ms -o r.jsonl' \
+		"$(room_for_units_kib)"
 	has "$err" 'cannot write r.jsonl'
 	expect 0 lockbench show r.jsonl --format json
 	holds 'any(.ops_per_sec > 0)'

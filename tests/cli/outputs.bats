@@ -72,7 +72,7 @@ on_disk() {
 
 @test "a run that is cut short replaces nothing, and says where its samples are" {
 	echo precious >r.jsonl
-	expect 3 limited 400 lockbench run "${SHORT[@]}" --rounds 9999 -o r.jsonl --force
+	expect 3 limited "$(room_for_units_kib)" lockbench run "${SHORT[@]}" --workloads empty --rounds 9999 -o r.jsonl --force
 	same "$(cat r.jsonl)" precious
 	has "$err" "$(echo r.jsonl.part-*)"
 	has "$err" 'r.jsonl is as it was'

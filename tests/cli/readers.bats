@@ -11,7 +11,7 @@ no_tsan() {
 @test "the share of reads is the one asked for, with every kind of lock, workload and linkage" {
 	no_tsan
 	expect 0 lockbench run --locks futex,rw-spin,seqlock --workloads counter,table --reads 0,95,100 --lines 3 --linkage inline,call \
-		--threads 2 --oversubscribe --rounds 1 --window 1ms -o r.jsonl --format json
+		--threads 2 --oversubscribe --rounds 1 --window 1ms --duration 2ms -o r.jsonl --format json
 	holds '(map([.lock, .workload, .read_pct, .params]) | unique | length == 36) and all(.status == "ok")'
 	holds 'map(select(.read_pct > 0)) | all((.reads_per_sec + .writes_per_sec) / .ops_per_sec - 1 | fabs < 1e-3)'
 	samples_of r.jsonl

@@ -103,7 +103,7 @@ draws() {
 @test "0.1.0's columns are in the tables that describe" {
 	has_columns name,kind,bytes,cpus,traits,description,params list
 	has_columns lock,check,threads,status,acquisitions,detail check futex --duration 1ms
-	for command in run 'ab tas mcs' 'simulate --machine altra'; do
+	for command in run 'ab tas mcs' 'simulate --machine altra --threads 2'; do
 		# shellcheck disable=SC2086
 		has_columns lock,workload,threads,hold_ns,think_ns,lines,params,side,cpus,seconds $command --dry-run
 	done

@@ -13,8 +13,7 @@ compare() {
 reads_right() {
 	echo "reading $*: $(head -n 4 "$1")"
 	compare "$IMPORTS/bsd.txt" "$1"
-	holds 'map(.name) == ["real", "user", "system"] and all(.change_pct | fabs < 1e-9)'
-	holds 'all(.ci_low_pct != null)'
+	holds 'map(.name) == ["real", "user", "system"] and all(.change_pct | fabs < 1e-9) and all(.ci_low_pct != null)'
 }
 
 # Writes the runs of bsd.txt by a format that takes real, user and system.

@@ -136,6 +136,11 @@ needs_test_data() {
 	[ -n "${LOCKBENCH_TEST_DATA:-}" ] || skip 'LOCKBENCH_TEST_DATA is not set'
 }
 
+# The least limit on the size of files, in KiB, under which tas can still run the empty workload.
+room_for_units_kib() {
+	wc -c "$BUILD"/{inline/tas.empty,lock/tas,workload/empty}.so | awk 'NR < 4 && $1 > most { most = $1 } END { print int(most / 1024) + 1 }'
+}
+
 first_cpu() {
 	fact allowed_cpus | grep -oE '^[0-9]+'
 }

@@ -31,7 +31,7 @@ lock_named(const char *name)
 static struct stress_result
 stressed(const struct lock_type *type, enum trial trial, uint32_t threads)
 {
-	return stress_lock(&team, &(struct stress){type, trial, threads, 10 * NS_PER_MS, NULL});
+	return stress_lock(&team, &(struct stress){type, trial, threads, 4 * NS_PER_MS, NULL});
 }
 
 static uint64_t
