@@ -2,8 +2,10 @@
 
 # Adapters are built where the system has their locks. ThreadSanitizer can't see into ck or nsync.
 CK_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ck 2>/dev/null))
+ifneq ($(origin ADAPTERS),command line)
 ADAPTERS := $(shell CC='$(CC) $(CPPFLAGS) $(if $(STATIC),-static) $(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/adapters.sh \
     $(filter-out $(if $(findstring thread,$(SANITIZE)),locks/external/ck_%.h %/nsync.h),$(wildcard locks/external/*.h)))
+endif
 LOCK_HEADERS := $(wildcard locks/*.h) $(filter %.h,$(ADAPTERS))
 WORKLOAD_HEADERS := $(wildcard bench/workloads/*.h)
 CAN_PRELOAD := $(shell $(CC) -E bench/preload/platform.h >/dev/null 2>&1 && echo yes)
@@ -98,4 +100,6 @@ $(if $(CAN_PRELOAD),$(call new_unit,preload,system,,$(PRELOAD_PARTS)))
 DEFAULT_UNITS = $(foreach workload,counter fstat,$(call unit,workload,,$(workload)) \
     $(foreach lock,ticket mcs anderson spin pthread-mutex,$(call unit,inline,$(lock),$(workload))))
 UNITS := $(if $(if $(STATIC),,$(PARTIAL)),$(filter $(DEFAULT_UNITS) $(wildcard $(ALL_UNITS)),$(ALL_UNITS)),$(ALL_UNITS))
+# Builds for tests leave out units that they seldom run, by patterns such as call/%.
+UNITS := $(filter-out $(addprefix $(BUILD)/,$(LEFT_OUT)),$(UNITS))
 PARTS = $(sort $(foreach made,$(UNITS),$(PARTS_OF_$(made))))

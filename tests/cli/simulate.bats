@@ -286,3 +286,22 @@ growth() {
 	simulates --machine xeon-8275cl --locks ticket,openbsd-ticket --workloads empty --hold 30ns --think 300ns --threads 8
 	holds '.[1].lock_transfers > .[0].lock_transfers + 2 and .[1].ops_per_sec < 0.9 * .[0].ops_per_sec'
 }
+
+@test "the machine's facts have a hint's cost, and a simulated machine's don't" {
+	expect 0 lockbench machine --format json
+	holds 'map(select(.name == "hint_ns"))[0].value | tonumber > 0'
+	expect 0 lockbench run --locks ticket --workloads counter --threads 1 --rounds 1 --duration 1ms -o real.jsonl
+	same "$(head -1 real.jsonl | jq '.machine.hint_ns > 0 and .build.spin_hint != null')" true
+	expect 0 lockbench simulate --machine altra --locks ticket --workloads counter --threads 2 --rounds 1 -o model.jsonl
+	same "$(head -1 model.jsonl | jq '.machine | has("hint_ns")')" false
+}
+
+# reads_at HINT_NS: ticket-backoff's transfers of its line for each acquisition, on the model.
+reads_at() {
+	LOCKBENCH_MODEL_COSTS="hint_ns=$1" lockbench simulate --machine graviton2 --locks ticket-backoff --workloads empty \
+		--threads 32 --rounds 1 --seed 1 --format json | jq '.[0].lock_transfers'
+}
+
+@test "on the model, ticket-backoff backs off as well with a cheap hint" {
+	same "$(jq -n "$(reads_at 0.4) / $(reads_at 25) | . > 0.7 and . < 1.4")" true
+}

@@ -6,15 +6,15 @@ load code
 BRIEF=(--threads 1 --rounds 1 --duration 1ms)
 
 small_make() {
-	make -j2 -C tree BUILD=build CFLAGS=-O0 WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h' \
+	make -j2 -C tree BUILD=build CFLAGS=-O0 ADAPTERS= WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h' \
 		LOCK_HEADERS="$(printf 'locks/%s.h ' ticket mcs anderson spin external/pthread_mutex tas)" "$@"
 }
 
 # One `make bench` in a copy of the source, which each test then copies.
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	mkdir -p tree/{results,tests,examples}
-	cp -R "$ROOT"/{GNUmakefile,mk,bench,locks,plot} tree
+	mkdir -p tree/{results,tests}
+	cp -R "$ROOT"/{GNUmakefile,LICENSE,README.md,mk,bench,locks,plot,examples,man,completions,docs} tree
 	small_make bench ARGS="${BRIEF[*]}" >bench.log
 }
 
@@ -92,4 +92,27 @@ copy_tree() {
 	expect 0 tree/build/lockbench run --locks ticket,tas --workloads counter --threads 1 --rounds 4 --duration 1ms -o r.jsonl
 	samples_of r.jsonl
 	holds 'length == 8 and all(.code_offsets == 1) and (group_by(.lock) | all(map(.code_offset) | unique | length == 1))'
+}
+
+@test "Concurrency Kit's Cflags reach shipped units, a user's, and the installed pkg-config file" {
+	copy_tree
+	sleep 1
+	mkdir ck pc
+	cat >ck/ck_spinlock.h <<'END'
+typedef struct { _Atomic int held; } ck_spinlock_fas_t;
+#define ck_spinlock_fas_init(lock) ((lock)->held = FREE_FROM_CFLAGS)
+#define ck_spinlock_fas_trylock(lock) (__atomic_exchange_n((int *)&(lock)->held, 1, __ATOMIC_ACQUIRE) == 0)
+#define ck_spinlock_fas_lock(lock) while (!ck_spinlock_fas_trylock(lock))
+#define ck_spinlock_fas_unlock(lock) ck_spinlock_fas_init(lock)
+#define MOCK_CK_IS_FOUND
+END
+	printf 'Name: ck\nDescription: a mock\nVersion: 1\nCflags: -DFREE_FROM_CFLAGS=0 -I%s\n' "$PWD/ck" >pc/ck.pc
+	PKG_CONFIG_PATH="$PWD/pc:${PKG_CONFIG_PATH:-}" expect 0 small_make \
+		LOCK_HEADERS=locks/external/ck_fas.h WORKLOAD_HEADERS=bench/workloads/counter.h install PREFIX="$PWD/usr"
+	{
+		sed 's/lb_ck_fas/lb_own/g; s/LB_CK_FAS/LB_OWN/g; s|"../support|"support|' "$ROOT/locks/external/ck_fas.h"
+		printf '#ifndef MOCK_CK_IS_FOUND\n#error\n#endif\n'
+	} >own.h
+	expect 0 usr/bin/lockbench check ./own.h --duration 1ms
+	has "$(cat usr/lib*/pkgconfig/lockbench.pc)" "-I$PWD/ck"
 }

@@ -4,7 +4,7 @@ load ../support/common
 load code
 
 small_make() {
-	make -s -j2 -C "$ROOT" CFLAGS=-O2 \
+	make -s -j2 -C "$ROOT" CFLAGS=-O2 ADAPTERS= \
 		LOCK_HEADERS=locks/ticket.h WORKLOAD_HEADERS=bench/workloads/counter.h "$@"
 }
 
