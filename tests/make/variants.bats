@@ -15,7 +15,7 @@ calls_to_the_lock() {
 }
 
 exports() {
-	nm -D --defined-only "$1" | awk '{ print $NF }' | grep -vE '^_+(start|stop|end|edata|bss|init|fini)'
+	nm -D --defined-only --extern-only "$1" | awk '{ print $NF }' | grep -vE '^_+(start|stop|end|edata|bss|init|fini)'
 }
 
 # same_exports BUILD
