@@ -8,8 +8,8 @@ $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS)): %: %.o $(filter-out %/cli/main.o,$
 
 fuzz: ## run libFuzzer on every parser, for FUZZ_SECONDS each
 	@$(SET_UP) build test fuzz
-	@+$(AGAIN) CC=clang BUILD=$(BUILD)/fuzz SANITIZE=fuzzer-no-link,address,undefined LOCK_HEADERS=locks/ticket.h \
-	    $(addprefix $(BUILD)/fuzz/tests/fuzz/,$(FUZZERS))
+	@+$(AGAIN) CC=clang CFLAGS='-O1 -g1' BUILD=$(BUILD)/fuzz SANITIZE=fuzzer-no-link,address,undefined \
+	    LOCK_HEADERS=locks/ticket.h $(addprefix $(BUILD)/fuzz/tests/fuzz/,$(FUZZERS))
 	@for name in $(FUZZERS); do \
 	    at=$(BUILD)/fuzz/$$name; mkdir -p $$at-corpus; \
 	    $(BUILD)/fuzz/tests/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20 \

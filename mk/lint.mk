@@ -42,11 +42,12 @@ lint-workflow:
 	@actionlint=$$(sh mk/tool.sh $(BUILD)/tools actionlint=1.7) && $$actionlint .github/workflows/*.yml
 lint-all: lint-format lint-shell lint-manual lint-workflow tidy/templates tidy/examples $(TIDY_SOURCES) $(TIDY_LOCKS) $(TIDY_WORKLOADS)
 
+# gcc finds some of its warnings while it optimises. clang doesn't.
 lint: ## clang-format, clang-tidy, shellcheck, and gcc's and clang's warnings
 	@$(SET_UP) build test lint
 	@+$(AGAIN) -k lint-all
 	@+$(AGAIN) -s CC=gcc BUILD=$(BUILD)/lint-gcc WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET objects >/dev/null
-	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror CFLAGS=-O2 CPPFLAGS=-DONE_CODE_OFFSET objects >/dev/null
+	@+$(AGAIN) -s CC=clang BUILD=$(BUILD)/lint-clang WERROR=-Werror CFLAGS=-O0 CPPFLAGS=-DONE_CODE_OFFSET objects >/dev/null
 
 format: ## lay out the C source as lint wants it
 	@clang-format -i $(C_FILES)

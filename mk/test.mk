@@ -1,4 +1,4 @@
-.PHONY: test test-release test-programs test-exec test-docs coverage test-sanitizers test-arm64
+.PHONY: test test-slow test-release test-programs test-exec test-docs coverage test-sanitizers test-arm64
 
 TEST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags cmocka 2>/dev/null))
 TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null)
@@ -27,13 +27,23 @@ $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 
 DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h'
 
-test-programs: $(BUILD)/lockbench $(UNIT_TESTS)
+# These build the project again, or search at length. A sanitizer has nothing to add to them.
+SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) tests/cli/orders.bats $(BUILD)/tests/unit/imports_test \
+    $(filter-out %/variants.bats %/units.bats,$(wildcard tests/make/*.bats))
+# The longest start first, so that no CPU is idle at the end.
+LONG_TESTS = $(patsubst %,tests/cli/%.bats,as_it_is interposing simulate plain_atomics release failures check readers run) \
+    $(BUILD)/tests/unit/locks_test
+USUAL_TESTS = $(LONG_TESTS) $(filter-out $(LONG_TESTS) $(SLOW_TESTS),$(wildcard tests/cli/*.bats) $(UNIT_TESTS))
+
+test-programs: $(BUILD)/lockbench $(if $(TESTS),$(filter $(addprefix %/,$(notdir $(TESTS))),$(UNIT_TESTS)),$(UNIT_TESTS))
 
 test: ## run the tests; TESTS="..." picks some
 	@$(SET_UP) build plot exec test
 	@+$(AGAIN) test-programs
-	@BUILD=$(BUILD) CC='$(CC)' SANITIZE=$(SANITIZE) bash tests/run.sh \
-	    $(or $(TESTS),$(UNIT_TESTS) $(wildcard tests/cli/*.bats) $(if $(SANITIZE),,$(wildcard tests/make/*.bats)))
+	@BUILD=$(BUILD) CC='$(CC)' SANITIZE=$(SANITIZE) bash tests/run.sh $(or $(TESTS),$(USUAL_TESTS))
+
+test-slow: ## run the tests that build the project again, or search at length
+	@$(MAKE) --no-print-directory test TESTS='$(SLOW_TESTS)'
 
 test-release: ## test that the last release's interfaces and files still work
 	@$(SET_UP) build plot exec test
@@ -60,6 +70,7 @@ coverage: ## run the tests under gcov, and print the share of lines run
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/tsan SANITIZE=thread \
+	    LEFT_OUT='call/% preload/% model-% inline/%.build.so inline/%.table.so' \
 	    TESTS='$(BUILD)/tsan/tests/unit/locks_test tests/cli/run.bats tests/cli/workloads.bats'
 
 ARM64_SYSROOT ?= $(BUILD)/arm64-sysroot
@@ -74,5 +85,5 @@ test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@sh mk/arm64_sysroot.sh $(ARM64_SYSROOT)
 	@+$(AGAIN) all
 	@+$(call arm64_build,lse)
-	@+$(call arm64_build,llsc) SPIN_HINT=wfe $(DEFAULT_WORKLOADS_ALONE)
+	@+$(call arm64_build,llsc) SPIN_HINT=wfe $(DEFAULT_WORKLOADS_ALONE) LEFT_OUT=call/%
 	@BUILD=$(BUILD) ARM64_LIBRARIES=$(ARM64_LIBRARIES) bash tests/run.sh $(wildcard tests/arm64/*.bats)
