@@ -110,8 +110,11 @@ write_capped_lock() {
 	expect 0 lockbench list constants --format json
 	holds 'any(.name == "LB_HMCS_MOST_PASSES=64") and all(.description | length > 10)'
 	same "$(jq length <<<"$out")" "$(cat "$ROOT"/locks/*.h | grep -c '^#ifndef LB_.*[^H]$')"
-	names=$(jq -r '.[].name | sub("=.*"; "=2")' <<<"$out" | paste -sd , -)
-	expect 0 lockbench run --locks futex,hmcs,mcs-park,parking,qspin,rw-futex,spin,ticket-backoff --define "$names" --workloads empty --dry-run
+	entrants=$(jq -r 'map(.name | sub("=.*"; "=2")) as $names | $ARGS.positional | map(
+	    "LB_\(ascii_upcase | gsub("-"; "_"))_" as $prefix | [., ($names[] | select(startswith($prefix)))] | join(":")) | join(",")' \
+		--args futex hmcs mcs-park parking qspin rw-futex spin ticket-backoff <<<"$out")
+	same "$(grep -o =2 <<<"$entrants" | grep -c .)" "$(jq length <<<"$out")"
+	expect 0 lockbench run --locks "$entrants" --workloads empty --dry-run
 	expect 0 lockbench simulate --machine graviton2 --locks spin --define LB_SPIN_MOST_HINTS=1,1024 --threads 8 --hold 0 --rounds 1 \
 		--format json
 	holds 'length == 2 and .[1].ops_per_sec > .[0].ops_per_sec'
