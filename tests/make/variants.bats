@@ -4,7 +4,7 @@ load ../support/common
 load code
 
 small_make() {
-	make -s -j2 -C "$ROOT" CFLAGS=-O2 \
+	make -s -j2 -C "$ROOT" CFLAGS=-O2 ADAPTERS= \
 		LOCK_HEADERS=locks/ticket.h WORKLOAD_HEADERS=bench/workloads/counter.h "$@"
 }
 
@@ -15,7 +15,7 @@ calls_to_the_lock() {
 }
 
 exports() {
-	nm -D --defined-only "$1" | awk '{ print $NF }' | grep -vE '^_+(start|stop|end|edata|bss|init|fini)'
+	nm -D --defined-only --extern-only "$1" | awk '{ print $NF }' | grep -vE '^_+(start|stop|end|edata|bss|init|fini)'
 }
 
 # same_exports BUILD
