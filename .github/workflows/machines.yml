@@ -21,7 +21,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Test
-        run: make test
+        run: make test test-slow
       - name: Stress the locks
         if: ${{ !cancelled() }}
         run: build/lockbench check

@@ -4,7 +4,14 @@ data=${LOCKBENCH_TEST_DATA:?set it to the folder with scaling/ and latency/; see
 here=$(dirname "${BASH_SOURCE[0]}")
 fitted=$here/../../bench/model/fitted.h
 hosts=(x86-1 x86-2 x86-3 graviton2)
-declare -A most_threads=([x86-1]=64 [x86-2]=48 [x86-3]=88 [graviton2]=16)
+most_threads=(64 48 88 16)
+
+# place_of HOST: in the arrays that go by host.
+place_of() {
+	for place in "${!hosts[@]}"; do
+		[ "${hosts[place]}" != "$1" ] || echo "$place"
+	done
+}
 
 # lockhammer fills SMT siblings first. siblings_first THREADS OFFSET
 siblings_first() {
@@ -16,17 +23,17 @@ siblings_first() {
 # No matrix of x86-3 is published. These are the levels of a smaller Xeon of its family.
 printf '%s\n' 'packages: 2' 'cores: 22' 'smt-cores: 22' 'within-core: 10ns' 'within-package: 43ns' \
 	'between-packages: 117ns' >"$work/x86-3.txt"
-declare -A options_of=(
-	[x86-1]="--costs=zen --cpus=$(siblings_first 64 64)"
-	[x86-2]="--costs=skylake --cpus=$(siblings_first 48 48)"
-	[x86-3]="--costs=broadwell --cpus=$(siblings_first 88 44)"
-	[graviton2]='--costs=neoverse-n1 --cpus=0-15 --workloads=counter --locks=ticket,tas'
+options_of=(
+	"--costs=zen --cpus=$(siblings_first 64 64)"
+	"--costs=skylake --cpus=$(siblings_first 48 48)"
+	"--costs=broadwell --cpus=$(siblings_first 88 44)"
+	'--costs=neoverse-n1 --cpus=0-15 --workloads=counter --locks=ticket,tas'
 )
-declare -A machine_of=(
-	[x86-1]=--matrix=$data/latency/epyc-7601-2s.csv
-	[x86-2]=--matrix=$data/latency/xeon-8275cl-2s.csv
-	[x86-3]=--machine=$work/x86-3.txt
-	[graviton2]=--matrix=$data/latency/graviton2.csv
+machine_of=(
+	"--matrix=$data/latency/epyc-7601-2s.csv"
+	"--matrix=$data/latency/xeon-8275cl-2s.csv"
+	"--machine=$work/x86-3.txt"
+	"--matrix=$data/latency/graviton2.csv"
 )
 
 # Every published ns an operation, by "host lock hold/think threads".
@@ -45,11 +52,11 @@ score() {
 # points HOST THREADS 'SCENARIO...' ARGUMENT...
 points() {
 	local host=$1 scenario options
-	read -ra options <<<"${options_of[$host]}"
+	read -ra options <<<"${options_of[$(place_of "$host")]}"
 	[ "$host" = graviton2 ] || [[ $* == *--locks* ]] || options+=('--locks=ticket,qspin,tas' --workloads=empty)
 	for scenario in $3; do
 		[ "$host" != graviton2 ] || [ "$scenario" = 0/0 ] || continue
-		lockbench simulate "${machine_of[$host]}" "${options[@]}" --threads "$2" --hold "${scenario%/*}ns" \
+		lockbench simulate "${machine_of[$(place_of "$host")]}" "${options[@]}" --threads "$2" --hold "${scenario%/*}ns" \
 			--think "${scenario#*/}ns" "${@:4}" -o "$work/points.jsonl" --force --format json 2>/dev/null >"$work/rows"
 		jq -c --arg host "$host" --arg scenario "$scenario" --slurpfile published "$work/published.json" \
 			--argjson scale "$(head -n 1 "$work/points.jsonl" | jq .model.band_scale)" \
@@ -70,7 +77,7 @@ points_left_out() {
 # The points that the quoted errors are of.
 validation_points() {
 	for host in "${hosts[@]}"; do
-		points_left_out "$host" "1-${most_threads[$host]}" '0/0 200/1000' --rounds 1
+		points_left_out "$host" "1-${most_threads[$(place_of "$host")]}" '0/0 200/1000' --rounds 1
 	done
 }
 

@@ -33,7 +33,7 @@ gnuplot -e "points = '$work/plotted'" "$here/model.gp" >"${OUT:-results}/model.p
 
 # Neither the fit nor the choice of the model's mechanisms has used these.
 for host in x86-1 x86-2 x86-3; do
-	threads=$(seq -s, 8 5 "${most_threads[$host]}")
+	threads=$(seq -s, 8 5 "${most_threads[$(place_of "$host")]}")
 	points_left_out "$host" "$threads" '1000/0 1000/5000' --rounds 1 >>"$work/long"
 	points_left_out "$host" "$threads" '0/0 200/1000 1000/0 1000/5000' --rounds 1 --locks "$here/published/cas_rw.h" \
 		--workloads counter --lines 0 --reads 100 >>"$work/readers"

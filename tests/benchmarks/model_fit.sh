@@ -8,13 +8,13 @@ source "$(dirname "$0")/common.bash"
 source "$(dirname "$0")/model.bash"
 
 # Odd counts too: they leave a core with one thread, which changes tas.
-declare -A threads=([x86-1]='8,15,23,32,41,52,63' [x86-2]='8,15,23,32,41,48' [x86-3]='8,19,31,44,57,72,87' [graviton2]='8,11,13,16')
+threads=('8,15,23,32,41,52,63' '8,15,23,32,41,48' '8,19,31,44,57,72,87' '8,11,13,16')
 
 for directory in 7 9 11 13 15 18 21 25 30; do
 	for keep in 4 6 9; do
 		for host in "${hosts[@]}"; do
 			LOCKBENCH_MODEL_COSTS="directory_ns=$directory keep_ns=$keep" \
-				points "$host" "${threads[$host]}" '0/0 200/1000' --rounds 1 | jq -c ". + {directory: $directory, keep: $keep}"
+				points "$host" "${threads[$(place_of "$host")]}" '0/0 200/1000' --rounds 1 | jq -c ". + {directory: $directory, keep: $keep}"
 		done
 	done
 	echo "tried directory_ns=$directory" >&2
