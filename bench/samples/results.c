@@ -191,9 +191,9 @@ results_add_sample(struct results *results, const struct sample_record *record, 
 		return failure != NULL;
 	const struct sample sample = condense(record, (uint32_t)(cell - results->cells));
 
-	if (record->measured.code_offsets <
-	    (results->code_offsets > 0 ? results->code_offsets : UINT32_MAX))
-		results->code_offsets = (uint32_t)record->measured.code_offsets;
+	if (record->measured.code_offset_count <
+	    (results->code_offset_count > 0 ? results->code_offset_count : UINT32_MAX))
+		results->code_offset_count = (uint32_t)record->measured.code_offset_count;
 	if (record->instrument == INSTRUMENT_NONE) {
 		*append(results->samples, results->sample_count) = sample;
 	} else {

@@ -72,7 +72,7 @@ struct results {
 	struct sample *samples;
 	struct detail *details;
 	size_t scenario_count, group_count, cell_count, sample_count, detail_count;
-	uint32_t code_offsets; /* the fewest, if some loop lacked any; or 0 */
+	uint32_t code_offset_count; /* the fewest, if some loop lacked any; or 0 */
 
 	struct numbering scenario_numbers, lock_numbers, group_numbers, cell_numbers,
 	    failure_numbers;

@@ -39,9 +39,9 @@ static const struct record_type LATENCY_RECORD = {FIELDS({LIST(waits, bin_count,
 
 #undef RECORD
 #define RECORD struct measurement
-const struct record_type MEASUREMENT_RECORD = {FIELDS({FIELD(code_offset)}, {FIELD(code_offsets)},
-    {FIELD(ops)}, {FIELD(wall_ns)}, {FIELD(thread_ops), .sparse = true}, {FIELD(owner_changes)},
-    {FIELD(reads)}, {FIELD(retries)}, {FIELD(shares_reads), .sparse = true},
+const struct record_type MEASUREMENT_RECORD = {FIELDS({FIELD(code_offset)},
+    {FIELD(code_offset_count)}, {FIELD(ops)}, {FIELD(wall_ns)}, {FIELD(thread_ops), .sparse = true},
+    {FIELD(owner_changes)}, {FIELD(reads)}, {FIELD(retries)}, {FIELD(shares_reads), .sparse = true},
     {POINTER(profile, PROFILE_RECORD), .lenient = true},
     {POINTER(counters, COUNTERS_RECORD), .lenient = true},
     {POINTER(latency, LATENCY_RECORD), .lenient = true},

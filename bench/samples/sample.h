@@ -50,7 +50,7 @@ struct latency_record {
 
 /* Start it with record_clear(): what wasn't measured is NAN. */
 struct measurement {
-	double code_offset, code_offsets;
+	double code_offset, code_offset_count;
 	double ops, wall_ns, owner_changes;
 	double reads, retries; /* `ops` has the first, and not the second */
 	bool shares_reads;     /* the lock can */

@@ -77,7 +77,7 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [BUDGET] = {"budget_s", NULL, show_count},
     [COLD_BEFORE] = {"cold_before", NULL, format_si},
     [COLD_AFTER] = {"cold_after", NULL, format_si},
-    [COST] = {"cost", NULL, NULL},
+    [COST] = {"drawback", NULL, NULL},
     [WRITES_CHANGE] = {"writes_change_pct", "writes", show_change},
     [READS_CHANGE] = {"reads_change_pct", "reads", show_change},
 };

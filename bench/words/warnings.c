@@ -51,12 +51,12 @@ warn_of_conditions(struct strings *warnings, const struct summary *summary)
 		    "a cgroup quota of %.3g CPUs throttled the runs with more threads "
 		    "than that; lift the quota, or lower --threads",
 		    run->machine.cpu_quota);
-	if (results->code_offsets > 0)
+	if (results->code_offset_count > 0)
 		strings_add(warnings,
 		    "some loops ran at only %" PRIu32
 		    " code offset%s, so a difference of a few percent may "
 		    "be the luck of their alignment",
-		    results->code_offsets, plural(results->code_offsets));
+		    results->code_offset_count, plural(results->code_offset_count));
 	if (results->samples_written > 0 && results->samples_written != results->sample_records)
 		strings_add(warnings,
 		    "the file was edited or damaged: it has %zu samples, but the run wrote %zu",

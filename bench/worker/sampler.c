@@ -132,7 +132,7 @@ put_conditions(const struct job *job, struct process_usage before, struct measur
 	measured->code_offset = job->code_offset;
 	if (job->code_offset_count > 0 &&
 	    job->code_offset_count < FETCH_LINE_BYTES / CODE_OFFSET_STEP)
-		measured->code_offsets = job->code_offset_count;
+		measured->code_offset_count = job->code_offset_count;
 	measured->probe_before_ns = mean_probe_ns(job, PROBE_BEFORE);
 	measured->suspended = after.resumptions != before.resumptions;
 	measured->real_ns = (double)(after.real_ns - before.real_ns);

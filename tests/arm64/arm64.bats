@@ -16,7 +16,7 @@ sweeps() {
 	expect 0 on "$1" "$2" lockbench run --rounds 2 --duration 5ms --threads 1,2 --oversubscribe -o r.jsonl --format json
 	holds 'length >= 30 and all(.source == "emulated" and .status == "ok" and .ops_per_sec > 0)'
 	samples_of r.jsonl
-	holds 'all(has("code_offsets") | not) and (map(.code_offset) | unique | length > 4)'
+	holds 'all(has("code_offset_count") | not) and (map(.code_offset) | unique | length > 4)'
 	has "$(lockbench show r.jsonl)" '(emulated)'
 	lockbench plot r.jsonl "$SAMPLE" -o r.svg
 	has "$(cat r.svg)" '(emulated)'

@@ -57,7 +57,7 @@ no_tsan() {
 	has "$out" 'Beware seqlock'
 	lacks "$out" 'Beware rw-phase-fair'
 	expect 0 lockbench show s.jsonl --format json
-	holds '.[0].cost == "starves readers" and .[1].cost == null'
+	holds '.[0].drawback == "starves readers" and .[1].drawback == null'
 	samples_of s.jsonl
 	holds 'map(.retries > 0) == map(.lock == "seqlock")'
 }
@@ -67,7 +67,7 @@ no_tsan() {
 	holds '.[1].retries_per_read > 1'
 	has "$err" 'have no readers'
 	expect 0 lockbench compare s.jsonl s.jsonl --format json
-	holds '.[1] | .verdict == "inconclusive" and .cost == "starves readers" and .writes_change_pct == 0'
+	holds '.[1] | .verdict == "inconclusive" and .drawback == "starves readers" and .writes_change_pct == 0'
 	expect 0 lockbench plot s.jsonl --metric writes -o writes.svg
 	has "$(cat writes.svg)" 'readers can starve under seqlock'
 }

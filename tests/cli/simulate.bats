@@ -251,7 +251,7 @@ growth() {
 	simulates "${on[@]}" --locks tas,spin
 	has "$out" 'ahead, but that lock starves threads'
 	expect 0 lockbench show s.jsonl --format json
-	holds '.[-1].cost == "starves threads"'
+	holds '.[-1].drawback == "starves threads"'
 	expect 0 lockbench plot s.jsonl -o s.svg
 	has "$(cat s.svg)" 'that lock starves threads'
 	has "$(cat s.svg)" 'fill-opacity'

@@ -64,7 +64,7 @@ rigged() {
 @test "a winner's cost is in the table, the summary and the report" {
 	rigged "$EXPLAINED" '.lock == "spin"'
 	expect 0 lockbench show rigged.jsonl --format json
-	holds 'map(select(.cost) | [.lock, .threads, .standing, .cost]) == [["spin", 2, "best", "unfair, long waits"]]'
+	holds 'map(select(.drawback) | [.lock, .threads, .standing, .drawback]) == [["spin", 2, "best", "unfair, long waits"]]'
 	cost='spin pays for its speed: its fairness is 0.52, against 1.00 for ticket, and its longest wait in a window is typically 2ms, against 40us'
 	expect 0 lockbench show rigged.jsonl
 	has "$out" 'best unfair, long waits'
@@ -84,7 +84,7 @@ rigged() {
 		matches "$out" '(faster|slower)[*]'
 		same "$(awk 'length > 72' <<<"$out")" ''
 		expect 0 lockbench show rigged.jsonl --format json
-		holds 'map(.cost) == [null, "unfair"]'
+		holds 'map(.drawback) == [null, "unfair"]'
 	done
 	expect 0 lockbench plot rigged.jsonl -o p.svg
 	has "$(cat p.svg)" 'faster*'

@@ -47,7 +47,7 @@ code_of() {
 		expect 0 lockbench run --locks own.h --workloads build --linkage $linkage --threads 1 --rounds 16 --duration 1ms -o $linkage.jsonl
 		slow=$(sed -n 's/^slow //p' <<<"$err" | uniq | jq -cs .)
 		samples_of $linkage.jsonl
-		holds 'length == 16 and (map(.code_offset) | unique | length == 16) and all(has("code_offsets") | not)'
+		holds 'length == 16 and (map(.code_offset) | unique | length == 16) and all(has("code_offset_count") | not)'
 		holds "[map(.code_offset), $slow] | transpose | map((.[1] - .[0] + 64) % 64) | unique | length == 1"
 	done
 }

@@ -157,5 +157,5 @@ mimicking() {
 	mimic=$ROOT/results/epyc-zen3-kvm/programs/sqlite-mimic.jsonl
 	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*at about 1.50'
 	jq -c 'if .type == "run" then .machine.cpus = 1 else . end' "$mimic" >one.jsonl
-	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'with no waiting at all, at about 1.00'
+	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed, as with no waiting at all'
 }

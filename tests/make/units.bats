@@ -91,7 +91,7 @@ copy_tree() {
 	expect 0 small_make PARTIAL=1 OBJCOPY=
 	expect 0 tree/build/lockbench run --locks ticket,tas --workloads counter --threads 1 --rounds 4 --duration 1ms -o r.jsonl
 	samples_of r.jsonl
-	holds 'length == 8 and all(.code_offsets == 1) and (group_by(.lock) | all(map(.code_offset) | unique | length == 1))'
+	holds 'length == 8 and all(.code_offset_count == 1) and (group_by(.lock) | all(map(.code_offset) | unique | length == 1))'
 }
 
 @test "Concurrency Kit's Cflags reach shipped units, a user's, and the installed pkg-config file" {
