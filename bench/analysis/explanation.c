@@ -116,7 +116,7 @@ add_waits(struct latency *latency, const struct latency_record *record, const st
 	latency->may_be_cut_off |= wait_nears_window(record->max_ns, detail);
 	latency->longest_run = fmax(latency->longest_run, record->longest_run);
 	latency->clock_cost_ns = fmin(latency->clock_cost_ns, record->clock.clock_cost_ns);
-	latency->clock_step_ns = fmin(latency->clock_step_ns, record->clock.clock_step_ns);
+	latency->clock_step_ns = fmax(latency->clock_step_ns, record->clock.clock_step_ns);
 }
 
 struct latency
