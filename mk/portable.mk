@@ -16,9 +16,9 @@ test-portable: ## run with musl, static and with the fallbacks; compile for macO
 	@$(SET_UP) build plot test portable
 	@sh mk/musl_sysroot.sh $(MUSL_SYSROOT)
 	@+$(AGAIN) all
-	@+$(call musl_build,musl) CPPFLAGS=-DONE_CODE_OFFSET LEFT_OUT=call/% all
+	@+$(call musl_build,musl) CPPFLAGS=-DONE_CODE_OFFSET LEFT_OUT='$(SELDOM_RUN)' all
 	@+$(QUICK_BUILD) BUILD=$(BUILD)/generic STATIC=1 CPPFLAGS='-DONE_CODE_OFFSET -DLB_GENERIC_SYSTEM' $(DEFAULT_WORKLOADS_ALONE) all
 	@+zig=$$(sh mk/tool.sh $(BUILD)/tools zig=0.15.2) && \
 	    $(call zig_build,macos,aarch64-macos.15.0) && $(call zig_build,freebsd,x86_64-freebsd)
 	@BUILD=$(BUILD) bash tests/run.sh $(wildcard tests/portable/*.bats)
-	@BUILD=$(BUILD)/musl CC=musl-gcc bash tests/run.sh $(addprefix tests/cli/,simulate.bats explain.bats own_lock.bats workloads.bats)
+	@BUILD=$(BUILD)/musl CC=musl-gcc bash tests/run.sh $(addprefix tests/cli/,explain.bats own_lock.bats workloads.bats)

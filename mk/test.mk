@@ -26,6 +26,7 @@ $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 	$(call announce,CC) $(CC) $(SOURCE_FLAGS) $(CODE_FLAGS) -o $@ $<
 
 DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h'
+SELDOM_RUN = call/% inline/%.build.so inline/%.table.so
 
 # These build the project again, or search at length. A sanitizer has nothing to add to them.
 SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) tests/cli/orders.bats $(BUILD)/tests/unit/imports_test \
@@ -67,10 +68,14 @@ coverage: ## run the tests under gcov, and print the share of lines run
 	    TESTS='$(UNIT_TESTS:$(BUILD)/%=$(BUILD)/coverage/%) $(wildcard tests/cli/*.bats)'
 	@sh mk/coverage.sh $(BUILD)/coverage
 
+# These mostly run a compiler or another program, or repeat what others show.
+NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,as_it_is interposing plain_atomics release units)
+
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
-	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined
+	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined \
+	    LEFT_OUT='$(SELDOM_RUN)' TESTS='$(patsubst $(BUILD)/%,$(BUILD)/asan/%,$(filter-out $(NOT_SANITIZED),$(USUAL_TESTS)))'
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/tsan SANITIZE=thread \
-	    LEFT_OUT='call/% preload/% model-% inline/%.build.so inline/%.table.so' \
+	    LEFT_OUT='$(SELDOM_RUN) preload/% model-%' \
 	    TESTS='$(BUILD)/tsan/tests/unit/locks_test tests/cli/run.bats tests/cli/workloads.bats'
 
 ARM64_SYSROOT ?= $(BUILD)/arm64-sysroot
@@ -84,6 +89,6 @@ test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@$(SET_UP) build plot test arm64
 	@sh mk/arm64_sysroot.sh $(ARM64_SYSROOT)
 	@+$(AGAIN) all
-	@+$(call arm64_build,lse)
+	@+$(call arm64_build,lse) LEFT_OUT='$(SELDOM_RUN)'
 	@+$(call arm64_build,llsc) SPIN_HINT=wfe $(DEFAULT_WORKLOADS_ALONE) LEFT_OUT=call/%
 	@BUILD=$(BUILD) ARM64_LIBRARIES=$(ARM64_LIBRARIES) bash tests/run.sh $(wildcard tests/arm64/*.bats)

@@ -24,7 +24,8 @@ verify: ## check the shipped lock headers under weak memory, as `lockbench check
 verify-mutants: ## weaken each memory order in turn, and expect verify to fail
 	@MUTANTS=1 $(MAKE) --no-print-directory verify
 
-RELACY_VERIFIERS = $(VERIFIED:locks/%.h=$(BUILD)/relacy/%)
+RELACY_LOCKS ?= $(VERIFIED:locks/%.h=%)
+RELACY_VERIFIERS = $(addprefix $(BUILD)/relacy/,$(RELACY_LOCKS))
 
 # See tests/verify/relacy_backend.hpp. The default is STORES.
 # parking: an early wake-up may race with the waiter setting its flag, which is harmless.
@@ -35,7 +36,7 @@ STORE_CHECK_mcs_park = UPDATES
 # Relacy switches stacks with longjmp, which _FORTIFY_SOURCE takes for an attack.
 $(RELACY_VERIFIERS): $(BUILD)/relacy/%: locks/%.h $(wildcard tests/verify/relacy* locks/*.h locks/support/*.h) mk/verify.mk
 	@mkdir -p $(@D)
-	$(call announce,CXX) $(CXX) -std=c++17 -O1 -w -U_FORTIFY_SOURCE -I. $(call lock_flags,$<) \
+	$(call announce,CXX) $(CXX) -std=c++17 -O0 -w -U_FORTIFY_SOURCE -I. $(call lock_flags,$<) \
 	    -DSTORE_CHECK=$(or $(STORE_CHECK_$*),STORES) -o $@ tests/verify/relacy.cpp
 
 verify-relacy: ## a second opinion on the shipped locks' orders, from Relacy

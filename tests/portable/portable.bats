@@ -10,6 +10,8 @@ bare_system() {
 @test "the musl build is linked with musl, and its locks hold" {
 	has "$(readelf -l "$BUILD/musl/lockbench")" ld-musl
 	expect 0 "$BUILD/musl/lockbench" check --duration 2ms
+	expect 0 "$BUILD/musl/lockbench" simulate --machine graviton2 --locks mcs,futex --workloads counter --threads 8 --rounds 1
+	expect 0 "$BUILD/musl/lockbench" ab --commands --rounds 2 true true
 	expect 3 "$BUILD/musl/lockbench" exec -- true
 	has "$err" "exec isn't supported here"
 }
