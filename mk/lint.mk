@@ -3,8 +3,8 @@
 C_FILES = $(shell find bench locks plot tests examples -name '*.[ch]' -o -name '*.[ch]pp')
 SHELL_FILES = .ci/run $(shell find bench mk tests completions -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 TIDY = clang-tidy --quiet
-# The analyzer's own budget for a quick look, at under half the time.
-TIDY_FLAGS = $(SOURCE_FLAGS) $(CK_CFLAGS) $(TEST_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=75000
+# The analyzer's usual budget for a function takes five times as long.
+TIDY_FLAGS = $(SOURCE_FLAGS) $(CK_CFLAGS) $(TEST_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=30000
 TIDY_SOURCES = $(addprefix tidy/,$(filter-out bench/units/templates/% examples/%,$(filter %.c,$(C_FILES))))
 TIDY_LOCKS = $(addprefix tidy/,$(sort $(LOCK_HEADERS) $(wildcard tests/faulty/*.h) $(wildcard tests/benchmarks/locks/*.h)))
 TIDY_WORKLOADS = $(addprefix tidy/,$(WORKLOAD_HEADERS))

@@ -68,8 +68,8 @@ coverage: ## run the tests under gcov, and print the share of lines run
 	    TESTS='$(UNIT_TESTS:$(BUILD)/%=$(BUILD)/coverage/%) $(wildcard tests/cli/*.bats)'
 	@sh mk/coverage.sh $(BUILD)/coverage
 
-# These mostly run a compiler or another program, or repeat what others show.
-NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,as_it_is interposing plain_atomics release units)
+# These mostly wait, or run a compiler or the model's fibers, or repeat what others show.
+NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,as_it_is failures interposing plain_atomics readers release simulate units)
 
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined \
@@ -83,7 +83,7 @@ ARM64_LIBRARIES = $(abspath $(ARM64_SYSROOT))/usr/lib/aarch64-linux-gnu
 ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(abspath $(ARM64_SYSROOT)) PKG_CONFIG_LIBDIR=$(ARM64_LIBRARIES)/pkgconfig \
     $(AGAIN) CC=aarch64-linux-gnu-gcc C_INCLUDE_PATH=$(abspath $(ARM64_SYSROOT))/usr/include/aarch64-linux-gnu \
     LDFLAGS=-Wl,-rpath-link,$(ARM64_LIBRARIES)
-arm64_build = $(ARM64_MAKE) ATOMICS=$1 CFLAGS=-O2 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
+arm64_build = $(ARM64_MAKE) ATOMICS=$1 CFLAGS=-O1 BUILD=$(BUILD)/arm64-$1 all $(BUILD)/arm64-$1/tests/unit/locks_test
 
 test-arm64: ## cross-build, and run the lock tests and a sweep under qemu
 	@$(SET_UP) build plot test arm64

@@ -23,7 +23,9 @@ furnish() {
 case $* in
 exec*--once*) ;;
 ab*--commands*--budget*) set -- "$@" --budget 1ms ;;
-exec* | simulate* | ab*--commands*) set -- "$1" --rounds 1 "${@:2}" ;;
+simulate*--threads*) set -- "$@" --rounds 1 ;;
+simulate*) set -- "$@" --rounds 1 --threads 2,8 ;;
+exec* | ab*--commands*) set -- "$1" --rounds 1 "${@:2}" ;;
 *--budget*) set -- "$@" --budget 2s --fail-if-slower 99% ;;
 run* | ab*) set -- "$@" --rounds 2 --duration 2ms ;;
 esac
