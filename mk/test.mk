@@ -28,11 +28,12 @@ $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h'
 SELDOM_RUN = call/% inline/%.build.so inline/%.table.so
 
-# These build the project again, or search at length. A sanitizer has nothing to add to them.
-SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) tests/cli/orders.bats $(BUILD)/tests/unit/imports_test \
+# These compile much, or search at length. A sanitizer has little to add to them.
+SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) \
+    $(patsubst %,tests/cli/%.bats,orders interposing as_it_is plain_atomics release) $(BUILD)/tests/unit/imports_test \
     $(filter-out %/variants.bats %/units.bats,$(wildcard tests/make/*.bats))
 # The longest start first, so that no CPU is idle at the end.
-LONG_TESTS = $(patsubst %,tests/cli/%.bats,as_it_is interposing simulate plain_atomics release failures check readers run) \
+LONG_TESTS = $(patsubst %,tests/cli/%.bats,simulate failures check readers run) \
     $(BUILD)/tests/unit/locks_test
 USUAL_TESTS = $(LONG_TESTS) $(filter-out $(LONG_TESTS) $(SLOW_TESTS),$(wildcard tests/cli/*.bats) $(UNIT_TESTS))
 
@@ -43,7 +44,7 @@ test: ## run the tests; TESTS="..." picks some
 	@+$(AGAIN) test-programs
 	@BUILD=$(BUILD) CC='$(CC)' SANITIZE=$(SANITIZE) bash tests/run.sh $(or $(TESTS),$(USUAL_TESTS))
 
-test-slow: ## run the tests that build the project again, or search at length
+test-slow: ## run the tests that compile much, or search at length
 	@$(MAKE) --no-print-directory test TESTS='$(SLOW_TESTS)'
 
 test-release: ## test that the last release's interfaces and files still work
@@ -69,7 +70,7 @@ coverage: ## run the tests under gcov, and print the share of lines run
 	@sh mk/coverage.sh $(BUILD)/coverage
 
 # These mostly wait, or run a compiler or the model's fibers, or repeat what others show.
-NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,as_it_is failures interposing plain_atomics readers release simulate units)
+NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,failures readers simulate units)
 
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined \
