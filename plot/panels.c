@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/order.h"
 #include "stats/regimes.h"
 
 enum { MOST_COLUMNS = 3 };
@@ -65,10 +66,10 @@ compare_places(const void *left, const void *right)
 	const struct placed_slice *const a = left, *const b = right;
 
 	if (a->scenario != b->scenario)
-		return a->scenario < b->scenario ? -1 : 1;
+		return ORDER(a->scenario, b->scenario);
 	if (a->tick != b->tick)
-		return a->tick < b->tick ? -1 : 1;
-	return (a->slice > b->slice) - (a->slice < b->slice);
+		return ORDER(a->tick, b->tick);
+	return ORDER(a->slice, b->slice);
 }
 
 static void
@@ -124,10 +125,10 @@ compare_panels(const void *left, const void *right)
 	const struct panel *const a = left, *const b = right;
 
 	if (a->run != b->run)
-		return a->run < b->run ? -1 : 1;
+		return ORDER(a->run, b->run);
 	if (a->regime_rank != b->regime_rank)
-		return a->regime_rank < b->regime_rank ? -1 : 1;
-	return (a->scenario > b->scenario) - (a->scenario < b->scenario);
+		return ORDER(a->regime_rank, b->regime_rank);
+	return ORDER(a->scenario, b->scenario);
 }
 
 /* If they fit, scenarios get a column each, and runs and regimes a row each. */

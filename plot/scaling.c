@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/order.h"
 #include "plot/feeders.h"
 #include "plot/panels.h"
 #include "samples/variant.h"
@@ -195,7 +196,7 @@ compare_edges(const void *left, const void *right)
 {
 	const struct edge *const a = left, *const b = right;
 
-	return (a->threads > b->threads) - (a->threads < b->threads);
+	return ORDER(a->threads, b->threads);
 }
 
 /* Those that the panel's threads cross, from the left. */

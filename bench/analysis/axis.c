@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/choice.h"
+#include "base/order.h"
 #include "samples/variant.h"
 
 struct axes {
@@ -43,7 +44,7 @@ compare_ticks(const void *left, const void *right)
 {
 	const struct tick *const a = left, *const b = right;
 
-	return (a->x > b->x) - (a->x < b->x);
+	return ORDER(a->x, b->x);
 }
 
 const struct tick *

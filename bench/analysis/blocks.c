@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/order.h"
 
 /* On an idle machine this sets aside 1-2% of samples. */
 static const float MOST_LOST_SHARE = 0.05F;
@@ -22,12 +23,12 @@ compare_positions(const void *left, const void *right)
 	const struct position *const a = left, *const b = right;
 
 	if (a->group != b->group)
-		return a->group < b->group ? -1 : 1;
+		return ORDER(a->group, b->group);
 	if (a->round != b->round)
-		return a->round < b->round ? -1 : 1;
+		return ORDER(a->round, b->round);
 	if (a->block != b->block)
-		return a->block < b->block ? -1 : 1;
-	return (a->sample > b->sample) - (a->sample < b->sample);
+		return ORDER(a->block, b->block);
+	return ORDER(a->sample, b->sample);
 }
 
 static void

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/compare.h"
+#include "base/order.h"
 
 /* With fewer, the runs' own spread is too uncertain to be of use. */
 enum { FEWEST_DEGREES = 2 };
@@ -45,8 +46,8 @@ compare_readings(const void *left, const void *right)
 	const struct reading *const a = left, *const b = right;
 
 	if (a->group != b->group)
-		return a->group < b->group ? -1 : 1;
-	return (a->latency_ns > b->latency_ns) - (a->latency_ns < b->latency_ns);
+		return ORDER(a->group, b->group);
+	return ORDER(a->latency_ns, b->latency_ns);
 }
 
 static int
@@ -54,7 +55,7 @@ compare_locks(const void *left, const void *right)
 {
 	const struct reading *const a = left, *const b = right;
 
-	return (a->lock > b->lock) - (a->lock < b->lock);
+	return ORDER(a->lock, b->lock);
 }
 
 /* One side's runs. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/compare.h"
+#include "base/order.h"
 
 /* The kernel tells user from system time only at its ticks, so runs that agree are not exact. */
 static const double TICK_S = 0.004;
@@ -29,7 +30,7 @@ by_round(const void *left, const void *right)
 	const struct program_run *const a = *(const struct program_run *const *)left,
 					*const b = *(const struct program_run *const *)right;
 
-	return (a->round > b->round) - (a->round < b->round);
+	return ORDER(a->round, b->round);
 }
 
 static struct series *

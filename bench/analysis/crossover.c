@@ -4,6 +4,7 @@
 
 #include "analysis/axis.h"
 #include "analysis/ranking.h"
+#include "base/order.h"
 
 struct family {
 	const char *title;
@@ -17,7 +18,7 @@ compare_shares(const void *left, const void *right)
 	const uint64_t a = (*(const struct slice *const *)left)->scenario->read_pct,
 		       b = (*(const struct slice *const *)right)->scenario->read_pct;
 
-	return (a > b) - (a < b);
+	return ORDER(a, b);
 }
 
 /* Its `mutex` is NULL if there is none. */

@@ -5,6 +5,9 @@
 
 #include "base/units.h"
 
+/* A stand-in whose rate is further than this from the program's is no likeness of it. */
+static const double POOR_LIKENESS = 1.5;
+
 static const struct program_run *
 first_profile(const struct results *results)
 {
@@ -157,7 +160,7 @@ forecast_make(const struct summary *summary)
 {
 	const struct origin_record *const origin = summary->run->from;
 	const bool is_simulated = summary->run->source == SIMULATED;
-	struct forecast forecast = {.ceiling = NAN};
+	struct forecast forecast = {.ceiling = 1, .likeness = NAN};
 
 	each_slice (slice, summary)
 		each_row (row, slice)
@@ -177,7 +180,13 @@ forecast_make(const struct summary *summary)
 			if (counts(summary, slice) && slice->group->threads >= origin->threads &&
 			    row != forecast.present)
 				consider(&forecast, origin, slice, row);
-	forecast.ceiling = whole_gain(
-	    origin, NS_PER_S / fmax(hold_ns, (hold_ns + think_ns) / at_once) / origin->ops_per_sec);
+	const double best_rate = NS_PER_S / fmax(hold_ns, (hold_ns + think_ns) / at_once);
+
+	forecast.ceiling = fmax(whole_gain(origin, best_rate / origin->ops_per_sec), 1);
+	if (is_simulated)
+		return forecast;
+	forecast.likeness = forecast.present->rate / origin->ops_per_sec;
+	forecast.is_unlike = fabs(log(forecast.likeness)) > log(POOR_LIKENESS);
+	forecast.other_lock_is_at_ceiling = forecast.other_lock.gain > forecast.ceiling;
 	return forecast;
 }

@@ -24,7 +24,10 @@ struct prospect {
 struct forecast {
 	const struct row *present; /* the program's own lock and threads; NULL in the model */
 	struct prospect other_lock, more_threads;
-	double ceiling; /* the gain if nobody waited, at the program's threads */
+	double ceiling;  /* the gain if nobody waited, at the program's threads */
+	double likeness; /* the present row's rate over the program's; NAN in the model */
+	bool is_unlike;  /* so that its prospects say nothing of the program */
+	bool other_lock_is_at_ceiling;
 };
 
 /* Of the first scenario of a run that has an origin. */

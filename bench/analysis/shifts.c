@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/order.h"
 #include "samples/run.h"
 
 /* Between two builds lines and offsets move, so a site's function may be all that is the same. */
@@ -49,14 +50,14 @@ unlisted_ns(const struct mutexes_record *profile)
 static double
 weight(const struct shift *shift)
 {
-	return 2 * fmax(shift->caused_ns[BEFORE], shift->caused_ns[AFTER]) +
-	    fmax(shift->wait_ns[BEFORE], shift->wait_ns[AFTER]);
+	return heat(fmax(shift->caused_ns[BEFORE], shift->caused_ns[AFTER]),
+	    fmax(shift->wait_ns[BEFORE], shift->wait_ns[AFTER]));
 }
 
 static int
 heaviest_first(const void *left, const void *right)
 {
-	return (weight(left) < weight(right)) - (weight(left) > weight(right));
+	return ORDER(weight(right), weight(left));
 }
 
 struct shift *

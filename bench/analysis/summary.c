@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/ranking.h"
+#include "base/order.h"
 
 struct builder {
 	struct summary *summary;
@@ -163,7 +164,7 @@ compare_members(const void *left, const void *right)
 {
 	const struct member *const a = left, *const b = right;
 
-	return (a->place > b->place) - (a->place < b->place);
+	return ORDER(a->place, b->place);
 }
 
 static void

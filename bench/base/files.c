@@ -175,12 +175,17 @@ is_special_file(const char *path)
 }
 
 static bool
+is_same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool
 leads_to(const char *path, const struct stat *file)
 {
 	struct stat status;
 
-	return S_ISREG(file->st_mode) && stat(path, &status) == 0 &&
-	    status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+	return S_ISREG(file->st_mode) && stat(path, &status) == 0 && is_same_inode(&status, file);
 }
 
 bool
@@ -196,8 +201,7 @@ are_one_stream(int fd, int other)
 {
 	struct stat a, b;
 
-	return fstat(fd, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
-	    a.st_ino == b.st_ino;
+	return fstat(fd, &a) == 0 && fstat(other, &b) == 0 && is_same_inode(&a, &b);
 }
 
 bool

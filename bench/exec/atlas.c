@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/files.h"
+#include "base/order.h"
 #include "exec/wrappers.h"
 
 /* What is costly to find is found when it is first wanted. */
@@ -21,8 +22,7 @@ by_process(const void *left, const void *right)
 	const struct report_module *const a = *(const struct report_module *const *)left,
 					  *const b = *(const struct report_module *const *)right;
 
-	return a->process != b->process ? (a->process > b->process) - (a->process < b->process) :
-					  (a < b) - (a > b);
+	return a->process != b->process ? ORDER(a->process, b->process) : ORDER(b, a);
 }
 
 struct atlas

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/order.h"
 #include "exec/atlas.h"
 
 enum { MOST_MUTEXES = 20, MOST_SITES_OF_A_MUTEX = 5 };
@@ -40,8 +41,6 @@ struct reading {
 	size_t count;
 };
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int
 lock_order(const struct report_entry *a, const struct report_entry *b)
 {
@@ -56,13 +55,6 @@ by_lock(const void *left, const void *right)
 					 *const b = ((const struct item *)right)->entry;
 
 	return lock_order(a, b) != 0 ? lock_order(a, b) : ORDER(a->access, b->access);
-}
-
-/* A culprit comes before its victims, though its holds never cover all of their waiting. */
-static double
-heat(double caused, double wait)
-{
-	return 2 * caused + wait;
 }
 
 static int

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/order.h"
 #include "machine/clock.h"
 
 /* Looks take a fortieth of a CPU at most, and otherwise miss a thirtieth of a run at most. */
@@ -21,7 +22,7 @@ by_id(const void *left, const void *right)
 {
 	const struct thread_facts *const a = left, *const b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return ORDER(a->id, b->id);
 }
 
 /* The kernel's counts lag, so one gap's figure may be negative; the next makes up for it. */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/order.h"
 
 const char *const PLACEMENT_NAMES[] = {"cores", "compact", "spread", "none"};
 
@@ -23,7 +24,7 @@ compare_ranks(const void *left, const void *right)
 
 	for (size_t i = 0; i < SORT_KEYS; i++)
 		if (a->keys[i] != b->keys[i])
-			return a->keys[i] < b->keys[i] ? -1 : 1;
+			return ORDER(a->keys[i], b->keys[i]);
 	return 0;
 }
 

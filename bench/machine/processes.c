@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "machine/system.h"
@@ -84,7 +85,7 @@ by_pid(const void *left, const void *right)
 {
 	const struct process_facts *const a = left, *const b = right;
 
-	return (a->pid > b->pid) - (a->pid < b->pid);
+	return ORDER(a->pid, b->pid);
 }
 
 static const struct process_facts *

@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "base/alloc.h"
+#include "base/order.h"
 
 /* A queue's lock and its list's ends are two lines, which move to each caller in turn. */
 enum { LINES_OF_A_QUEUE = 2 };
@@ -26,7 +27,7 @@ compare_queues(const void *left, const void *right)
 {
 	const struct queue *const a = left, *const b = right;
 
-	return (a->address > b->address) - (a->address < b->address);
+	return ORDER(a->address, b->address);
 }
 
 static struct queue *

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/order.h"
 #include "model/machine.h"
 #include "stats/describe.h"
 
@@ -228,8 +229,8 @@ compare_places(const void *left, const void *right)
 
 	for (size_t level = SAME_MACHINE; level-- > 0;)
 		if (a->names[level] != b->names[level])
-			return a->names[level] < b->names[level] ? -1 : 1;
-	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
+			return ORDER(a->names[level], b->names[level]);
+	return ORDER(a->cpu, b->cpu);
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/lines.h"
+#include "base/order.h"
 
 static double
 usual_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
@@ -41,8 +42,8 @@ compare_neighbours(const void *left, const void *right)
 	const struct cpu *const a = left, *const b = right;
 
 	if (a->core != b->core)
-		return a->core < b->core ? -1 : 1;
-	return (a->sibling > b->sibling) - (a->sibling < b->sibling);
+		return ORDER(a->core, b->core);
+	return ORDER(a->sibling, b->sibling);
 }
 
 struct topology

@@ -16,6 +16,13 @@ struct waiting {
 	double max_wait_ns, caused_wait_ns; /* the second is others', during its holds */
 };
 
+/* A culprit comes before its victims, though its holds never cover all of their waiting. */
+static inline double
+heat(double caused, double wait)
+{
+	return 2 * caused + wait;
+}
+
 struct site_record {
 	struct waiting figures;
 	uint64_t offset;

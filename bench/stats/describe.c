@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "stats/estimate.h"
 
 static int
@@ -10,7 +11,7 @@ compare_values(const void *left, const void *right)
 {
 	const double a = *(const double *)left, b = *(const double *)right;
 
-	return (a > b) - (a < b);
+	return ORDER(a, b);
 }
 
 void

@@ -4,8 +4,6 @@
 
 #include "analysis/origin.h"
 
-/* A stand-in whose rate is further than this from the program's is no likeness of it. */
-static const double POOR_LIKENESS = 1.5;
 static const double NOTABLE_OTHER_WAIT_SHARE = 0.1;
 
 static const char *
@@ -21,16 +19,9 @@ gain_in_words(struct prospect prospect)
 	    prospect.gain, prospect.band.low, prospect.band.high);
 }
 
-static double
-likeness_of(const struct origin_record *origin, const struct forecast *forecast)
-{
-	return forecast->present != NULL ? forecast->present->rate / origin->ops_per_sec : NAN;
-}
-
 static char *
-limits(const struct origin_record *origin, const struct forecast *forecast)
+limits(const struct origin_record *origin, double likeness)
 {
-	const double likeness = likeness_of(origin, forecast);
 	struct text words = {0};
 
 	text_add(&words,
@@ -56,29 +47,27 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 		return;
 	const struct forecast forecast = forecast_make(summary);
 	const struct prospect other = forecast.other_lock, more = forecast.more_threads;
-	const bool is_unlike = fabs(log(likeness_of(origin, &forecast))) > log(POOR_LIKENESS);
-	const double ceiling = fmax(forecast.ceiling, 1);
 	struct text words = {0};
 
 	text_add(&words, "This mimics %s in %s, which %s used for %s of its run.", origin->mutex,
 	    origin->command, format_threads(origin->threads).chars,
 	    show_share(origin->run_share).chars);
-	if (is_unlike)
+	if (forecast.is_unlike)
 		text_add(&words,
 		    " It is a poor likeness, which says nothing of other locks; with no waiting at "
 		    "all, the whole program could run at about %.2f times its present speed.",
-		    ceiling);
-	else if (other.row != NULL && !other.row->is_simulated && other.gain > ceiling)
+		    forecast.ceiling);
+	else if (forecast.other_lock_is_at_ceiling)
 		text_add(&words,
 		    " With %s, the whole program could run at about %.2f times its present speed, "
 		    "as with no waiting at all.",
-		    other.row->lock, ceiling);
+		    other.row->lock, forecast.ceiling);
 	else if (other.row != NULL)
 		text_add(&words,
 		    " With %s, the whole program could run at %s; with no waiting at all, at about "
 		    "%.2f.",
-		    other.row->lock, gain_in_words(other), ceiling);
-	if (more.row != NULL && !is_unlike)
+		    other.row->lock, gain_in_words(other), forecast.ceiling);
+	if (more.row != NULL && !forecast.is_unlike)
 		text_add(&words,
 		    " With more threads, if its work divides among them, the most is %s, as with "
 		    "%s at %s.",
@@ -88,5 +77,5 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 		    " To learn what it could gain, include that many threads, and another lock.");
 	strings_take(sentences, words.chars);
 	if (other.row != NULL || more.row != NULL)
-		strings_take(sentences, limits(origin, &forecast));
+		strings_take(sentences, limits(origin, forecast.likeness));
 }

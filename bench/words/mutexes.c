@@ -5,12 +5,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/waiting.h"
 #include "base/files.h"
 
-static const double NEGLIGIBLE_WAIT_SHARE = 0.02, NEGLIGIBLE_SLEEP_SHARE = 0.1,
-		    NOTABLE_QUEUE_SHARE = 0.25;
-static const double NOTABLE_SHIFT_SHARE = 0.05, NOTABLE_HANDOVER_SHARE = 0.1,
-		    NOTABLE_SLOWDOWN = 1.25;
+static const double NOTABLE_SHIFT_SHARE = 0.05, NOTABLE_HANDOVER_SHARE = 0.1;
 
 const char PROFILE_NOTE[] =
     "Caused is others' waiting during a row's holds. 100% of the run is one thread waiting "
@@ -77,13 +75,11 @@ under_what(const struct run_record *run, const struct program_run *profiled)
 					    string_kept("under %s", profiled->lock);
 }
 
-/* Adds the waiting that no figure has. False if there was none to speak of. */
-static bool
-add_unmeasured(struct text *words, const struct mutexes_record *mutexes)
+/* The waiting that no figure has. */
+static void
+add_unmeasured(struct text *words, const struct mutexes_record *mutexes, bool polls)
 {
 	const struct site_record *const first = mutexes->longest_open_wait;
-	const bool polls =
-	    (double)mutexes->failed_tries > NEGLIGIBLE_WAIT_SHARE * mutexes->figures.acquisitions;
 
 	if (first != NULL)
 		text_add(words,
@@ -95,7 +91,6 @@ add_unmeasured(struct text *words, const struct mutexes_record *mutexes)
 		text_add(words,
 		    " A trylock failed %s time%s, and any polling for those isn't timed.",
 		    show_many((double)mutexes->failed_tries).chars, plural(mutexes->failed_tries));
-	return mutexes->open_waits > 0 || polls;
 }
 
 static void
@@ -113,41 +108,29 @@ add_culprit(struct text *words, const struct mutexes_record *mutexes)
 	text_add(words, ".");
 }
 
-/* Threads that take turns on a CPU seldom meet at a lock. False if that can't have hidden much. */
-static bool
-add_crowding(struct text *words, const struct program_run *run)
-{
-	if (run->watched == NULL || run->program_threads < 2 || run->mutexes->listed == 0 ||
-	    !(run->watched->queued_ns > NOTABLE_QUEUE_SHARE * run->real_ns))
-		return false;
-	text_add(words,
-	    " Threads queued for a CPU for %s of the run, as the machine was busy or too small; "
-	    "with a CPU each, they may wait quite differently.",
-	    show_share(run->watched->queued_ns / run->real_ns).chars);
-	return true;
-}
-
-/* Returns why there can be no all-clear, or else NULL. */
 static const char *
-blind_spot(const struct summary *summary, const struct program_run *run)
+blind_spot_in_words(const struct waiting_findings *found, const struct program_run *run)
 {
-	const double unseen_ns = unexplained_ns(summary->results, run);
-
-	if (unseen_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns)
+	switch (found->blind_spot) {
+	case UNEXPLAINED_SLEEP:
 		return string_kept("Threads were off CPU for %s (%s of the run) that is "
 				   "unexplained: they waited or idled where lockbench can't see, "
 				   "on condition variables, futexes, I/O or timers.",
-		    format_duration(unseen_ns).chars, show_share(unseen_ns / run->real_ns).chars);
-	if (run->watched == NULL)
+		    format_duration(found->unexplained_ns).chars,
+		    show_share(found->unexplained_ns / run->real_ns).chars);
+	case NOT_WATCHED:
 		return "Other kinds of waiting were not looked for.";
-	if (run->watched->without_library.count > 0)
+	case PROCESSES_WITHOUT_LIBRARY:
 		return string_kept("The locks of %s were not seen.",
 		    strings_in_prose(&run->watched->without_library));
-	if (was_partly_watched(run))
+	case TOO_BRIEF_TO_WATCH:
 		return "Much of the work was too brief to watch, so other waiting is unknown.";
-	return summary->program.had_libc_only_mutex ?
-	    "Waits for the mutexes left to libc were not timed." :
-	    NULL;
+	case MUTEXES_LEFT_TO_LIBC:
+		return "Waits for the mutexes left to libc were not timed.";
+	case NO_BLIND_SPOT:
+		break;
+	}
+	return NULL;
 }
 
 static char *
@@ -156,9 +139,8 @@ conclusion(const struct summary *summary, const struct program_run *run)
 	const struct mutexes_record *const mutexes = run->mutexes;
 	const double wait_ns = mutexes->figures.wait_ns,
 		     acquisitions = mutexes->figures.acquisitions;
-	const double slowdown = profile_slowdown(summary->results, run);
-	const char *const doubt = blind_spot(summary, run);
-	const bool is_slight = wait_ns < NEGLIGIBLE_WAIT_SHARE * run->real_ns;
+	const struct waiting_findings found = waiting_findings(summary, run);
+	const char *const doubt = blind_spot_in_words(&found, run);
 	struct text words = {0};
 
 	text_add(&words, "%s, ", under_what(summary->run, run));
@@ -176,28 +158,32 @@ conclusion(const struct summary *summary, const struct program_run *run)
 	    show_share(wait_ns / run->real_ns).chars, format_duration(run->real_ns).chars,
 	    mutexes->complete ? "" : " until it was ended", show_many(acquisitions).chars,
 	    acquisitions == 1 ? "" : "s", mutexes->count, mutexes->count == 1 ? "" : "es");
-	if (!is_slight)
+	if (!found.is_slight)
 		add_culprit(&words, mutexes);
-	if (!is_slight && mutexes->complete && slowdown > NOTABLE_SLOWDOWN)
+	if (found.may_be_overstated)
 		text_add(&words,
 		    " This run took %.1f times as long as those without a profile, so its waits "
 		    "may be overstated.",
-		    slowdown);
+		    found.slowdown);
 	if (mutexes->unlisted_acquisitions > 0)
 		text_add(&words, " There were too many mutexes to list them all.");
 	if (mutexes->unlisted_wait_ns > 0)
 		text_add(&words, " No row has %s of that wait, such as timed waits that gave up.",
 		    format_duration(mutexes->unlisted_wait_ns).chars);
-	const bool was_crowded = add_crowding(&words, run);
-
-	if (!add_unmeasured(&words, mutexes) && !was_crowded && is_slight && doubt == NULL)
+	if (found.was_crowded)
+		text_add(&words,
+		    " Threads queued for a CPU for %s of the run, as the machine was busy or too "
+		    "small; with a CPU each, they may wait quite differently.",
+		    show_share(run->watched->queued_ns / run->real_ns).chars);
+	add_unmeasured(&words, mutexes, found.polls);
+	if (found.is_all_clear)
 		text_add(&words,
 		    " Another lock has little waiting to save, unless the program spins on its "
 		    "own.");
 	text_add(&words, " %s",
 	    doubt != NULL ? doubt :
 			    string_kept("Of their time off CPU, %s is unexplained.",
-				format_duration(unexplained_ns(summary->results, run)).chars));
+				format_duration(found.unexplained_ns).chars));
 	return words.chars;
 }
 

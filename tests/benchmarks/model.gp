@@ -6,7 +6,7 @@ set multiplot layout 2, 4 title "ns an operation. Lines and bands are simulated,
 set border 3
 set tics nomirror out scale 0.5
 set grid ytics linetype 1 linecolor rgb "#e2e2e2"
-set key bottom right Left reverse samplen 2
+set key top left Left reverse samplen 2
 set xlabel "threads"
 set logscale y
 set ytics (10, 30, 100, 300, 1000, 3000)
