@@ -40,7 +40,9 @@ contest_of(const struct slice *slice, const char *const *bases, const char *base
 	}
 	if (contest.count < 2)
 		return contest;
-	rows_rank(contest.rows, contest.count);
+	/* As strictly as in the table, so that the two can't disagree about a pair. */
+	rows_rank(
+	    contest.rows, contest.count, rows_contestant_count(slice->rows, slice->row_count));
 	contest.leader = rows_leader(contest.rows, contest.count);
 	each_item (struct row, row, contest.rows, contest.count) {
 		if (row->is_simulated && !row_is_beyond(contest.leader, row))

@@ -58,19 +58,26 @@ rows_leader(const struct row *rows, size_t count)
 	return leader;
 }
 
+size_t
+rows_contestant_count(const struct row *rows, size_t count)
+{
+	size_t contestants = 0;
+
+	each_item (const struct row, row, rows, count)
+		contestants += row_competes(row);
+	return contestants;
+}
+
 void
-rows_rank(struct row *rows, size_t count)
+rows_rank(struct row *rows, size_t count, size_t field_size)
 {
 	const struct row *const leader = rows_leader(rows, count);
-	size_t contestants = 0, standings[UNCLEAR + 1] = {0};
+	size_t standings[UNCLEAR + 1] = {0};
 
 	if (leader == NULL)
 		return;
-	for (size_t i = 0; i < count; i++)
-		contestants += row_competes(&rows[i]);
 	/* The leader was picked after the fact, so any pair might have been the one tested. */
-	const double alpha =
-	    ALPHA_95 / fmax((double)contestants * ((double)contestants - 1) / 2, 1);
+	const double alpha = ALPHA_95 / fmax((double)field_size * ((double)field_size - 1) / 2, 1);
 
 	each_item (struct row, row, rows, count) {
 		const struct estimate ratio = row_log_ratio(row, leader);
@@ -82,7 +89,7 @@ rows_rank(struct row *rows, size_t count)
 			standings[row->standing = standing_of(estimate_interval(ratio, alpha))]++;
 		row->cost = row_cost(row, rows, row == leader || row->standing == TIED ? count : 0);
 	}
-	if (contestants > 1 && !leader->is_simulated)
+	if (field_size > 1 && !leader->is_simulated)
 		rows[leader - rows].standing = standings[TIED] > 0 ? TIED :
 		    standings[UNCLEAR] > 0                         ? UNCLEAR :
 								     BEST;

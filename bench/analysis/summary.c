@@ -120,7 +120,8 @@ add_slice(const struct builder *builder, const struct member *members, size_t co
 			row_finish_simulated(row, results->run.model);
 		doubts_note_row(&summary->doubts, row, results);
 	}
-	rows_rank(slice->rows, slice->row_count);
+	rows_rank(
+	    slice->rows, slice->row_count, rows_contestant_count(slice->rows, slice->row_count));
 }
 
 static void

@@ -48,6 +48,17 @@ values() {
 	lacks "$out" 'another value is faster'
 }
 
+@test "a value is no surer to be fastest than the table says" {
+	local values='["./my.h:CAP=4", 20000, 0, 0.5], ["./my.h:CAP=1", 19000, 0.045, 0.5]'
+	made "[$values]"
+	expect 0 lockbench show r.jsonl
+	has "$out" './my.h is surely fastest with CAP=4.'
+	made "[$values"', ["mcs", 5000, 0, 0.5], ["clh", 5000, 0, 0.5], ["tas", 5000, 0, 0.5]]'
+	expect 0 lockbench show r.jsonl
+	has "$out" 'no clear winner'
+	has "$out" "./my.h ran fastest with CAP=4; CAP=1 can't be told from it"
+}
+
 @test "a macro's plot has three quantities by rising value, and other locks are level" {
 	made "[$CAPS, [\"mcs\", 15000, 0, 0.5, 5e3], [\"./my.h\", 12000, 0, 0.5, 5e3]]"
 	expect 0 lockbench plot r.jsonl --x CAP -o p.gp
