@@ -115,16 +115,13 @@ add_simulated_outcome(struct text *sentence, const struct slice *slice)
 {
 	const struct row *const leader = rows_leader(slice->rows, slice->row_count);
 	struct strings level = {0};
-	size_t contestants = 0;
 
-	each_row (row, slice) {
-		contestants += row_competes(row);
+	each_row (row, slice)
 		if (row_competes(row) && (row == leader || !row_is_beyond(leader, row)))
 			strings_add(&level, "%s", row->lock);
-	}
 	if (level.count > 1)
 		text_add(sentence, ". The model can't tell %s apart", variants_in_prose(&level));
-	else if (contestants > 1)
+	else if (rows_contestant_count(slice->rows, slice->row_count) > 1)
 		text_add(sentence, ". It puts %s ahead%s", leader->lock,
 		    leader->starves_threads ? ", but that lock starves threads" : "");
 	strings_free(&level);
