@@ -49,6 +49,16 @@ same_exports() {
 	same_exports thin
 }
 
+@test "the plainest case has a loop that tests nothing else, under gcc and clang" {
+	[ "$(uname -sm)" = 'Linux x86_64' ] || skip 'reads x86-64 code'
+	command -v clang || skip 'needs clang'
+	for compiler in gcc clang; do
+		unit=$PWD/$compiler/inline/none.counter.so
+		expect 0 small_make BUILD="$PWD/$compiler" CC=$compiler LOCK_HEADERS=locks/none.h "$unit"
+		[ "$(straight_counter_loops "$unit")" -ge 16 ]
+	done
+}
+
 @test "a variant that can't be built says why, and builds nothing else" {
 	needs_linux
 	expect 2 small_make BUILD="$PWD/b" CC=gcc LTO=thin

@@ -89,6 +89,16 @@ take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 	*(struct workload_thread *)seat->own = thread;
 }
 
+/* A run without readers gets a copy of the loop that knows of none. */
+static ALWAYS_INLINE void
+take_turns_at(struct seat *seat, struct workload_thread thread, struct pace pace)
+{
+	if (__builtin_expect(!(WORKLOAD_HAS_READ && seat->has_readers), 1))
+		take_turns(seat, thread, (struct turn){pace, seat->instrument, seat, false});
+	else
+		take_turns(seat, thread, (struct turn){pace, seat->instrument, seat, true});
+}
+
 /* Whether the calls of LOCK_BY_CALL stay is for LTO to decide, unless they are to a C++ lock that
  * was to be inlined. */
 #if !defined(LOCK_BY_CALL) || defined(LOCK_BY_LTO)
@@ -105,24 +115,16 @@ run(struct seat *seat)
 
 	/*
 	 * The plainest case gets a copy of the loop that tests for nothing else. Each instruction
-	 * counts there, the more so when the core's other hardware thread is busy.
+	 * counts there, the more so when the core's other hardware thread is busy. The test stays
+	 * in the `if`: through a variable, clang forgets what it proved, and tests again at every
+	 * turn.
 	 */
-	const bool is_plain =
-	    seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 && WORKLOAD_IS_PLAIN(&thread);
-	const struct pace plain = {.random = seat->pace.random};
-
-	if (__builtin_expect(!(WORKLOAD_HAS_READ && seat->has_readers), 1)) {
-		if (__builtin_expect(is_plain, 1))
-			take_turns(
-			    seat, thread, (struct turn){plain, seat->instrument, seat, false});
-		else
-			take_turns(
-			    seat, thread, (struct turn){seat->pace, seat->instrument, seat, false});
-	} else if (is_plain) {
-		take_turns(seat, thread, (struct turn){plain, seat->instrument, seat, true});
-	} else {
-		take_turns(seat, thread, (struct turn){seat->pace, seat->instrument, seat, true});
-	}
+	if (__builtin_expect(seat->pace.hold_spins == 0, 1) &&
+	    __builtin_expect(seat->pace.think_spins == 0, 1) &&
+	    __builtin_expect(WORKLOAD_IS_PLAIN(&thread), 1))
+		take_turns_at(seat, thread, (struct pace){.random = seat->pace.random});
+	else
+		take_turns_at(seat, thread, seat->pace);
 }
 
 static struct work_shared *
