@@ -89,14 +89,14 @@ take_turns(struct seat *seat, struct workload_thread thread, struct turn turn)
 	*(struct workload_thread *)seat->own = thread;
 }
 
-/* A run without readers gets a copy of the loop that knows of none. */
 static ALWAYS_INLINE void
-take_turns_at(struct seat *seat, struct workload_thread thread, struct pace pace)
+take_plain_turns(struct seat *seat, struct workload_thread thread, bool has_readers)
 {
-	if (__builtin_expect(!(WORKLOAD_HAS_READ && seat->has_readers), 1))
-		take_turns(seat, thread, (struct turn){pace, seat->instrument, seat, false});
-	else
-		take_turns(seat, thread, (struct turn){pace, seat->instrument, seat, true});
+	/* Unless told again, clang forgets what the caller proved, and tests it at every turn. */
+	if (!WORKLOAD_IS_PLAIN(&thread))
+		__builtin_unreachable();
+	take_turns(seat, thread,
+	    (struct turn){{.random = seat->pace.random}, seat->instrument, seat, has_readers});
 }
 
 /* Whether the calls of LOCK_BY_CALL stay is for LTO to decide, unless they are to a C++ lock that
@@ -115,16 +115,22 @@ run(struct seat *seat)
 
 	/*
 	 * The plainest case gets a copy of the loop that tests for nothing else. Each instruction
-	 * counts there, the more so when the core's other hardware thread is busy. The test stays
-	 * in the `if`: through a variable, clang forgets what it proved, and tests again at every
-	 * turn.
+	 * counts there, the more so when the core's other hardware thread is busy.
 	 */
-	if (__builtin_expect(seat->pace.hold_spins == 0, 1) &&
-	    __builtin_expect(seat->pace.think_spins == 0, 1) &&
-	    __builtin_expect(WORKLOAD_IS_PLAIN(&thread), 1))
-		take_turns_at(seat, thread, (struct pace){.random = seat->pace.random});
-	else
-		take_turns_at(seat, thread, seat->pace);
+	const bool is_plain =
+	    seat->pace.hold_spins == 0 && seat->pace.think_spins == 0 && WORKLOAD_IS_PLAIN(&thread);
+
+	if (__builtin_expect(!(WORKLOAD_HAS_READ && seat->has_readers), 1)) {
+		if (__builtin_expect(is_plain, 1))
+			take_plain_turns(seat, thread, false);
+		else
+			take_turns(
+			    seat, thread, (struct turn){seat->pace, seat->instrument, seat, false});
+	} else if (is_plain) {
+		take_plain_turns(seat, thread, true);
+	} else {
+		take_turns(seat, thread, (struct turn){seat->pace, seat->instrument, seat, true});
+	}
 }
 
 static struct work_shared *
