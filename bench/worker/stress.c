@@ -43,7 +43,7 @@ struct contest {
 	struct team *team;
 	struct contender *contenders;
 	_Atomic(const char *) failure;
-	_Atomic uint64_t arrived, finished, step, at_barrier, barriers_passed;
+	_Atomic uint64_t arrived, begun, finished, step, at_barrier, barriers_passed;
 	atomic_bool stop, unusable;
 };
 
@@ -110,16 +110,21 @@ nest(struct contest *contest, struct contender *self, uint64_t turn)
 	}
 }
 
-/* The first holder sleeps, while waiters back off, count their tries or time out. */
+/*
+ * The first holder sleeps, while waiters back off, count their tries or time out. It waits for them
+ * all to begin, since a busy machine may run the threads one after another.
+ */
 static void
-hold_long(struct contest *contest, struct guarded *guarded)
+hold_first(struct contest *contest, struct guarded *guarded, uint64_t hold_ns)
 {
-	const uint64_t end_ns =
-	    clock_ns() + MIN(DURATIONS_A_LONG_HOLD * contest->stress->duration_ns, LONGEST_HOLD_NS);
+	if (enter(contest, guarded) && atomic_exchange(&contest->step, 1) == 0) {
+		await_at_least(&contest->begun, contest->stress->threads);
+		const uint64_t end_ns = clock_ns() + MIN(hold_ns, LONGEST_HOLD_NS);
 
-	if (enter(contest, guarded) && atomic_exchange(&contest->step, 1) == 0)
-		while (clock_ns() < end_ns && atomic_load(&contest->failure) == NULL)
+		do
 			nanosleep(&(struct timespec){.tv_nsec = (long)NS_PER_MS}, NULL);
+		while (clock_ns() < end_ns && atomic_load(&contest->failure) == NULL);
+	}
 	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
 }
 
@@ -214,8 +219,10 @@ take_turn(struct contest *contest, struct contender *self, uint64_t turn)
 	if (trial != TRIAL_TRY || draw % 2 == 0 ||
 	    !type->try_acquire(guarded->lock, self->contexts[0]))
 		type->acquire(guarded->lock, self->contexts[0]);
+	if (trial == TRIAL_EXCLUSION && turn == 0)
+		hold_first(contest, guarded, 0);
 	if (trial == TRIAL_LONG_HOLD && turn == 0)
-		hold_long(contest, guarded);
+		hold_first(contest, guarded, DURATIONS_A_LONG_HOLD * contest->stress->duration_ns);
 	if (trial == TRIAL_VISIBILITY)
 		update_lines(contest, guarded, turn % TURNS_A_YIELD == 0);
 	else
@@ -315,6 +322,7 @@ contend(void *context, uint32_t thread)
 		try_quietly(contest, thread);
 	if (contest->stress->trial == TRIAL_SHARING && !atomic_load(&contest->unusable))
 		read_together(contest, thread);
+	atomic_fetch_add(&contest->begun, 1);
 	/* All agree on whether to start: a lock that failed so early may be unusable. */
 	for (uint64_t turn = 0; !atomic_load(&contest->unusable) && goes_on(contest, turn);) {
 		take_turn(contest, self, turn);
@@ -338,7 +346,7 @@ static void
 run_threads(struct contest *contest)
 {
 	const struct stress *const stress = contest->stress;
-	uint64_t last_progress = 0, first_turn_ns = clock_ns();
+	uint64_t last_progress = 0, start_ns = clock_ns();
 
 	contest->team->work = contend;
 	contest->team->context = contest;
@@ -349,9 +357,10 @@ run_threads(struct contest *contest)
 			       progress = turns + atomic_load(&contest->arrived) +
 		    atomic_load(&contest->step);
 
-		if (turns == 0)
-			first_turn_ns = clock_ns();
-		else if (clock_ns() - first_turn_ns >=
+		/* A thread alone shows nothing, so the time counts once all have begun. */
+		if (turns == 0 || atomic_load(&contest->begun) < stress->threads)
+			start_ns = clock_ns();
+		else if (clock_ns() - start_ns >=
 		    stress->duration_ns * (turns < ENOUGH_TURNS ? MOST_DURATIONS : 1))
 			atomic_store(&contest->stop, true);
 		if (progress != last_progress && stress->on_progress != NULL)

@@ -13,8 +13,8 @@ load ../support/common
 	edit refusing.h 's/return 0;/return ENOMEM;/'
 	cp "$FAULTY"/*.h .
 	expect 1 lockbench check leaky.h hanging.h crashing.h greedy.h shy.h refusing.h spin --duration 10ms
-	for finding in 'leaky.h .*broke mutual exclusion' 'hanging.h .*hung' 'crashing.h .*crashed' 'greedy.h .*take a held lock' \
-		'shy.h .*refused try_acquire' 'refusing.h .*could not be initialised' 'spin +(ok|partial)'; do
+	for finding in 'leaky.h .*(broke mutual exclusion|half-written data)' 'hanging.h .*hung' 'crashing.h .*crashed' \
+		'greedy.h .*take a held lock' 'shy.h .*refused try_acquire' 'refusing.h .*could not be initialised' 'spin +(ok|partial)'; do
 		grep -qE "^$finding" <<<"$out" || has "$out" "$finding"
 	done
 	lacks "$out" 'the checker itself'

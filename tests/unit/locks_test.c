@@ -1,6 +1,7 @@
 /* Every lock in the catalogue goes through the trials of `lockbench check`. The leaky one must
  * fail. */
 #include <sched.h>
+#include <signal.h>
 
 #include "anderson.h"
 #include "machine/clock.h"
@@ -93,6 +94,47 @@ TEST(a_leaky_lock_fails)
 
 		assert_non_null(stress_lock(&team, &stress).failure);
 	}
+}
+
+static void
+oversleep(int signal_number)
+{
+	(void)signal_number;
+	nanosleep(&(struct timespec){.tv_nsec = 100 * (long)NS_PER_MS}, NULL);
+}
+
+/* Thread 0 oversleeps while it waits at the start, as it may on a busy machine. */
+static int
+join_late(struct lock *lock, struct lock_ctx *ctx, unsigned thread, unsigned node)
+{
+	static pthread_t sleeper;
+	static _Atomic uint64_t is_known;
+	static _Thread_local bool has_joined;
+
+	(void)lock, (void)ctx, (void)node;
+	if (!has_joined && thread == 0) {
+		sleeper = pthread_self();
+		is_known = 1;
+	} else if (!has_joined) {
+		await_at_least(&is_known, 1);
+		usleep(20000);
+		pthread_kill(sleeper, SIGUSR1);
+		usleep(5000);
+	}
+	has_joined = true;
+	return 0;
+}
+
+TEST(a_leaky_lock_fails_though_a_thread_starts_late)
+{
+#ifdef __SANITIZE_THREAD__
+	skip();
+#endif
+	struct lock_type leaky = *lock_named("leaky");
+
+	leaky.ctx_init = join_late;
+	signal(SIGUSR1, oversleep);
+	assert_non_null(stressed(&leaky, TRIAL_EXCLUSION, 2).failure);
 }
 
 /* Both ticket locks start with a struct lb_ticket. */
@@ -311,6 +353,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(every_lock_passes_every_trial),
 	    cmocka_unit_test(a_leaky_lock_fails),
+	    cmocka_unit_test(a_leaky_lock_fails_though_a_thread_starts_late),
 	    cmocka_unit_test(counters_wrap_safely),
 	    cmocka_unit_test(anderson_has_a_line_a_slot_and_a_power_of_two_of_them),
 	    cmocka_unit_test(two_translation_units_share_process_wide_state),
