@@ -44,6 +44,7 @@ struct contest {
 	struct contender *contenders;
 	_Atomic(const char *) failure;
 	_Atomic uint64_t arrived, begun, finished, step, at_barrier, barriers_passed;
+	_Atomic uint64_t all_begun_ns; /* 0 until they have */
 	atomic_bool stop, unusable;
 };
 
@@ -118,7 +119,7 @@ static void
 hold_first(struct contest *contest, struct guarded *guarded, uint64_t hold_ns)
 {
 	if (enter(contest, guarded) && atomic_exchange(&contest->step, 1) == 0) {
-		await_at_least(&contest->begun, contest->stress->threads);
+		await_at_least(&contest->all_begun_ns, 1);
 		const uint64_t end_ns = clock_ns() + MIN(hold_ns, LONGEST_HOLD_NS);
 
 		do
@@ -322,7 +323,8 @@ contend(void *context, uint32_t thread)
 		try_quietly(contest, thread);
 	if (contest->stress->trial == TRIAL_SHARING && !atomic_load(&contest->unusable))
 		read_together(contest, thread);
-	atomic_fetch_add(&contest->begun, 1);
+	if (atomic_fetch_add(&contest->begun, 1) + 1 == threads)
+		atomic_store(&contest->all_begun_ns, clock_ns());
 	/* All agree on whether to start: a lock that failed so early may be unusable. */
 	for (uint64_t turn = 0; !atomic_load(&contest->unusable) && goes_on(contest, turn);) {
 		take_turn(contest, self, turn);
@@ -356,11 +358,12 @@ run_threads(struct contest *contest)
 		const uint64_t turns = all_turns(contest),
 			       progress = turns + atomic_load(&contest->arrived) +
 		    atomic_load(&contest->step);
+		const uint64_t all_begun_ns = atomic_load(&contest->all_begun_ns);
 
 		/* A thread alone shows nothing, so the time counts once all have begun. */
-		if (turns == 0 || atomic_load(&contest->begun) < stress->threads)
+		if (turns == 0 || all_begun_ns == 0)
 			start_ns = clock_ns();
-		else if (clock_ns() - start_ns >=
+		else if (clock_ns() - MAX(start_ns, all_begun_ns) >=
 		    stress->duration_ns * (turns < ENOUGH_TURNS ? MOST_DURATIONS : 1))
 			atomic_store(&contest->stop, true);
 		if (progress != last_progress && stress->on_progress != NULL)

@@ -6,6 +6,12 @@ has_samples() {
 	[ "$(grep -c '"sample"' "$1" 2>/dev/null)" -ge 3 ]
 }
 
+# A worker that has given its last answer takes a signal unnoticed, so the next one gets it too.
+ends_when_workers_get() {
+	pkill "-$2" -P "$1" -f 'lockbench worker' || true
+	is_gone "$1"
+}
+
 @test "a lock that leaks, hangs or crashes is named, and the others' results stand" {
 	cp "$FAULTY"/*.h .
 	expect 1 lockbench run --locks ticket,leaky.h,hanging.h,crashing.h --hold 1us --threads 1,4 --oversubscribe \
@@ -41,7 +47,7 @@ has_samples() {
 	for signal in KILL TERM STOP; do
 		lockbench run --locks ticket --hold 0 --threads 1 --window 1s --duration 1s --rounds 99 -o "$signal.jsonl" >out 2>err 3>&- &
 		eventually grep -qs '"sample"' "$signal.jsonl"
-		eventually pkill "-$signal" -P $! -f 'lockbench worker'
+		eventually ends_when_workers_get $! "$signal"
 		expect 3 wait $!
 		has "$(cat err)" 'from outside, which is no fault of a lock'
 		expect 0 lockbench show "$signal.jsonl"

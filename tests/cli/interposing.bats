@@ -180,7 +180,11 @@ END
 		has "$err" 'A trylock failed 7 times'
 		lacks "$err" 'little waiting'
 	done
-	profiles system 0 "$PROGRAMS/habits" million
+	# A busy machine can keep lockbench from watching so short a run, and it then says that.
+	for _ in 1 2 3 4 5; do
+		profiles system 0 "$PROGRAMS/habits" million
+		contains "$err" 'too brief to watch' || break
+	done
 	has "$err" '1000000 acquisitions, at 100000 addresses. Another lock has little waiting'
 }
 

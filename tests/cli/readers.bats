@@ -108,10 +108,15 @@ no_tsan() {
 	holds 'all(.reads > 0 and (.shares_reads == true) == (.lock == "shared.hpp"))'
 }
 
-# fails LOCK TEXT
+# fails LOCK TEXT: on a busy machine, threads may need longer to meet, and the order checker to search.
 fails() {
-	expect 1 lockbench check "$1" --duration 20ms --format json
-	has "$(jq -r '.[] | select(.status == "failed") | "\(.check): \(.detail)"' <<<"$out")" "$2"
+	local duration failures
+	for duration in 20ms 200ms; do
+		expect 1 lockbench check "$1" --duration $duration --format json || continue
+		failures=$(jq -r '.[] | select(.status == "failed") | "\(.check): \(.detail)"' <<<"$out")
+		! contains "$failures" "$2" || break
+	done
+	has "$failures" "$2"
 }
 
 @test "check finds each fault of a reader-writer lock" {

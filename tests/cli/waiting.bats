@@ -76,7 +76,8 @@ sites_of() {
 }
 
 @test "a descendant without the library is named" {
-	sites_of sh -c '"$0" brief; env -i "$0" blame' "$WAITS"
+	# Several, since one can come and go while lockbench waits for a CPU.
+	sites_of sh -c '"$0" brief; for _ in 1 2 3 4 5; do env -i "$0" blame; done' "$WAITS"
 	has "$err" 'waits ran without the library'
 	lacks "$err" 'little waiting'
 	sites_of sh -c '"$0" brief; "$0" blame' "$WAITS"

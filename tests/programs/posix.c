@@ -208,9 +208,9 @@ conditions(void)
 static void
 sleeper(void)
 {
+	pthread_mutex_lock(&plain);
 	const struct timespec later = in_ms(CLOCK_MONOTONIC, 300);
 
-	pthread_mutex_lock(&plain);
 	while (pthread_cond_clockwait(&condition, &plain, CLOCK_MONOTONIC, &later) == 0)
 		continue;
 	usleep(20000);

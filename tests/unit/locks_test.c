@@ -96,45 +96,59 @@ TEST(a_leaky_lock_fails)
 	}
 }
 
+static struct sleeper {
+	pthread_t thread;
+	_Atomic uint64_t is_known, woke_ns;
+	bool has_joined[2];
+} sleeper;
+
 static void
 oversleep(int signal_number)
 {
 	(void)signal_number;
 	nanosleep(&(struct timespec){.tv_nsec = 100 * (long)NS_PER_MS}, NULL);
+	sleeper.woke_ns = clock_ns();
 }
 
-/* Thread 0 oversleeps while it waits at the start, as it may on a busy machine. */
 static int
 join_late(struct lock *lock, struct lock_ctx *ctx, unsigned thread, unsigned node)
 {
-	static pthread_t sleeper;
-	static _Atomic uint64_t is_known;
-	static _Thread_local bool has_joined;
-
 	(void)lock, (void)ctx, (void)node;
-	if (!has_joined && thread == 0) {
-		sleeper = pthread_self();
-		is_known = 1;
-	} else if (!has_joined) {
-		await_at_least(&is_known, 1);
+	if (!sleeper.has_joined[thread] && thread == 0) {
+		sleeper.thread = pthread_self();
+		sleeper.is_known = 1;
+	} else if (!sleeper.has_joined[thread]) {
+		await_at_least(&sleeper.is_known, 1);
 		usleep(20000);
-		pthread_kill(sleeper, SIGUSR1);
+		pthread_kill(sleeper.thread, SIGUSR1);
 		usleep(5000);
 	}
-	has_joined = true;
+	sleeper.has_joined[thread] = true;
 	return 0;
 }
 
-TEST(a_leaky_lock_fails_though_a_thread_starts_late)
+/* One of two threads oversleeps while it waits at the start, as it may on a busy machine. */
+static struct stress_result
+stressed_with_a_late_thread(const char *name, enum trial trial, uint64_t duration_ns)
 {
+	struct lock_type type = *lock_named(name);
+
 #ifdef __SANITIZE_THREAD__
 	skip();
 #endif
-	struct lock_type leaky = *lock_named("leaky");
-
-	leaky.ctx_init = join_late;
+	type.ctx_init = join_late;
+	sleeper = (struct sleeper){0};
 	signal(SIGUSR1, oversleep);
-	assert_non_null(stressed(&leaky, TRIAL_EXCLUSION, 2).failure);
+	return stress_lock(&team, &(struct stress){&type, trial, 2, duration_ns, NULL});
+}
+
+TEST(a_trial_waits_for_a_thread_that_starts_late)
+{
+	const uint64_t duration_ns = 50 * NS_PER_MS;
+
+	assert_non_null(stressed_with_a_late_thread("leaky", TRIAL_EXCLUSION, duration_ns).failure);
+	assert_null(stressed_with_a_late_thread("ticket", TRIAL_VISIBILITY, duration_ns).failure);
+	assert_true(clock_ns() - sleeper.woke_ns >= duration_ns);
 }
 
 /* Both ticket locks start with a struct lb_ticket. */
@@ -353,7 +367,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(every_lock_passes_every_trial),
 	    cmocka_unit_test(a_leaky_lock_fails),
-	    cmocka_unit_test(a_leaky_lock_fails_though_a_thread_starts_late),
+	    cmocka_unit_test(a_trial_waits_for_a_thread_that_starts_late),
 	    cmocka_unit_test(counters_wrap_safely),
 	    cmocka_unit_test(anderson_has_a_line_a_slot_and_a_power_of_two_of_them),
 	    cmocka_unit_test(two_translation_units_share_process_wide_state),
