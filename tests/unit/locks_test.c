@@ -1,5 +1,6 @@
 /* Every lock in the catalogue goes through the trials of `lockbench check`. The leaky one must
  * fail. */
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -106,7 +107,7 @@ static void
 oversleep(int signal_number)
 {
 	(void)signal_number;
-	nanosleep(&(struct timespec){.tv_nsec = 100 * (long)NS_PER_MS}, NULL);
+	poll(NULL, 0, 100);
 	sleeper.woke_ns = clock_ns();
 }
 
