@@ -5,7 +5,7 @@
 #include "base/record.h"
 #include "measure/host/topology.h"
 
-#define LOCKBENCH_VERSION "0.2.0"
+#define LOCKBENCH_VERSION "0.3.0"
 
 struct machine_facts {
 	const char *host, *arch, *cpu, *allowed_cpus, *core_kinds, *topology, *missing, *os;
