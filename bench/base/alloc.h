@@ -45,6 +45,10 @@ void arena_free(struct arena *);
 extern struct arena until_exit;
 #define keep(memory) arena_keep(&until_exit, memory)
 
+/* As qsort(), but an empty array may be NULL. */
+#define sort_array(array, count, compare) \
+	((count) > 1 ? qsort((void *)(array), count, sizeof(*(array)), compare) : (void)0)
+
 /* -1, 0 or 1, as qsort wants. A difference could overflow, or be cut to 0 as an int. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

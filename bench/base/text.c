@@ -230,17 +230,23 @@ compare_strings(const void *left, const void *right)
 void
 strings_sort(struct strings *strings)
 {
-	if (strings->count > 1)
-		qsort(strings->items, strings->count, sizeof(*strings->items), compare_strings);
+	sort_array(strings->items, strings->count, compare_strings);
+}
+
+size_t
+strings_find(const struct strings *strings, const char *string)
+{
+	size_t index = 0;
+
+	while (index < strings->count && !string_equal(strings->items[index], string))
+		index++;
+	return index;
 }
 
 bool
 strings_contain(const struct strings *strings, const char *string)
 {
-	for (size_t i = 0; i < strings->count; i++)
-		if (string_equal(strings->items[i], string))
-			return true;
-	return false;
+	return strings_find(strings, string) < strings->count;
 }
 
 struct strings
@@ -259,6 +265,16 @@ strings_split(const char *string, char separator)
 }
 
 const char *
+strings_join(const struct strings *strings, const char *separator)
+{
+	struct text joined = {0};
+
+	for (size_t i = 0; i < strings->count; i++)
+		text_add(&joined, "%s%s", i > 0 ? separator : "", strings->items[i]);
+	return text_keep(&joined);
+}
+
+const char *
 strings_in_prose(const struct strings *strings)
 {
 	struct text prose = {0};
@@ -267,6 +283,15 @@ strings_in_prose(const struct strings *strings)
 		text_add_item(
 		    &prose, i + 1 == strings->count ? " and " : ", ", "%s", strings->items[i]);
 	return text_keep(&prose);
+}
+
+struct strings
+strings_keep(struct strings strings)
+{
+	for (size_t i = 0; i < strings.count; i++)
+		keep(strings.items[i]);
+	keep((void *)strings.items);
+	return strings;
 }
 
 void

@@ -49,11 +49,16 @@ const char *strings_take(struct strings *, char *);
 void strings_add_once(struct strings *, const char *);
 void strings_add_all(struct strings *, const struct strings *more);
 void strings_sort(struct strings *);
+/* The index of the first that equals it, or the count if none does. */
+size_t strings_find(const struct strings *, const char *);
 bool strings_contain(const struct strings *, const char *);
 /* Splits at each separator, and trims the parts. */
 struct strings strings_split(const char *, char separator);
-/* "a", "a and b" or "a, b and c". The result is kept until exit. */
+/* The results of these two are kept until exit. Prose is "a", "a and b" or "a, b and c". */
+const char *strings_join(const struct strings *, const char *separator);
 const char *strings_in_prose(const struct strings *);
+/* Keeps a finished list until exit, and returns it. Don't add to it or free it afterwards. */
+struct strings strings_keep(struct strings);
 void strings_free(struct strings *);
 
 /* Whether a shell takes this byte as a backslash escape. `quote` is the open quote, or NUL. */
