@@ -231,10 +231,10 @@ announce(const struct exec_plan *exec_plan)
 	const char *const profile = exec_plan->profile ? " and the profile" : "";
 
 	if (exec_plan->budget_ns > 0)
-		say("one warm-up (cold) run of each, then rounds for %s (%" PRIu32 " at least)%s",
+		say("one warm-up run of each, then rounds for %s (%" PRIu32 " at least)%s",
 		    format_time(exec_plan->budget_ns).chars, exec_plan->rounds, profile);
 	else
-		say("%" PRIu64 " runs: a cold one%s, then %" PRIu32 " round%s%s",
+		say("%" PRIu64 " runs: one warm-up run%s, then %" PRIu32 " round%s%s",
 		    exec_plan_run_count(exec_plan, exec_plan->rounds),
 		    exec_plan->commands.count > 0 ? " of each" : "", exec_plan->rounds,
 		    plural(exec_plan->rounds), profile);

@@ -148,12 +148,14 @@ add_program_caveats(
 		    "Real time is the load's. User and system time are the server's, while the "
 		    "load ran.");
 	if (run_compares_commands(summary->run)) {
-		strings_add(
-		    caveats, "Each side's cold run is left out. Times include starting a shell.");
+		strings_add(caveats,
+		    "Each side's first run only warms the caches, and is left out. Times include "
+		    "starting a shell.");
 		return;
 	}
 	if (summary->results->program_run_count > 0 && first->instrument == COLD_RUN)
-		strings_add(caveats, "The cold run, under %s, took %s, and is left out.",
+		strings_add(caveats,
+		    "The first run, under %s, took %s. It only warms the caches, and is left out.",
 		    first->lock, format_duration(first->real_ns).chars);
 	if (program->is_crowded)
 		strings_add(caveats, "Note that %s.",

@@ -74,7 +74,7 @@ slice_heading(const struct summary *summary, const struct slice *slice, const ch
 	if (slice->group->oversubscribed)
 		text_add(&heading, ", oversubscribed");
 	if (!isnan(slice->regime_ns))
-		text_add(&heading, " - %s regime, %.0f%% of blocks", regime_name(slice->regime_ns),
+		text_add(&heading, " - %s regime, %.0f%% of samples", regime_name(slice->regime_ns),
 		    fmax(100 * slice->block_share, 1));
 	text_add(&heading, "%s", source_mark(summary->run->source));
 	return text_keep(&heading);

@@ -9,6 +9,12 @@ enum { MOST_LOCKS_IN_AN_ANSWER = 6 };
 const char SCORE_MARKS_LEGEND[] =
     "C: collapses. S: starves a thread. H: heavy CPU use. !: disturbed.";
 
+static const char CONDITIONS_LEGEND[] =
+    "Contended: a thread on each CPU wants the lock. Oversubscribed: threads outnumber CPUs. "
+    "Stalled: the holder sometimes sleeps. Hog: how long others wait while one thread keeps "
+    "retaking the lock. Wakeups: a queue with condition variables. Tail: the p99 wait at half "
+    "load.";
+
 static const char *const QUESTIONS[] = {[WITH_OWN_CPUS] = "If every thread has a CPU of its own",
     [IN_ORDINARY_PROCESS] = "In an ordinary process, where threads get preempted"};
 
@@ -304,6 +310,7 @@ table_for_people(const struct scorecard *card, const struct summary *summary)
 	strings_add(&table.before,
 	    "Scorecard%s%s: in each column, the best lock scores 1. Lower is worse.",
 	    source_mark(summary->run->source), summary->results->complete ? "" : " (partial run)");
+	strings_add(&table.before, "%s", CONDITIONS_LEGEND);
 	strings_add(&table.before, "%s", SCORE_MARKS_LEGEND);
 	each_scored_lock (lock, card) {
 		struct value *const values = table_add_row(&table);

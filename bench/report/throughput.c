@@ -389,7 +389,7 @@ drawback_in_words(const struct row *winner, struct drawback drawback, const char
 		    string_or(rival, drawback.fairer->lock));
 	if (drawback.shorter_wait != NULL)
 		text_add_item(&words, ", and ",
-		    "its longest wait in a window is typically %s, against %s for %s",
+		    "its longest wait in a sample is typically %s, against %s for %s",
 		    format_duration(winner->longest_wait_ns).chars,
 		    format_duration(drawback.shorter_wait->longest_wait_ns).chars,
 		    string_or(rival, drawback.shorter_wait->lock));
@@ -514,7 +514,7 @@ add_drawbacks(struct text *sentence, const char *const *bases, const struct slic
 			if (++count > MOST_DRAWBACKS)
 				strings_add(&others, "%s", row->lock);
 			else
-				text_add(sentence, " At %s%s, %s is fast but has a drawback: %s.",
+				text_add(sentence, " At %s%s, %s is fast, but %s.",
 				    format_threads(slice->group->threads).chars, regime_mark(slice),
 				    row->lock, drawback_in_words(row, row->drawback, NULL));
 		}

@@ -66,7 +66,7 @@ add_drawback(
 	if (better != NULL)
 		text_add(sentence, " With %s %s %s, against %s with %s.",
 		    variants_in_prose(&values),
-		    in_waits ? "the longest wait in a window is typically" : "fairness is",
+		    in_waits ? "the longest wait in a sample is typically" : "fairness is",
 		    strings_in_prose(&figures), show(figure_of(better)).chars,
 		    values_of(better, base));
 	strings_free(&values);

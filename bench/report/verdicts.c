@@ -96,7 +96,8 @@ add_cold_runs(struct strings *sentences, const struct comparison *comparison)
 	}
 	if (line.length > 0)
 		strings_add(sentences,
-		    "The table leaves out these cold runs (before and after): %s.",
+		    "The table leaves out the runs that are marked \"(cold)\". Before and after, "
+		    "they took: %s.",
 		    text_keep(&line));
 }
 
@@ -277,15 +278,11 @@ add_conclusions(struct strings *sentences, const struct comparison *comparison)
 	}
 	add_variation(sentences, comparison);
 	add_remedies(sentences, comparison);
-	if (comparison->tested > 1)
+	if (comparison->tested > 0)
 		strings_add(sentences,
-		    "Confidence is 95%% for all %zu intervals together. \"same\" means within "
-		    "%g%%.",
-		    comparison->tested, comparison->threshold_pct);
-	else if (comparison->tested == 1)
-		strings_add(sentences,
-		    "The interval has 95%% confidence. \"same\" means within %g%%.",
-		    comparison->threshold_pct);
+		    "With 95%% confidence, %s true change lies within its interval. \"same\" means "
+		    "within %g%%.",
+		    comparison->tested > 1 ? "every" : "the", comparison->threshold_pct);
 }
 
 static void

@@ -139,8 +139,9 @@ warn_of_samples(struct strings *warnings, const struct anomalies *anomalies)
 		    anomalies->snapshots, plural(anomalies->snapshots));
 	if (anomalies->starving_locks.count > 0)
 		strings_add(warnings,
-		    "%s often left a thread without a turn for a whole window, so longer windows "
-		    "may give other figures; try --window 200ms, and --latency",
+		    "%s often left a thread without a turn from the start of a sample to its end, "
+		    "so longer samples may give other figures; try --window 200ms, and --latency "
+		    "to see the waits",
 		    some_locks(&anomalies->starving_locks));
 	if (anomalies->outwaiting_locks.count > 0)
 		strings_add(warnings,

@@ -22,7 +22,7 @@ setup() {
 	blocks=$(grep -v prepare log | tail -n +2 | xargs -n 3)
 	[ "$(sort -u <<<"$blocks" | wc -l)" -gt 1 ]
 	same "$(while read -r block; do xargs -n 1 <<<"$block" | sort | xargs; done <<<"$blocks" | uniq)" 'mcs system ticket'
-	for part in 'real time' 'user time' 'system time' 'The cold run, under system' 'against system'; do
+	for part in 'real time' 'user time' 'system time' 'The first run, under system' 'against system'; do
 		has "$out" "$part"
 	done
 	alike "$(lockbench show r.jsonl 2>/dev/null)" "$out"

@@ -65,7 +65,7 @@ rigged() {
 	rigged "$EXPLAINED" '.lock == "spin"'
 	expect 0 lockbench show rigged.jsonl --format json
 	holds 'map(select(.drawback) | [.lock, .threads, .standing, .drawback]) == [["spin", 2, "best", "unfair, long waits"]]'
-	cost='spin is fast but has a drawback: its fairness is 0.52, against 1.00 for ticket, and its longest wait in a window is typically 2ms, against 40us'
+	cost='spin is fast, but its fairness is 0.52, against 1.00 for ticket, and its longest wait in a sample is typically 2ms, against 40us'
 	expect 0 lockbench show rigged.jsonl
 	has "$out" 'best unfair, long waits'
 	has "$out" "$cost"

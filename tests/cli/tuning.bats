@@ -32,7 +32,7 @@ values() {
 	for text in "$out" "$(sed "s/&#39;/'/g" r.html)"; do
 		has "$text" "On counter at 2 threads, ./my.h ran fastest with CAP=64; CAP=16 tied with that; CAP=4 may be as good"
 		has "$text" 'With CAP=64 fairness is 0.52, against 1.00 with CAP=1.'
-		has "$text" 'With CAP=64,16 the longest wait in a window is typically 2ms and 30us, against 2us with CAP=1.'
+		has "$text" 'With CAP=64,16 the longest wait in a sample is typically 2ms and 30us, against 2us with CAP=1.'
 		has "$text" 'At 1 thread another value is faster.'
 		has "$text" 'A tie means within 5%'
 		lacks "$text" 'On counter:'

@@ -357,7 +357,7 @@ add_runs(const struct time_reader *reader)
 		    reader->warned_lines - MOST_LINES_NAMED,
 		    plural(reader->warned_lines - MOST_LINES_NAMED));
 	if (!any_warm)
-		strings_add(&log->warnings, "%s has only cold runs", log->path);
+		strings_add(&log->warnings, "%s has only runs that are marked (cold)", log->path);
 }
 
 bool
