@@ -122,7 +122,6 @@ add_machines(struct table *table, struct error *error)
 			add_entry(table, "machine", string_kept("%s", names.items[i]),
 			    string_kept("%s", machine.name))[CPUS]
 			    .number = machine.cpu_count;
-		model_machine_free(&machine);
 	}
 	strings_free(&names);
 }

@@ -1,6 +1,5 @@
 /* `lockbench machine`: describes this machine, or measures it for the model. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,18 +15,6 @@
 
 /* The time that one pair of CPUs takes, for the first estimate of the time left. */
 static const double PAIR_S = 300e-6;
-
-static bool
-draw_heat_map(const struct host_latencies *job, const struct machine_facts *facts, const char *path,
-    struct error *error)
-{
-	const char *const program = matrix_script(job->matrix.ns, job->matrix.size, facts);
-	const bool ok = gnuplot_draw(program, path, error) == DRAWING_DONE;
-
-	if (ok)
-		say_where("its heat map", path);
-	return ok;
-}
 
 static bool
 save_matrix(const struct host_latencies *job, const char *path, bool print, struct error *error)
@@ -50,53 +37,32 @@ save_matrix(const struct host_latencies *job, const char *path, bool print, stru
 	return ok;
 }
 
-static void
-add_cost(struct text *description, const char *name, double ns)
-{
-	if (ns > 0)
-		text_add(description, "%s: %.*f\n", name, ns < 100 ? 2 : 0, fmin(ns, MOST_COST_NS));
-}
-
-/* The system knows the number of packages best, but the matrix must divide into that many. */
-static bool
-packages_fit(const char *matrix_path, uint32_t packages)
-{
-	struct model_machine machine = {0};
-	struct error ignored;
-	const bool fit = model_machine_load_matrix(&machine, matrix_path, &ignored) &&
-	    model_machine_set_packages(&machine, packages, &ignored);
-
-	model_machine_free(&machine);
-	return fit;
-}
-
 static bool
 save_machine_file(const struct host_latencies *job, const struct machine_facts *facts,
     const char *matrix_path, const char *path, struct error *error)
 {
 	const char *const cpu = string_or(facts->cpu, "unknown CPU");
+	const uint32_t packages = job->topology->package_count;
 	struct text description = {0};
-	struct host_costs costs;
+	struct model_machine saved;
+	struct error ignored;
 
-	if (!host_costs_measure(&costs, job->topology, error))
-		return false;
 	text_add(&description,
 	    "name: %s\nsource: lockbench machine --measure-matrix\nmatrix: %s\ncosts: %s\n", cpu,
 	    path_last_part(matrix_path), costs_family_like(cpu));
 	if (job->unsteady_pairs > 0)
 		text_add(&description, "caveat: its latencies changed while they were measured\n");
-	if (packages_fit(matrix_path, job->topology->package_count))
-		text_add(&description, "packages: %" PRIu32 "\n", job->topology->package_count);
-	text_add(&description, "fstat: %.0fns\n", fmin(ceil(costs.fstat_ns), MOST_LATENCY_NS));
-	add_cost(&description, "atomic_ns", costs.atomic_ns);
-	add_cost(&description, "hint_ns", facts->hint_ns);
-	add_cost(&description, "syscall_ns", costs.syscall_ns);
-	add_cost(&description, "wake_ns", costs.wake_ns);
-	add_cost(&description, "resume_ns", costs.resume_ns);
-	if (!save_file(path, keep(description.chars), description.length, error))
-		return false;
-	say_where("the file for simulate --machine", path);
-	return true;
+	/* The system knows the number of packages best, but the matrix must divide into so many. */
+	if (model_machine_load_matrix(&saved, matrix_path, &ignored) &&
+	    model_machine_set_packages(&saved, packages, &ignored))
+		text_add(&description, "packages: %" PRIu32 "\n", packages);
+	const bool ok = host_costs_measure(&description, job->topology, facts->hint_ns, error) &&
+	    save_file(path, description.chars, description.length, error);
+
+	if (ok)
+		say_where("the file for simulate --machine", path);
+	free(description.chars);
+	return ok;
 }
 
 /* Writes the CSV, and beside it a heat map and a machine file. */
@@ -122,20 +88,25 @@ measure_matrix(
 	const struct machine_facts facts = machine_facts(topology);
 
 	interrupt_watch();
-	bool ok = (!is_file ||
-		      (may_write(picture, arguments, NULL, error) &&
-			  may_write(description, arguments, NULL, error))) &&
-	    host_latencies_measure(&job, error);
+	if (is_file &&
+	    (!may_write(picture, arguments, NULL, error) ||
+		!may_write(description, arguments, NULL, error)))
+		return false;
+	const bool measured = host_latencies_measure(&job, error);
 
 	progress_end(&progress);
-	ok = ok && save_matrix(&job, path, !option_given(arguments, OPTION_OUTPUT), error);
-	if (ok && is_file)
-		ok = check_different_files(description, path, error) &&
-		    save_machine_file(&job, &facts, path, description, error) &&
-		    check_different_files(picture, path, error) &&
-		    draw_heat_map(&job, &facts, picture, error);
-	free(job.matrix.ns);
-	return ok;
+	if (!measured || !save_matrix(&job, path, !option_given(arguments, OPTION_OUTPUT), error))
+		return false;
+	if (!is_file)
+		return true;
+	if (!check_different_files(description, path, error) ||
+	    !save_machine_file(&job, &facts, path, description, error) ||
+	    !check_different_files(picture, path, error) ||
+	    gnuplot_draw(matrix_script(job.matrix.ns, job.matrix.size, &facts), picture, error) !=
+		DRAWING_DONE)
+		return false;
+	say_where("its heat map", picture);
+	return true;
 }
 
 static enum outcome

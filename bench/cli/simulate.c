@@ -6,26 +6,13 @@
 #include "model/model.h"
 
 static bool
-load_matrix(
-    struct model_machine *machine, const char *path, const char *packages, struct error *error)
-{
-	uint64_t count;
-
-	if (!model_machine_load_matrix(machine, path, error))
-		return false;
-	return packages == NULL ||
-	    (parse_count(packages, 1, LARGEST_MATRIX, &count, error) &&
-		model_machine_set_packages(machine, (uint32_t)count, error)) ||
-	    fail_within(error, "--packages");
-}
-
-static bool
 load_machine(struct model_machine *machine, const struct arguments *arguments, struct error *error)
 {
 	const char *const name = option_value(arguments, OPTION_MACHINE);
 	const char *const matrix = option_value(arguments, OPTION_MATRIX);
 	const char *const packages = option_value(arguments, OPTION_PACKAGES);
 	const char *const family = option_value(arguments, OPTION_COSTS);
+	uint64_t count;
 
 	if ((name == NULL) == (matrix == NULL))
 		return fail_input(error,
@@ -36,46 +23,43 @@ load_machine(struct model_machine *machine, const struct arguments *arguments, s
 	if (name != NULL && packages != NULL)
 		return fail_input(
 		    error, "--packages is for --matrix; a machine's file has 'packages:'");
-	return (name != NULL ? model_machine_load(machine, name, error) :
-			       load_matrix(machine, matrix, packages, error)) &&
-	    (family == NULL || costs_of_family(&machine->costs, family, error) ||
-		fail_within(error, "--costs")) &&
-	    costs_apply_variable(&machine->costs, error);
-}
-
-static enum outcome
-simulate_on(const struct model_machine *machine, struct arguments *arguments,
-    const struct view *view, struct error *error)
-{
-	const struct backend backend = model_backend(machine);
-	struct sweep sweep = {.backend = &backend, .topology = model_topology(machine)};
-	enum outcome outcome = OUTCOME_ERROR;
-
-	if (from_option_apply(&sweep, arguments, error) &&
-	    sweep_parse_locks(&sweep, arguments, NULL, error) &&
-	    sweep_parse(&sweep, arguments, error) && sweep_compile(&sweep, arguments, error) &&
-	    model_check_sweep(&sweep, error)) {
-		/* A table of results for people has the caveat in its heading. */
-		if (machine->caveat != NULL &&
-		    (option_given(arguments, OPTION_DRY_RUN) ||
-			!format_is_for_people(view->format)))
-			say("Note on this machine: %s.", machine->caveat);
-		outcome = carry_out_sweep(&sweep, arguments, view, error);
-	}
-	sweep_free(&sweep);
-	return outcome;
+	if (name != NULL ? !model_machine_load(machine, name, error) :
+			   !model_machine_load_matrix(machine, matrix, error))
+		return false;
+	if (packages != NULL &&
+	    (!parse_count(packages, 1, LARGEST_MATRIX, &count, error) ||
+		!model_machine_set_packages(machine, (uint32_t)count, error)))
+		return fail_within(error, "--packages");
+	if (family != NULL && !costs_of_family(&machine->costs, family, error))
+		return fail_within(error, "--costs");
+	return costs_apply_variable(&machine->costs, error);
 }
 
 static enum outcome
 simulate(const struct arguments *typed, const struct view *view, struct error *error)
 {
 	struct arguments arguments = *typed; /* --from fills in more of them */
-	struct model_machine machine = {0};
+	struct model_machine machine;
+
+	if (!view_regime_applies(view, NULL, 0, error) ||
+	    !load_machine(&machine, &arguments, error))
+		return OUTCOME_ERROR;
+	const struct backend backend = model_backend(&machine);
+	struct sweep sweep = {.backend = &backend, .topology = model_topology(&machine)};
 	enum outcome outcome = OUTCOME_ERROR;
 
-	if (view_regime_applies(view, NULL, 0, error) && load_machine(&machine, &arguments, error))
-		outcome = simulate_on(&machine, &arguments, view, error);
-	model_machine_free(&machine);
+	if (from_option_apply(&sweep, &arguments, error) &&
+	    sweep_parse_locks(&sweep, &arguments, NULL, error) &&
+	    sweep_parse(&sweep, &arguments, error) && sweep_compile(&sweep, &arguments, error) &&
+	    model_check_sweep(&sweep, error)) {
+		/* A table of results for people has the caveat in its heading. */
+		if (machine.caveat != NULL &&
+		    (option_given(&arguments, OPTION_DRY_RUN) ||
+			!format_is_for_people(view->format)))
+			say("Note on this machine: %s.", machine.caveat);
+		outcome = carry_out_sweep(&sweep, &arguments, view, error);
+	}
+	sweep_free(&sweep);
 	return outcome;
 }
 

@@ -1,29 +1,10 @@
-/* The model as a back end of measure/: what it can run, what that costs, and its queue of samples.
- */
+/* The model as a back end of measure/: what it can run, and what a results file says of it. */
 #include "model/backend.h"
 
-#include <math.h>
-
-#include "base/alloc.h"
 #include "model/simulator.h"
 
 /* Rough costs in real time, used only until estimate_simulation_time() has better ones. */
 static const double COST_PER_THREAD_NS = 300e3, COST_PER_SIMULATED_NS = 10;
-
-/* A sample that was started. They are recorded in that order, whichever ends first. */
-struct queued_sample {
-	struct task task;
-	struct runner *runner;
-	struct worker_process worker;
-	double expected_ns, share_done;
-	struct queued_sample *next;
-};
-
-struct sample_queue {
-	struct worker_pool pool;
-	struct queued_sample *oldest, *newest;
-	double done_ns; /* as planned */
-};
 
 /* Builds the lock for the model, which fails if the model can't see all that it does. */
 static bool
@@ -124,93 +105,7 @@ describe(const struct sweep *sweep, struct run_record *run)
 	    sweep->compiler.sources.header_count)
 		if (header->varies_by_cpu)
 			strings_add_once(&run->other_branches, header->variant.base);
-	for (size_t i = 0; i < run->other_branches.count; i++)
-		keep(run->other_branches.items[i]);
-	keep((void *)run->other_branches.items);
-}
-
-static bool
-show_progress(void *context, double share_done)
-{
-	struct queued_sample *const sample = context;
-	const struct runner *const runner = sample->runner;
-	struct sample_queue *const queue = runner->backend_state;
-
-	queue->done_ns += (share_done - sample->share_done) * sample->expected_ns;
-	sample->share_done = share_done;
-	const double rounds = queue->done_ns / runner->plan->round_ns;
-	const double round = fmin(floor(rounds), runner->plan->sweep->rounds - 1);
-
-	runner->on_progress(runner->progress, (uint32_t)fmax(round, 0), rounds - round);
-	return true;
-}
-
-static void
-remove_oldest(struct sample_queue *queue)
-{
-	struct queued_sample *const oldest = queue->oldest;
-
-	queue->oldest = oldest->next;
-	worker_free(&oldest->worker);
-	free(oldest);
-}
-
-static bool
-record_answered(struct runner *runner, struct error *error)
-{
-	struct sample_queue *const queue = runner->backend_state;
-
-	while (queue->oldest != NULL && !queue->oldest->worker.is_awaited) {
-		if (!runner_record(runner, &queue->oldest->task, &queue->oldest->worker, error))
-			return false;
-		remove_oldest(queue);
-	}
-	return true;
-}
-
-static struct sample_queue *
-queue_of(struct runner *runner)
-{
-	if (runner->backend_state == NULL) {
-		struct sample_queue *const queue = keep(new_array(struct sample_queue, 1));
-
-		queue->pool = worker_pool_new(runner->plan->sweep);
-		runner->backend_state = queue;
-	}
-	return runner->backend_state;
-}
-
-static bool
-take_sample(struct runner *runner, const struct task *task, struct error *error)
-{
-	struct sample_queue *const queue = queue_of(runner);
-	struct queued_sample *const sample = new_array(struct queued_sample, 1);
-
-	*sample = (struct queued_sample){
-	    .task = *task,
-	    .runner = runner,
-	    .worker = {.on_share = show_progress, .context = sample},
-	    .expected_ns = plan_sample_ns(runner->plan, task->series, task->slot.place),
-	};
-	if (queue->oldest == NULL)
-		queue->oldest = sample;
-	else
-		queue->newest->next = sample;
-	queue->newest = sample;
-	return worker_pool_ask(&queue->pool, &sample->worker, &task->request, error) &&
-	    record_answered(runner, error);
-}
-
-static bool
-finish_samples(struct runner *runner, bool ok, struct error *error)
-{
-	struct sample_queue *const queue = queue_of(runner);
-
-	while (ok && queue->oldest != NULL)
-		ok = worker_pool_listen(&queue->pool, error) && record_answered(runner, error);
-	while (queue->oldest != NULL)
-		remove_oldest(queue);
-	return ok;
+	strings_keep(run->other_branches);
 }
 
 struct backend
@@ -228,8 +123,8 @@ model_backend(const struct model_machine *machine)
 	    .plan_series = plan_series,
 	    .refine_plan = estimate_simulation_time,
 	    .describe = describe,
-	    .take_sample = take_sample,
-	    .finish_samples = finish_samples,
+	    .take_sample = start_simulation,
+	    .finish_samples = finish_simulations,
 	    .serve = simulate_sample,
 	    .virtual_clock = &clock,
 	};

@@ -82,19 +82,10 @@ time_pair(const struct topology *topology, uint32_t a, uint32_t b, double *ns, s
 	run_side(&first);
 	pthread_join(other, NULL);
 	*ns = describe(first.one_way_ns, PROBE_LINES).median;
-	return !test.pinning_failed ||
-	    fail_environment(error, "cannot pin threads to CPUs %" PRIu32 " and %" PRIu32, a, b);
-}
-
-static uint32_t *
-sorted_cpu_numbers(const struct topology *topology)
-{
-	uint32_t *const numbers = new_array(uint32_t, topology->cpu_count);
-
-	for (uint32_t number = 0, count = 0; count < topology->cpu_count; number++)
-		if (topology_find(topology, number) != NULL)
-			numbers[count++] = number;
-	return numbers;
+	if (test.pinning_failed)
+		return fail_environment(
+		    error, "cannot pin threads to CPUs %" PRIu32 " and %" PRIu32, a, b);
+	return uninterrupted(error);
 }
 
 bool
@@ -106,25 +97,27 @@ host_latencies_measure(struct host_latencies *job, struct error *error)
 		return fail_environment(error,
 		    "a matrix needs 2 to %d CPUs to which threads can be pinned", LARGEST_MATRIX);
 	const size_t pairs = (size_t)count * (count - 1) / 2;
-	double *const readings = new_array(double, pairs *PING_PONG_PASSES);
+	double *const readings = keep(new_array(double, pairs *PING_PONG_PASSES));
+	uint32_t *const numbers = keep(new_array(uint32_t, count));
 	double *at;
-	uint32_t *const numbers = sorted_cpu_numbers(job->topology);
-	bool ok = true;
 
-	job->matrix = matrix_new(count);
+	for (uint32_t number = 0, found = 0; found < count; number++)
+		if (topology_find(job->topology, number) != NULL)
+			numbers[found++] = number;
 	/* A pair's passes lie apart in time, so that one disturbance spoils only one. */
-	for (uint32_t pass = 0; ok && pass < PING_PONG_PASSES; pass++) {
+	for (uint32_t pass = 0; pass < PING_PONG_PASSES; pass++) {
 		at = readings + pass;
-		for (uint32_t i = 1; ok && i < count; i++) {
-			for (uint32_t j = 0; ok && j < i; j++, at += PING_PONG_PASSES)
-				ok = time_pair(job->topology, numbers[i], numbers[j], at, error) &&
-				    uninterrupted(error);
+		for (uint32_t i = 1; i < count; i++) {
+			for (uint32_t j = 0; j < i; j++, at += PING_PONG_PASSES)
+				if (!time_pair(job->topology, numbers[i], numbers[j], at, error))
+					return false;
 			job->on_progress(
 			    job->progress, pass, (double)i * (i + 1) / 2 / (double)pairs);
 		}
 	}
+	job->matrix = matrix_new(count);
 	at = readings;
-	for (uint32_t i = 1; ok && i < count; i++) {
+	for (uint32_t i = 1; i < count; i++) {
 		for (uint32_t j = 0; j < i; j++, at += PING_PONG_PASSES) {
 			const float median_ns = (float)describe(at, PING_PONG_PASSES).median;
 
@@ -134,9 +127,7 @@ host_latencies_measure(struct host_latencies *job, struct error *error)
 			job->unsteady_pairs += at[PING_PONG_PASSES - 2] > STEADY_RATIO * at[1];
 		}
 	}
-	free(numbers);
-	free(readings);
-	return ok;
+	return true;
 }
 
 enum { READINGS = 101, REPEATS = 200 };
@@ -191,8 +182,15 @@ run_sleeper(void *argument)
 	return NULL;
 }
 
+static void
+add_cost(struct text *description, const char *name, double ns)
+{
+	if (ns > 0)
+		text_add(description, "%s: %.*f\n", name, ns < 100 ? 2 : 0, fmin(ns, MOST_COST_NS));
+}
+
 static bool
-time_waking(struct host_costs *costs, const struct topology *topology, struct error *error)
+time_waking(struct text *description, const struct topology *topology, struct error *error)
 {
 	struct wake_test test = {.topology = topology};
 	double wake_ns[READINGS], resume_ns[READINGS];
@@ -216,14 +214,18 @@ time_waking(struct host_costs *costs, const struct topology *topology, struct er
 	pthread_join(sleeper, NULL);
 	for (size_t reading = 0; reading < READINGS; reading++)
 		resume_ns[reading] = (double)(test.woke_ns[reading] - wake_called_ns[reading]);
-	costs->syscall_ns = time_op_ns(WAKE_NOBODY, -1);
-	costs->wake_ns = fmax(describe(wake_ns, READINGS).median - costs->syscall_ns, 1);
-	costs->resume_ns = fmax(describe(resume_ns, READINGS).median - costs->syscall_ns / 2, 1);
+	const double syscall_ns = time_op_ns(WAKE_NOBODY, -1);
+
+	add_cost(description, "syscall_ns", syscall_ns);
+	add_cost(description, "wake_ns", fmax(describe(wake_ns, READINGS).median - syscall_ns, 1));
+	add_cost(description, "resume_ns",
+	    fmax(describe(resume_ns, READINGS).median - syscall_ns / 2, 1));
 	return true;
 }
 
 bool
-host_costs_measure(struct host_costs *costs, const struct topology *topology, struct error *error)
+host_costs_measure(
+    struct text *description, const struct topology *topology, double hint_ns, struct error *error)
 {
 	const int file = open_scratch_file();
 
@@ -231,8 +233,10 @@ host_costs_measure(struct host_costs *costs, const struct topology *topology, st
 		return fail_environment(
 		    error, "cannot make a file in %s: %s", temporary_directory(), strerror(errno));
 	topology_pin(topology, topology->cpus->number);
-	*costs =
-	    (struct host_costs){time_op_ns(UPDATE, -1), NAN, NAN, NAN, time_op_ns(FSTAT, file)};
+	add_cost(description, "atomic_ns", time_op_ns(UPDATE, -1));
+	add_cost(description, "hint_ns", hint_ns);
+	text_add(
+	    description, "fstat: %.0fns\n", fmin(ceil(time_op_ns(FSTAT, file)), MOST_LATENCY_NS));
 	close(file);
-	return !LB_HAS_FUTEX || time_waking(costs, topology, error);
+	return !LB_HAS_FUTEX || time_waking(description, topology, error);
 }

@@ -98,18 +98,6 @@ costs_of_family(struct costs *costs, const char *name, struct error *error)
 	return true;
 }
 
-const char *
-cost_name(size_t cost)
-{
-	return COSTS_RECORD.fields[cost].key;
-}
-
-static double *
-cost_in(struct costs *costs, size_t cost)
-{
-	return (double *)((char *)costs + COSTS_RECORD.fields[cost].offset);
-}
-
 bool
 cost_parse(const char *text, double *ns, struct error *error)
 {
@@ -122,11 +110,14 @@ cost_parse(const char *text, double *ns, struct error *error)
 }
 
 void
-costs_set(struct costs *costs, size_t cost, double ns)
+costs_set(struct costs *costs, size_t cost, double ns, bool is_what_if)
 {
-	double *const place = cost_in(costs, cost);
+	double *const places[COST_COUNT] = {&costs->atomic_ns, &costs->hint_ns,
+	    &costs->directory_ns, &costs->keep_ns, &costs->syscall_ns, &costs->wake_ns,
+	    &costs->resume_ns};
+	double *const place = places[cost];
 
-	if (place == &costs->directory_ns || place == &costs->keep_ns)
+	if (place == &costs->directory_ns || place == &costs->keep_ns || is_what_if)
 		costs->fitted.value &= *place == ns;
 	if (place == &costs->hint_ns)
 		costs->hint_doubt = KNOWN;
@@ -135,37 +126,28 @@ costs_set(struct costs *costs, size_t cost, double ns)
 	*place = ns;
 }
 
-static bool
-apply_setting(struct costs *costs, char *setting, struct error *error)
-{
-	char *value = setting + strcspn(setting, "=");
-	const char *names[COST_COUNT];
-	size_t cost;
-	double ns;
-
-	if (*value != '\0')
-		*value++ = '\0';
-	for (size_t i = 0; i < COST_COUNT; i++)
-		names[i] = cost_name(i);
-	if (!choose("cost", setting, names, COST_COUNT, &cost, error))
-		return false;
-	if (!cost_parse(value, &ns, error))
-		return fail_within(error, "%s", setting);
-	costs->fitted.value &= *cost_in(costs, cost) == ns;
-	costs_set(costs, cost, ns);
-	return true;
-}
-
 bool
 costs_apply_variable(struct costs *costs, struct error *error)
 {
-	struct strings settings = strings_split(string_or(getenv(COSTS_VARIABLE), ""), ' ');
-	bool ok = true;
+	static const char *const names[COST_COUNT] = {COST_NAMES};
+	char *const settings = keep(string_copy(string_or(getenv(COSTS_VARIABLE), "")));
+	char *rest;
 
-	for (size_t i = 0; ok && i < settings.count; i++)
-		ok = settings.items[i][0] == '\0' || apply_setting(costs, settings.items[i], error);
-	strings_free(&settings);
-	return ok || fail_within(error, COSTS_VARIABLE);
+	for (char *name = strtok_r(settings, " \t\n", &rest); name != NULL;
+	     name = strtok_r(NULL, " \t\n", &rest)) {
+		char *value = name + strcspn(name, "=");
+		size_t cost;
+		double ns;
+
+		if (*value != '\0')
+			*value++ = '\0';
+		if (!choose("cost", name, names, COST_COUNT, &cost, error))
+			return fail_within(error, COSTS_VARIABLE);
+		if (!cost_parse(value, &ns, error))
+			return fail_within(error, COSTS_VARIABLE ": %s", name);
+		costs_set(costs, cost, ns, true);
+	}
+	return true;
 }
 
 static double

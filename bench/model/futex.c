@@ -4,9 +4,7 @@
  */
 #include <errno.h>
 #include <math.h>
-#include <search.h>
 
-#include "base/alloc.h"
 #include "model/simulator.h"
 
 /* A queue's lock and its list head are 2 cache lines, which move to each caller in turn. */
@@ -18,90 +16,85 @@ static const double CLOCK_READ_NS = 20;
 
 /* The threads that are asleep on one futex word. */
 struct futex_queue {
-	uintptr_t address;
-	uint32_t first, last, last_caller;
+	const volatile void *word;
+	struct sim_thread *first, *last;
+	uint32_t last_cpu; /* of the latest caller */
 	double free_ns;
+	struct futex_queue *next; /* of another word in the same cache line */
 };
 
-struct sleeper {
-	uint32_t previous, next; /* in its queue */
-	uint32_t bits;
-};
-
-static struct {
-	struct simulation simulation;
-	void *queues;             /* a tree of <search.h> */
-	struct sleeper *sleepers; /* by thread */
-	/* The clock's reading when this simulation began, and the latest that it has given. */
-	double start_ns, latest_ns;
-} kernel;
-
-static int
-compare_queues(const void *left, const void *right)
-{
-	const struct futex_queue *const a = left, *const b = right;
-
-	return ORDER(a->address, b->address);
-}
+/* The clock's reading when this simulation began, and the latest that it has given. */
+static double clock_start_ns, latest_clock_ns;
 
 static struct futex_queue *
 queue_of(const volatile void *word)
 {
-	const struct futex_queue empty = {
-	    (uintptr_t)word, NO_THREAD, NO_THREAD, simulator_thread(), 0};
-	struct futex_queue **const found =
-	    (struct futex_queue **)allocated(tsearch(&empty, &kernel.queues, compare_queues));
+	struct futex_queue **link = &line_use_at(word)->futexes;
 
-	if (*found == &empty) {
-		*found = new_array(struct futex_queue, 1);
-		**found = empty;
+	while (*link != NULL && (*link)->word != word)
+		link = &(*link)->next;
+	if (*link == NULL) {
+		*link = new_for_simulation(struct futex_queue, 1);
+		**link = (struct futex_queue){.word = word, .last_cpu = simulation.running->cpu};
 	}
-	return *found;
+	return *link;
 }
 
+/* Unlike model_delay(), this doesn't put off the finding that the lock has hung. */
 static void
 spend(double ns)
 {
-	simulator_spend(round(ns), true);
+	simulation.running->now_ns += round(ns);
+	simulation.counts.delays_ns += round(ns);
 }
 
 /* Enters the kernel, and waits for the caller's turn at the word's queue. */
 static struct futex_queue *
 enter_kernel(const volatile void *word)
 {
-	const struct simulation *const simulation = &kernel.simulation;
+	const uint32_t cpu = simulation.running->cpu;
 
-	spend(simulation->machine->costs.syscall_ns / 2);
+	spend(simulation.costs.syscall_ns / 2);
 	model_fence();
 	struct futex_queue *const queue = queue_of(word);
 	const double now_ns = simulator_now_ns();
 
-	queue->free_ns = fmax(queue->free_ns, now_ns) +
-	    LINES_PER_QUEUE *
-		model_latency_ns(simulation->machine, simulation->cpus[queue->last_caller],
-		    simulation->cpus[simulator_thread()]);
-	queue->last_caller = simulator_thread();
+	queue->free_ns =
+	    fmax(queue->free_ns, now_ns) + LINES_PER_QUEUE * cpu_latency_ns(queue->last_cpu, cpu);
+	queue->last_cpu = cpu;
 	spend(queue->free_ns - now_ns);
 	simulator_catch_up();
 	return queue;
 }
 
 static void
-join_queue(struct futex_queue *queue, uint32_t thread, uint32_t bits)
+join_queue(struct futex_queue *queue, struct sim_thread *thread)
 {
-	kernel.sleepers[thread] = (struct sleeper){queue->last, NO_THREAD, bits};
-	*(queue->last == NO_THREAD ? &queue->first : &kernel.sleepers[queue->last].next) = thread;
+	thread->previous_sleeper = queue->last;
+	thread->next_sleeper = NULL;
+	*(queue->last == NULL ? &queue->first : &queue->last->next_sleeper) = thread;
 	queue->last = thread;
 }
 
 static void
-leave_queue(struct futex_queue *queue, uint32_t thread)
+leave_queue(struct futex_queue *queue, struct sim_thread *thread)
 {
-	const uint32_t previous = kernel.sleepers[thread].previous;
-	const uint32_t next = kernel.sleepers[thread].next;
+	struct sim_thread *const previous = thread->previous_sleeper,
+				 *const next = thread->next_sleeper;
 
-	*(previous == NO_THREAD ? &queue->first : &kernel.sleepers[previous].next) = next;
-	*(next == NO_THREAD ? &queue->last : &kernel.sleepers[next].previous) = previous;
+	*(previous == NULL ? &queue->first : &previous->next_sleeper) = next;
+	*(next == NULL ? &queue->last : &next->previous_sleeper) = previous;
+	thread->deadline_ns = INFINITY;
+}
+
+/* A timer stays among the events when its thread is woken early, and then does nothing. */
+static void
+on_timer(void *owner)
+{
+	const struct sim_thread *const thread = owner;
+
+	if (thread->deadline_ns <= simulation.now_ns)
+		simulator_switch_to(owner);
 }
 
 static void
@@ -114,49 +107,63 @@ pause_for(double ns)
 int
 model_futex_wait(const volatile void *word, uint32_t value, uint32_t bits, double timeout_ns)
 {
-	const uint32_t self = simulator_thread();
+	struct sim_thread *const self = simulation.running;
+	const double longest_ns = timeout_ns + TIMER_SLACK_NS;
 
-	if (self == NO_THREAD)
+	if (self == NULL)
 		return -EAGAIN;
-	const struct costs *const costs = &kernel.simulation.machine->costs;
 	struct futex_queue *const queue = enter_kernel(word);
 
-	model_count_pause();
+	self->pauses++;
 	model_load(word, sizeof(value), LOCK_TRAFFIC);
 	simulator_catch_up();
 	/* No thread runs between this test and joining the queue, so no wake-up is lost. */
 	if (*(const volatile uint32_t *)word != value) {
-		spend(costs->syscall_ns / 2);
+		spend(simulation.costs.syscall_ns / 2);
 		return -EAGAIN;
 	}
-	join_queue(queue, self, bits);
-	if (simulator_suspend(timeout_ns + TIMER_SLACK_NS))
+	join_queue(queue, self);
+	simulation.counts.sleeps++;
+	self->pauses++;
+	self->futex_bits = bits;
+	self->deadline_ns = self->now_ns + longest_ns;
+	self->timer = (struct sim_event){on_timer, self};
+	if (isfinite(timeout_ns))
+		event_queue_add(self->deadline_ns, &self->timer);
+	simulator_block();
+	if (isinf(self->deadline_ns))
 		return 0;
 	leave_queue(queue, self);
-	pause_for(costs->resume_ns);
+	simulation.counts.longest_pause_ns = fmax(simulation.counts.longest_pause_ns, longest_ns);
+	pause_for(simulation.costs.resume_ns);
 	return -ETIMEDOUT;
 }
 
 uint32_t
 model_futex_wake(const volatile void *word, uint32_t most, uint32_t bits)
 {
+	const double resume_ns = simulation.costs.resume_ns;
 	uint32_t woken = 0;
 
-	if (simulator_thread() == NO_THREAD)
+	if (simulation.running == NULL)
 		return 0;
-	const struct costs *const costs = &kernel.simulation.machine->costs;
 	struct futex_queue *const queue = enter_kernel(word);
 
-	for (uint32_t thread = queue->first; woken < most && thread != NO_THREAD;
-	     thread = kernel.sleepers[thread].next) {
-		if ((kernel.sleepers[thread].bits & bits) == 0)
+	for (struct sim_thread *thread = queue->first; woken < most && thread != NULL;
+	     thread = thread->next_sleeper) {
+		const double runs_ns = simulation.running->now_ns + resume_ns;
+
+		if ((thread->futex_bits & bits) == 0)
 			continue;
 		leave_queue(queue, thread);
-		simulator_resume(thread, costs->resume_ns);
-		spend(costs->wake_ns);
+		event_queue_add(runs_ns, &thread->resume);
+		simulation.delays_end_ns = fmax(simulation.delays_end_ns, runs_ns);
+		simulation.counts.longest_pause_ns =
+		    fmax(simulation.counts.longest_pause_ns, resume_ns);
+		spend(simulation.costs.wake_ns);
 		woken++;
 	}
-	spend(costs->syscall_ns / 2);
+	spend(simulation.costs.syscall_ns / 2);
 	return woken;
 }
 
@@ -175,60 +182,39 @@ model_wake(const volatile void *word, uint32_t most)
 void
 model_yield(void)
 {
-	if (simulator_thread() == NO_THREAD)
+	if (simulation.running == NULL)
 		return;
-	pause_for(kernel.simulation.machine->costs.syscall_ns);
+	pause_for(simulation.costs.syscall_ns);
 	model_fence();
 }
 
 void
 model_nanosleep(uint64_t ns)
 {
-	if (simulator_thread() == NO_THREAD)
+	if (simulation.running == NULL)
 		return;
-	const struct costs *const costs = &kernel.simulation.machine->costs;
-
 	model_fence();
-	pause_for(costs->syscall_ns / 2 + (double)ns + TIMER_SLACK_NS + costs->resume_ns);
+	pause_for(simulation.costs.syscall_ns / 2 + (double)ns + TIMER_SLACK_NS +
+	    simulation.costs.resume_ns);
 }
 
 uint64_t
 model_clock_ns(void)
 {
-	double now_ns = kernel.latest_ns + CLOCK_READ_NS;
+	double now_ns = latest_clock_ns + CLOCK_READ_NS;
 
-	if (simulator_thread() != NO_THREAD) {
-		simulator_spend(CLOCK_READ_NS, false);
-		now_ns = kernel.start_ns + simulator_catch_up();
+	if (simulation.running != NULL) {
+		simulation.running->now_ns += CLOCK_READ_NS;
+		now_ns = clock_start_ns + simulator_catch_up();
 	} else {
-		kernel.start_ns = now_ns;
+		clock_start_ns = now_ns;
 	}
-	kernel.latest_ns = fmax(kernel.latest_ns, now_ns);
+	latest_clock_ns = fmax(latest_clock_ns, now_ns);
 	return (uint64_t)now_ns;
 }
 
-uint32_t
-model_thread(void)
-{
-	return simulator_thread();
-}
-
 void
-futex_begin(const struct simulation *simulation)
+kernel_clock_begin(void)
 {
-	kernel.simulation = *simulation;
-	kernel.sleepers = new_array(struct sleeper, simulation->threads);
-	kernel.start_ns = kernel.latest_ns;
-}
-
-void
-futex_end(void)
-{
-	while (kernel.queues != NULL) {
-		struct futex_queue *const queue = *(struct futex_queue **)kernel.queues;
-
-		tdelete(queue, &kernel.queues, compare_queues);
-		free(queue);
-	}
-	free(kernel.sleepers);
+	clock_start_ns = latest_clock_ns;
 }

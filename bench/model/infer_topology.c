@@ -22,9 +22,9 @@ static const double PACKAGE_STEP = 1.15;
 /* Over 2 groups are tiles of one chip if they are smaller than this, or more numerous. */
 enum { FEWEST_PACKAGE_CORES = 4, MOST_PACKAGES = 8 };
 
-/* A CPU's nearest two; the second is itself if there is only one other. */
 struct nearest_cpus {
-	uint32_t first, second;
+	uint32_t first, second; /* the second is the CPU itself if there is only one other */
+	uint32_t sibling;       /* the CPU itself if it has none */
 };
 
 static float
@@ -36,16 +36,16 @@ distance_ns(const struct matrix *matrix, uint32_t from, uint32_t to)
 static struct nearest_cpus *
 find_neighbours(const struct matrix *matrix)
 {
-	struct nearest_cpus *const all = new_array(struct nearest_cpus, matrix->size);
+	struct nearest_cpus *const all = keep(new_array(struct nearest_cpus, matrix->size));
 
 	for (uint32_t cpu = 0; cpu < matrix->size; cpu++) {
-		struct nearest_cpus near = {cpu, cpu};
+		struct nearest_cpus near = {cpu, cpu, cpu};
 
 		for (uint32_t other = 0; other < matrix->size; other++) {
 			const float ns = distance_ns(matrix, cpu, other);
 
 			if (ns < distance_ns(matrix, cpu, near.first))
-				near = (struct nearest_cpus){other, near.first};
+				near = (struct nearest_cpus){other, near.first, cpu};
 			else if (ns < distance_ns(matrix, cpu, near.second))
 				near.second = other;
 		}
@@ -64,20 +64,6 @@ likely_sibling(const struct matrix *matrix, const struct nearest_cpus *near, uin
 	    NEAREST_CORE_NS;
 
 	return distance_ns(matrix, cpu, near[cpu].first) < bound_ns ? near[cpu].first : cpu;
-}
-
-static double
-usual_core_distance_ns(const struct matrix *matrix, const struct nearest_cpus *near)
-{
-	double *const distances = new_array(double, matrix->size);
-
-	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
-		distances[cpu] = distance_ns(matrix, cpu, near[cpu].second);
-	sort_values(distances, matrix->size);
-	const double usual_ns = distances[matrix->size / 2];
-
-	free(distances);
-	return usual_ns;
 }
 
 /* Noise can hide a pair, so the two ways in which systems number siblings are tried too. */
@@ -103,14 +89,18 @@ sibling_by(enum smt_pairing pairing, const struct matrix *matrix, const struct n
 }
 
 /* Where SMT is on, many CPUs have a sibling. A few close pairs are only neighbours. */
-static uint32_t *
-find_siblings(const struct matrix *matrix, const struct nearest_cpus *near)
+static void
+find_siblings(const struct matrix *matrix, struct nearest_cpus *near)
 {
-	const double bound_ns =
-	    fmin(NOISY_SIBLING_MARGIN * usual_core_distance_ns(matrix, near), FARTHEST_SIBLING_NS);
-	uint32_t *const siblings = new_array(uint32_t, matrix->size);
+	double *const to_next_core_ns = keep(new_array(double, matrix->size));
 	uint32_t most_paired = 0;
 	enum smt_pairing best = BY_NEARNESS;
+
+	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
+		to_next_core_ns[cpu] = distance_ns(matrix, cpu, near[cpu].second);
+	sort_values(to_next_core_ns, matrix->size);
+	const double bound_ns =
+	    fmin(NOISY_SIBLING_MARGIN * to_next_core_ns[matrix->size / 2], FARTHEST_SIBLING_NS);
 
 	for (enum smt_pairing pairing = BY_NEARNESS; pairing < PAIRING_COUNT; pairing++) {
 		uint32_t paired = 0;
@@ -120,11 +110,8 @@ find_siblings(const struct matrix *matrix, const struct nearest_cpus *near)
 		best = paired > most_paired ? pairing : best;
 		most_paired = MAX(most_paired, paired);
 	}
-	for (uint32_t cpu = 0; cpu < matrix->size; cpu++)
-		siblings[cpu] = 4 * most_paired <= matrix->size ?
-		    cpu :
-		    sibling_by(best, matrix, near, bound_ns, cpu);
-	return siblings;
+	for (uint32_t cpu = 0; 4 * most_paired > matrix->size && cpu < matrix->size; cpu++)
+		near[cpu].sibling = sibling_by(best, matrix, near, bound_ns, cpu);
 }
 
 /* The latency to `to` from the neighbour of `from`; 0 unless that is a level above their own. */
@@ -157,10 +144,9 @@ struct tree_link {
 
 /* Orders the CPUs so that, for any bound, those connected by shorter links are adjacent. */
 static struct tree_link *
-spanning_order(
-    const struct matrix *matrix, const struct nearest_cpus *near, const uint32_t *siblings)
+spanning_order(const struct matrix *matrix, const struct nearest_cpus *near)
 {
-	struct tree_link *const order = new_array(struct tree_link, matrix->size);
+	struct tree_link *const order = keep(new_array(struct tree_link, matrix->size));
 
 	for (uint32_t i = 0; i < matrix->size; i++)
 		order[i] = (struct tree_link){i, INFINITY};
@@ -169,10 +155,11 @@ spanning_order(
 		uint32_t best = done;
 
 		for (uint32_t i = done; i < matrix->size; i++) {
-			order[i].ns = fminf(order[i].ns,
-			    siblings[last] == order[i].cpu ?
-				0 :
-				link_ns(matrix, near, last, order[i].cpu));
+			const uint32_t cpu = order[i].cpu;
+			const float ns =
+			    near[last].sibling == cpu ? 0 : link_ns(matrix, near, last, cpu);
+
+			order[i].ns = fminf(order[i].ns, ns);
 			best = order[i].ns < order[best].ns ? i : best;
 		}
 		const struct tree_link chosen = order[best];
@@ -185,45 +172,24 @@ spanning_order(
 
 /* Finds the shortest link that joins two clusters, and the shortest that joins two packages. */
 static void
-find_bounds(const struct tree_link *order, uint32_t count, double *cluster_ns, double *package_ns)
+find_bounds(const struct tree_link *order, uint32_t count, double *bounds_ns)
 {
-	double *const lengths = new_array(double, count);
+	double *const lengths = keep(new_array(double, count));
 
 	for (uint32_t i = 1; i < count; i++)
 		lengths[i] = order[i].ns;
 	sort_values(lengths, count);
-	*cluster_ns = INFINITY;
-	*package_ns = INFINITY;
 	for (uint32_t i = 1; i < count; i++) {
 		if (lengths[i - 1] > 0 && lengths[i] > LEVEL_STEP * lengths[i - 1]) {
-			*cluster_ns = fmin(*cluster_ns, lengths[i]);
-			*package_ns = lengths[i] >= NEAREST_PACKAGE_NS ? lengths[i] : INFINITY;
+			bounds_ns[SAME_CLUSTER] = fmin(bounds_ns[SAME_CLUSTER], lengths[i]);
+			bounds_ns[SAME_PACKAGE] =
+			    lengths[i] >= NEAREST_PACKAGE_NS ? lengths[i] : INFINITY;
 		}
 	}
-	free(lengths);
-}
-
-/*
- * Gives each CPU the lowest number in its group. A link of `bound_ns` or more starts a new group.
- */
-static uint32_t *
-group_ids(const struct tree_link *order, uint32_t count, double bound_ns)
-{
-	uint32_t *const ids = new_array(uint32_t, count);
-
-	for (uint32_t first = 0, end; first < count; first = end) {
-		uint32_t lowest = order[first].cpu;
-
-		for (end = first + 1; end < count && order[end].ns < bound_ns; end++)
-			lowest = order[end].cpu < lowest ? order[end].cpu : lowest;
-		for (uint32_t i = first; i < end; i++)
-			ids[order[i].cpu] = lowest;
-	}
-	return ids;
 }
 
 struct cpu_groups {
-	uint32_t ids[SAME_MACHINE]; /* of its group at each level */
+	uint32_t ids[SAME_MACHINE]; /* the lowest CPU in its group at each level */
 	uint32_t cpu;
 };
 
@@ -238,18 +204,34 @@ compare_groups(const void *left, const void *right)
 	return ORDER(a->cpu, b->cpu);
 }
 
+/* A group at some level is a run of CPUs in the order whose links are under that level's bound. */
 static void
-number_cpus(struct model_machine *machine, struct cpu_groups *groups)
+number_cpus(struct model_machine *machine, const struct tree_link *order)
 {
+	const uint32_t count = machine->cpu_count;
+	struct cpu_groups *const groups = keep(new_array(struct cpu_groups, count));
+	double bounds_ns[SAME_MACHINE] = {1e-3, INFINITY, INFINITY};
 	struct cpu next = {0};
 
-	qsort(groups, machine->cpu_count, sizeof(*groups), compare_groups);
-	for (const struct cpu_groups *at = groups; at < groups + machine->cpu_count; at++) {
-		if (at > groups) {
-			const bool new_core = at->ids[SAME_CORE] != at[-1].ids[SAME_CORE];
+	find_bounds(order, count, bounds_ns);
+	for (size_t level = 0; level < SAME_MACHINE; level++) {
+		for (uint32_t first = 0, end; first < count; first = end) {
+			uint32_t lowest = order[first].cpu;
 
-			next.sibling = !new_core;
-			next.core += new_core;
+			for (end = first + 1; end < count && order[end].ns < bounds_ns[level];
+			     end++)
+				lowest = MIN(lowest, order[end].cpu);
+			for (uint32_t i = first; i < end; i++) {
+				groups[i].ids[level] = lowest;
+				groups[i].cpu = order[i].cpu;
+			}
+		}
+	}
+	sort_array(groups, count, compare_groups);
+	for (const struct cpu_groups *at = groups; at < groups + count; at++) {
+		if (at > groups) {
+			next.sibling = at->ids[SAME_CORE] == at[-1].ids[SAME_CORE];
+			next.core += !next.sibling;
 			next.cluster += at->ids[SAME_CLUSTER] != at[-1].ids[SAME_CLUSTER];
 			next.package += at->ids[SAME_PACKAGE] != at[-1].ids[SAME_PACKAGE];
 		}
@@ -316,17 +298,6 @@ packages_stand_apart(const struct model_machine *machine)
 	return sums_ns[true] * counts[false] > PACKAGE_STEP * sums_ns[false] * counts[true];
 }
 
-/* Groups that can't be packages are tiles, of one package or two. */
-static void
-correct_packages(struct model_machine *machine)
-{
-	if (packages_are_plausible(machine))
-		return;
-	cut_into_packages(machine, count_groups(machine, false) % 2 == 0 ? 2 : 1);
-	if (!packages_stand_apart(machine))
-		cut_into_packages(machine, 1);
-}
-
 bool
 model_machine_set_packages(struct model_machine *machine, uint32_t packages, struct error *error)
 {
@@ -347,36 +318,20 @@ model_machine_set_packages(struct model_machine *machine, uint32_t packages, str
 void
 model_machine_of_matrix(struct model_machine *machine, struct matrix matrix, const char *name)
 {
-	const uint32_t count = matrix.size;
 	struct nearest_cpus *const near = find_neighbours(&matrix);
-	uint32_t *const siblings = find_siblings(&matrix, near);
-	struct cpu_groups *const groups = new_array(struct cpu_groups, count);
-	double bounds_ns[SAME_MACHINE] = {[SAME_CORE] = 1e-3};
 
-	*machine = (struct model_machine){.name = string_as_utf8(name),
-	    .cpus = new_array(struct cpu, count),
-	    .cpu_count = count,
+	*machine = (struct model_machine){.name = keep(string_as_utf8(name)),
+	    .caveat = matrix.note,
+	    .cpus = keep(new_array(struct cpu, matrix.size)),
+	    .cpu_count = matrix.size,
 	    .matrix = matrix,
-	    .fstat_ns = USUAL_FSTAT_NS,
-	    .latency_scale = 1};
-	for (uint32_t cpu = 0; cpu < count; cpu++)
-		groups[cpu].cpu = cpu;
-	struct tree_link *const order = spanning_order(&matrix, near, siblings);
-
-	find_bounds(order, count, &bounds_ns[SAME_CLUSTER], &bounds_ns[SAME_PACKAGE]);
-	for (size_t level = 0; level < SAME_MACHINE; level++) {
-		uint32_t *const ids = group_ids(order, count, bounds_ns[level]);
-
-		for (uint32_t cpu = 0; cpu < count; cpu++)
-			groups[cpu].ids[level] = ids[cpu];
-		free(ids);
-	}
-	number_cpus(machine, groups);
-	correct_packages(machine);
-	if (matrix.note != NULL)
-		model_machine_add_caveat(machine, matrix.note);
-	free(near);
-	free(order);
-	free(groups);
-	free(siblings);
+	    .fstat_ns = USUAL_FSTAT_NS};
+	find_siblings(&matrix, near);
+	number_cpus(machine, spanning_order(&matrix, near));
+	if (packages_are_plausible(machine))
+		return;
+	/* Groups that can't be packages are tiles, of one package or two. */
+	cut_into_packages(machine, count_groups(machine, false) % 2 == 0 ? 2 : 1);
+	if (!packages_stand_apart(machine))
+		cut_into_packages(machine, 1);
 }

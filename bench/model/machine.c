@@ -28,9 +28,9 @@ enum machine_key {
 	FIRST_COST,
 	KEY_COUNT = FIRST_COST + COST_COUNT
 };
-static const char *const KEYS[FIRST_COST] = {"name", "source", "caveat", "matrix", "costs",
+static const char *const KEYS[KEY_COUNT] = {"name", "source", "caveat", "matrix", "costs",
     "packages", "cores", "cores-a-cluster", "smt-cores", "within-core", "within-cluster",
-    "within-package", "between-packages", "fstat"};
+    "within-package", "between-packages", "fstat", COST_NAMES};
 
 struct machine_file {
 	char *texts[KEY_COUNT]; /* NULL if not given */
@@ -39,8 +39,8 @@ struct machine_file {
 	struct costs family;
 };
 
-static double
-unscaled_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
+double
+model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
 {
 	const struct cpu *const a = &machine->cpus[from], *const b = &machine->cpus[to];
 
@@ -51,12 +51,6 @@ unscaled_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t
 	if (a->cluster == b->cluster)
 		return machine->level_ns[a->core == b->core ? SAME_CORE : SAME_CLUSTER];
 	return machine->level_ns[a->package == b->package ? SAME_PACKAGE : SAME_MACHINE];
-}
-
-double
-model_latency_ns(const struct model_machine *machine, uint32_t from, uint32_t to)
-{
-	return unscaled_latency_ns(machine, from, to) * machine->latency_scale;
 }
 
 bool
@@ -87,7 +81,7 @@ model_topology(const struct model_machine *machine)
 	struct cpu *const cpus = new_array(struct cpu, machine->cpu_count);
 
 	memcpy(cpus, machine->cpus, machine->cpu_count * sizeof(*cpus));
-	qsort(cpus, machine->cpu_count, sizeof(*cpus), compare_neighbours);
+	sort_array(cpus, machine->cpu_count, compare_neighbours);
 	return topology_of_cpus(cpus, machine->cpu_count);
 }
 
@@ -105,24 +99,11 @@ model_facts(const struct model_machine *machine)
 	return facts;
 }
 
-void
-model_machine_add_caveat(struct model_machine *machine, const char *caveat)
+static void
+add_caveat(struct model_machine *machine, const char *caveat)
 {
-	char *const earlier = machine->caveat;
-
 	machine->caveat =
-	    earlier != NULL ? string_format("%s; %s", earlier, caveat) : string_copy(caveat);
-	free(earlier);
-}
-
-void
-model_machine_free(struct model_machine *machine)
-{
-	free(machine->name);
-	free(machine->source);
-	free(machine->caveat);
-	free(machine->cpus);
-	free(machine->matrix.ns);
+	    machine->caveat != NULL ? string_kept("%s; %s", machine->caveat, caveat) : caveat;
 }
 
 static bool
@@ -148,28 +129,66 @@ static bool
 read_setting(struct machine_file *description, char *line, struct error *error)
 {
 	char *const value = line + strcspn(line, ":=");
-	const char *keys[KEY_COUNT];
 	size_t key;
 
-	for (key = 0; key < KEY_COUNT; key++)
-		keys[key] = key < FIRST_COST ? KEYS[key] : cost_name(key - FIRST_COST);
 	if (*value == '\0')
 		return fail_input(error, "expected 'key: value'; for a matrix, use --matrix");
 	*value = '\0';
 	for (char *at = line; *at != '\0'; at++)
 		*at = (char)tolower((unsigned char)*at);
-	if (!choose("key", string_trim(line), keys, KEY_COUNT, &key, error))
+	if (!choose("key", string_trim(line), KEYS, KEY_COUNT, &key, error))
 		return false;
 	if (description->texts[key] != NULL)
-		return fail_input(error, "%s is given twice", keys[key]);
-	description->texts[key] = string_trim(string_as_utf8(value + 1));
+		return fail_input(error, "%s is given twice", KEYS[key]);
+	description->texts[key] = string_trim(keep(string_as_utf8(value + 1)));
 	return parse_value(description, key, description->texts[key], error) ||
-	    fail_within(error, "%s", keys[key]);
+	    fail_within(error, "%s", KEYS[key]);
 }
 
-/* Fills in the defaults, and finds what is missing. */
+/* Numbered as Linux mostly does: every core's first thread, and then the second ones. */
+static void
+lay_out_cpus(struct model_machine *machine, const uint64_t *numbers)
+{
+	const uint32_t cores = (uint32_t)numbers[CORES];
+
+	for (uint32_t sibling = 0; sibling < 2; sibling++) {
+		for (uint32_t core = 0; core < numbers[PACKAGES] * cores; core++) {
+			const struct cpu cpu = {.number = machine->cpu_count,
+			    .package = core / cores,
+			    .node = core / cores,
+			    .cluster = core / (uint32_t)numbers[CLUSTER_CORES],
+			    .core = core,
+			    .sibling = sibling};
+
+			if (sibling == 0 || core % cores < numbers[SMT_CORES])
+				*append(machine->cpus, machine->cpu_count) = cpu;
+		}
+	}
+	keep(machine->cpus);
+}
+
+/* A far level that is quicker than a near one can be simulated, but is probably a mistake. */
+static void
+warn_of_inversions(struct model_machine *machine, const uint64_t *latencies)
+{
+	size_t inner = LEVEL_COUNT;
+
+	for (size_t level = 0; level < LEVEL_COUNT; level++) {
+		if (latencies[level] == 0)
+			continue;
+		if (inner < level && latencies[level] < latencies[inner])
+			add_caveat(machine,
+			    string_kept("%s (%s) is nearer than %s (%s), so check that they aren't "
+					"swapped",
+				KEYS[FIRST_LATENCY + level], format_time(latencies[level]).chars,
+				KEYS[FIRST_LATENCY + inner], format_time(latencies[inner]).chars));
+		inner = level;
+	}
+}
+
+/* Builds the machine from its shape and its latencies by level, after filling in the defaults. */
 static bool
-complete(struct machine_file *description, struct error *error)
+apply_levels(struct model_machine *machine, struct machine_file *description, struct error *error)
 {
 	uint64_t *const numbers = description->numbers;
 
@@ -196,61 +215,13 @@ complete(struct machine_file *description, struct error *error)
 			    has_level[level] ? "a machine of this shape needs '%s', a latency" :
 					       "'%s' has no effect on a machine of this shape",
 			    KEYS[FIRST_LATENCY + level]);
+	*machine = (struct model_machine){0};
+	warn_of_inversions(machine, latencies);
 	if (one_cluster)
 		latencies[SAME_CLUSTER] = latencies[SAME_PACKAGE];
-	return true;
-}
-
-/* Numbered as Linux mostly does: every core's first thread, and then the second ones. */
-static void
-lay_out_cpus(struct model_machine *machine, const uint64_t *numbers)
-{
-	const uint32_t cores = (uint32_t)numbers[CORES];
-
-	for (uint32_t sibling = 0; sibling < 2; sibling++) {
-		for (uint32_t core = 0; core < numbers[PACKAGES] * cores; core++) {
-			const struct cpu cpu = {.number = machine->cpu_count,
-			    .package = core / cores,
-			    .node = core / cores,
-			    .cluster = core / (uint32_t)numbers[CLUSTER_CORES],
-			    .core = core,
-			    .sibling = sibling};
-
-			if (sibling == 0 || core % cores < numbers[SMT_CORES])
-				*append(machine->cpus, machine->cpu_count) = cpu;
-		}
-	}
-}
-
-/* A far level that is quicker than a near one can be simulated, but is probably a mistake. */
-static void
-warn_of_inversions(struct model_machine *machine, const struct machine_file *description)
-{
-	const uint64_t *const latencies = description->numbers + FIRST_LATENCY;
-	size_t inner = LEVEL_COUNT;
-
-	for (size_t level = 0; level < LEVEL_COUNT; level++) {
-		if (description->texts[FIRST_LATENCY + level] == NULL)
-			continue;
-		if (inner < level && latencies[level] < latencies[inner])
-			model_machine_add_caveat(machine,
-			    string_kept("%s (%s) is nearer than %s (%s), so check that they aren't "
-					"swapped",
-				KEYS[FIRST_LATENCY + level], format_time(latencies[level]).chars,
-				KEYS[FIRST_LATENCY + inner], format_time(latencies[inner]).chars));
-		inner = level;
-	}
-}
-
-static bool
-apply_levels(struct model_machine *machine, struct machine_file *description, struct error *error)
-{
-	if (!complete(description, error))
-		return false;
 	for (size_t level = 0; level < LEVEL_COUNT; level++)
-		machine->level_ns[level] = (double)description->numbers[FIRST_LATENCY + level];
-	lay_out_cpus(machine, description->numbers);
-	warn_of_inversions(machine, description);
+		machine->level_ns[level] = (double)latencies[level];
+	lay_out_cpus(machine, numbers);
 	return true;
 }
 
@@ -272,32 +243,14 @@ apply_matrix(struct model_machine *machine, const struct machine_file *descripti
 	    (packages == 0 || model_machine_set_packages(machine, packages, error));
 }
 
-static void
-apply_other_keys(
-    struct model_machine *machine, const struct machine_file *description, const char *path)
-{
-	char *const *const texts = description->texts;
-
-	free(machine->name);
-	machine->name = string_as_utf8(string_or(texts[NAME], path));
-	machine->source = texts[SOURCE] != NULL ? string_copy(texts[SOURCE]) : NULL;
-	if (texts[CAVEAT] != NULL)
-		model_machine_add_caveat(machine, texts[CAVEAT]);
-	machine->fstat_ns = texts[FSTAT] != NULL ? description->numbers[FSTAT] : USUAL_FSTAT_NS;
-	machine->costs = description->family;
-	for (size_t cost = 0; cost < COST_COUNT; cost++)
-		if (texts[FIRST_COST + cost] != NULL)
-			costs_set(&machine->costs, cost, description->costs_ns[cost]);
-}
-
 bool
 model_machine_read(struct model_machine *machine, FILE *file, const char *path, struct error *error)
 {
-	struct machine_file description = {0};
+	struct machine_file description = {.numbers[FSTAT] = USUAL_FSTAT_NS};
+	char *const *const texts = description.texts;
 	struct lines lines = lines_begin(file, path);
 	enum line_outcome outcome;
 
-	*machine = (struct model_machine){.latency_scale = 1};
 	(void)costs_of_family(&description.family, GENERAL_COSTS, error);
 	do
 		outcome = lines_next(&lines, error);
@@ -305,17 +258,22 @@ model_machine_read(struct model_machine *machine, FILE *file, const char *path, 
 	    (lines.text[0] == '#' || read_setting(&description, lines.text, error) ||
 		fail_at_line(error, &lines)));
 	lines_close(&lines);
+	if (outcome != LINE_END)
+		return false;
+	if (texts[MATRIX] != NULL ? !apply_matrix(machine, &description, path, error) :
+				    !apply_levels(machine, &description, error))
+		return fail_within(error, "%s", path);
 
-	const bool ok = outcome == LINE_END &&
-	    ((description.texts[MATRIX] != NULL ? apply_matrix(machine, &description, path, error) :
-						  apply_levels(machine, &description, error)) ||
-		fail_within(error, "%s", path));
-
-	if (ok)
-		apply_other_keys(machine, &description, path);
-	for (size_t key = 0; key < KEY_COUNT; key++)
-		free(description.texts[key]);
-	return ok;
+	machine->name = keep(string_as_utf8(string_or(texts[NAME], path)));
+	machine->source = texts[SOURCE];
+	if (texts[CAVEAT] != NULL)
+		add_caveat(machine, texts[CAVEAT]);
+	machine->fstat_ns = description.numbers[FSTAT];
+	machine->costs = description.family;
+	for (size_t cost = 0; cost < COST_COUNT; cost++)
+		if (texts[FIRST_COST + cost] != NULL)
+			costs_set(&machine->costs, cost, description.costs_ns[cost], false);
+	return true;
 }
 
 struct strings
@@ -325,34 +283,25 @@ model_machine_names(void)
 
 	for (const struct embedded_file *file = EMBEDDED_FILES; file->path != NULL; file++)
 		if (string_starts_with(file->path, SHIPPED_FOLDER))
-			*append(names.items, names.count) =
-			    path_stem(file->path + strlen(SHIPPED_FOLDER));
+			strings_take(&names, path_stem(file->path + strlen(SHIPPED_FOLDER)));
 	strings_sort(&names);
 	return names;
-}
-
-static FILE *
-open_description(const char *name, struct error *error)
-{
-	char *const path = string_format("%s%s.txt", SHIPPED_FOLDER, name);
-	const char *const text = embedded_text(path);
-
-	free(path);
-	if (text != NULL)
-		return allocated(fmemopen((char *)text, strlen(text), "r"));
-	if (strpbrk(name, "/.") != NULL || access(name, F_OK) == 0)
-		return open_input(name, error);
-	struct strings names = model_machine_names();
-
-	(void)choose("machine", name, (const char *const *)names.items, names.count, NULL, error);
-	strings_free(&names);
-	return NULL;
 }
 
 bool
 model_machine_load(struct model_machine *machine, const char *name, struct error *error)
 {
-	FILE *const file = open_description(name, error);
+	const char *const text = embedded_text(string_kept("%s%s.txt", SHIPPED_FOLDER, name));
+
+	if (text == NULL && strpbrk(name, "/.") == NULL && access(name, F_OK) != 0) {
+		const struct strings names = strings_keep(model_machine_names());
+
+		(void)choose(
+		    "machine", name, (const char *const *)names.items, names.count, NULL, error);
+		return false;
+	}
+	FILE *const file = text != NULL ? allocated(fmemopen((char *)text, strlen(text), "r")) :
+					  open_input(name, error);
 
 	return file != NULL && model_machine_read(machine, file, name, error);
 }

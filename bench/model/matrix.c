@@ -24,23 +24,21 @@ struct grid_field {
 };
 
 struct grid_row {
+	char *text;
 	struct grid_field *fields;
 	uint32_t count;
 	size_t line;
 };
 
 struct grid {
+	const char *path;
 	struct grid_row *rows;
 	uint32_t count;
-	struct strings lines;
+	uint32_t first_column; /* 1 once a column of headings is dropped */
 };
 
-/* The part of a grid that holds latencies. */
-struct matrix_body {
-	const struct grid_row *rows;
-	uint32_t count, first_column;
-	const char *path;
-};
+#define fail_too_large(error) \
+	fail_input(error, "the matrix has over %d CPUs, which is the limit", LARGEST_MATRIX)
 
 /* The first separator outside quotes, or the end. */
 static char *
@@ -53,11 +51,11 @@ field_end(char *text, char separator)
 
 /* The whole file has one separator. With semicolons, a comma is a decimal mark in every row. */
 static char
-find_separator(const struct strings *lines)
+find_separator(const struct grid *grid)
 {
 	for (const char *separator = ";,"; *separator != '\0'; separator++)
-		for (size_t i = 0; i < lines->count; i++)
-			if (*field_end(lines->items[i], *separator) != '\0')
+		each_item (const struct grid_row, row, grid->rows, grid->count)
+			if (*field_end(row->text, *separator) != '\0')
 				return *separator;
 	return ' ';
 }
@@ -85,8 +83,10 @@ parse_field(char *text)
 }
 
 static void
-split_row(struct grid_row *row, char *text, char separator)
+split_row(struct grid_row *row, char separator)
 {
+	char *text = row->text;
+
 	for (bool more = true; more && row->count <= MOST_FIELDS;) {
 		text += strspn(text, " ");
 		char *const end = field_end(text, separator);
@@ -99,85 +99,69 @@ split_row(struct grid_row *row, char *text, char separator)
 }
 
 static bool
-fail_as_too_large(struct error *error)
-{
-	return fail_input(error, "the matrix has over %d CPUs, which is the limit", LARGEST_MATRIX);
-}
-
-static bool
-keep_line(struct grid *grid, const struct lines *lines, struct error *error)
+add_line(struct grid *grid, const struct lines *lines, struct error *error)
 {
 	if (lines->has_nul)
 		return fail_input(error, "this is not text");
 	if (string_starts_with(lines->text, "# ") || string_starts_with(lines->text, "sep="))
 		return true;
-	strings_add(&grid->lines, "%s", lines->text);
-	*append(grid->rows, grid->count) = (struct grid_row){.line = lines->number};
-	return grid->count <= MOST_FIELDS || fail_as_too_large(error);
+	*append(grid->rows, grid->count) =
+	    (struct grid_row){.text = string_copy(lines->text), .line = lines->number};
+	return grid->count <= MOST_FIELDS || fail_too_large(error);
 }
 
-/* Closes the stream. Free the grid even after a failure. */
+/* Closes the stream. */
 static bool
-grid_read(struct grid *grid, FILE *file, const char *path, struct error *error)
+grid_read(struct grid *grid, FILE *file, struct error *error)
 {
-	struct lines lines = lines_begin(file, path);
+	struct lines lines = lines_begin(file, grid->path);
 	enum line_outcome outcome;
 
-	*grid = (struct grid){0};
 	lines.has_columns = true;
 	do
 		outcome = lines_next(&lines, error);
-	while (outcome == LINE_READ &&
-	    (keep_line(grid, &lines, error) || fail_at_line(error, &lines)));
+	while (
+	    outcome == LINE_READ && (add_line(grid, &lines, error) || fail_at_line(error, &lines)));
 	lines_close(&lines);
-	const char separator = find_separator(&grid->lines);
+	if (outcome != LINE_END)
+		return false;
+	const char separator = find_separator(grid);
 
-	for (uint32_t i = 0; outcome == LINE_END && i < grid->count; i++) {
-		struct grid_row *const row = &grid->rows[i];
-
-		split_row(row, grid->lines.items[i], separator);
+	each_item (struct grid_row, row, grid->rows, grid->count) {
+		split_row(row, separator);
 		if (row->count > MOST_FIELDS)
-			return fail_as_too_large(error) ||
-			    fail_within(error, "%s:%zu", path, row->line);
+			return fail_too_large(error) ||
+			    fail_within(error, "%s:%zu", grid->path, row->line);
 	}
-	return outcome == LINE_END;
-}
-
-static void
-grid_free(struct grid *grid)
-{
-	for (uint32_t i = 0; i < grid->count; i++)
-		free(grid->rows[i].fields);
-	free(grid->rows);
-	strings_free(&grid->lines);
+	return true;
 }
 
 struct matrix
 matrix_new(uint32_t size)
 {
-	return (struct matrix){.size = size, .ns = new_array(float, (size_t)size *size)};
+	return (struct matrix){.size = size, .ns = keep(new_array(float, (size_t)size *size))};
 }
 
 static uint32_t
-width(const struct matrix_body *body, uint32_t row)
+width(const struct grid *grid, uint32_t row)
 {
-	return body->rows[row].count - body->first_column;
+	return grid->rows[row].count - grid->first_column;
 }
 
-/* Returns an empty field for a position outside the body. */
+/* Returns an empty field for a position outside the grid. */
 static struct grid_field
-field(const struct matrix_body *body, uint32_t row, uint32_t column)
+field(const struct grid *grid, uint32_t row, uint32_t column)
 {
-	return row < body->count && column < width(body, row) ?
-	    body->rows[row].fields[body->first_column + column] :
+	return row < grid->count && column < width(grid, row) ?
+	    grid->rows[row].fields[grid->first_column + column] :
 	    (struct grid_field){"", 0};
 }
 
 static bool
-is_empty_row(const struct matrix_body *body, uint32_t row)
+is_empty_row(const struct grid *grid, uint32_t row)
 {
-	for (uint32_t column = 0; column < width(body, row); column++)
-		if (field(body, row, column).number != 0)
+	for (uint32_t column = 0; column < width(grid, row); column++)
+		if (field(grid, row, column).number != 0)
 			return false;
 	return true;
 }
@@ -187,15 +171,15 @@ is_empty_row(const struct matrix_body *body, uint32_t row)
  * CPU would not all be as short as within a core, nor under half of every other time.
  */
 static bool
-has_own_times(const struct matrix_body *body)
+has_own_times(const struct grid *grid)
 {
 	float own_ns = 0, nearest_ns = INFINITY;
 
-	for (uint32_t i = 0; i < body->count; i++) {
-		own_ns = fmaxf(own_ns, field(body, i, i).number);
-		for (uint32_t j = 0; j < width(body, i); j++)
-			if (j != i && field(body, i, j).number > 0)
-				nearest_ns = fminf(nearest_ns, field(body, i, j).number);
+	for (uint32_t i = 0; i < grid->count; i++) {
+		own_ns = fmaxf(own_ns, field(grid, i, i).number);
+		for (uint32_t j = 0; j < width(grid, i); j++)
+			if (j != i && field(grid, i, j).number > 0)
+				nearest_ns = fminf(nearest_ns, field(grid, i, j).number);
 	}
 	return own_ns < nearest_ns && (own_ns < NEAREST_CORE_NS || 2 * own_ns < nearest_ns);
 }
@@ -221,14 +205,14 @@ struct heading_shape {
 };
 
 static struct heading_shape
-heading_shape(const struct matrix_body *body, bool across, uint32_t first)
+heading_shape(const struct grid *grid, bool across, uint32_t first)
 {
-	const uint32_t end = across ? width(body, 0) : body->count;
+	const uint32_t end = across ? width(grid, 0) : grid->count;
 	struct heading_shape labels = {0, true, true, true, true, false};
 	float last = 0;
 
 	for (uint32_t i = first; i < end; i++) {
-		const struct grid_field label = across ? field(body, 0, i) : field(body, i, 0);
+		const struct grid_field label = across ? field(grid, 0, i) : field(grid, i, 0);
 
 		if (across && i + 1 == end && label.text[0] == '\0')
 			break;
@@ -249,122 +233,122 @@ enum heading_guess { NO, YES, UNCLEAR };
 
 /* The difficulty is that numbers there could also be the latencies of one more CPU. */
 static enum heading_guess
-has_both_headings(const struct matrix_body *body)
+has_both_headings(const struct grid *grid)
 {
-	const struct heading_shape top = heading_shape(body, true, 1);
-	const struct heading_shape side = heading_shape(body, false, 1);
-	const struct grid_field corner = field(body, 0, 0);
+	const struct heading_shape top = heading_shape(grid, true, 1);
+	const struct heading_shape side = heading_shape(grid, false, 1);
+	const struct grid_field corner = field(grid, 0, 0);
 	const bool corner_is_no_time = corner.text[0] == '\0' || isnan(corner.number);
 
 	/* A corner that is unlike the next field of the diagonal is no part of it. */
-	if (corner_is_no_time && !string_equal(corner.text, field(body, 1, 1).text) &&
-	    side.numbered && width(body, 0) >= body->count &&
-	    field(body, 0, 1).number + field(body, 0, 2).number > 0)
+	if (corner_is_no_time && !string_equal(corner.text, field(grid, 1, 1).text) &&
+	    side.numbered && width(grid, 0) >= grid->count &&
+	    field(grid, 0, 1).number + field(grid, 0, 2).number > 0)
 		return YES;
 	if (top.count != side.count || !(top.named || top.numbered) ||
 	    !(side.named || side.numbered))
 		return NO;
 	if (top.named || side.named)
 		return YES;
-	for (uint32_t i = 1; i < body->count; i++)
-		if (field(body, 0, i).number != field(body, i, 0).number)
+	for (uint32_t i = 1; i < grid->count; i++)
+		if (field(grid, 0, i).number != field(grid, i, 0).number)
 			return NO;
 	if (top.has_low_number ||
-	    (field(body, 1, 2).number == 0) != (field(body, 2, 1).number == 0))
+	    (field(grid, 1, 2).number == 0) != (field(grid, 2, 1).number == 0))
 		return YES;
 	if (!corner_is_no_time)
 		return NO;
 	if (top.consecutive && top.count >= HEADING_RUN)
 		return YES;
 	return top.rising &&
-		field(body, 0, 2).number <= field(body, 0, 1).number + LONGEST_CPU_STEP ?
+		field(grid, 0, 2).number <= field(grid, 0, 1).number + LONGEST_CPU_STEP ?
 	    UNCLEAR :
 	    NO;
 }
 
 static bool
-drop_headings(struct matrix_body *body, const char **note, struct error *error)
+drop_headings(struct grid *grid, const char **note, struct error *error)
 {
-	const struct heading_shape top = heading_shape(body, true, 0);
-	const enum heading_guess both = has_both_headings(body);
+	const struct heading_shape top = heading_shape(grid, true, 0);
+	const enum heading_guess both = has_both_headings(grid);
 	const bool has_top = both == YES || top.named ||
-	    (top.numbered && top.rising && top.count + 1 == body->count);
+	    (top.numbered && top.rising && top.count + 1 == grid->count);
 
 	if (both == UNCLEAR)
 		return fail_input(error,
 		    "%s:%zu: the first row is ambiguous; write 'cpu' in its first field if it "
 		    "holds CPU numbers, or 0 if it holds latencies",
-		    body->path, body->rows[0].line);
-	body->rows += has_top;
-	body->count -= has_top;
+		    grid->path, grid->rows[0].line);
+	grid->rows += has_top;
+	grid->count -= has_top;
 	/* Where spaces align the columns, the top row has no field above these. */
-	const struct heading_shape side = heading_shape(body, false, 0);
+	const struct heading_shape side = heading_shape(grid, false, 0);
 	const bool has_side = both == YES || side.named ||
 	    (side.numbered && side.rising &&
 		((side.consecutive && side.has_low_number && side.count >= HEADING_RUN) ||
-		    (width(body, 0) == body->count + 1 && !has_own_times(body))));
+		    (width(grid, 0) == grid->count + 1 && !has_own_times(grid))));
 
 	if (has_top || has_side)
 		*note = "the matrix has headings, which are ignored: its CPUs are numbered from 0, "
 			"in order";
-	body->first_column = has_side;
+	grid->first_column = has_side;
 	return true;
 }
 
 /* Whether it is a lower triangle with no trailing separators, and `first_width` fields in row 0. */
 static bool
-is_triangle(const struct matrix_body *body, uint32_t first_width)
+is_triangle(const struct grid *grid, uint32_t first_width)
 {
-	for (uint32_t i = 0; i < body->count; i++)
-		if (width(body, i) != i + first_width)
+	for (uint32_t i = 0; i < grid->count; i++)
+		if (width(grid, i) != i + first_width)
 			return false;
 	return true;
 }
 
 static bool
-check_square(const struct matrix_body *body, struct error *error)
+check_square(const struct grid *grid, struct error *error)
 {
 	/* The first row may be the one with the wrong width. */
-	const uint32_t usual = width(body, body->count > 2 && width(body, 1) == width(body, 2));
+	const uint32_t usual = width(grid, grid->count > 2 && width(grid, 1) == width(grid, 2));
 	bool last_is_empty = true;
 
-	for (uint32_t i = 0; i < body->count; i++) {
-		if (width(body, i) != usual)
+	for (uint32_t i = 0; i < grid->count; i++) {
+		if (width(grid, i) != usual)
 			return fail_input(error,
 			    "%s:%zu: the matrix is ragged: this row has %" PRIu32
 			    " fields, and others have %" PRIu32,
-			    body->path, body->rows[i].line, width(body, i), usual);
-		last_is_empty &= field(body, i, body->count).number == 0;
+			    grid->path, grid->rows[i].line, width(grid, i), usual);
+		last_is_empty &= field(grid, i, grid->count).number == 0;
 	}
-	if (usual != body->count && (usual != body->count + 1 || !last_is_empty))
+	if (usual != grid->count && (usual != grid->count + 1 || !last_is_empty))
 		return fail_input(error,
 		    "%s:%zu: the matrix is not square: it has %" PRIu32 " rows of %" PRIu32
 		    " fields",
-		    body->path, body->rows[body->count - 1].line, body->count, usual);
-	return (field(body, 0, 1).number > 0 && field(body, 1, 0).number > 0) ||
-	    has_own_times(body) ||
+		    grid->path, grid->rows[grid->count - 1].line, grid->count, usual);
+	return (field(grid, 0, 1).number > 0 && field(grid, 1, 0).number > 0) ||
+	    has_own_times(grid) ||
 	    fail_input(error,
 		"%s:%zu: the diagonal is ambiguous: its values are too large to be a CPU's latency "
 		"to itself; empty it, or add the missing row and column",
-		body->path, body->rows[0].line);
+		grid->path, grid->rows[0].line);
 }
 
 /* Anything may stand on the diagonal, which is `shift` fields to the right. */
 static bool
-check_latencies(const struct matrix_body *body, uint32_t shift, struct error *error)
+check_latencies(const struct grid *grid, uint32_t shift, struct error *error)
 {
-	for (uint32_t i = 0; i < body->count; i++) {
-		for (uint32_t j = 0; j < width(body, i); j++) {
-			const struct grid_field at = field(body, i, j);
+	for (uint32_t i = 0; i < grid->count; i++) {
+		for (uint32_t j = 0; j < width(grid, i); j++) {
+			const struct grid_field at = field(grid, i, j);
 
-			if ((j == i + shift && (width(body, i) > 1 || !isnan(at.number))) ||
+			if ((j == i + shift && (width(grid, i) > 1 || !isnan(at.number))) ||
 			    at.number == 0 ||
 			    (at.number >= LEAST_LATENCY_NS && at.number <= MOST_LATENCY_NS))
 				continue;
 			return fail_input(error,
 			    "%s:%zu: '%.40s' is not a latency of %d to %d ns; the file takes no "
 			    "units, and a title needs '# ' before it",
-			    body->path, body->rows[i].line, at.text, LEAST_LATENCY_NS,
+			    grid->path, grid->rows[i].line, at.text, LEAST_LATENCY_NS,
 			    MOST_LATENCY_NS);
 		}
 	}
@@ -373,26 +357,26 @@ check_latencies(const struct matrix_body *body, uint32_t shift, struct error *er
 
 /* `shift` is 1 if the first CPU, whose row would be blank, has none. */
 static bool
-fill(struct matrix *matrix, const struct matrix_body *body, uint32_t shift, struct error *error)
+fill(struct matrix *matrix, const struct grid *grid, uint32_t shift, struct error *error)
 {
 	const bool is_upper =
-	    field(body, body->count - 1, 0).number == 0 && field(body, 0, 1).number > 0;
+	    field(grid, grid->count - 1, 0).number == 0 && field(grid, 0, 1).number > 0;
 
 	for (uint32_t i = 1; i < matrix->size; i++) {
 		for (uint32_t j = 0; j < i; j++) {
-			const float lower = field(body, i - shift, j).number;
-			const float upper = field(body, j, i).number;
+			const float lower = field(grid, i - shift, j).number;
+			const float upper = field(grid, j, i).number;
 
 			if (lower + upper == 0)
 				return fail_input(error,
 				    "%s:%zu: there is no latency between CPUs %" PRIu32
 				    " and %" PRIu32,
-				    body->path, body->rows[is_upper ? j : i - shift].line, j, i);
+				    grid->path, grid->rows[is_upper ? j : i - shift].line, j, i);
 			if (lower > 0 && upper > 0 && (lower > 3 * upper || upper > 3 * lower))
 				return fail_input(error,
 				    "%s:%zu: CPUs %" PRIu32 " and %" PRIu32
 				    " are %g ns apart one way, and %g the other",
-				    body->path, body->rows[i].line, j, i, (double)lower,
+				    grid->path, grid->rows[i].line, j, i, (double)lower,
 				    (double)upper);
 			*matrix_at(matrix, i, j) =
 			    lower > 0 && upper > 0 ? (lower + upper) / 2 : lower + upper;
@@ -403,47 +387,45 @@ fill(struct matrix *matrix, const struct matrix_body *body, uint32_t shift, stru
 }
 
 static bool
-interpret(struct matrix *matrix, struct matrix_body body, struct error *error)
+interpret(struct matrix *matrix, struct grid grid, struct error *error)
 {
 	const char *note = NULL;
 
 	/* A spreadsheet may save empty rows below the matrix. */
 	while (
-	    body.count > 0 && body.count > width(&body, 0) && is_empty_row(&body, body.count - 1))
-		body.count--;
-	if (body.count > 1 && !drop_headings(&body, &note, error))
+	    grid.count > 0 && grid.count > width(&grid, 0) && is_empty_row(&grid, grid.count - 1))
+		grid.count--;
+	if (grid.count > 1 && !drop_headings(&grid, &note, error))
 		return false;
-	if (body.count < 2)
+	if (grid.count < 2)
 		return fail_input(
-		    error, "%s:1: a matrix needs a row for each of 2 CPUs or more", body.path);
-	const bool triangle = is_triangle(&body, 1);
-	const uint32_t shift = triangle && !has_own_times(&body);
+		    error, "%s:1: a matrix needs a row for each of 2 CPUs or more", grid.path);
+	const bool triangle = is_triangle(&grid, 1);
+	const uint32_t shift = triangle && !has_own_times(&grid);
 
-	if (!check_latencies(&body, shift, error) ||
-	    !(triangle || is_triangle(&body, 0) || check_square(&body, error)))
+	if (!check_latencies(&grid, shift, error) ||
+	    !(triangle || is_triangle(&grid, 0) || check_square(&grid, error)))
 		return false;
-	if (body.count + shift > LARGEST_MATRIX)
-		return fail_input(error, "%s: the matrix has over %d CPUs, which is the limit",
-		    body.path, LARGEST_MATRIX);
-	*matrix = matrix_new(body.count + shift);
-	matrix->note = note == NULL && triangle && shift == 0 && field(&body, 0, 0).number > 0 ?
+	if (grid.count + shift > LARGEST_MATRIX)
+		return fail_too_large(error) || fail_within(error, "%s", grid.path);
+	*matrix = matrix_new(grid.count + shift);
+	matrix->note = note == NULL && triangle && shift == 0 && field(&grid, 0, 0).number > 0 ?
 	    "each row's last figure is taken as that CPU's latency to itself" :
 	    note;
-	return fill(matrix, &body, shift, error);
+	return fill(matrix, &grid, shift, error);
 }
 
 bool
 matrix_read(struct matrix *matrix, FILE *file, const char *path, struct error *error)
 {
-	struct grid grid;
+	struct grid grid = {.path = path};
+	const bool ok = grid_read(&grid, file, error) && interpret(matrix, grid, error);
 
-	*matrix = (struct matrix){0};
-	const bool ok = grid_read(&grid, file, path, error) &&
-	    interpret(matrix, (struct matrix_body){grid.rows, grid.count, 0, path}, error);
-
-	if (!ok)
-		free(matrix->ns);
-	grid_free(&grid);
+	each_item (struct grid_row, row, grid.rows, grid.count) {
+		free(row->text);
+		free(row->fields);
+	}
+	free(grid.rows);
 	return ok;
 }
 

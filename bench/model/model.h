@@ -1,6 +1,7 @@
 /*
  * The many-core model, as cli/ sees it: the machines that it can simulate, their costs and latency
  * matrices, and the measuring of those on this machine. simulator.h runs threads on a machine.
+ * Machines and matrices are kept until exit.
  */
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
@@ -20,7 +21,7 @@ enum { NEAREST_CORE_NS = 15 };
 
 struct matrix {
 	uint32_t size;
-	float *ns;        /* symmetric, with 0 on the diagonal; the owner frees it */
+	float *ns;        /* symmetric, with 0 on the diagonal */
 	const char *note; /* tells of a choice that was made in reading it; or NULL */
 };
 
@@ -42,18 +43,21 @@ matrix_at(const struct matrix *matrix, uint32_t row, uint32_t column)
 #define COSTS_VARIABLE "LOCKBENCH_MODEL_COSTS"
 #define GENERAL_COSTS "general"
 
-/* The first so many fields of COSTS_RECORD can be set by name. */
-enum { COST_COUNT = 7 };
-enum { MOST_COST_NS = 1000000, WHAT_IF_COUNT = 4 };
+/* The costs that can be set by name, in the order of costs_set(). */
+#define COST_NAMES \
+	"atomic_ns", "hint_ns", "directory_ns", "keep_ns", "syscall_ns", "wake_ns", "resume_ns"
+enum { COST_COUNT = 7, MOST_COST_NS = 1000000, WHAT_IF_COUNT = 4 };
 
 struct strings costs_families(void);
 /* Goes by the CPU's maker alone, which is enough once the hint and the atomic are measured. */
 const char *costs_family_like(const char *cpu_name);
 bool costs_of_family(struct costs *, const char *family, struct error *);
-const char *cost_name(size_t cost);
 bool cost_parse(const char *text, double *ns, struct error *);
-/* A cost that the user gives counts as known, which narrows the error band. */
-void costs_set(struct costs *, size_t cost, double ns);
+/*
+ * A cost that the user gives counts as known, which narrows the error band. Changing a fitted cost,
+ * or any cost just to see what happens, means that the quoted errors no longer apply.
+ */
+void costs_set(struct costs *, size_t cost, double ns, bool is_what_if);
 bool costs_apply_variable(struct costs *, struct error *);
 /*
  * Other costs that are just as plausible, for the error band. Over the WHAT_IF_COUNT sets, each
@@ -66,16 +70,14 @@ struct costs costs_what_if(const struct costs *, size_t what_if, double *latency
 /* What two CPUs share. A cluster is the cores around one last-level cache. */
 enum level { SAME_CORE, SAME_CLUSTER, SAME_PACKAGE, SAME_MACHINE, LEVEL_COUNT };
 
-/* Zeroed, it can be freed. */
 struct model_machine {
-	char *name, *source, *caveat; /* the last two may be NULL */
-	struct cpu *cpus;             /* by number */
+	const char *name, *source, *caveat; /* the last two may be NULL */
+	struct cpu *cpus;                   /* by number */
 	uint32_t cpu_count;
 	double level_ns[LEVEL_COUNT]; /* used if there is no matrix */
 	struct matrix matrix;
 	uint64_t fstat_ns;
 	struct costs costs;
-	double latency_scale; /* 1, except with costs_what_if() */
 };
 
 enum { USUAL_FSTAT_NS = 500 };
@@ -87,15 +89,13 @@ bool model_machine_load(struct model_machine *, const char *name, struct error *
 /* Reads a machine file, and closes the stream. */
 bool model_machine_read(struct model_machine *, FILE *, const char *path, struct error *);
 bool model_machine_load_matrix(struct model_machine *, const char *path, struct error *);
-void model_machine_add_caveat(struct model_machine *, const char *);
 double model_latency_ns(const struct model_machine *, uint32_t from, uint32_t to);
 struct topology model_topology(const struct model_machine *);
 struct machine_facts model_facts(const struct model_machine *);
-void model_machine_free(struct model_machine *);
 
 /* infer_topology.c */
 
-/* Finds the cores, clusters and packages in the matrix, which the machine then owns. */
+/* Finds the cores, clusters and packages in the matrix. */
 void model_machine_of_matrix(struct model_machine *, struct matrix, const char *name);
 /* Overrides the number of packages that was found. */
 bool model_machine_set_packages(struct model_machine *, uint32_t packages, struct error *);
@@ -121,14 +121,8 @@ struct host_latencies {
 	size_t unsteady_pairs; /* whose passes disagreed */
 };
 
-/* As in struct costs. The three of the futex are NAN on a system without one. */
-struct host_costs {
-	double atomic_ns, syscall_ns, wake_ns, resume_ns, fstat_ns;
-};
-
-/* Free the matrix even if this fails. */
 bool host_latencies_measure(struct host_latencies *, struct error *);
-/* The topology must have two CPUs that threads can be pinned to. */
-bool host_costs_measure(struct host_costs *, const struct topology *, struct error *);
+/* Adds the costs as lines of a machine file. Threads must be able to pin to 2 CPUs. */
+bool host_costs_measure(struct text *, const struct topology *, double hint_ns, struct error *);
 
 #endif

@@ -1,27 +1,24 @@
 /* Takes one sample on a simulated machine, and repeats it with other costs to get its band. */
 #include "model/backend.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "measure/job.h"
 #include "model/simulator.h"
 
 /* The time of the loop's own instructions. It is an estimate, not fitted to measurements. */
 static const uint64_t LOOP_NS = 1;
-/* A window holds at least this many operations for each thread. A warm-up is a fifth of a window.
- */
+/* A window has at least so many operations for each thread. A warm-up is a fifth of a window. */
 enum { OPS_PER_THREAD = 20, WARM_UP_DIVISOR = 5 };
 /* With many threads this total is enough, since a figure's noise depends on the total. */
 enum { ENOUGH_ACQUISITIONS = 1200 };
 /* A window also spans 20 of the lock's longest pauses, but need not exceed 20 ms for that. */
 static const double PAUSES_A_WINDOW = 20, LONGEST_FOR_PAUSES_NS = 20e6;
 /* A what-if repeats the sample with other costs. It only sets a band's width, so it is shorter. */
-enum { WHAT_IF_DIVISOR = 5 };
-/* The spread of a figure that no cost affects: clock rates vary, and SMT siblings slow each other.
- */
+static const double WHAT_IF_LENGTH = 0.2;
+enum { USUAL_COSTS = WHAT_IF_COUNT };
+/* The spread where no cost matters, since clock rates vary and SMT siblings slow each other. */
 static const double UNTIMED_SPREAD = 0.1;
 /* How a real kernel schedules sleepers moves a figure by this much, whatever its calls cost. */
 static const double SLEEPING_SPREAD = 0.5;
@@ -71,12 +68,11 @@ weight_of(double length)
 	return length + 1.0 / WARM_UP_DIVISOR;
 }
 
-/* Progress is measured in the simulator's steps, whose rate is steady once all threads have
- * started. */
+/* Progress is counted in the simulator's steps, whose rate is steady once all threads run. */
 static void
 report_share(void)
 {
-	const double steps = (double)simulator_counts().steps;
+	const double steps = (double)simulation.counts.steps;
 	const double steps_to_start = (double)sample.all_started.counts.steps;
 	const double done = windows_between(sample.all_started, sample.latest) * sample.length /
 	    weight_of(sample.length);
@@ -98,7 +94,7 @@ window_poll_simulated(struct thread_state *thread_state)
 
 	model_delay(LOOP_NS);
 	const double time_ns = simulator_catch_up();
-	const struct checkpoint now = {time_ns, ++sample.ops, simulator_counts()};
+	const struct checkpoint now = {time_ns, ++sample.ops, simulation.counts};
 
 	sample.latest = now;
 	if (sample.started_threads < window->threads) {
@@ -145,70 +141,77 @@ fill_traffic(struct measurement *measured)
 	    (double)(to->transfers[LOCK_TRAFFIC] - from->transfers[LOCK_TRAFFIC]);
 	measured->data_transfers =
 	    (double)(to->transfers[DATA_TRAFFIC] - from->transfers[DATA_TRAFFIC]);
-	measured->model_steps = (double)simulator_counts().steps;
+	measured->model_steps = (double)simulation.counts.steps;
 	measured->may_sleep |= to->sleeps > 0;
 }
 
 static bool
-answer_after(
-    enum simulation_end ending, struct answer *answer, struct arena *arena, struct error *error)
+run_job(struct answer *answer, struct arena *arena, struct error *error)
 {
-	if (ending == ENDED_HUNG) {
+	struct job *const job = &sample.job;
+	const uint32_t threads = simulation.thread_count;
+	struct thread_state *const states = arena_keep(
+	    &simulation.arena, alloc_aligned_zeroed(ISOLATION_BYTES, threads * sizeof(*states)));
+	struct thread_state **const thread_states =
+	    new_for_simulation(struct thread_state *, threads);
+
+	for (uint32_t i = 0; i < threads; i++)
+		thread_states[i] = &states[i];
+	bool ready = job_set_up(job, thread_states);
+
+	for (uint32_t i = 0; ready && i < threads; i++)
+		ready =
+		    job_set_up_thread(job, i, simulation.machine->cpus[simulation.cpus[i]].node);
+	if (ready && job_makes_no_lock(job))
+		return fail_input(error,
+		    "the model can't run %s: it makes no lock, and the model doesn't see a "
+		    "workload's own atomics; use 'lockbench run'",
+		    job->request.scenario.workload);
+	if (ready)
+		simulator_run();
+	if (simulation.ending == ENDED_HUNG) {
 		answer->failure = "hung";
 		answer->last = true;
 		return true;
 	}
-	if (ending == ENDED_REFUSED)
-		return fail_input(error, "the model can't run %s: %s", simulator_refusal().lock,
-		    simulator_refusal().cause);
-	if (ending == ENDED_WITHOUT_STACKS)
-		return fail_environment(
-		    error, "cannot make stacks for the simulated threads: %s", strerror(errno));
-	if (!job_fill_answer(&sample.job, true, answer, arena, error))
+	if (simulation.ending == ENDED_IN_ERROR ||
+	    !job_fill_answer(job, true, answer, arena, error))
 		return false;
 	if (answer->failure == NULL) {
 		fill_traffic(&answer->measured);
-		job_free(&sample.job);
+		job_free(job);
 	}
 	return true;
 }
 
+/* `what_if` picks a set of other costs, or is USUAL_COSTS. */
 static bool
-simulate_once(struct worker *worker, const struct model_machine *machine,
-    const struct request *request, double length, struct answer *answer, struct error *error)
+simulate_once(struct worker *worker, const struct request *request, size_t what_if,
+    struct answer *answer, struct error *error)
 {
-	const uint32_t *const cpus = worker->cpus;
-	const uint32_t threads = request->threads;
+	const struct model_machine *const machine = worker->backend->machine;
 
 	memset(&sample, 0, sizeof(sample));
-	sample.length = length;
+	sample.length = what_if == USUAL_COSTS ? 1 : WHAT_IF_LENGTH;
 	if (!job_prepare(&sample.job, worker, request, error))
 		return false;
-	struct thread_state *const states =
-	    alloc_aligned_zeroed(ISOLATION_BYTES, threads * sizeof(*states));
-	struct thread_state **const thread_states = new_array(struct thread_state *, threads);
-
-	for (uint32_t i = 0; i < threads; i++)
-		thread_states[i] = &states[i];
-	const struct simulation simulation = {
-	    machine, cpus, threads, request->seed, run_thread, report_share};
-
-	simulator_begin(&simulation);
-	bool ready = job_set_up(&sample.job, thread_states);
-
-	for (uint32_t i = 0; ready && i < threads; i++)
-		ready = job_set_up_thread(&sample.job, i, machine->cpus[cpus[i]].node);
-	const bool ok = ready && job_makes_no_lock(&sample.job) ?
-	    fail_input(error,
-		"the model can't run %s: it makes no lock, and the model doesn't see a workload's "
-		"own atomics; use 'lockbench run'",
-		request->scenario.workload) :
-	    answer_after(ready ? simulator_run() : ENDED_WELL, answer, &worker->arena, error);
+	simulation = (struct simulation){.machine = machine,
+	    .costs = machine->costs,
+	    .latency_scale = 1,
+	    .cpus = worker->cpus,
+	    .thread_count = request->threads,
+	    .random = random_stream(request->seed, UINT64_MAX),
+	    .work = run_thread,
+	    .on_progress = report_share,
+	    .error = error};
+	if (what_if != USUAL_COSTS)
+		simulation.costs =
+		    costs_what_if(&machine->costs, what_if, &simulation.latency_scale);
+	simulator_begin();
+	const bool ok = run_job(answer, &worker->arena, error);
 
 	simulator_end();
-	free(thread_states);
-	free(states);
-	request_progress.done += weight_of(length);
+	request_progress.done += weight_of(sample.length);
 	return ok;
 }
 
@@ -219,7 +222,7 @@ simulate_once(struct worker *worker, const struct model_machine *machine,
  * may also stand idle while one wakes, so only their time away from the lock is certain.
  */
 static double
-least_spread(const struct costs *costs, const struct request *request)
+least_spread(const struct request *request)
 {
 	const double wall_ns = sample.closed.time_ns - sample.opened.time_ns;
 	const double delays_ns = sample.closed.counts.delays_ns - sample.opened.counts.delays_ns;
@@ -229,7 +232,7 @@ least_spread(const struct costs *costs, const struct request *request)
 	    fmax(delays_ns - thinking_ns, delays_ns / request->threads) / wall_ns;
 	const bool slept = sample.closed.counts.sleeps > sample.opened.counts.sleeps;
 
-	return fmax((1 - explained) * log(costs->transfer_doubt),
+	return fmax((1 - explained) * log(simulation.costs.transfer_doubt),
 	    slept ? (1 - thinking_ns / request->threads / wall_ns) * SLEEPING_SPREAD : 0);
 }
 
@@ -237,26 +240,22 @@ bool
 simulate_sample(struct worker *worker, const struct request *request, struct answer *answer,
     struct error *error)
 {
-	const struct model_machine *const machine = worker->backend->machine;
 	const size_t what_ifs = request->instrument == INSTRUMENT_NONE ? WHAT_IF_COUNT : 0;
-	const double length = 1.0 / WHAT_IF_DIVISOR;
 	struct measurement *const usual = &answer->measured;
 	double squares = 0;
 
 	request_progress.done = 0;
-	request_progress.whole = weight_of(1) + (double)what_ifs * weight_of(length);
-	if (!simulate_once(worker, machine, request, 1, answer, error))
+	request_progress.whole = weight_of(1) + (double)what_ifs * weight_of(WHAT_IF_LENGTH);
+	if (!simulate_once(worker, request, USUAL_COSTS, answer, error))
 		return false;
 	/* It has no effect here, but every sample records one. */
 	usual->code_offset = request->code_offset;
-	const double least = least_spread(&machine->costs, request);
+	const double least = least_spread(request);
 
 	for (size_t i = 0; i < what_ifs && answer->failure == NULL; i++) {
-		struct model_machine other = *machine;
 		struct answer what_if = answer_new();
 
-		other.costs = costs_what_if(&machine->costs, i, &other.latency_scale);
-		if (!simulate_once(worker, &other, request, length, &what_if, error))
+		if (!simulate_once(worker, request, i, &what_if, error))
 			return false;
 		if (what_if.failure != NULL || what_if.finding != NULL) {
 			*answer = what_if;

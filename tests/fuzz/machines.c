@@ -18,11 +18,10 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (matrix_read(&matrix, fmemopen(copy, size, "r"), "input", &error)) {
 		model_machine_of_matrix(&machine, matrix, "input");
 		model_facts(&machine);
-		model_machine_free(&machine);
 	}
 	if (model_machine_read(&machine, fmemopen(copy, size, "r"), "input", &error))
 		model_facts(&machine);
-	model_machine_free(&machine);
+	arena_free(&until_exit);
 	free(copy);
 	return 0;
 }

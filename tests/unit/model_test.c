@@ -48,7 +48,6 @@ TEST(every_form_of_a_matrix_reads_alike)
 
 		assert_string_equal(csv, ",,\n10.5,,\n20.0,30.0,\n");
 		free(csv);
-		free(matrix.ns);
 	}
 }
 
@@ -93,7 +92,6 @@ TEST(latencies_are_not_taken_for_headings_or_a_diagonal)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		assert_true(read_matrix(cases[i].text, &matrix, &error));
 		assert_int_equal(matrix.size, cases[i].size);
-		free(matrix.ns);
 	}
 }
 
@@ -142,8 +140,6 @@ TEST(a_noisy_matrix_gives_back_its_machine)
 		model_machine_of_matrix(&inferred, matrix, "noisy");
 		check_shape(&described, shapes[i].cores, shapes[i].clusters);
 		check_shape(&inferred, shapes[i].cores, shapes[i].clusters);
-		model_machine_free(&described);
-		model_machine_free(&inferred);
 	}
 }
 
@@ -162,7 +158,6 @@ TEST(noise_makes_no_siblings_among_a_few_cores)
 		assert_true(read_matrix(cases[i].text, &matrix, &error));
 		model_machine_of_matrix(&machine, matrix, "few");
 		check_shape(&machine, cases[i].cores, 1);
-		model_machine_free(&machine);
 	}
 }
 
@@ -178,7 +173,6 @@ matrix_of_description(const char *text)
 	for (uint32_t a = 0; a < matrix.size; a++)
 		for (uint32_t b = 0; b < matrix.size; b++)
 			*matrix_at(&matrix, a, b) = (float)model_latency_ns(&machine, a, b);
-	model_machine_free(&machine);
 	return matrix;
 }
 
@@ -208,7 +202,6 @@ TEST(no_one_stray_reading_changes_cores_or_packages)
 
 			assert_int_equal(topology.core_count, shapes[shape].cores);
 			topology_free(&topology);
-			model_machine_free(&machine);
 		}
 	}
 }
@@ -227,7 +220,6 @@ TEST(tiles_are_no_packages_unless_the_user_says_so)
 	assert_false(model_machine_set_packages(&machine, 3, &error));
 	assert_true(model_machine_set_packages(&machine, 4, &error));
 	check_packages(&machine, 4);
-	model_machine_free(&machine);
 }
 
 TEST(published_matrices_give_their_cores_and_clusters)
@@ -252,7 +244,6 @@ TEST(published_matrices_give_their_cores_and_clusters)
 		model_machine_of_matrix(&machine, matrix, path);
 		check_shape(&machine, shapes[i].cores, shapes[i].clusters);
 		check_packages(&machine, shapes[i].packages);
-		model_machine_free(&machine);
 		free(path);
 	}
 }
@@ -278,7 +269,6 @@ TEST(a_bad_description_names_its_fault)
 		assert_false(model_machine_load(
 		    &machine, scratch_file(cases[i][0], strlen(cases[i][0])), &error));
 		assert_contains(error.message, cases[i][1]);
-		model_machine_free(&machine);
 	}
 }
 
