@@ -76,8 +76,5 @@ choose(const char *noun, const char *typed, const char *const *names, size_t cou
 	struct text all = {0};
 	for (size_t i = 0; i < count; i++)
 		text_add_item(&all, ", ", "%s", names[i]);
-	error_set(error, ERROR_INPUT, "unknown %s '%.80s'; choose from %s", noun, typed,
-	    count > 0 ? all.chars : "nothing");
-	free(all.chars);
-	return false;
+	return fail_input(error, "unknown %s '%.80s'; choose from %s", noun, typed, count > 0 ? text_keep(&all) : "nothing");
 }

@@ -5,14 +5,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "base/text.h"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
@@ -80,11 +78,10 @@ command_start(struct child *child, char *const *argv, const char *input, struct 
 
 /* Reads both pipes together until they close, since the child may be blocked on either. */
 static bool
-copy_outputs(const struct child *child, FILE *const *copies)
+read_outputs(const struct child *child, struct text *texts)
 {
 	struct pollfd pipes[CHILD_OUTPUT_COUNT] = {{.fd = child->outputs[0], .events = POLLIN},
 	    {.fd = child->outputs[1], .events = POLLIN}};
-	char bytes[BUFSIZ];
 
 	while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
 		const int ready = poll(pipes, CHILD_OUTPUT_COUNT, -1);
@@ -94,10 +91,9 @@ copy_outputs(const struct child *child, FILE *const *copies)
 		for (int i = 0; ready > 0 && i < CHILD_OUTPUT_COUNT; i++) {
 			if (pipes[i].revents == 0)
 				continue;
-			const ssize_t count = read(pipes[i].fd, bytes, sizeof(bytes));
+			const ssize_t count = read_more(pipes[i].fd, &texts[i]);
 
-			if (count < 0 ||
-			    fwrite(bytes, 1, (size_t)count, copies[i]) != (size_t)count)
+			if (count < 0)
 				return false;
 			if (count == 0)
 				pipes[i].fd = -1;
@@ -106,39 +102,28 @@ copy_outputs(const struct child *child, FILE *const *copies)
 	return true;
 }
 
-static bool
-fail_lost_child(const struct child *child, struct error *error)
-{
-	return fail_environment(error, "lost %s: %s", child->name, strerror(errno));
-}
-
 bool
 command_finish(struct child *child, struct command_result *result, struct error *error)
 {
-	size_t messages_length;
-	FILE *const copies[CHILD_OUTPUT_COUNT] = {
-	    allocated(open_memstream(&result->output, &result->output_length)),
-	    allocated(open_memstream(&result->messages, &messages_length))};
-	bool ok = copy_outputs(child, copies) || fail_lost_child(child, error);
+	struct text texts[CHILD_OUTPUT_COUNT] = {{0}};
+	int cause = read_outputs(child, texts) ? 0 : errno;
 	int status = 0;
 
 	close_all(child->outputs, CHILD_OUTPUT_COUNT);
 	while (waitpid(child->pid, &status, 0) < 0) {
 		if (errno != EINTR) {
-			ok = fail_lost_child(child, error);
+			cause = errno;
 			break;
 		}
 	}
-	for (int i = 0; i < CHILD_OUTPUT_COUNT; i++)
-		ok = (fclose(copies[i]) == 0 || fail_lost_child(child, error)) && ok;
-	if (!ok) {
-		command_result_free(result);
-		return false;
-	}
+	result->output_length = texts[0].length;
+	result->output = text_take(&texts[0]);
+	result->messages = string_trim(text_take(&texts[1]));
 	result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 	result->succeeded = result->status == 0;
-	string_trim(result->messages);
-	return true;
+	if (cause != 0)
+		command_result_free(result);
+	return cause == 0 || fail_environment(error, "lost %s: %s", child->name, strerror(cause));
 }
 
 bool
@@ -160,18 +145,16 @@ command_result_free(struct command_result *result)
 const char *
 command_in_path(const char *name)
 {
-	struct strings folders = strings_split(string_or(getenv("PATH"), "/bin:/usr/bin"), ':');
-	const char *found = NULL;
+	const struct strings folders = strings_keep(strings_split(string_or(getenv("PATH"), "/bin:/usr/bin"), ':'));
 
-	for (size_t i = 0; found == NULL && i < folders.count; i++) {
+	for (size_t i = 0; i < folders.count; i++) {
 		const char *const file = string_kept(
 		    "%s/%s", folders.items[i][0] != '\0' ? folders.items[i] : ".", name);
 
 		if (access(file, X_OK) == 0 && !is_directory(file))
-			found = file;
+			return file;
 	}
-	strings_free(&folders);
-	return found;
+	return NULL;
 }
 
 bool
@@ -189,12 +172,9 @@ command_exists(const char *name, struct error *error)
 bool
 command_ran_out_of_space(const struct command_result *result)
 {
-	static const int causes[] = {ENOSPC, EDQUOT, EFBIG};
-	bool found = false;
-
-	for (size_t i = 0; i < COUNT_OF(causes); i++)
-		found = found || strstr(result->messages, strerror(causes[i])) != NULL;
-	return found;
+	return strstr(result->messages, strerror(ENOSPC)) != NULL ||
+	    strstr(result->messages, strerror(EDQUOT)) != NULL ||
+	    strstr(result->messages, strerror(EFBIG)) != NULL;
 }
 
 char *

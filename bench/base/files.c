@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
 
 bool
 write_all(int fd, const char *bytes, size_t count)
@@ -29,29 +28,34 @@ write_all(int fd, const char *bytes, size_t count)
 	return true;
 }
 
+ssize_t
+read_more(int fd, struct text *text)
+{
+	enum { LEAST_ROOM = 1024 };
+	ssize_t count;
+
+	if (text->capacity < text->length + LEAST_ROOM) {
+		text->capacity = 2 * text->length + LEAST_ROOM;
+		text->chars = allocated(realloc(text->chars, text->capacity));
+	}
+	do
+		count = read(fd, text->chars + text->length, text->capacity - text->length - 1);
+	while (count < 0 && errno == EINTR);
+	text->length += count > 0 ? (size_t)count : 0;
+	text->chars[text->length] = '\0';
+	return count;
+}
+
 char *
 read_all(int fd, size_t *length)
 {
-	size_t used = 0, capacity = 256;
-	char *bytes = new_array(char, capacity);
+	struct text all = {0};
 
-	for (;;) {
-		const ssize_t count = read(fd, bytes + used, capacity - used - 1);
-
-		if (count < 0 && errno == EINTR)
-			continue;
-		if (count <= 0)
-			break;
-		used += (size_t)count;
-		if (used + 1 == capacity) {
-			capacity *= 2;
-			bytes = allocated(realloc(bytes, capacity));
-		}
-	}
-	bytes[used] = '\0';
+	while (read_more(fd, &all) > 0)
+		continue;
 	if (length != NULL)
-		*length = used;
-	return bytes;
+		*length = all.length;
+	return all.chars;
 }
 
 char *
@@ -85,12 +89,11 @@ cannot_write(const char *path, struct error *error)
 	    is_standard_output(path) ? "the output" : path, strerror(errno));
 }
 
-static char *
+/* The result is kept until exit. */
+static const char *
 follow_links(const char *path)
 {
-	char *const target = realpath(path, NULL);
-
-	return target != NULL ? target : string_copy(path);
+	return string_or(keep(realpath(path, NULL)), path);
 }
 
 static mode_t
@@ -109,30 +112,22 @@ mode_to_keep(const char *path)
 int
 draft_open(const char *path, char **draft)
 {
-	char *const target = follow_links(path);
-	const mode_t mode = mode_to_keep(target);
+	const mode_t mode = mode_to_keep(path);
 
-	*draft = string_format("%s.part-XXXXXX", target);
+	*draft = string_format("%s.part-XXXXXX", follow_links(path));
 	const int fd = mkstemp(*draft);
-	const int cause = errno;
 
 	if (fd >= 0) {
 		fchmod(fd, mode);
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	}
-	free(target);
-	errno = cause;
 	return fd;
 }
 
 bool
 draft_publish(const char *draft, const char *path, struct error *error)
 {
-	char *const target = follow_links(path);
-	const bool ok = rename(draft, target) == 0 || cannot_write(path, error);
-
-	free(target);
-	return ok;
+	return rename(draft, follow_links(path)) == 0 || cannot_write(path, error);
 }
 
 /* A network file system may report a full disk only at the close. */
@@ -270,16 +265,16 @@ temporary_directory(void)
 int
 open_scratch_file(void)
 {
-	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
+	char path[PATH_MAX];
+
+	/* If this cuts the name short, mkstemp() refuses it. */
+	snprintf(path, sizeof(path), "%s/lockbench.XXXXXX", temporary_directory());
 	const int fd = mkstemp(path);
-	const int cause = errno;
 
 	if (fd >= 0) {
 		unlink(path);
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	}
-	free(path);
-	errno = cause;
 	return fd;
 }
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
 
 static const char UTF8_BOM[] = "\xef\xbb\xbf";
 

@@ -218,8 +218,7 @@ format_one_decimal(double number)
 struct phrase
 format_two_decimals(double number)
 {
-	/* Small numbers get more decimals: a lock that is 1,000 times slower must not show as 0.00.
-	 */
+	/* Small numbers get more decimals, so that 1,000 times slower doesn't show as 0.00. */
 	const int more = number > 0 && number < 0.0095 ? (int)fmin(-log10(number), 9) : 0;
 
 	return format_phrase("%.*f", 2 + more, number);

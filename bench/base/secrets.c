@@ -28,6 +28,7 @@ static const char PLAIN_QUALIFIERS[] = " by cache end first foreign hash hot las
 static const char SWITCH_WORDS[] = " ask no skip ";
 static const char PLAIN_VALUES[] = " false no none off on true yes ";
 static const char UNITS[] = " % k M ms ns s us ";
+static const char SCRIPT_OPTIONS[] = " -c -ec -lc --cflags --label --libs --load --prepare --ready ";
 
 /* These count anywhere in a name, as in PGPASSWORD and SECRET_KEY_BASE. */
 static const char *const SECRET_PARTS[] = {"accesskey", "accesstoken", "apikey", "apitoken",
@@ -143,7 +144,6 @@ is_plain_setting(const char *value, size_t length)
 static const struct password_option *
 password_option_of(const char *word)
 {
-
 	for (size_t i = 0; i < COUNT_OF(PASSWORD_OPTIONS); i++)
 		if (string_starts_with(path_last_part(word), PASSWORD_OPTIONS[i].program))
 			return &PASSWORD_OPTIONS[i];
@@ -198,23 +198,18 @@ mark_url_credentials(struct marked_text word)
 
 /* USER:PASSWORD@tcp(HOST), as Go's database drivers take it. */
 static void
-mark_data_source(struct marked_text word)
+mark_data_source(struct marked_text word, const char *network)
 {
-	static const char *const networks[] = {"@tcp(", "@unix("};
+	const char *const end = strstr(word.text, network);
+	const char *start = end;
 
-	for (size_t i = 0; i < COUNT_OF(networks); i++) {
-		const char *const end = strstr(word.text, networks[i]);
-		const char *start = end;
-
-		if (end == NULL)
-			continue;
-		while (start > word.text && !is_one_of(start[-1], BLANKS))
-			start--;
-		start += strcspn(start, ":") + 1;
-		if (start < end)
-			mark_secret(
-			    word, (size_t)(start - word.text), (size_t)(end - word.text), SECRET);
-	}
+	if (end == NULL)
+		return;
+	while (start > word.text && !is_one_of(start[-1], BLANKS))
+		start--;
+	start += strcspn(start, ":") + 1;
+	if (start < end)
+		mark_secret(word, (size_t)(start - word.text), (size_t)(end - word.text), SECRET);
 }
 
 /* USER/PASSWORD or USER/PASSWORD@DATABASE, as Oracle's tools take it. False if it is neither. */
@@ -400,8 +395,7 @@ mark_option(struct marked_text word, struct word_context *context)
 	} else if (is_curl && is_curl_user_option(text)) {
 		context->next = SECRET;
 	} else if (strspn(text, IDENTIFIER "-.") == length && !is_one_of(text[1], "DILUl")) {
-		/* The compiler's -DSECRET and -lsecret take no further word, so they are left out.
-		 */
+		/* The compiler's -DSECRET and -lsecret take no further word. */
 		context->next = secrecy_of_name(text, length);
 	}
 }
@@ -410,14 +404,9 @@ mark_option(struct marked_text word, struct word_context *context)
 static size_t
 script_option_length(const char *word)
 {
-	static const char *const options[] = {
-	    "-c", "-ec", "-lc", "--cflags", "--label", "--libs", "--load", "--prepare", "--ready"};
 	const size_t length = strcspn(word, "=");
 
-	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (strlen(options[i]) == length && strncmp(word, options[i], length) == 0)
-			return length;
-	return 0;
+	return is_listed(SCRIPT_OPTIONS, word, length) ? length : 0;
 }
 
 /* Notes what this word says about the words that follow it. */
@@ -457,9 +446,9 @@ mark_secrets_in_word(struct marked_text word, bool may_split, struct word_contex
 		return option + strlen("=");
 	mark_json_values(word);
 	mark_url_credentials(word);
-	mark_data_source(word);
-	/* As one argument, 'PASSWORD=a b' has the secret "a b". As a script, it runs the program b.
-	 */
+	mark_data_source(word, "@tcp(");
+	mark_data_source(word, "@unix(");
+	/* As an argument, 'PASSWORD=a b' has the secret "a b". As a script, it runs b. */
 	if (!may_split || !is_script) {
 		mark_option(word, context);
 		mark_named_values(word, context);
