@@ -76,5 +76,6 @@ choose(const char *noun, const char *typed, const char *const *names, size_t cou
 	struct text all = {0};
 	for (size_t i = 0; i < count; i++)
 		text_add_item(&all, ", ", "%s", names[i]);
-	return fail_input(error, "unknown %s '%.80s'; choose from %s", noun, typed, count > 0 ? text_keep(&all) : "nothing");
+	return fail_input(error, "unknown %s '%.80s'; choose from %s", noun, typed,
+	    count > 0 ? text_keep(&all) : "nothing");
 }

@@ -145,7 +145,8 @@ command_result_free(struct command_result *result)
 const char *
 command_in_path(const char *name)
 {
-	const struct strings folders = strings_keep(strings_split(string_or(getenv("PATH"), "/bin:/usr/bin"), ':'));
+	const struct strings folders =
+	    strings_keep(strings_split(string_or(getenv("PATH"), "/bin:/usr/bin"), ':'));
 
 	for (size_t i = 0; i < folders.count; i++) {
 		const char *const file = string_kept(

@@ -28,7 +28,8 @@ static const char PLAIN_QUALIFIERS[] = " by cache end first foreign hash hot las
 static const char SWITCH_WORDS[] = " ask no skip ";
 static const char PLAIN_VALUES[] = " false no none off on true yes ";
 static const char UNITS[] = " % k M ms ns s us ";
-static const char SCRIPT_OPTIONS[] = " -c -ec -lc --cflags --label --libs --load --prepare --ready ";
+static const char SCRIPT_OPTIONS[] =
+    " -c -ec -lc --cflags --label --libs --load --prepare --ready ";
 
 /* These count anywhere in a name, as in PGPASSWORD and SECRET_KEY_BASE. */
 static const char *const SECRET_PARTS[] = {"accesskey", "accesstoken", "apikey", "apitoken",

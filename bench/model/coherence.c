@@ -142,7 +142,7 @@ static void
 wake_pollers(struct cache_line *line, double from_ns)
 {
 	for (; line->pollers != NULL; line->pollers = line->pollers->next_poller)
-		event_queue_add(
+		schedule_event(
 		    from_ns + uniform() * simulation.costs.hint_ns, &line->pollers->resume);
 }
 
@@ -342,7 +342,7 @@ serve(void *owner)
 
 		if (turn_ns > simulation.now_ns) {
 			line->busy = true;
-			event_queue_add(turn_ns, &line->serve);
+			schedule_event(turn_ns, &line->serve);
 			return;
 		}
 		dequeue(line, request);
@@ -357,7 +357,7 @@ serve(void *owner)
 			granted_ns = hand_over(line, request);
 		else if (request->service == UPDATED_AT_HOME)
 			granted_ns = update_at_home(line, request);
-		event_queue_add(granted_ns, &request->granted);
+		schedule_event(granted_ns, &request->granted);
 	}
 }
 
@@ -457,7 +457,7 @@ line_received(const struct line_request *request)
 	} else if (request->service == UPDATED_AT_HOME) {
 		line->released_ns = now_ns + simulation.costs.atomic_ns;
 	}
-	event_queue_add(
+	schedule_event(
 	    request->service == FETCHED_BY_SIBLING ? now_ns : line->released_ns, &line->serve);
 	return request->reply_ns;
 }

@@ -129,7 +129,7 @@ model_futex_wait(const volatile void *word, uint32_t value, uint32_t bits, doubl
 	self->deadline_ns = self->now_ns + longest_ns;
 	self->timer = (struct sim_event){on_timer, self};
 	if (isfinite(timeout_ns))
-		event_queue_add(self->deadline_ns, &self->timer);
+		schedule_event(self->deadline_ns, &self->timer);
 	simulator_block();
 	if (isinf(self->deadline_ns))
 		return 0;
@@ -156,7 +156,7 @@ model_futex_wake(const volatile void *word, uint32_t most, uint32_t bits)
 		if ((thread->futex_bits & bits) == 0)
 			continue;
 		leave_queue(queue, thread);
-		event_queue_add(runs_ns, &thread->resume);
+		schedule_event(runs_ns, &thread->resume);
 		simulation.delays_end_ns = fmax(simulation.delays_end_ns, runs_ns);
 		simulation.counts.longest_pause_ns =
 		    fmax(simulation.counts.longest_pause_ns, resume_ns);

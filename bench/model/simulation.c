@@ -1,6 +1,4 @@
 /* Takes one sample on a simulated machine, and repeats it with other costs to get its band. */
-#include "model/backend.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -33,6 +33,47 @@ static struct fiber main_fiber;
 static uint32_t finished_threads;
 static uint64_t steps_when_acquired;
 
+/* The future events, as a binary heap that is ordered by time. */
+static struct queued_event {
+	double time_ns;
+	struct sim_event *event;
+} * events;
+static size_t event_count, event_capacity;
+
+void
+schedule_event(double time_ns, struct sim_event *event)
+{
+	size_t at = event_count++;
+
+	if (at == event_capacity) {
+		event_capacity = 2 * event_capacity + 1;
+		events = allocated(realloc(events, event_capacity * sizeof(*events)));
+	}
+	for (; at > 0 && events[(at - 1) / 2].time_ns > time_ns; at = (at - 1) / 2)
+		events[at] = events[(at - 1) / 2];
+	events[at] = (struct queued_event){time_ns, event};
+}
+
+/* Advances the clock to the earliest event, and handles it. */
+static void
+run_next_event(void)
+{
+	const struct queued_event first = events[0];
+	const struct queued_event last = events[--event_count];
+	size_t at = 0;
+
+	for (size_t child = 1; child < event_count; at = child, child = 2 * at + 1) {
+		child +=
+		    child + 1 < event_count && events[child + 1].time_ns < events[child].time_ns;
+		if (events[child].time_ns >= last.time_ns)
+			break;
+		events[at] = events[child];
+	}
+	events[at] = last;
+	simulation.now_ns = first.time_ns;
+	first.event->handle(first.event->owner);
+}
+
 static uint64_t
 truncated(uint64_t value, size_t size)
 {
@@ -99,10 +140,12 @@ simulator_catch_up(void)
 	struct sim_thread *const self = charge_hints();
 
 	count_step();
-	if (simulation.ending != ENDED_WELL || !event_queue_skip_to(self->now_ns)) {
-		event_queue_add(self->now_ns, &self->resume);
+	if (simulation.ending != ENDED_WELL ||
+	    (event_count > 0 && events[0].time_ns <= self->now_ns)) {
+		schedule_event(self->now_ns, &self->resume);
 		simulator_block();
 	}
+	simulation.now_ns = self->now_ns;
 	return self->now_ns;
 }
 
@@ -485,7 +528,7 @@ simulator_begin(void)
 		    .store_request = {
 			.granted = {on_store_granted, thread}, .thread = thread, .to_write = true}};
 	}
-	event_queue_clear();
+	event_count = 0;
 	coherence_begin();
 	kernel_clock_begin();
 }
@@ -503,10 +546,10 @@ simulator_run(void)
 			simulation.ending = ENDED_IN_ERROR;
 			return;
 		}
-		event_queue_add(0, &thread->resume);
+		schedule_event(0, &thread->resume);
 	}
-	while (simulation.ending == ENDED_WELL && event_queue_run_next())
-		continue;
+	while (simulation.ending == ENDED_WELL && event_count > 0)
+		run_next_event();
 	if (simulation.ending == ENDED_WELL && finished_threads < simulation.thread_count)
 		simulation.ending = ENDED_HUNG;
 }

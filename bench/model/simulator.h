@@ -92,6 +92,9 @@ extern struct simulation {
 #define new_for_simulation(type, count) \
 	((type *)arena_keep(&simulation.arena, new_array(type, count)))
 
+/* simulation.c. In a worker, this takes one sample on the simulated machine. */
+bool simulate_sample(struct worker *, const struct request *, struct answer *, struct error *);
+
 /* simulator.c */
 
 /* Set-up may use the model's operations from here on. */
@@ -99,6 +102,7 @@ void simulator_begin(void);
 /* Sets the simulation's `ending`. */
 void simulator_run(void);
 void simulator_end(void);
+void schedule_event(double time_ns, struct sim_event *);
 /* The handler of a thread's `resume` event. It runs the thread until that blocks. */
 void simulator_switch_to(void *thread);
 
@@ -109,15 +113,6 @@ double simulator_now_ns(void);
 uint64_t simulator_pauses(void);
 /* Unlike model_delay(), this doesn't put off the finding that the lock has hung. */
 void simulator_pause(double ns);
-
-/* event_queue.c */
-
-void event_queue_clear(void);
-void event_queue_add(double time_ns, struct sim_event *);
-/* Advances the clock to the earliest event, and handles it. False if there is none. */
-bool event_queue_run_next(void);
-/* Advances the clock, unless an event is due by then. */
-bool event_queue_skip_to(double time_ns);
 
 /* coherence.c */
 
