@@ -91,7 +91,7 @@ read_outputs(const struct child *child, struct text *texts)
 		for (int i = 0; ready > 0 && i < CHILD_OUTPUT_COUNT; i++) {
 			if (pipes[i].revents == 0)
 				continue;
-			const ssize_t count = read_more(pipes[i].fd, &texts[i]);
+			const ssize_t count = read_into_text(pipes[i].fd, &texts[i]);
 
 			if (count < 0)
 				return false;

@@ -29,7 +29,7 @@ write_all(int fd, const char *bytes, size_t count)
 }
 
 ssize_t
-read_more(int fd, struct text *text)
+read_into_text(int fd, struct text *text)
 {
 	enum { LEAST_ROOM = 1024 };
 	ssize_t count;
@@ -51,7 +51,7 @@ read_all(int fd, size_t *length)
 {
 	struct text all = {0};
 
-	while (read_more(fd, &all) > 0)
+	while (read_into_text(fd, &all) > 0)
 		continue;
 	if (length != NULL)
 		*length = all.length;

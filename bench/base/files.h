@@ -10,7 +10,7 @@
 /* Returns false with errno set if a write fails. */
 bool write_all(int fd, const char *bytes, size_t count);
 /* Appends what one read() gives, and returns as that does. The text stays NUL-terminated. */
-ssize_t read_more(int fd, struct text *);
+ssize_t read_into_text(int fd, struct text *);
 /* Everything from `fd` up to its end, with a NUL after it; `length` may be NULL. */
 char *read_all(int fd, size_t *length);
 /* The trimmed contents of a small file, as in /proc and /sys, or NULL. */
