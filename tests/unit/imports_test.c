@@ -67,6 +67,7 @@ count_verdicts(const struct style *style, struct exec_plan exec_plan)
 		comparison_free(&comparison);
 		dataset_free(&sets[BEFORE]);
 		dataset_free(&sets[AFTER]);
+		arena_free(&until_exit);
 	}
 	print_message("# %s, %zu and %zu files, drift %g, ratio %g: %d of %d decided\n",
 	    style->name, exec_plan.files[BEFORE], exec_plan.files[AFTER], exec_plan.drift,

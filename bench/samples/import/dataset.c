@@ -2,7 +2,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/privacy.h"
 #include "samples/import/importers.h"
 
@@ -50,39 +49,25 @@ dataset_measure(struct dataset *dataset, const char *subject, const char *label,
 	if (measure != NULL)
 		return measure;
 	measure = append(dataset->measures, dataset->measure_count);
-	*measure = (struct measure){.name = measure_name(subject, label),
-	    .subject = masked_text(subject),
-	    .label = label != NULL ? masked_text(label) : NULL,
+	*measure = (struct measure){.name = keep(measure_name(subject, label)),
+	    .subject = keep(masked_text(subject)),
+	    .label = label != NULL ? keep(masked_text(label)) : NULL,
 	    .unit = unit,
 	    .lower_is_better = string_equal(unit, "s")};
 	numbering_add(&dataset->measure_numbers, "%s", measure->name);
 	return measure;
 }
 
-void
-measure_add(struct measure *measure, size_t file, double value)
-{
-	*append(measure->runs, measure->count) = (struct run_value){value, file};
-}
-
-/* A file's warm values of one measure. */
-struct series {
-	const struct logged_value **values;
-	size_t count;
-};
-
 /* Whether steady values give way, at this one, to steady values of quite another size. */
 static bool
-is_step(const struct series *series, size_t at)
+is_step(const struct run_value *runs, size_t count, size_t at)
 {
 	double low[2] = {INFINITY, INFINITY}, high[2] = {0, 0};
 
-	for (size_t i = at - MIN(at, RUNS_BESIDE_STEP);
-	     i < MIN(at + RUNS_BESIDE_STEP, series->count); i++) {
-		const struct logged_value *const value = series->values[i];
-
-		low[i >= at] = fmin(low[i >= at], value->value);
-		high[i >= at] = fmax(high[i >= at], value->value + value->resolution);
+	for (size_t i = at - MIN(at, RUNS_BESIDE_STEP); i < MIN(at + RUNS_BESIDE_STEP, count);
+	     i++) {
+		low[i >= at] = fmin(low[i >= at], runs[i].value);
+		high[i >= at] = fmax(high[i >= at], runs[i].value + runs[i].logged->resolution);
 	}
 	const double gap = fmax(low[1] - high[0], low[0] - high[1]);
 
@@ -96,90 +81,66 @@ is_leap(const struct logged_value *from, const struct logged_value *to)
 	return fmax(from->value, to->value) > 3 * (fmin(from->value, to->value) + from->resolution);
 }
 
-/* By run: the last stray line above it, or 0. */
-static size_t *
-find_stray_lines(const struct text_log *log)
-{
-	size_t *const lines = new_array(size_t, log->run_count + 1);
-
-	each_item (const struct logged_text, text, log->texts, log->text_count)
-		if (text->role == STRAY_TEXT && !text->is_with_every_run)
-			lines[text->next_run] = text->line;
-	for (size_t run = 1; run < log->run_count; run++)
-		lines[run] = MAX(lines[run], lines[run - 1]);
-	return lines;
-}
-
-/* Refuses unlike runs with a stray line between them, and warns of either sign alone. */
+/*
+ * Looks at the runs that this log has just added to the measure. Refuses unlike runs with a stray
+ * line between them. Either sign alone makes a line doubtful, and the first such line is noted.
+ */
 static bool
-check_series(struct dataset *dataset, const struct text_log *log, const struct series *all,
-    size_t count, struct error *error)
+check_runs(const struct measure *measure, const struct text_log *log, size_t *doubtful_line,
+    struct error *error)
 {
 	/* Bare numbers may be of anything, and widely spread. */
 	const bool are_times = string_equal(log->unit, "s");
-	size_t *const stray_lines = find_stray_lines(log);
-	size_t doubtful_line = SIZE_MAX;
-	bool ok = true;
+	size_t count = 0;
 
-	each_item (const struct series, series, all, count) {
-		for (size_t i = 1; ok && i < series->count; i++) {
-			const struct logged_value *const above = series->values[i - 1];
-			const struct logged_value *const below = series->values[i];
-			const size_t line = log->runs[below->run].line;
-			const size_t stray_line = stray_lines[below->run];
-			const bool has_stray = stray_line != stray_lines[above->run];
-			const bool is_inside =
-			    i >= RUNS_BESIDE_STEP && i + RUNS_BESIDE_STEP <= series->count;
-			const bool jumps = (are_times && is_leap(above, below)) ||
-			    ((has_stray || (are_times && is_inside)) && is_step(series, i));
+	while (
+	    count < measure->count && measure->runs[measure->count - count - 1].file == log->file)
+		count++;
+	for (size_t i = 1; i < count; i++) {
+		const struct run_value *const runs = &measure->runs[measure->count - count];
+		const struct logged_run *const above = &log->runs[runs[i - 1].logged->run];
+		const struct logged_run *const below = &log->runs[runs[i].logged->run];
+		const bool has_stray = below->stray_line != above->stray_line;
+		const bool is_inside = i >= RUNS_BESIDE_STEP && i + RUNS_BESIDE_STEP <= count;
+		const bool jumps = (are_times && is_leap(runs[i - 1].logged, runs[i].logged)) ||
+		    ((has_stray || (are_times && is_inside)) && is_step(runs, count, i));
 
-			if (has_stray && jumps)
-				ok = fail_input(error,
-				    "%s:%zu: a new group may start here, since the runs at lines "
-				    "%zu and %zu differ; give each group a heading that ends in a "
-				    "colon, or take out the text between them",
-				    log->path, stray_line, log->runs[above->run].line, line);
-			else if (has_stray || jumps)
-				doubtful_line = MIN(doubtful_line, has_stray ? stray_line : line);
-		}
+		if (has_stray && jumps)
+			return fail_input(error,
+			    "%s:%zu: a new group may start here, since the runs at lines %zu and "
+			    "%zu "
+			    "differ; give each group a heading that ends in a colon, or take out "
+			    "the "
+			    "text between them",
+			    log->path, below->stray_line, above->line, below->line);
+		if (has_stray || jumps)
+			*doubtful_line =
+			    MIN(*doubtful_line, has_stray ? below->stray_line : below->line);
 	}
-	if (doubtful_line != SIZE_MAX)
-		strings_add(&dataset->warnings,
-		    "%s:%zu: a new group of runs may start here, but was counted with those above; "
-		    "to keep it apart, give each group a heading that ends in a colon",
-		    log->path, doubtful_line);
-	free(stray_lines);
-	return ok;
+	return true;
 }
 
 static bool
 add_log(struct dataset *dataset, const struct text_log *log, struct error *error)
 {
-	struct series *all = NULL; /* by measure */
-	size_t count = 0;
+	size_t doubtful_line = SIZE_MAX;
 
 	each_item (const struct logged_value, value, log->values, log->value_count) {
 		const struct logged_run *const run = &log->runs[value->run];
-		const char *const label = log->labels.items[value->label];
-		struct measure *const measure =
-		    dataset_measure(dataset, run->section, label, log->unit);
-		const size_t index = (size_t)(measure - dataset->measures);
 
-		while (count <= index)
-			*append(all, count) = (struct series){0};
-		struct series *const series = &all[index];
+		if (run->failure_line > 0 || isnan(value->value))
+			continue;
+		struct measure *const measure =
+		    dataset_measure(dataset, run->section, value->label, log->unit);
 
 		if (measure->place == NULL)
-			measure->place = string_format("%s:%zu", log->path, run->heading_line);
+			measure->place = string_kept("%s:%zu", log->path, run->heading_line);
 		measure->resolution = fmax(measure->resolution, value->resolution);
-		if (run->is_cold) {
+		if (run->is_cold)
 			moments_add(&measure->cold, value->value);
-			continue;
-		}
-		measure_add(measure, log->file, value->value);
-		/* CPU times are often too short to show whether two runs are alike. */
-		if (!string_equal(label, "user") && !string_equal(label, "system"))
-			*append(series->values, series->count) = value;
+		else
+			*append(measure->runs, measure->count) =
+			    (struct run_value){value->value, log->file, value};
 	}
 	each_item (const struct logged_text, text, log->texts, log->text_count) {
 		if (!text->is_heading && text->warning_if_unused != NULL) {
@@ -187,12 +148,17 @@ add_log(struct dataset *dataset, const struct text_log *log, struct error *error
 			break;
 		}
 	}
-	const bool ok = check_series(dataset, log, all, count, error);
-
-	for (size_t i = 0; i < count; i++)
-		free(all[i].values);
-	free(all);
-	return ok;
+	/* CPU times are often too short to show whether two runs are alike. */
+	each_item (const struct measure, measure, dataset->measures, dataset->measure_count)
+		if (!is_listed(string_or(measure->label, ""), "user system") &&
+		    !check_runs(measure, log, &doubtful_line, error))
+			return false;
+	if (doubtful_line != SIZE_MAX)
+		strings_add(&dataset->warnings,
+		    "%s:%zu: a new group of runs may start here, but was counted with those above; "
+		    "to keep it apart, give each group a heading that ends in a colon",
+		    log->path, doubtful_line);
+	return true;
 }
 
 bool
@@ -218,21 +184,16 @@ measures_from_logs(struct dataset sets[2], struct error *error)
 void
 dataset_free(struct dataset *dataset)
 {
-	for (size_t i = 0; i < dataset->run_count; i++)
-		results_free(&dataset->runs[i]);
-	for (size_t i = 0; i < dataset->log_count; i++)
-		log_free(&dataset->logs[i]);
-	each_item (struct measure, measure, dataset->measures, dataset->measure_count) {
-		free(measure->name);
-		free(measure->subject);
-		free(measure->label);
-		free(measure->parameters);
-		free(measure->place);
+	each_item (struct results, run, dataset->runs, dataset->run_count)
+		results_free(run);
+	each_item (struct text_log, log, dataset->logs, dataset->log_count)
+		log_clear(log);
+	each_item (struct measure, measure, dataset->measures, dataset->measure_count)
 		free(measure->runs);
-	}
 	free(dataset->runs);
 	free(dataset->logs);
 	free(dataset->measures);
 	numbering_free(&dataset->measure_numbers);
+	numbering_free(&dataset->seen);
 	strings_free(&dataset->warnings);
 }

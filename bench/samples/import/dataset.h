@@ -7,17 +7,18 @@
 
 struct run_value {
 	double value;
-	size_t file; /* its number on its side */
+	size_t file;                       /* its number on its side */
+	const struct logged_value *logged; /* NULL if it is from JSON */
 };
 
 /* One thing that another tool measured, with a value for each run. */
 struct measure {
-	char *name;       /* the next two together */
-	char *subject;    /* a command, a benchmark or a section; empty if there are no sections */
-	char *label;      /* in a section: "real", "user", "system", "value" or a test; or NULL */
-	char *parameters; /* hyperfine's, or NULL */
-	char *place;      /* "FILE:LINE" of a section's heading, or NULL */
-	const char *unit; /* "s", or empty if unknown */
+	const char *name;    /* the next two together */
+	const char *subject; /* a command, a benchmark or a section; empty if there is none */
+	const char *label; /* in a section: "real", "user", "system", "value" or a test; or NULL */
+	const char *parameters; /* hyperfine's, or NULL */
+	const char *place;      /* "FILE:LINE" of a section's heading, or NULL */
+	const char *unit;       /* "s", or empty if unknown */
 	bool lower_is_better;
 	double resolution; /* the step in which values were printed, or 0 */
 	struct run_value *runs;
@@ -31,13 +32,11 @@ struct dataset {
 	const char *name;   /* as the user gave it */
 	const char *format; /* in words */
 	struct results *runs;
-	size_t run_count;
 	struct text_log *logs; /* text files, which datasets_pair() turns into measures */
-	size_t log_count;
 	struct measure *measures;
-	size_t measure_count;
+	size_t run_count, log_count, measure_count, file_count;
 	struct numbering measure_numbers;
-	size_t file_count;
+	struct numbering seen; /* the inode and the contents of each file */
 	bool names_vary; /* subjects are commands or headings, which may differ between sides */
 	bool paired_by_order; /* some of its sections, since their headings differ */
 	struct strings warnings;
@@ -45,7 +44,7 @@ struct dataset {
 
 /* Reads a file, a folder, or a comma-separated list of those. */
 bool dataset_load(struct dataset *, const char *source, struct error *);
-/* Reads one file, whose format is told from its content. The stream must seek, and is closed. */
+/* Reads one file, whose format is told from its content. Closes the stream. */
 bool dataset_read(struct dataset *, FILE *, const char *path, struct error *);
 /*
  * Finds the sections, and each measure's partner. Call it once, when both sides have been read.

@@ -2,7 +2,6 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
 
 static const char *
@@ -15,14 +14,17 @@ static bool
 add_time(struct dataset *dataset, const char *name, const json_t *time, double unit_s,
     struct error *error)
 {
-	if (name == NULL)
+	if (name == NULL || name[0] == '\0')
 		return fail_input(error, "a benchmark has no name");
 	const double seconds = json_number_value(time) * unit_s;
 
 	if (!json_is_number(time) || unit_s == 0 || seconds < 0 || seconds > 1e12)
 		return fail_input(
 		    error, "'%.200s' has a time that is missing, or is no number of seconds", name);
-	measure_add(dataset_measure(dataset, name, NULL, "s"), dataset->file_count, seconds);
+	struct measure *const measure = dataset_measure(dataset, name, NULL, "s");
+
+	*append(measure->runs, measure->count) =
+	    (struct run_value){.value = seconds, .file = dataset->file_count};
 	return true;
 }
 
@@ -47,28 +49,23 @@ add_command(struct dataset *dataset, const char *name, const json_t *result, str
 }
 
 /* "cc=gcc j=2", or NULL. */
-static char *
+static const char *
 parameters_of(const json_t *result, const char *command, bool *all_in_command)
 {
 	json_t *const parameters = json_object_get(result, "parameters"), *value;
 	struct strings settings = {0};
-	struct text all = {0};
 	const char *key;
 
 	json_object_foreach (parameters, key, value) {
-		char *const text = json_is_string(value) ?
-		    string_copy(json_string_value(value)) :
-		    string_format("%g", json_number_value(value));
+		const char *const text = string_or(
+		    json_string_value(value), string_kept("%g", json_number_value(value)));
 
 		strings_add(&settings, "%s=%s", key, text);
 		*all_in_command &= strstr(command, text) != NULL;
-		free(text);
 	}
 	strings_sort(&settings);
-	for (size_t i = 0; i < settings.count; i++)
-		text_add_item(&all, " ", "%s", settings.items[i]);
-	strings_free(&settings);
-	return all.chars;
+	strings_keep(settings);
+	return settings.count > 0 ? strings_join(&settings, " ") : NULL;
 }
 
 static const char *
@@ -82,7 +79,7 @@ static bool
 add_commands(struct dataset *dataset, const json_t *results, struct error *error)
 {
 	const size_t count = json_array_size(results);
-	size_t *const uses = new_array(size_t, count);
+	size_t *const uses = keep(new_array(size_t, count));
 	struct numbering commands = {0}, names = {0};
 	bool ok = true;
 
@@ -91,28 +88,23 @@ add_commands(struct dataset *dataset, const json_t *results, struct error *error
 	for (size_t i = 0; ok && i < count; i++) {
 		const char *const command = command_at(results, i);
 		bool is_clear = uses[numbering_add(&commands, "%s", command)] == 1;
-		char *const parameters =
+		const char *const parameters =
 		    parameters_of(json_array_get(results, i), command, &is_clear);
-		char *const name = is_clear || parameters == NULL ?
-		    string_copy(command) :
-		    string_format("%s (%s)", command, parameters);
+		const char *const name = is_clear || parameters == NULL ?
+		    command :
+		    string_kept("%s (%s)", command, parameters);
 
-		ok = (command[0] != '\0' || fail_input(error, "a benchmark has no name")) &&
-		    (numbering_add(&names, "%s", name) == i ||
-			fail_input(error,
+		if (numbering_add(&names, "%s", name) < i)
+			ok = fail_input(error,
 			    "two results are called '%.200s'; tell them apart with hyperfine's "
 			    "--command-name",
-			    name)) &&
-		    add_command(dataset, name, json_array_get(results, i), error);
-		struct measure *const measure = dataset_measure(dataset, name, NULL, "s");
-
-		free(measure->parameters);
-		measure->parameters = parameters;
-		free(name);
+			    name);
+		else
+			ok = add_command(dataset, name, json_array_get(results, i), error);
+		dataset_measure(dataset, name, NULL, "s")->parameters = parameters;
 	}
 	numbering_free(&commands);
 	numbering_free(&names);
-	free(uses);
 	return ok;
 }
 
@@ -130,56 +122,45 @@ run_name_of(const json_t *entry)
 	return string_or(text_at(entry, "run_name"), string_or(text_at(entry, "name"), "?"));
 }
 
-/* Names one registration of a benchmark. Those of one name sort together, in their order. */
-static char *
+/* Tells apart the benchmarks that were registered under one name, and sorts them in their order. */
+static struct phrase
 registration_of(const json_t *entry)
 {
-	return string_format("%s\n%09.0f %09.0f", run_name_of(entry),
+	return format_phrase("%09.0f %09.0f",
 	    json_number_value(json_object_get(entry, "family_index")),
 	    json_number_value(json_object_get(entry, "per_family_instance_index")));
 }
 
-/* A name for each entry. Benchmarks that were registered under one name get "#1", "#2" and so on.
- */
+/* A name for each entry. Benchmarks that share a name get "#1", "#2" and so on. */
 static struct strings
 benchmark_names(const json_t *entries)
 {
-	struct numbering ranks = {0}, names_seen = {0};
-	struct strings registrations = {0}, sorted = {0}, names = {0};
-	struct rank_range {
-		size_t first, last;
-	} *const ranges = new_array(struct rank_range, json_array_size(entries));
+	/* By name: its registrations. */
+	struct strings *const namesakes = keep(new_array(struct strings, json_array_size(entries)));
+	struct numbering seen = {0};
+	struct strings names = {0};
 	const json_t *entry;
 	size_t i;
 
 	json_array_foreach (entries, i, entry)
-		strings_take(&registrations, registration_of(entry));
-	strings_add_all(&sorted, &registrations);
-	strings_sort(&sorted);
-	for (i = 0; i < sorted.count; i++) {
-		const size_t rank = numbering_add(&ranks, "%s", sorted.items[i]);
-
-		*strrchr(sorted.items[i], '\n') = '\0';
-		if (numbering_find(&names_seen, sorted.items[i]) == SIZE_MAX)
-			ranges[numbering_add(&names_seen, "%s", sorted.items[i])].first = rank;
-		ranges[numbering_find(&names_seen, sorted.items[i])].last = rank;
+		strings_add_once(&namesakes[numbering_add(&seen, "%s", run_name_of(entry))],
+		    registration_of(entry).chars);
+	for (i = 0; i < seen.count; i++) {
+		strings_sort(&namesakes[i]);
+		strings_keep(namesakes[i]);
 	}
-	for (i = 0; i < registrations.count; i++) {
-		const char *const name = run_name_of(json_array_get(entries, i));
-		const struct rank_range range = ranges[numbering_find(&names_seen, name)];
+	json_array_foreach (entries, i, entry) {
+		const struct strings *const all =
+		    &namesakes[numbering_find(&seen, run_name_of(entry))];
 
-		if (range.first == range.last)
-			strings_add(&names, "%s", name);
+		if (all->count == 1)
+			strings_add(&names, "%s", run_name_of(entry));
 		else
-			strings_add(&names, "%s #%zu", name,
-			    1 + numbering_find(&ranks, registrations.items[i]) - range.first);
+			strings_add(&names, "%s #%zu", run_name_of(entry),
+			    1 + strings_find(all, registration_of(entry).chars));
 	}
-	numbering_free(&ranks);
-	numbering_free(&names_seen);
-	strings_free(&registrations);
-	strings_free(&sorted);
-	free(ranges);
-	return names;
+	numbering_free(&seen);
+	return strings_keep(names);
 }
 
 /* Repetitions are runs. Their median stands in for them where only aggregates were saved. */
@@ -187,7 +168,7 @@ static bool
 add_repetitions(
     struct dataset *dataset, const char *path, const json_t *entries, struct error *error)
 {
-	struct strings names = benchmark_names(entries);
+	const struct strings names = benchmark_names(entries);
 	struct numbering timed = {0};
 	bool ok = true;
 
@@ -213,7 +194,6 @@ add_repetitions(
 			    time_unit(string_or(text_at(entry, "time_unit"), "ns")), error);
 	}
 	numbering_free(&timed);
-	strings_free(&names);
 	return ok && (dataset->measure_count > 0 || fail_input(error, "no benchmark has a time"));
 }
 

@@ -1,159 +1,344 @@
-/* Finds the files of a side, and opens them. */
+/* Finds the files of a side, tells each one's format from its content, and calls its reader. */
 #include <dirent.h>
 #include <errno.h>
-#include <stdint.h>
+#include <jansson.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/files.h"
 #include "base/privacy.h"
-#include "samples/import/dataset.h"
+#include "samples/file.h"
+#include "samples/import/importers.h"
 
-static const off_t LARGEST_FILE = (off_t)1 << 30;
+enum { LARGEST_FILE = 1 << 30 };
 
-struct side_loader {
-	struct dataset *dataset;
-	struct numbering files_seen, contents_seen;
-	struct error *error;
+/* The first of these that finds any runs is the file's format. */
+static const struct text_format {
+	const char *name, *unit;
+	bool (*read)(struct text_log *, struct text_file, struct error *);
+} TIMES = {"the output of time", "s", import_times},
+  PYTEST_TABLE = {"pytest-benchmark's table", "s", import_pytest_table},
+  NUMBERS = {"one number a line", "", import_numbers};
+
+static const struct unsupported_format {
+	const char *name, *advice, *pattern;
+} UNSUPPORTED_FORMATS[] = {
+    {"Go's benchmark format", "compare it with benchstat",
+	"Benchmark[^[:space:]]*[[:space:]][[:space:].0-9]+ns/op|\"Action\":[^{}]*\"Package\":"},
+    {"criterion's output", "compare it with critcmp, or give one number a line",
+	"time: +\\[[^[]*s]|\"(point_estimate|sampling_mode|benchmark-complete)\""},
+    {"the output of cargo bench", "compare it with cargo-benchcmp", "bench:[^:]*s/iter"},
+    {"JMH's output", "give the score of each fork, one number a line",
+	"# JMH|\"(primaryMetric|jmhVersion)\"|Mode[^M]*Score"},
+    {"Catch2's output", "give the mean of each run, one number a line",
+	"benchmark name +samples|Catch[^C]*host application|<BenchmarkResults|\"catch2-version\""},
+    {"Google Benchmark's table", "save it as JSON, with --benchmark_out=FILE",
+	"Time +CPU +Iterations|name,iterations,real_time"},
 };
 
-/* Recognising a format reads a file twice, which a pipe doesn't allow. */
+static const struct rewrite GAP_RULES[] = {
+    {"(=09)+([0-9])", " \\2"},                  /* a tab in a mail's raw text */
+    {"\t|\xc2\xa0|\033\\[[0-9;]*[^0-9;]", " "}, /* tabs, no-break spaces and colours */
+    {"  +", " "},
+};
+
+/* A file is read whole, since a pipe can be read only once, and its format takes several tries. */
+struct file_bytes {
+	const char *path;
+	char *bytes; /* with a NUL after them */
+	size_t size;
+};
+
 static FILE *
-copy_of_pipe(FILE *pipe, const char *path, off_t *size, struct error *error)
+open_bytes(struct file_bytes input)
 {
-	const int fd = open_scratch_file();
-	bool ok = fd >= 0;
-	char bytes[65536];
-	size_t count;
-
-	for (*size = 0;
-	     ok && *size <= LARGEST_FILE && (count = fread(bytes, 1, sizeof(bytes), pipe)) > 0;
-	     *size += (off_t)count)
-		ok = write_all(fd, bytes, count);
-	FILE *const copy =
-	    ok && !ferror(pipe) && lseek(fd, 0, SEEK_SET) == 0 ? fdopen(fd, "r") : NULL;
-
-	if (copy == NULL)
-		error_set(error, ERROR_ENVIRONMENT, "cannot copy %s to %s: %s", path,
-		    temporary_directory(), strerror(errno));
-	if (copy == NULL && fd >= 0)
-		close(fd);
-	fclose(pipe);
-	return copy;
+	return allocated(fmemopen(input.bytes, input.size, "r"));
 }
 
 static bool
-is_new(struct side_loader *loader, const struct stat *status)
+split_lines(struct text_file *file, struct file_bytes input, struct error *error)
 {
-	const size_t known = loader->files_seen.count;
+	struct lines lines = lines_begin(open_bytes(input), input.path);
+	enum line_outcome outcome;
 
-	return numbering_add(&loader->files_seen, "%jx %jx", (uintmax_t)status->st_dev,
-		   (uintmax_t)status->st_ino) == known;
+	while ((outcome = lines_next(&lines, error)) == LINE_READ && !lines.has_nul) {
+		char *const plain = rewritten(lines.text, GAP_RULES, COUNT_OF(GAP_RULES));
+
+		*append(file->lines, file->count) = (struct file_line){
+		    lines.number, string_copy(lines.text), string_copy(past_margin(plain))};
+		free(plain);
+	}
+	if (outcome == LINE_READ)
+		error_set(error, ERROR_INPUT, "%s:%zu: this is not a text file", input.path,
+		    lines.number);
+	lines_close(&lines);
+	return outcome == LINE_END;
 }
 
 static void
-warn_of_copy(struct side_loader *loader, FILE *file, const char *path)
+text_file_free(struct text_file file)
 {
-	const size_t known = loader->contents_seen.count;
-	uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+	each_item (struct file_line, line, file.lines, file.count) {
+		free(line->raw);
+		free(line->text);
+	}
+	free(file.lines);
+}
 
-	for (int byte; (byte = getc_unlocked(file)) != EOF;)
-		hash = (hash ^ (unsigned)byte) * 0x100000001b3U;
-	rewind(file);
-	if (numbering_add(&loader->contents_seen, "%jx", (uintmax_t)hash) < known)
-		strings_add(&loader->dataset->warnings,
-		    "%s is a copy of another file on its side, which makes the intervals too "
-		    "narrow",
-		    path);
+/* False if the file is in a format that we know of, but don't read. Else it leaves the error. */
+static bool
+check_supported(struct text_file file, const char *path, struct error *error)
+{
+	each_item (const struct file_line, line, file.lines, file.count)
+		each_item (const struct unsupported_format, format, UNSUPPORTED_FORMATS,
+		    COUNT_OF(UNSUPPORTED_FORMATS))
+			if (matches(line->raw, format->pattern))
+				return fail_input(error,
+				    "%s:%zu: this is %s, which we don't read; %s", path,
+				    line->number, format->name, format->advice);
+	return true;
 }
 
 static bool
-load_file(struct side_loader *loader, const char *path)
+read_own(struct dataset *dataset, struct file_bytes input, struct error *error)
 {
-	FILE *file = open_input(path, loader->error);
-	struct stat status = {0};
+	struct results *const run = append(dataset->runs, dataset->run_count);
+
+	if (!results_read_stream(run, open_bytes(input), input.path, error))
+		return false;
+	if (run->run.kind != RUN_SWEEP)
+		return fail_input(
+		    error, "%s is a comparison already; see it with 'lockbench show'", input.path);
+	return dataset_set_format(dataset, "lockbench results", error) ||
+	    fail_within(error, "%s", input.path);
+}
+
+/* Python writes Infinity and NaN, which JSON lacks. Each becomes [], which is no number either. */
+static void
+replace_non_numbers(char *json)
+{
+	bool in_string = false;
+
+	for (char *at = json; *at != '\0'; at++) {
+		if (in_string && at[0] == '\\' && at[1] != '\0') {
+			at++;
+		} else if (*at == '"') {
+			in_string = !in_string;
+		} else if (!in_string &&
+		    (string_starts_with(at, "NaN") ||
+			string_starts_with(at + (*at == '-'), "Infinity"))) {
+			memset(at, ' ', strspn(at, "-INafinty"));
+			at[0] = '[';
+			at[1] = ']';
+		}
+	}
+}
+
+/* The document begins at `start`. */
+static bool
+read_json(struct dataset *dataset, struct file_bytes input, size_t start, struct error *error)
+{
+	json_error_t cause;
+	bool ok;
+
+	/* The line ends stay, so that errors name the right line. */
+	for (size_t i = 0; i < start; i++)
+		input.bytes[i] = input.bytes[i] == '\n' ? '\n' : ' ';
+	replace_non_numbers(input.bytes);
+	json_t *const document =
+	    json_loads(input.bytes, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &cause);
+
+	if (document == NULL)
+		ok = fail_input(
+		    error, "%s:%d: damaged JSON: %s", input.path, cause.line, cause.text);
+	else if (json_object_get(document, "type") != NULL)
+		ok = read_own(dataset, input, error);
+	else if (!matches(input.bytes + cause.position, "^[[:space:]`]*$"))
+		ok = fail_input(error,
+		    "%s: more follows the first JSON document; keep each in its own file",
+		    input.path);
+	else
+		ok = import_json(dataset, input.path, document, error) ||
+		    fail_within(error, "%s", input.path);
+	if (!ok && json_object_get(document, "type") == NULL) {
+		struct text_file file = {0};
+
+		split_lines(&file, input, &(struct error){0});
+		check_supported(file, input.path, error);
+		text_file_free(file);
+	}
+	json_decref(document);
+	return ok;
+}
+
+static bool
+has_log_of_last_file(const struct dataset *dataset)
+{
+	return dataset->log_count > 0 &&
+	    dataset->logs[dataset->log_count - 1].file == dataset->file_count;
+}
+
+/* Adds the file's log to the dataset, if it has none yet and finds runs in this format. */
+static bool
+try_format(struct dataset *dataset, const struct text_format *format, struct text_file file,
+    const char *path, struct error *error)
+{
+	struct text_log log = {.path = path, .file = dataset->file_count, .unit = format->unit};
+	const bool ok = has_log_of_last_file(dataset) || format->read(&log, file, error);
+
+	if (!ok || log.run_count == 0) {
+		log_clear(&log);
+		return ok;
+	}
+	strings_add_all(&dataset->warnings, &log.warnings);
+	*append(dataset->logs, dataset->log_count) = log;
+	dataset->names_vary = true;
+	return dataset_set_format(dataset, format->name, error) || fail_within(error, "%s", path);
+}
+
+static bool
+read_text(struct dataset *dataset, struct file_bytes input, struct error *error)
+{
+	const char *const path = input.path;
+	struct text_file file = {0};
+	bool ok = (input.size == 0 || split_lines(&file, input, error)) &&
+	    try_format(dataset, &TIMES, file, path, error) &&
+	    try_format(dataset, &PYTEST_TABLE, file, path, error);
+
+	/* Another tool's output may surround real timings, so look for it only if there are none.
+	 */
+	if (!has_log_of_last_file(dataset))
+		ok = check_supported(file, path, error) && ok &&
+		    try_format(dataset, &NUMBERS, file, path, error);
+	text_file_free(file);
+	if (ok && !has_log_of_last_file(dataset))
+		return fail_input(error,
+		    "%s holds nothing that we can read: lockbench results, the output of time, one "
+		    "number a line, pytest-benchmark's table, or the JSON of hyperfine, "
+		    "pytest-benchmark or Google Benchmark",
+		    path);
+	return ok;
+}
+
+static bool
+was_seen(struct dataset *dataset, const char *key)
+{
+	const size_t known = dataset->seen.count;
+
+	return numbering_add(&dataset->seen, "%s", key) < known;
+}
+
+static bool
+read_bytes(struct dataset *dataset, struct file_bytes input, struct error *error)
+{
+	/* Past a byte order mark, white space and Markdown's fences. */
+	const char *const content =
+	    past_match(input.bytes, "^(\xef\xbb\xbf|[[:space:]]|`[[:alpha:]]*)+");
+	uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+
+	for (size_t i = 0; i < input.size; i++)
+		hash = (hash ^ (unsigned char)input.bytes[i]) * 0x100000001b3U;
+	if (was_seen(dataset, string_kept("hash %jx", (uintmax_t)hash)))
+		strings_add(&dataset->warnings,
+		    "%s is a copy of another file on its side, which makes the intervals too "
+		    "narrow",
+		    input.path);
+	dataset->file_count++;
+	return *content == '{' ? read_json(dataset, input, (size_t)(content - input.bytes), error) :
+				 read_text(dataset, input, error);
+}
+
+bool
+dataset_read(struct dataset *dataset, FILE *file, const char *path, struct error *error)
+{
+	struct file_bytes input = {.path = string_kept("%s", path)};
+	bool ok;
+
+	do {
+		const size_t wanted = MIN(input.size + BUFSIZ, LARGEST_FILE + 1 - input.size);
+
+		input.bytes = allocated(realloc(input.bytes, input.size + wanted + 1));
+		input.size += fread(input.bytes + input.size, 1, wanted, file);
+	} while (!feof(file) && !ferror(file) && input.size <= LARGEST_FILE);
+	input.bytes[input.size] = '\0';
+	if (ferror(file))
+		ok = fail_input(error, "cannot read %s: %s", path, strerror(errno));
+	else if (input.size > LARGEST_FILE)
+		ok = fail_input(error, "%s is over the limit of 1 GiB", path);
+	else
+		ok = read_bytes(dataset, input, error);
+	fclose(file);
+	free(input.bytes);
+	return ok;
+}
+
+static bool
+load_file(struct dataset *dataset, const char *path, struct error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > LARGEST_FILE)
+		return fail_input(error, "%s is over the limit of 1 GiB", path);
+	FILE *const file = open_input(path, error);
 
 	if (file == NULL)
 		return false;
 	fstat(fileno(file), &status);
-	if (!S_ISREG(status.st_mode))
-		file = copy_of_pipe(file, path, &status.st_size, loader->error);
-	if (file == NULL)
-		return false;
-	if (status.st_size <= LARGEST_FILE && is_new(loader, &status)) {
-		warn_of_copy(loader, file, path);
-		return dataset_read(loader->dataset, file, path, loader->error);
-	}
+	if (!was_seen(dataset,
+		string_kept("inode %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+		return dataset_read(dataset, file, path, error);
 	fclose(file);
-	return fail_input(loader->error,
-	    status.st_size > LARGEST_FILE ? "%s is over the limit of 1 GiB" :
-					    "%s is given twice, which would count one run as two",
-	    path);
-}
-
-/* Plots and notes lie beside results. */
-static bool
-may_hold_data(const char *name)
-{
-	static const char *const others[] = {".svg", ".png", ".pdf", ".gp", ".html", ".md", "~"};
-
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (string_ends_with(name, others[i]))
-			return false;
-	return name[0] != '.' && !string_starts_with(name, "README");
+	return fail_input(error, "%s is given twice, which would count one run as two", path);
 }
 
 static bool
-load_folder(struct side_loader *loader, const char *path)
+load_folder(struct dataset *dataset, const char *path, struct error *error)
 {
 	DIR *const folder = opendir(path);
 	struct strings files = {0};
-	size_t loaded = 0;
-	bool ok = true;
 
 	if (folder == NULL)
-		return fail_input(loader->error, "cannot read %s: %s", path, strerror(errno));
-	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-		if (may_hold_data(entry->d_name))
-			strings_add(&files, "%s%s%s", path, string_ends_with(path, "/") ? "" : "/",
-			    entry->d_name);
+		return fail_input(error, "cannot read %s: %s", path, strerror(errno));
+	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
+		const char *const file = string_kept(
+		    "%s%s%s", path, string_ends_with(path, "/") ? "" : "/", entry->d_name);
+
+		/* Plots and notes lie beside results. */
+		if (!matches(entry->d_name, "^\\.|^README|\\.(svg|png|pdf|gp|html|md)$|~$") &&
+		    !is_directory(file))
+			strings_add(&files, "%s", file);
+	}
 	closedir(folder);
 	strings_sort(&files);
-	for (size_t i = 0; ok && i < files.count; i++) {
-		if (!is_directory(files.items[i])) {
-			ok = load_file(loader, files.items[i]);
-			loaded++;
-		}
-	}
-	strings_free(&files);
-	return ok &&
-	    (loaded > 0 || fail_input(loader->error, "the folder %s holds no data files", path));
+	strings_keep(files);
+	for (size_t i = 0; i < files.count; i++)
+		if (!load_file(dataset, files.items[i], error))
+			return false;
+	return files.count > 0 || fail_input(error, "the folder %s holds no data files", path);
+}
+
+static bool
+load_path(struct dataset *dataset, const char *path, struct error *error)
+{
+	return is_directory(path) ? load_folder(dataset, path, error) :
+				    load_file(dataset, path, error);
 }
 
 bool
 dataset_load(struct dataset *dataset, const char *source, struct error *error)
 {
-	struct side_loader loader = {.dataset = dataset, .error = error};
-	struct strings paths = {0};
-	bool ok = true;
+	const struct strings paths = strings_keep(strings_split(source, ','));
 
 	dataset->name = keep(masked_text(source));
 	/* A name may have a comma in it. */
 	if (access(source, F_OK) == 0)
-		strings_add(&paths, "%s", source);
-	else
-		paths = strings_split(source, ',');
-	for (size_t i = 0; ok && i < paths.count; i++) {
-		if (paths.items[i][0] == '\0')
-			ok = fail_input(error, "'%s' has an empty file name", source);
-		else
-			ok = is_directory(paths.items[i]) ? load_folder(&loader, paths.items[i]) :
-							    load_file(&loader, paths.items[i]);
-	}
-	strings_free(&paths);
-	numbering_free(&loader.files_seen);
-	numbering_free(&loader.contents_seen);
-	return ok;
+		return load_path(dataset, source, error);
+	if (strings_contain(&paths, ""))
+		return fail_input(error, "'%s' has an empty file name", source);
+	for (size_t i = 0; i < paths.count; i++)
+		if (!load_path(dataset, paths.items[i], error))
+			return false;
+	return true;
 }

@@ -1,213 +1,155 @@
 /* One number a line, as for ministat. Lines of words may be headings; # starts a comment. */
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
 
-static const char DIGITS[] = "0123456789";
+/* Digits, perhaps in groups of three. No-break spaces and apostrophes only ever group digits. */
+#define WHOLE_PART(mark) \
+	"^[-+]?([0-9]*|[1-9][0-9]{0,2}((" mark \
+	"|[_']|\xc2\xa0|\xe2\x80\xaf|\xe2\x80\x99)[0-9]{3})+)"
+#define EXPONENT "([eE][-+]?[0-9]+)?$"
 
 struct number_reader {
-	size_t counting_up;       /* lines that start "1,", "2,", "3,": a column of run numbers */
-	size_t dotted, hundreds;  /* lines like "1.002", and like "998" */
-	char decimal_mark;        /* as the file has shown it, or 0 */
-	bool headings_have_comma; /* so that "1,5" may be two columns */
+	size_t counting_up;        /* lines that start "1,", "2,", "3,": a column of run numbers */
+	size_t dotted, hundreds;   /* lines like "1.002", and like "998" */
+	bool has_point, has_comma; /* as a decimal mark */
+	bool headings_have_comma;  /* so that "1,5" may be two columns */
 };
 
-/* Takes off what a spreadsheet puts round a single cell. */
+/* Takes off a comment, and what a spreadsheet puts round a single cell. */
 static char *
-bare_cell(char *text)
+bare_cell(const char *line)
 {
-	text[strcspn(text, "#")] = '\0';
-	text += strspn(text, "\" \t");
-	for (size_t length = strlen(text);
-	     length > 0 && strchr("\",; \t", text[length - 1]) != NULL;)
-		text[--length] = '\0';
-	return text;
+	const char *const start = line + strspn(line, "\" \t");
+	size_t length = strcspn(start, "#");
+
+	while (length > 0 && strchr("\",; \t", start[length - 1]) != NULL)
+		length--;
+	return allocated(strndup(start, length));
 }
 
-/* Spaces that don't break, and apostrophes, only ever group digits. Each becomes '_'. */
-static void
-unify_group_marks(char *text)
+double
+number_value(const char *text, char decimal_mark)
 {
-	static const char *const marks[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99", "'"};
-	char *to = text;
+	char *const plain = string_copy(text), *to = plain;
 
-	for (const char *from = text; *from != '\0';) {
-		size_t length = 0;
-
-		for (size_t i = 0; i < COUNT_OF(marks); i++)
-			length = string_starts_with(from, marks[i]) ? strlen(marks[i]) : length;
-		*to++ = (char)(length > 0 ? '_' : *from);
-		from += length > 0 ? length : 1;
-	}
+	for (; *text != '\0'; text++)
+		if (*text == decimal_mark || strchr(DIGITS "eE+-", *text) != NULL)
+			*to++ = (char)(*text == decimal_mark ? '.' : *text);
 	*to = '\0';
-}
+	const double value = strtod(plain, NULL);
 
-/* Whether the text starts like "1,234": the mark could be for decimals or for thousands. */
-static bool
-could_be_grouped(const char *text, char mark)
-{
-	const size_t lead = strspn(text, DIGITS);
-
-	return lead >= 1 && lead <= 3 && text[0] != '0' && text[lead] == mark &&
-	    strspn(text + lead + 1, DIGITS) == 3;
-}
-
-/* Removes a mark that plainly groups thousands, as in 1,234,567 or 1.234,5. Returns it, or 0. */
-static char
-drop_group_marks(char *text)
-{
-	const size_t lead = strspn(text, DIGITS);
-	const char mark = text[lead];
-
-	if (mark == '\0' || strchr(",._", mark) == NULL || !could_be_grouped(text, mark) ||
-	    (mark != '_' && strpbrk(text + lead + 1, ",.") == NULL))
-		return 0;
-	char *to = text + lead;
-	const char *from = to;
-
-	for (; *from == mark && strspn(from + 1, DIGITS) == 3; from += 4, to += 3)
-		memmove(to, from + 1, 3);
-	memmove(to, from, strlen(from) + 1);
-	return mark;
+	free(plain);
+	return value;
 }
 
 static bool
-note_decimal_mark(struct number_reader *reader, char mark, struct error *error)
+parse_number(struct number_reader *reader, const char *text, double *value, struct error *error)
 {
-	if (reader->decimal_mark != 0 && reader->decimal_mark != mark)
+	const bool fits_point = matches(text, WHOLE_PART(",") "(\\.[0-9]*)?" EXPONENT);
+	const bool fits_comma = matches(text, WHOLE_PART("\\.") "(,[0-9]*)?" EXPONENT);
+
+	*value = number_value(text, fits_point ? '.' : ',');
+	if (!(fits_point || fits_comma) || !matches(text, "^[-+]?[.,]?[0-9]") ||
+	    fabs(*value) >= 1e100)
+		return fail_input(
+		    error, "'%.80s' is not a number; give one a line, with no unit", text);
+	if (fits_point && fits_comma && strchr(text, ',') != NULL)
+		return fail_input(error,
+		    "'%.80s' is ambiguous: the comma could mark thousands or decimals; drop it, or "
+		    "use a point",
+		    text);
+	if (!fits_point && strchr(text, ',') != NULL && reader->headings_have_comma)
+		return fail_input(
+		    error, "'%.80s' looks like two columns; give one number a line", text);
+	reader->has_point |= fits_point && strpbrk(text, ",.") != NULL;
+	reader->has_comma |= !fits_point;
+	if (reader->has_point && reader->has_comma)
 		return fail_input(
 		    error, "the file mixes decimal points and decimal commas; use points");
-	reader->decimal_mark = mark;
-	return true;
-}
-
-static bool
-parse_number(struct number_reader *reader, char *text, double *value, struct error *error)
-{
-	char typed[81], *end;
-
-	snprintf(typed, sizeof(typed), "%s", text);
-	text += text[0] == '+';
-	unify_group_marks(text);
-	const char group_mark = drop_group_marks(text);
-	char *const mark = strpbrk(text, ",.");
-
-	if (group_mark == 0 && could_be_grouped(text, ',') &&
-	    text[strspn(text, "0123456789,")] == '\0')
-		return fail_input(error,
-		    "'%s' is ambiguous: the comma could mark thousands or decimals; drop it, or "
-		    "use a point",
-		    typed);
-	if (mark != NULL && *mark == ',' && reader->headings_have_comma)
-		return fail_input(
-		    error, "'%s' looks like two columns; give one number a line", typed);
-	if ((group_mark == ',' || group_mark == '.') &&
-	    !note_decimal_mark(reader, group_mark == ',' ? '.' : ',', error))
-		return false;
-	if (mark != NULL && !note_decimal_mark(reader, *mark, error))
-		return false;
-	if (mark != NULL)
-		*mark = '.';
-	*value = strtod(text, &end);
-	if (end == text || *end != '\0' || text[strspn(text, "0123456789.eE+-")] != '\0' ||
-	    !(fabs(*value) < 1e100))
-		return fail_input(
-		    error, "'%s' is not a number; give one a line, with no unit", typed);
-	return *value >= 0 || fail_input(error, "'%s' is negative, and so gives no ratio", typed);
+	return *value >= 0 || fail_input(error, "'%.80s' is negative, and so gives no ratio", text);
 }
 
 static bool
 is_marked(const char *text)
 {
-	return string_ends_with(text, ":") || strspn(text, "=-*~_") >= 2;
+	return matches(text, ":$|^[-=*~_]{2}");
 }
 
 /* "12 ms", "$12" and "NaN" are numbers gone wrong, and must not be skipped. */
 static bool
 is_heading(const char *text)
 {
-	const char *const first_digit = strpbrk(text, DIGITS);
-	size_t letters = 0;
 	char *end;
 
-	for (const char *at = text; *at != '\0' && at != first_digit; at++)
-		letters += isalpha((unsigned char)*at) != 0;
 	(void)strtod(text, &end);
-	return *end != '\0' && (first_digit == NULL || letters > 0 || is_marked(text));
+	return *end != '\0' && (matches(text, "^[^0-9]*([[:alpha:]]|$)") || is_marked(text));
 }
 
-/* A line such as "ops 1234", or "N/A" among the numbers, may have been meant as a run. */
 static void
-add_heading(struct text_log *log, const struct lines *lines, const char *text)
+add_heading(struct number_reader *reader, struct text_log *log, const char *text, size_t line)
 {
-	const char *const digits = text + strcspn(text, DIGITS);
-	const bool has_figure =
-	    isdigit((unsigned char)text[strlen(text) - 1]) || digits[strspn(digits, DIGITS)] == '.';
-	struct logged_text *const logged = log_add_text(log, text, lines->number);
+	struct logged_text *const logged = log_add_text(log, text, line);
 
-	if (!is_marked(text) && (has_figure || log->run_count > 0))
-		logged->warning_if_unused = string_format(
-		    "%s:%zu: '%.80s' was skipped as a heading", lines->path, lines->number, text);
+	if (log->run_count == 0)
+		reader->headings_have_comma =
+		    strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
+	/* A line such as "ops 1234", or "N/A" among the numbers, may have been meant as a run. */
+	if (!is_marked(text) && (log->run_count > 0 || matches(text, "[0-9]$|^[^0-9]*[0-9]+\\.")))
+		logged->warning_if_unused =
+		    string_kept("%s:%zu: '%.80s' was skipped as a heading", log->path, line, text);
 }
 
 static bool
-add_number(struct number_reader *reader, struct text_log *log, char *text, size_t line,
+add_number(struct number_reader *reader, struct text_log *log, const char *text, size_t line,
     struct error *error)
 {
-	const size_t lead = strspn(text, DIGITS), index = strtoul(text, NULL, 10);
+	const size_t index = strtoul(text, NULL, 10);
 	double value;
 
-	reader->counting_up +=
-	    text[lead] == ',' && (index == log->run_count || index == log->run_count + 1);
-	reader->dotted += lead == 1 && could_be_grouped(text, '.') && strlen(text) == lead + 4;
-	reader->hundreds += lead == 3 && text[lead] == '\0';
+	reader->counting_up += text[strspn(text, DIGITS)] == ',' &&
+	    (index == log->run_count || index == log->run_count + 1);
+	reader->dotted += matches(text, "^[1-9]\\.[0-9]{3}$");
+	reader->hundreds += matches(text, "^[0-9]{3}$");
 	if (!parse_number(reader, text, &value, error))
-		return false;
+		return fail_in_log(error, log, line);
 	log_add_run(log, line);
-	log_add_value(log, "value", value, 0);
+	log_add_value(log, "value", value);
 	return true;
 }
 
 bool
-import_numbers(struct text_log *log, struct lines *lines, struct error *error)
+import_numbers(struct text_log *log, struct text_file file, struct error *error)
 {
 	struct number_reader reader = {0};
-	enum line_outcome outcome;
 
-	while ((outcome = lines_next(lines, error)) == LINE_READ) {
-		char *text = lines->text + strspn(lines->text, "> \t");
+	each_item (const struct file_line, line, file.lines, file.count) {
+		const char *const unquoted = line->raw + strspn(line->raw, "> \t");
+		char *const cell = bare_cell(past_margin(unquoted));
+		const bool is_blank = cell[0] == '\0' || string_starts_with(cell, "```");
+		bool ok = true;
 
-		if (text[0] == '#') {
-			log_add_text(log, text, lines->number);
-			continue;
-		}
-		text = bare_cell(past_margin(text));
-		if (text[0] == '\0' || string_starts_with(text, "```"))
-			continue;
-		if (is_heading(text)) {
-			if (log->run_count == 0)
-				reader.headings_have_comma =
-				    strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
-			add_heading(log, lines, text);
-		} else if (!add_number(&reader, log, text, lines->number, error)) {
-			return fail_at_line(error, lines);
-		}
+		if (unquoted[0] == '#')
+			log_add_text(log, unquoted, line->number);
+		else if (!is_blank && is_heading(cell))
+			add_heading(&reader, log, cell, line->number);
+		else if (!is_blank)
+			ok = add_number(&reader, log, cell, line->number, error);
+		free(cell);
+		if (!ok)
+			return false;
 	}
-	if (outcome != LINE_END)
-		return false;
 	if (log->run_count >= 3 && reader.counting_up == log->run_count)
 		return fail_input(
-		    error, "%s looks like two columns; give one number a line", lines->path);
+		    error, "%s looks like two columns; give one number a line", log->path);
 	if (reader.dotted > 0 && reader.hundreds > 0 &&
 	    reader.dotted + reader.hundreds == log->run_count)
 		return fail_input(error,
 		    "%s is ambiguous: beside whole hundreds, its points could mark thousands; drop "
 		    "them, or give every number decimals",
-		    lines->path);
-	if (reader.decimal_mark == ',')
-		strings_add(&log->warnings, "%s: commas were read as decimal marks", lines->path);
+		    log->path);
+	if (reader.has_comma)
+		strings_add(&log->warnings, "%s: commas were read as decimal marks", log->path);
 	return true;
 }

@@ -1,8 +1,6 @@
 /* Decides which command, test or section is compared with which. */
-#include <ctype.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
 
 /* The rest of a longer name counts as one word, since pairing tries every word with every other. */
@@ -15,119 +13,98 @@ enum match_key { WHOLE_NAME, PARAMETERS, SORTED_HEADINGS, OWN_WORDS, MATCH_KEY_C
 
 /* A command, a benchmark or a section. */
 struct subject {
-	const struct measure *first; /* of its measures */
-	char *keys[MATCH_KEY_COUNT]; /* NULL where it has none */
-	const struct subject *partner;
+	const struct measure *first;       /* of its measures */
+	struct strings words;              /* of its name */
+	const char *keys[MATCH_KEY_COUNT]; /* NULL where it has none */
+	struct subject *partner;
+	bool is_baseline, is_paired; /* for pair_by_word() */
 };
 
 struct subjects {
 	struct subject *items;
 	size_t count;
-	struct numbering indexes; /* by name */
+	struct subject **by_measure;
+	struct strings common_words; /* that every name has */
 };
-
-/* Leaves out those with no letter or digit, such as a dash. */
-static struct strings
-words_of(const struct subject *subject, const char *breaks)
-{
-	char *const copy = string_copy(subject->first->subject), *rest;
-	struct strings words = {0};
-
-	for (char *word = strtok_r(copy, breaks, &rest); word != NULL;
-	     word = strtok_r(NULL, words.count < MOST_WORDS ? breaks : "", &rest))
-		if (word[strspn(word, "-+/|:")] != '\0')
-			strings_add(&words, "%s", word);
-	free(copy);
-	return words;
-}
-
-/* The words without the one at `left_out`, which may be past the end. */
-static char *
-joined_without(const struct strings *words, size_t left_out)
-{
-	struct text text = {0};
-
-	for (size_t i = 0; i < words->count; i++)
-		if (i != left_out)
-			text_add(&text, "%s ", words->items[i]);
-	return text_take(&text);
-}
 
 static struct subjects
 subjects_of(const struct dataset *set)
 {
-	struct subjects subjects = {.items = new_array(struct subject, set->measure_count)};
+	struct subjects subjects = {.items = keep(new_array(struct subject, set->measure_count)),
+	    .by_measure = keep(new_array(struct subject *, set->measure_count))};
+	struct numbering names = {0};
 
-	each_item (const struct measure, measure, set->measures, set->measure_count)
-		if (numbering_add(&subjects.indexes, "%s", measure->subject) == subjects.count)
-			subjects.items[subjects.count++].first = measure;
+	for (size_t i = 0; i < set->measure_count; i++) {
+		subjects.by_measure[i] =
+		    &subjects.items[numbering_add(&names, "%s", set->measures[i].subject)];
+		if (names.count > subjects.count)
+			subjects.items[subjects.count++].first = &set->measures[i];
+	}
+	numbering_free(&names);
 	return subjects;
 }
 
-static const struct subject *
-subject_of(const struct subjects *subjects, const struct measure *measure)
+/* The measure of `set` that has the same label, in the partner of this measure's subject; or NULL.
+ */
+static const struct measure *
+partner_in(const struct dataset *set, const struct subject *subject, const struct measure *measure)
 {
-	return &subjects->items[numbering_find(&subjects->indexes, measure->subject)];
+	return subject->partner != NULL ?
+	    dataset_find(set, subject->partner->first->subject, measure->label) :
+	    NULL;
 }
 
+/* Splits every name into words. Leaves out those with no letter or digit, such as a dash. */
 static void
-subjects_free(struct subjects *subjects)
+split_names(struct subjects *subjects, const char *breaks)
 {
-	for (size_t i = 0; i < subjects->count; i++)
-		for (enum match_key key = 0; key < MATCH_KEY_COUNT; key++)
-			free(subjects->items[i].keys[key]);
-	free(subjects->items);
-	numbering_free(&subjects->indexes);
+	struct strings common = {0};
+
+	each_item (struct subject, subject, subjects->items, subjects->count) {
+		char *const copy = keep(string_copy(subject->first->subject)), *rest;
+		struct strings words = {0};
+
+		for (char *word = strtok_r(copy, breaks, &rest); word != NULL;
+		     word = strtok_r(NULL, words.count < MOST_WORDS ? breaks : "", &rest))
+			if (word[strspn(word, "-+/|:")] != '\0')
+				strings_add(&words, "%s", word);
+		subject->words = strings_keep(words);
+	}
+	for (size_t i = 0; i < subjects->items[0].words.count; i++) {
+		const char *const word = subjects->items[0].words.items[i];
+		size_t holders = 0;
+
+		each_item (const struct subject, subject, subjects->items, subjects->count)
+			holders += strings_contain(&subject->words, word);
+		if (holders == subjects->count)
+			strings_add(&common, "%s", word);
+	}
+	subjects->common_words = strings_keep(common);
 }
 
 /* Two sides. */
 
-/* The words of the first name that all the other names have too. */
-static struct strings
-common_words(const struct subjects *subjects, const char *breaks)
-{
-	struct strings common = words_of(&subjects->items[0], breaks);
-
-	for (size_t i = 1; i < subjects->count; i++) {
-		struct strings words = words_of(&subjects->items[i], breaks), kept = {0};
-
-		for (size_t j = 0; j < common.count; j++)
-			if (strings_contain(&words, common.items[j]))
-				strings_add(&kept, "%s", common.items[j]);
-		strings_free(&words);
-		strings_free(&common);
-		common = kept;
-	}
-	return common;
-}
-
 static void
 set_keys(struct subjects *subjects, bool names_vary)
 {
-	struct strings common = common_words(subjects, WORD_BREAKS);
-
+	split_names(subjects, WORD_BREAKS);
 	each_item (struct subject, subject, subjects->items, subjects->count) {
-		subject->keys[WHOLE_NAME] = string_copy(subject->first->subject);
-		if (subject->first->parameters != NULL)
-			subject->keys[PARAMETERS] = string_copy(subject->first->parameters);
+		subject->keys[WHOLE_NAME] = subject->first->subject;
+		subject->keys[PARAMETERS] = subject->first->parameters;
 		if (!names_vary)
 			continue;
-		struct strings headings = strings_split(subject->first->subject, ',');
-		struct strings words = words_of(subject, WORD_BREAKS);
+		struct strings headings = strings_keep(strings_split(subject->first->subject, ','));
 		struct text own = {0};
 
 		strings_sort(&headings);
 		if (subject->first->label != NULL)
-			subject->keys[SORTED_HEADINGS] = joined_without(&headings, SIZE_MAX);
+			subject->keys[SORTED_HEADINGS] = strings_join(&headings, " ");
 		/* Beside "old - large", the own word of "old - small" is "small". */
-		for (size_t i = 0; i < words.count; i++)
-			if (!strings_contain(&common, words.items[i]))
-				text_add(&own, "%s ", words.items[i]);
-		subject->keys[OWN_WORDS] = own.chars;
-		strings_free(&headings);
-		strings_free(&words);
+		for (size_t i = 0; i < subject->words.count; i++)
+			if (!strings_contain(&subjects->common_words, subject->words.items[i]))
+				text_add(&own, "%s ", subject->words.items[i]);
+		subject->keys[OWN_WORDS] = keep(own.chars);
 	}
-	strings_free(&common);
 }
 
 static void
@@ -196,18 +173,10 @@ pair_two_sides(struct dataset sets[2])
 	/* Sections may pair in order; commands only if each side has one. */
 	if (names_vary && (sides[BEFORE].count == 1 || sets[BEFORE].measures[0].label != NULL))
 		sets[BEFORE].paired_by_order = match_by_order(sides) && sides[BEFORE].count > 1;
-	for (int side = BEFORE; side <= AFTER; side++) {
-		each_item (struct measure, measure, sets[side].measures, sets[side].measure_count) {
-			const struct subject *const other =
-			    subject_of(&sides[side], measure)->partner;
-
-			if (other != NULL)
-				measure->partner = dataset_find(
-				    &sets[!side], other->first->subject, measure->label);
-		}
-	}
-	subjects_free(&sides[BEFORE]);
-	subjects_free(&sides[AFTER]);
+	for (int side = BEFORE; side <= AFTER; side++)
+		for (size_t i = 0; i < sets[side].measure_count; i++)
+			sets[side].measures[i].partner = partner_in(
+			    &sets[!side], sides[side].by_measure[i], &sets[side].measures[i]);
 }
 
 /* One side alone. A subject's partner is then its baseline, and a baseline has none. */
@@ -216,7 +185,7 @@ pair_two_sides(struct dataset sets[2])
 static bool
 pair_by_parameters(struct subjects *subjects)
 {
-	const struct subject **const waiting = new_array(const struct subject *, subjects->count);
+	struct subject **const waiting = new_array(struct subject *, subjects->count);
 	struct numbering seen = {0};
 	size_t pairs = 0;
 
@@ -241,67 +210,80 @@ struct word_pairing {
 	const struct subject *left_over; /* the first that is in no pair, or NULL */
 };
 
+/* Numbers the subject's name without the word at `left_out`, which may be past the end. */
+static size_t
+number_without(
+    struct numbering *names, const struct subject *subject, size_t left_out, bool may_add)
+{
+	struct text name = {0};
+
+	text_add(&name, " ");
+	for (size_t i = 0; i < subject->words.count; i++)
+		if (i != left_out)
+			text_add(&name, "%s ", subject->words.items[i]);
+	const size_t number =
+	    may_add ? numbering_add(names, "%s", name.chars) : numbering_find(names, name.chars);
+
+	free(name.chars);
+	return number;
+}
+
+/* The baseline whose name this one has but for one word. NULL unless there is just one. */
+static struct subject *
+only_baseline(
+    const struct subject *subject, struct numbering *names, struct subject *const *baselines)
+{
+	struct subject *found = NULL;
+
+	for (size_t place = 0; place <= subject->words.count; place++) {
+		const size_t number = number_without(names, subject, place, false);
+
+		if (number == SIZE_MAX)
+			continue;
+		if (found != NULL && found != baselines[number])
+			return NULL;
+		found = baselines[number];
+	}
+	return found;
+}
+
 /*
  * Takes the sections with this word as baselines, and gives each other section the baseline whose
  * name differs only in that word. If the word is empty, the others have one word more.
  */
 static struct word_pairing
-pair_by_word(struct subjects *subjects, const char *word, const char *breaks)
+pair_by_word(struct subjects *subjects, const char *word)
 {
-	struct strings *const names = new_array(struct strings, subjects->count);
-	size_t *const baseline_by_key = new_array(size_t, subjects->count);
-	bool *const is_baseline = new_array(bool, subjects->count);
-	bool *const is_paired = new_array(bool, subjects->count);
+	struct subject **const baselines = new_array(struct subject *, subjects->count);
 	struct word_pairing pairing = {0};
-	struct numbering keys = {0};
+	struct numbering names = {0};
 
-	for (size_t i = 0; i < subjects->count; i++) {
-		size_t place = 0;
+	each_item (struct subject, subject, subjects->items, subjects->count) {
+		const size_t place = strings_find(&subject->words, word);
 
-		names[i] = words_of(&subjects->items[i], breaks);
-		while (place < names[i].count && !string_equal(names[i].items[place], word))
-			place++;
-		is_baseline[i] =
-		    word[0] != '\0' ? place < names[i].count : names[i].count == names[0].count;
-		if (is_baseline[i]) {
-			char *const key = joined_without(&names[i], place);
-
-			baseline_by_key[numbering_add(&keys, "%s", key)] = i;
-			pairing.baselines++;
-			free(key);
-		}
+		subject->is_paired = false;
+		subject->is_baseline = word[0] != '\0' ?
+		    place < subject->words.count :
+		    subject->words.count == subjects->items[0].words.count;
+		pairing.baselines += subject->is_baseline;
+		if (subject->is_baseline)
+			baselines[number_without(&names, subject, place, true)] = subject;
 	}
-	for (size_t i = 0; i < subjects->count; i++) {
-		size_t matches = 0, baseline = 0;
-
-		for (size_t place = 0; !is_baseline[i] && place <= names[i].count; place++) {
-			char *const key = joined_without(&names[i], place);
-			const size_t id = numbering_find(&keys, key);
-
-			if (id != SIZE_MAX && (matches == 0 || baseline_by_key[id] != baseline)) {
-				baseline = baseline_by_key[id];
-				matches++;
-			}
-			free(key);
-		}
-		subjects->items[i].partner = matches == 1 ? &subjects->items[baseline] : NULL;
-		if (matches == 1) {
-			is_paired[i] = true;
-			is_paired[baseline] = true;
+	each_item (struct subject, subject, subjects->items, subjects->count) {
+		subject->partner =
+		    subject->is_baseline ? NULL : only_baseline(subject, &names, baselines);
+		if (subject->partner != NULL) {
+			subject->is_paired = true;
+			subject->partner->is_paired = true;
 			pairing.pairs++;
-			pairing.pairs_with_first += baseline == 0;
+			pairing.pairs_with_first += subject->partner == subjects->items;
 		}
 	}
-	for (size_t i = 0; i < subjects->count; i++) {
-		if (!is_paired[i] && pairing.left_over == NULL)
-			pairing.left_over = &subjects->items[i];
-		strings_free(&names[i]);
-	}
-	numbering_free(&keys);
-	free(names);
-	free(baseline_by_key);
-	free(is_baseline);
-	free(is_paired);
+	each_item (const struct subject, subject, subjects->items, subjects->count)
+		if (!subject->is_paired && pairing.left_over == NULL)
+			pairing.left_over = subject;
+	numbering_free(&names);
+	free(baselines);
 	return pairing;
 }
 
@@ -322,35 +304,32 @@ refuse_left_over(const struct subject *subject, const char *word, struct error *
 	    word[0] != '\0' ? string_kept("the word '%.80s'", word) : "an added word");
 }
 
-/* A word of the first section that says it is the side before, or NULL. It lasts. */
+/* A word of the first section that says it is the side before, or NULL. */
 static const char *
-baseline_word(const struct subjects *subjects, const char *breaks)
+baseline_word(const struct subjects *subjects)
 {
-	static const char *const usual[] = {"before", "old", "stock", "base", "baseline", "vanilla",
-	    "unpatched", "original", "without", NULL};
-	struct strings words = words_of(&subjects->items[0], breaks);
-	struct strings common = common_words(subjects, breaks);
-	const char *found = NULL;
+	const struct strings words = subjects->items[0].words;
 
-	for (size_t i = 0; found == NULL && i < words.count; i++)
-		if (is_one_of(words.items[i], usual) && !strings_contain(&common, words.items[i]))
-			found = string_kept("%s", words.items[i]);
-	strings_free(&words);
-	strings_free(&common);
-	return found;
+	for (size_t i = 0; i < words.count; i++)
+		if (is_listed(words.items[i],
+			"before old stock base baseline vanilla unpatched original without") &&
+		    !strings_contain(&subjects->common_words, words.items[i]))
+			return words.items[i];
+	return NULL;
 }
 
-/* Tries each word of the first section. Just one of them may put every section in a pair. */
+/* Tries each word of the first section, and then none. Just one may put every section in a pair. */
 static bool
-pair_by_any_word(struct subjects *subjects, const struct strings *words, struct error *error)
+pair_by_any_word(struct subjects *subjects, struct error *error)
 {
+	const struct strings words = subjects->items[0].words;
 	const char *chosen = NULL, *partial_word = NULL;
 	const struct subject *first_partner = NULL, *left_over = NULL;
 	size_t pairs_with_first = 0;
 
-	for (size_t i = 0; i < words->count; i++) {
-		const struct word_pairing pairing =
-		    pair_by_word(subjects, words->items[i], WORD_BREAKS);
+	for (size_t i = 0; i <= words.count; i++) {
+		const char *const word = i < words.count ? words.items[i] : "";
+		const struct word_pairing pairing = pair_by_word(subjects, word);
 		const struct subject *partner = subjects->items;
 
 		pairs_with_first += pairing.pairs_with_first;
@@ -358,7 +337,7 @@ pair_by_any_word(struct subjects *subjects, const struct strings *words, struct 
 			continue;
 		if (pairing.left_over != NULL) {
 			left_over = pairing.left_over;
-			partial_word = words->items[i];
+			partial_word = word;
 			continue;
 		}
 		while (partner->partner != subjects->items)
@@ -370,11 +349,11 @@ pair_by_any_word(struct subjects *subjects, const struct strings *words, struct 
 			    subjects->items->first->place, subjects->items->first->subject,
 			    first_partner->first->subject, first_partner->first->place,
 			    partner->first->subject, partner->first->place);
-		chosen = words->items[i];
+		chosen = word;
 		first_partner = partner;
 	}
 	if (chosen != NULL)
-		pair_by_word(subjects, chosen, WORD_BREAKS);
+		pair_by_word(subjects, chosen);
 	else if (left_over != NULL && pairs_with_first + 1 < subjects->count)
 		return refuse_left_over(left_over, partial_word, error);
 	else
@@ -390,11 +369,12 @@ pair_sections(struct subjects *subjects, struct error *error)
 	static const char *const breaks[] = {WORD_BREAKS, " ,/=:", " ,/=:-_.()[]"};
 
 	for (size_t i = 0; i < COUNT_OF(breaks); i++) {
-		const char *const word = baseline_word(subjects, breaks[i]);
+		split_names(subjects, breaks[i]);
+		const char *const word = baseline_word(subjects);
 
 		if (word == NULL)
 			continue;
-		const struct word_pairing pairing = pair_by_word(subjects, word, breaks[i]);
+		const struct word_pairing pairing = pair_by_word(subjects, word);
 
 		if (pairing.baselines == 1)
 			pair_with_first(subjects);
@@ -402,13 +382,8 @@ pair_sections(struct subjects *subjects, struct error *error)
 			return refuse_left_over(pairing.left_over, word, error);
 		return true;
 	}
-	struct strings words = words_of(&subjects->items[0], WORD_BREAKS);
-
-	strings_add(&words, "%s", "");
-	const bool ok = pair_by_any_word(subjects, &words, error);
-
-	strings_free(&words);
-	return ok;
+	split_names(subjects, WORD_BREAKS);
+	return pair_by_any_word(subjects, error);
 }
 
 static void
@@ -417,15 +392,10 @@ add_copy(struct dataset *side, const struct measure *measure)
 	struct measure *const copy = append(side->measures, side->measure_count);
 
 	*copy = *measure;
-	copy->name = string_copy(measure->name);
-	copy->subject = string_copy(measure->subject);
-	copy->label = measure->label != NULL ? string_copy(measure->label) : NULL;
-	copy->parameters = NULL;
-	copy->place = NULL;
-	copy->partner = NULL;
 	copy->runs = new_array(struct run_value, measure->count);
 	for (size_t i = 0; i < measure->count; i++)
-		copy->runs[i] = measure->runs[i];
+		copy->runs[i] = (struct run_value){
+		    .value = measure->runs[i].value, .file = measure->runs[i].file};
 }
 
 /* A baseline is copied for each measure that is compared with it. Those in no pair come last. */
@@ -439,26 +409,23 @@ make_two_sides(struct dataset sets[2], const struct subjects *subjects)
 	    .name = whole.name, .format = whole.format, .file_count = whole.file_count};
 	sets[BEFORE] = sets[AFTER];
 	strings_add_all(&sets[BEFORE].warnings, &whole.warnings);
-	each_item (const struct measure, measure, whole.measures, whole.measure_count) {
-		const struct subject *const baseline = subject_of(subjects, measure)->partner;
-		const struct measure *const before = baseline == NULL ?
-		    NULL :
-		    dataset_find(&whole, baseline->first->subject, measure->label);
+	for (size_t i = 0; i < whole.measure_count; i++) {
+		const struct measure *const before =
+		    partner_in(&whole, subjects->by_measure[i], &whole.measures[i]);
 
 		if (before != NULL) {
 			add_copy(&sets[BEFORE], before);
-			add_copy(&sets[AFTER], measure);
+			add_copy(&sets[AFTER], &whole.measures[i]);
 			is_paired[before - whole.measures] = true;
-			is_paired[measure - whole.measures] = true;
+			is_paired[i] = true;
 		}
 	}
 	const size_t pair_count = sets[BEFORE].measure_count;
 
-	each_item (const struct measure, measure, whole.measures, whole.measure_count)
-		if (!is_paired[measure - whole.measures])
-			add_copy(
-			    &sets[subject_of(subjects, measure)->partner != NULL ? AFTER : BEFORE],
-			    measure);
+	for (size_t i = 0; i < whole.measure_count; i++)
+		if (!is_paired[i])
+			add_copy(&sets[subjects->by_measure[i]->partner != NULL ? AFTER : BEFORE],
+			    &whole.measures[i]);
 	for (size_t i = 0; i < pair_count; i++) {
 		sets[BEFORE].measures[i].partner = &sets[AFTER].measures[i];
 		sets[AFTER].measures[i].partner = &sets[BEFORE].measures[i];
@@ -484,7 +451,6 @@ pair_within_one_side(struct dataset sets[2], struct error *error)
 		pair_with_first(&subjects);
 	if (ok)
 		make_two_sides(sets, &subjects);
-	subjects_free(&subjects);
 	return ok;
 }
 

@@ -6,11 +6,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
 
-/* pytest-benchmark prints this many, and a sentence seldom does. */
-enum { DECIMALS = 4 };
+#define FIGURE "^[0-9,]{1,20}\\.[0-9]"
 
 struct table_reader {
 	struct text_log *log;
@@ -20,9 +18,9 @@ struct table_reader {
 	size_t columns;      /* 0 once the table has ended */
 	size_t chosen_column;
 	double unit_s;
-	struct numbering table_tests;
+	struct numbering tests_in_table;
 
-	char *group;                   /* from the rule above a header, or NULL */
+	const char *group;             /* from the rule above a header; or empty */
 	struct numbering tests;        /* in the whole file */
 	struct strings first_groups;   /* by test */
 	struct numbering tests_in_run; /* empty if the next row starts a run */
@@ -37,70 +35,34 @@ cells_of(const char *text)
 
 	for (char *word = strtok_r(copy, " ", &rest); word != NULL;
 	     word = strtok_r(NULL, " ", &rest))
-		if (word[0] != '(' ||
-		    !(word[strspn(word, "(>0123456789.,)")] == '\0' ||
-			string_equal(word, "(inf)") || string_ends_with(word, "/s)")))
+		if (!matches(word, "^\\(([>0-9.,)]*|inf\\)|.*/s\\))$"))
 			strings_add(&cells, "%s", word);
 	free(copy);
 	return cells;
 }
 
-static size_t
-index_of(const struct strings *cells, const char *text)
-{
-	size_t index = 0;
-
-	while (index < cells->count && !string_equal(cells->items[index], text))
-		index++;
-	return index;
-}
-
 static bool
-read_header(struct table_reader *reader, char *text, struct error *error)
+read_header(struct table_reader *reader, const char *text, struct error *error)
 {
-	char *const start = strstr(text, PYTEST_HEADER);
-	char *const unit = start + strlen(PYTEST_HEADER);
-	char *const close = strchr(unit, ')');
+	const char *const start = strstr(text, PYTEST_HEADER);
+	const char *const unit = start + strlen(PYTEST_HEADER);
+	const size_t unit_length = strcspn(unit, ")");
+	/* The first of these cells is the unit. */
+	const struct strings cells = strings_keep(cells_of(unit));
+	const char *const wanted = strings_contain(&cells, "Median") ? "Median" : "Mean";
 
-	if (close == NULL)
-		return fail_input(error, "the table's header is cut short");
-	*start = '\0';
-	*close = '\0';
-	struct strings prefix = cells_of(text), columns = cells_of(close + 1);
-	const size_t median = index_of(&columns, "Median");
-
-	numbering_free(&reader->table_tests);
-	reader->prefix_words = prefix.count;
-	reader->columns = columns.count;
-	reader->chosen_column = median < columns.count ? median : index_of(&columns, "Mean");
-	reader->unit_s = time_unit(unit);
-	strings_free(&prefix);
-	strings_free(&columns);
+	reader->unit_s = time_unit(string_kept("%.*s", (int)unit_length, unit));
 	if (reader->unit_s == 0)
 		return fail_input(error, "'%.20s' is no unit of time", unit);
-	return reader->chosen_column < reader->columns ||
-	    fail_input(error, "the table has no Median or Mean; add one with --benchmark-columns");
-}
-
-/* Reads a figure such as "1,080.0000". Returns its number of decimals, or 0 if it is none. */
-static size_t
-parse_figure(const char *cell, double *value)
-{
-	const char *const point = cell + strspn(cell, "0123456789,");
-	double divisor = 1;
-
-	if (point == cell || *point != '.' || point[1 + strspn(point + 1, "0123456789")] != '\0' ||
-	    strlen(cell) > 30)
-		return 0;
-	*value = 0;
-	for (const char *at = cell; *at != '\0'; at++) {
-		if (isdigit((unsigned char)*at))
-			*value = 10 * *value + (*at - '0');
-		if (at > point)
-			divisor *= 10;
-	}
-	*value /= divisor;
-	return strlen(point + 1);
+	if (!strings_contain(&cells, wanted))
+		return fail_input(
+		    error, "the table has no Median or Mean; add one with --benchmark-columns");
+	numbering_free(&reader->tests_in_table);
+	reader->prefix_words =
+	    strings_keep(cells_of(string_kept("%.*s", (int)(start - text), text))).count;
+	reader->columns = cells.count - 1;
+	reader->chosen_column = strings_find(&cells, wanted) - 1;
+	return true;
 }
 
 /* Counts the figures that end a row. Other lines, even those that end in numbers, have none. */
@@ -109,15 +71,15 @@ count_figures(const struct table_reader *reader, const struct strings *cells)
 {
 	size_t figures = 0, with_decimals = 0;
 	bool has_full_decimals = false;
-	double value;
 
 	for (; reader->prefix_words + figures < cells->count; figures++) {
 		const char *const cell = cells->items[cells->count - 1 - figures];
 
 		if (!isdigit((unsigned char)cell[0]))
 			break;
-		with_decimals += parse_figure(cell, &value) > 0;
-		has_full_decimals |= parse_figure(cell, &value) >= DECIMALS;
+		with_decimals += matches(cell, FIGURE "+$");
+		/* pytest-benchmark prints 4 decimals, and a sentence seldom does. */
+		has_full_decimals |= matches(cell, FIGURE "{4,}$");
 	}
 	const bool fills_columns = figures == reader->columns && figures > 1 && with_decimals > 0 &&
 	    cells->count == reader->prefix_words + 1 + figures;
@@ -125,18 +87,18 @@ count_figures(const struct table_reader *reader, const struct strings *cells)
 	return has_full_decimals || fills_columns || with_decimals > 2 ? figures : 0;
 }
 
-/* Tests of one name in two groups are two tests. The caller frees the label. */
-static char *
+/* Tests of one name in two groups are two tests. */
+static const char *
 test_label(struct table_reader *reader, const char *name)
 {
-	const char *const group = string_or(reader->group, "");
 	const size_t test = numbering_add(&reader->tests, "%s", name);
 
 	if (test == reader->first_groups.count)
-		strings_add(&reader->first_groups, "%s", group);
-	if (group[0] == '\0' || string_equal(group, reader->first_groups.items[test]))
-		return string_copy(name);
-	return string_format("%s (%s)", name, group);
+		strings_add(&reader->first_groups, "%s", reader->group);
+	if (reader->group[0] == '\0' ||
+	    string_equal(reader->group, reader->first_groups.items[test]))
+		return name;
+	return string_kept("%s (%s)", name, reader->group);
 }
 
 static bool
@@ -144,83 +106,77 @@ read_row(struct table_reader *reader, const struct strings *cells, size_t figure
     struct error *error)
 {
 	const size_t name_end = cells->count - figures;
-	struct text name = {0};
-	double value;
+	const struct strings words = {
+	    cells->items + reader->prefix_words, name_end - reader->prefix_words};
 
-	if (figures != reader->columns || name_end == reader->prefix_words ||
-	    parse_figure(cells->items[name_end + reader->chosen_column], &value) == 0)
+	if (figures != reader->columns || words.count == 0 ||
+	    !matches(cells->items[name_end + reader->chosen_column], FIGURE "+$"))
 		return fail_input(
 		    error, "this row doesn't fit its header; unwrap it, or use --benchmark-json");
-	for (size_t i = reader->prefix_words; i < name_end; i++)
-		text_add_item(&name, " ", "%s", cells->items[i]);
-	char *const label = test_label(reader, name.chars);
-	const bool ok = numbering_find(&reader->table_tests, label) == SIZE_MAX ||
-	    fail_input(error, "two tests are called '%.200s'; use --benchmark-json", name.chars);
+	const char *const label = test_label(reader, strings_join(&words, " "));
 
+	if (numbering_find(&reader->tests_in_table, label) != SIZE_MAX)
+		return fail_input(
+		    error, "two tests are called '%.200s'; use --benchmark-json", label);
 	if (numbering_find(&reader->tests_in_run, label) != SIZE_MAX)
 		numbering_free(&reader->tests_in_run);
 	if (reader->tests_in_run.count == 0)
 		log_add_run(reader->log, line);
 	numbering_add(&reader->tests_in_run, "%s", label);
-	numbering_add(&reader->table_tests, "%s", label);
-	log_add_value(reader->log, label, value * reader->unit_s, 0);
-	free(label);
-	free(name.chars);
-	return ok;
+	numbering_add(&reader->tests_in_table, "%s", label);
+	log_add_value(reader->log, label,
+	    number_value(cells->items[name_end + reader->chosen_column], '.') * reader->unit_s);
+	return true;
 }
 
-/* pytest's own lines are no headings. */
 static void
 read_other_line(struct table_reader *reader, const char *text, size_t line)
 {
-	static const char *const own_lines[] = {"Legend:", "Outliers: 1 Standard",
-	    "OPS: Operations", " passed in ", " passed, ", "test session starts", NULL};
 	const char *const title = strstr(text, "- benchmark");
+	/* pytest's own lines are no headings. */
+	const bool is_pytests = matches(text,
+	    "Legend:|Outliers: 1 Standard|OPS: Operations| passed( in|,) |test session starts");
 
-	if (reader->table_tests.count > 0 && strstr(text, "-----") != NULL)
+	if (reader->tests_in_table.count > 0 && strstr(text, "-----") != NULL)
 		reader->columns = 0;
 	if (title != NULL) {
 		const char *const name = title + strcspn(title, "'");
 		const char *const end = strrchr(name, '\'');
 
-		free(reader->group);
-		reader->group =
-		    end > name ? string_format("%.*s", (int)(end - name - 1), name + 1) : NULL;
-	} else if (!has_one_of(text, own_lines) &&
-	    log_add_text(reader->log, text, line)->name[0] != '\0') {
+		reader->group = end != NULL && end > name ?
+		    string_kept("%.*s", (int)(end - name - 1), name + 1) :
+		    "";
+	} else if (!is_pytests && log_add_text(reader->log, text, line)->name[0] != '\0') {
 		numbering_free(&reader->tests_in_run);
-		numbering_free(&reader->table_tests);
+		numbering_free(&reader->tests_in_table);
 	}
 }
 
 bool
-import_pytest_table(struct text_log *log, struct lines *lines, struct error *error)
+import_pytest_table(struct text_log *log, struct text_file file, struct error *error)
 {
-	struct table_reader reader = {.log = log};
-	enum line_outcome outcome = LINE_READ;
+	struct table_reader reader = {.log = log, .group = ""};
 	bool ok = true;
 
-	while (ok && (outcome = lines_next(lines, error)) == LINE_READ) {
-		char *const text = pasted_content(lines->text);
-		struct strings cells = cells_of(text);
+	for (size_t i = 0; ok && i < file.count; i++) {
+		const struct file_line line = file.lines[i];
+		struct strings cells = cells_of(line.text);
 		const size_t figures = reader.columns > 0 ? count_figures(&reader, &cells) : 0;
 
-		if (strstr(text, PYTEST_HEADER) != NULL)
-			ok = read_header(&reader, text, error);
+		if (strstr(line.text, PYTEST_HEADER) != NULL)
+			ok = read_header(&reader, line.text, error);
 		else if (figures > 0)
-			ok = read_row(&reader, &cells, figures, lines->number, error);
+			ok = read_row(&reader, &cells, figures, line.number, error);
 		else
-			read_other_line(&reader, text, lines->number);
+			read_other_line(&reader, line.text, line.number);
+		ok = ok || fail_in_log(error, log, line.number);
 		strings_free(&cells);
 	}
-	free(reader.group);
-	numbering_free(&reader.table_tests);
+	numbering_free(&reader.tests_in_table);
 	numbering_free(&reader.tests);
 	numbering_free(&reader.tests_in_run);
 	strings_free(&reader.first_groups);
-	if (!ok)
-		return fail_at_line(error, lines);
-	if (outcome == LINE_END && reader.unit_s > 0 && log->run_count == 0)
-		return fail_input(error, "%s: pytest-benchmark's table has no rows", lines->path);
-	return outcome == LINE_END;
+	if (ok && reader.unit_s > 0 && log->run_count == 0)
+		return fail_input(error, "%s: pytest-benchmark's table has no rows", log->path);
+	return ok;
 }

@@ -3,48 +3,50 @@
  * headings above it. A line that both sides have is a heading. Lines that only one side has are
  * headings only if they tell more runs apart. Where that leaves doubt, the file is refused.
  */
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/random.h"
 #include "samples/import/text_log.h"
 
 /* An entry of the stack. A file's first is the root, which has no text. */
 struct heading {
-	const struct logged_text *text;
-	size_t parent;
-	size_t first_run, end_run; /* the runs that it stands over */
-	size_t section;            /* of those, unless a heading beneath it divides them */
+	struct logged_text *text;
+	struct heading *parent;
+	size_t first_warm,
+	    end_warm;   /* the warm runs that it stands over, numbered through all files */
+	size_t section; /* of those, unless a heading beneath it divides them; 0 has no name */
+};
+
+/* How the warm runs of a file fall into sections. */
+struct division {
+	size_t sections, single_runs;
+	bool has_unnamed;
 };
 
 struct outline {
 	struct text_log *log;
 	unsigned styles;          /* a bit for each in which one-sided lines count as headings */
 	unsigned doubtful_styles; /* in which they divide the runs, but don't look like headings */
-	size_t *warm_above;       /* by run: how many runs above it count, in all files */
 	struct heading *headings;
 	size_t heading_count;
-	size_t *innermost;  /* by run: its heading */
+	struct heading **innermost; /* by run */
 	bool has_interrupt; /* an unmarked one-sided line follows runs, and replaces no heading */
+	struct division division;
 };
 
-/* Section 0 has no heading. Each other is its parent with one heading more. */
-struct section {
-	size_t parent;
-	const char *heading;
+/* The warm runs, of all files, that stand under one name. */
+struct coverage {
+	size_t headings, runs;
+	uint64_t hash; /* of the set of runs */
 };
 
 struct document {
 	struct outline *outlines;
-	size_t outline_count, id_count, warm_count;
-	struct section *sections;
-	size_t section_count;
-	size_t *tally; /* by id; all zero between uses */
+	size_t outline_count, id_count, warm_count, section_count;
+	struct coverage *coverages; /* by id */
+	size_t *tally;              /* by id; all zero between uses */
 };
-
-static bool
-is_warm(const struct logged_run *run)
-{
-	return !run->is_cold && !run->has_failed;
-}
 
 static bool
 counts_as_heading(const struct outline *outline, const struct logged_text *text)
@@ -54,37 +56,40 @@ counts_as_heading(const struct outline *outline, const struct logged_text *text)
 		(text->role == ONE_SIDED_TEXT && (outline->styles & 1U << text->style) != 0));
 }
 
-static size_t
-section_of(const struct outline *outline, size_t run)
-{
-	return outline->headings[outline->innermost[run]].section;
-}
-
 /* These two return the new top of the stack. */
-static size_t
-push(struct outline *outline, size_t top, const struct logged_text *text, size_t run)
+static struct heading *
+push(const struct document *document, struct outline *outline, struct heading *top,
+    struct logged_text *text)
 {
-	*append(outline->headings, outline->heading_count) = (struct heading){
-	    .text = text, .parent = top, .first_run = run, .end_run = outline->log->run_count};
-	return outline->heading_count - 1;
+	outline->headings[outline->heading_count] =
+	    (struct heading){.text = text, .parent = top, .first_warm = document->warm_count};
+	return &outline->headings[outline->heading_count++];
 }
 
-static size_t
-pop(struct outline *outline, size_t top, size_t run)
+static struct heading *
+pop(const struct document *document, struct heading *top)
 {
-	outline->headings[top].end_run = run;
-	return outline->headings[top].parent;
+	struct coverage *const coverage = &document->coverages[top->text->name_id];
+	const size_t first = top->first_warm, end = document->warm_count;
+
+	top->end_warm = end;
+	coverage->headings += top->text->is_with_every_run ? end - first : 1;
+	coverage->runs += end - first;
+	/* With differences, two ranges that meet hash as one. */
+	coverage->hash += random_next(&(struct random){end}) - random_next(&(struct random){first});
+	return top->parent;
 }
 
 /*
  * Each new heading replaces the innermost of its shape and the innermost with its marker, and all
  * beneath those. Returns the heading that then is on top.
  */
-static size_t
-innermost_kept(const struct outline *outline, size_t top, const struct logged_text *new_texts,
-    size_t count, size_t *tally)
+static const struct heading *
+innermost_kept(const struct outline *outline, const struct heading *top,
+    const struct logged_text *new_texts, size_t count, size_t *tally)
 {
-	size_t kept = top, unmatched = 0;
+	const struct heading *kept = top;
+	size_t unmatched = 0;
 
 	each_item (const struct logged_text, text, new_texts, count) {
 		if (counts_as_heading(outline, text)) {
@@ -93,9 +98,9 @@ innermost_kept(const struct outline *outline, size_t top, const struct logged_te
 			unmatched += 2;
 		}
 	}
-	for (const struct heading *old = &outline->headings[top];
+	for (const struct heading *old = top;
 	     unmatched > 0 && old->text != NULL && !old->text->is_with_every_run;
-	     old = &outline->headings[old->parent]) {
+	     old = old->parent) {
 		const size_t ids[] = {old->text->shape_id, old->text->marker_id};
 
 		for (size_t i = 0; i < COUNT_OF(ids); i++) {
@@ -114,87 +119,74 @@ innermost_kept(const struct outline *outline, size_t top, const struct logged_te
 }
 
 static void
-stack_headings(struct outline *outline, size_t *tally)
+stack_headings(struct document *document, struct outline *outline)
 {
 	const struct text_log *const log = outline->log;
 
-	free(outline->headings);
-	outline->headings = NULL;
 	outline->heading_count = 0;
 	outline->has_interrupt = false;
-	size_t top = push(outline, 0, NULL, 0);
+	struct heading *top = push(document, outline, NULL, NULL);
 
 	/* A line that comes with every run stands over the whole file, wherever it is printed. */
-	each_item (const struct logged_text, text, log->texts, log->text_count)
+	each_item (struct logged_text, text, log->texts, log->text_count)
 		if (text->role == SHARED_TEXT && text->is_with_every_run && text->is_first_in_file)
-			top = push(outline, top, text, 0);
+			top = push(document, outline, top, text);
 	for (size_t run = 0, end = 0; run < log->run_count; run++) {
 		const size_t first = end;
 
 		while (end < log->text_count && log->texts[end].next_run == run)
 			end++;
-		const size_t kept = end == first ?
-		    top :
-		    innermost_kept(outline, top, &log->texts[first], end - first, tally);
+		struct logged_text *const texts = end > first ? &log->texts[first] : NULL;
+		const struct heading *const kept =
+		    innermost_kept(outline, top, texts, end - first, document->tally);
 		const bool replaces_none = run > 0 && kept == top;
 
 		while (top != kept)
-			top = pop(outline, top, run);
-		for (size_t i = first; i < end; i++) {
-			const struct logged_text *const text = &log->texts[i];
-
+			top = pop(document, top);
+		each_item (struct logged_text, text, texts, end - first) {
 			if (!counts_as_heading(outline, text))
 				continue;
-			top = push(outline, top, text, run);
-			if (replaces_none && text->role != SHARED_TEXT && text->style >= PLAIN_TEXT)
-				outline->has_interrupt = true;
+			top = push(document, outline, top, text);
+			outline->has_interrupt |=
+			    replaces_none && text->role != SHARED_TEXT && text->style >= PLAIN_TEXT;
 		}
 		outline->innermost[run] = top;
+		document->warm_count += run_is_warm(&log->runs[run]);
 		/* A prefix names only the run on its line. */
-		if (top != kept && outline->headings[top].text->style == PREFIX_TEXT)
-			top = pop(outline, top, run + 1);
+		if (top != kept && top->text->style == PREFIX_TEXT)
+			top = pop(document, top);
 	}
+	while (top->text != NULL)
+		top = pop(document, top);
+	top->end_warm = document->warm_count;
 }
 
-/* The warm runs, of all files, that stand under one name. */
-struct coverage {
-	size_t headings, runs;
-	uint64_t hash; /* of the set of runs */
-};
-
-static struct coverage *
-find_coverage(const struct document *document)
+static struct division
+division_of(const struct outline *outline, size_t section_count)
 {
-	struct coverage *const all = new_array(struct coverage, document->id_count);
+	size_t *const sizes = new_array(size_t, section_count);
+	struct division division = {0};
 
-	each_item (const struct outline, outline, document->outlines, document->outline_count) {
-		for (size_t i = 1; i < outline->heading_count; i++) {
-			const struct heading *const heading = &outline->headings[i];
-			struct coverage *const coverage = &all[heading->text->name_id];
-			const size_t first = outline->warm_above[heading->first_run];
-			const size_t end = outline->warm_above[heading->end_run];
-
-			coverage->headings += heading->text->is_with_every_run ? end - first : 1;
-			coverage->runs += end - first;
-			/* With differences, two ranges that meet hash as one. */
-			coverage->hash += random_next(&(struct random){end}) -
-			    random_next(&(struct random){first});
-		}
+	for (size_t run = 0; run < outline->log->run_count; run++)
+		sizes[outline->innermost[run]->section] += run_is_warm(&outline->log->runs[run]);
+	for (size_t i = 0; i < section_count; i++) {
+		division.sections += sizes[i] > 0;
+		division.single_runs += sizes[i] == 1;
 	}
-	return all;
+	division.has_unnamed = sizes[0] > 0;
+	free(sizes);
+	return division;
 }
 
 /* A title stands over all the runs; or over a whole file, if only one side has it. */
 static bool
-is_title(const struct document *document, const struct outline *outline,
-    const struct heading *heading, size_t covered_runs)
+is_title(const struct document *document, const struct heading *root, const struct heading *heading)
 {
-	const size_t *const warm_above = outline->warm_above;
+	const size_t runs = document->coverages[heading->text->name_id].runs;
 
-	return covered_runs == 0 || covered_runs == document->warm_count ||
-	    (heading->text->role != SHARED_TEXT &&
-		warm_above[heading->first_run] == warm_above[0] &&
-		warm_above[heading->end_run] == warm_above[outline->log->run_count]);
+	return runs == 0 || runs == document->warm_count ||
+	    (heading->text->role != SHARED_TEXT && heading->first_warm == root->first_warm &&
+		heading->end_warm == root->end_warm);
 }
 
 /* Stacks the headings of every file, and gives the same section to equal stacks. */
@@ -205,23 +197,18 @@ find_sections(struct document *document)
 	const struct logged_text **const first_over_set =
 	    new_array(const struct logged_text *, document->id_count);
 
+	document->warm_count = 0;
+	memset(document->coverages, 0, document->id_count * sizeof(struct coverage));
 	each_item (struct outline, outline, document->outlines, document->outline_count)
-		stack_headings(outline, document->tally);
-	struct coverage *const coverages = find_coverage(document);
-
-	free(document->sections);
-	document->sections = NULL;
-	document->section_count = 0;
-	append(document->sections, document->section_count)->heading = "";
+		stack_headings(document, outline);
 	each_item (struct outline, outline, document->outlines, document->outline_count) {
-		for (size_t i = 1; i < outline->heading_count; i++) {
-			struct heading *const heading = &outline->headings[i];
+		each_item (
+		    struct heading, heading, outline->headings + 1, outline->heading_count - 1) {
 			const struct logged_text *const text = heading->text;
-			const struct coverage coverage = coverages[text->name_id];
-			const size_t parent = outline->headings[heading->parent].section;
+			const struct coverage coverage = document->coverages[text->name_id];
 
-			heading->section = parent;
-			if (is_title(document, outline, heading, coverage.runs))
+			heading->section = heading->parent->section;
+			if (is_title(document, outline->headings, heading))
 				continue;
 			const size_t set =
 			    numbering_add(&run_sets, "%jx", (uintmax_t)coverage.hash);
@@ -234,40 +221,15 @@ find_sections(struct document *document)
 				(text->style >= PLAIN_TEXT &&
 				    first_over_set[set]->style < PREFIX_TEXT)))
 				continue;
-			heading->section =
-			    1 + numbering_add(&section_ids, "%zu %zu", parent, text->name_id);
-			if (heading->section == document->section_count)
-				*append(document->sections, document->section_count) =
-				    (struct section){parent, text->name};
+			heading->section = 1 +
+			    numbering_add(&section_ids, "%zu %zu", heading->section, text->name_id);
 		}
+		document->section_count = 1 + section_ids.count;
+		outline->division = division_of(outline, document->section_count);
 	}
 	numbering_free(&section_ids);
 	numbering_free(&run_sets);
 	free(first_over_set);
-	free(coverages);
-}
-
-/* How the warm runs of a file fall into sections. */
-struct division {
-	size_t sections, single_runs;
-	bool has_unnamed;
-};
-
-static struct division
-division_of(const struct document *document, const struct outline *outline)
-{
-	size_t *const sizes = new_array(size_t, document->section_count);
-	struct division division = {0};
-
-	for (size_t run = 0; run < outline->log->run_count; run++)
-		sizes[section_of(outline, run)] += is_warm(&outline->log->runs[run]);
-	for (size_t i = 0; i < document->section_count; i++) {
-		division.sections += sizes[i] > 0;
-		division.single_runs += sizes[i] == 1;
-	}
-	division.has_unnamed = sizes[0] > 0;
-	free(sizes);
-	return division;
 }
 
 /*
@@ -279,45 +241,84 @@ static void
 try_style(struct document *document, enum text_style style)
 {
 	const unsigned bits = 1U << style | (style == SENTENCE_TEXT ? 1U << PLAIN_TEXT : 0);
-	struct division *const without = new_array(struct division, document->outline_count);
-	unsigned *const old_styles = new_array(unsigned, document->outline_count);
+	struct outline *const old = new_array(struct outline, document->outline_count);
 
 	for (size_t i = 0; i < document->outline_count; i++) {
-		without[i] = division_of(document, &document->outlines[i]);
-		old_styles[i] = document->outlines[i].styles;
+		old[i] = document->outlines[i];
 		document->outlines[i].styles |= bits;
 	}
 	find_sections(document);
 	for (size_t i = 0; i < document->outline_count; i++) {
 		struct outline *const outline = &document->outlines[i];
-		const struct division with = division_of(document, outline);
-		const bool divides = with.sections > without[i].sections;
-		const bool names = with.sections == without[i].sections && without[i].has_unnamed &&
-		    !with.has_unnamed;
+		const struct division with = outline->division, without = old[i].division;
+		const bool divides = with.sections > without.sections;
+		const bool names =
+		    with.sections == without.sections && without.has_unnamed && !with.has_unnamed;
 		const bool is_doubtful = style >= PREFIX_TEXT &&
 		    (with.has_unnamed || with.single_runs > 0 || outline->has_interrupt ||
-			(style == SENTENCE_TEXT && without[i].sections > 1));
+			(style == SENTENCE_TEXT && without.sections > 1));
 
 		if (divides && is_doubtful)
 			outline->doubtful_styles |= bits;
 		if (is_doubtful || !(divides || names))
-			outline->styles = old_styles[i];
+			outline->styles = old[i].styles;
 	}
 	find_sections(document);
-	free(old_styles);
-	free(without);
+	free(old);
 }
 
-/* The line of the heading that gave the run its section, or else the run's own. */
-static size_t
-heading_line(const struct outline *outline, size_t run)
+/* The heading that started this one's section; the root if that has no name. */
+static const struct heading *
+start_of_section(const struct heading *heading)
 {
-	const struct heading *heading = &outline->headings[outline->innermost[run]];
+	while (heading->parent != NULL && heading->parent->section == heading->section)
+		heading = heading->parent;
+	return heading;
+}
 
-	while (
-	    heading->text != NULL && outline->headings[heading->parent].section == heading->section)
-		heading = &outline->headings[heading->parent];
-	return heading->text != NULL ? heading->text->line : outline->log->runs[run].line;
+/* Its headings, from the outermost. */
+static const char *
+section_name(const struct heading *heading)
+{
+	struct strings outwards = {0};
+	struct text name = {0};
+
+	for (heading = start_of_section(heading); heading->text != NULL;
+	     heading = start_of_section(heading->parent))
+		strings_add(&outwards, "%s", heading->text->name);
+	for (size_t i = outwards.count; i > 0; i--)
+		text_add_item(&name, ", ", "%s", outwards.items[i - 1]);
+	strings_free(&outwards);
+	return text_keep(&name);
+}
+
+/* Notes in the log each run's section, and which lines are headings or stray. */
+static void
+record_sections(const struct outline *outline)
+{
+	struct text_log *const log = outline->log;
+	const unsigned stray_styles = outline->doubtful_styles & ~outline->styles;
+
+	each_item (const struct logged_text, text, log->texts, log->text_count) {
+		const bool is_stray = text->role == STRAY_TEXT ||
+		    (text->role == ONE_SIDED_TEXT && (stray_styles & 1U << text->style) != 0);
+
+		if (is_stray && !text->is_with_every_run && text->next_run < log->run_count)
+			log->runs[text->next_run].stray_line = text->line;
+	}
+	for (size_t i = 1; i < outline->heading_count; i++)
+		outline->headings[i].text->is_heading = outline->headings[i].section != 0;
+	for (size_t i = 0; i < log->run_count; i++) {
+		struct logged_run *const run = &log->runs[i];
+		const struct heading *const start = start_of_section(outline->innermost[i]);
+		const bool continues =
+		    i > 0 && outline->innermost[i - 1]->section == start->section;
+
+		run->section = continues ? run[-1].section : section_name(start);
+		run->heading_line = start->text != NULL ? start->text->line : run->line;
+		if (i > 0 && run->stray_line == 0)
+			run->stray_line = run[-1].stray_line;
+	}
 }
 
 /*
@@ -325,109 +326,56 @@ heading_line(const struct outline *outline, size_t run)
  * higher level, and then the two stretches of a are of different things.
  */
 static bool
-check_repeats(const struct document *document, const struct outline *outline, struct error *error)
+check_repeats(const struct outline *outline, size_t section_count, struct error *error)
 {
 	struct history {
 		size_t stretches;
 		size_t line_after_lone; /* where it followed a section that comes only once */
-	} *const histories = new_array(struct history, document->section_count);
-	bool ok = true;
+	} *const histories = keep(new_array(struct history, section_count));
+	struct heading *const *const innermost = outline->innermost;
+	const struct text_log *const log = outline->log;
 
-	for (size_t run = 0; run < outline->log->run_count; run++)
-		if (run == 0 || section_of(outline, run) != section_of(outline, run - 1))
-			histories[section_of(outline, run)].stretches++;
-	for (size_t run = 1; ok && run < outline->log->run_count; run++) {
-		struct history *const history = &histories[section_of(outline, run)];
-		const struct history *const above = &histories[section_of(outline, run - 1)];
+	for (size_t run = 0; run < log->run_count; run++)
+		if (run == 0 || innermost[run]->section != innermost[run - 1]->section)
+			histories[innermost[run]->section].stretches++;
+	for (size_t run = 1; run < log->run_count; run++) {
+		struct history *const history = &histories[innermost[run]->section];
+		const struct history *const above = &histories[innermost[run - 1]->section];
 
 		if (above == history || above->stretches > 1)
 			continue;
 		if (history->line_after_lone > 0)
-			ok = fail_input(error,
+			return fail_input(error,
 			    "%s:%zu: this heading repeats that of line %zu, but may belong to the "
 			    "heading of line %zu; give each section its full name",
-			    outline->log->path, heading_line(outline, run),
-			    history->line_after_lone, heading_line(outline, run - 1));
-		history->line_after_lone = heading_line(outline, run);
+			    log->path, log->runs[run].heading_line, history->line_after_lone,
+			    log->runs[run - 1].heading_line);
+		history->line_after_lone = log->runs[run].heading_line;
 	}
-	free(histories);
-	return ok;
-}
-
-static char *
-section_name(const struct document *document, size_t section)
-{
-	struct strings outwards = {0};
-	struct text name = {0};
-
-	for (; section != 0; section = document->sections[section].parent)
-		strings_add(&outwards, "%s", document->sections[section].heading);
-	for (size_t i = outwards.count; i > 0; i--)
-		text_add_item(&name, ", ", "%s", outwards.items[i - 1]);
-	strings_free(&outwards);
-	return text_take(&name);
-}
-
-/* Notes in the log each run's section, and which lines are headings or stray. */
-static void
-record_sections(const struct document *document, const struct outline *outline)
-{
-	struct text_log *const log = outline->log;
-	const unsigned stray_styles = outline->doubtful_styles & ~outline->styles;
-
-	each_item (struct logged_text, text, log->texts, log->text_count)
-		if (text->role == ONE_SIDED_TEXT && (stray_styles & 1U << text->style) != 0)
-			text->role = STRAY_TEXT;
-	for (size_t i = 1; i < outline->heading_count; i++)
-		log->texts[outline->headings[i].text - log->texts].is_heading =
-		    outline->headings[i].section != 0;
-	for (size_t run = 0; run < log->run_count; run++) {
-		const size_t section = section_of(outline, run);
-
-		if (run == 0 || section != section_of(outline, run - 1))
-			strings_take(&log->sections, section_name(document, section));
-		log->runs[run].section = log->sections.items[log->sections.count - 1];
-		log->runs[run].heading_line = heading_line(outline, run);
-	}
-}
-
-static void
-add_outline(struct document *document, struct text_log *log)
-{
-	struct outline *const outline = append(document->outlines, document->outline_count);
-
-	outline->log = log;
-	outline->innermost = new_array(size_t, log->run_count);
-	outline->warm_above = new_array(size_t, log->run_count + 1);
-	outline->warm_above[0] = document->warm_count;
-	for (size_t run = 0; run < log->run_count; run++) {
-		document->warm_count += is_warm(&log->runs[run]);
-		outline->warm_above[run + 1] = document->warm_count;
-	}
+	return true;
 }
 
 bool
 divide_into_sections(struct text_log *const *logs, size_t log_count, struct error *error)
 {
-	struct document document = {0};
-	bool ok = true;
+	const size_t id_count = classify_texts(logs, log_count);
+	struct document document = {.outlines = keep(new_array(struct outline, log_count)),
+	    .outline_count = log_count,
+	    .id_count = id_count,
+	    .coverages = keep(new_array(struct coverage, id_count)),
+	    .tally = keep(new_array(size_t, id_count))};
 
 	for (size_t i = 0; i < log_count; i++)
-		add_outline(&document, logs[i]);
-	document.id_count = classify_texts(logs, log_count);
-	document.tally = new_array(size_t, document.id_count + 1);
+		document.outlines[i] = (struct outline){.log = logs[i],
+		    .headings = keep(new_array(struct heading, logs[i]->text_count + 1)),
+		    .innermost = keep(new_array(struct heading *, logs[i]->run_count))};
 	find_sections(&document);
-	for (enum text_style style = 0; document.id_count > 0 && style < TEXT_STYLE_COUNT; style++)
+	for (enum text_style style = 0; id_count > 0 && style < TEXT_STYLE_COUNT; style++)
 		try_style(&document, style);
-	each_item (struct outline, outline, document.outlines, document.outline_count) {
-		ok = ok && check_repeats(&document, outline, error);
-		record_sections(&document, outline);
-		free(outline->headings);
-		free(outline->innermost);
-		free(outline->warm_above);
+	each_item (const struct outline, outline, document.outlines, log_count) {
+		record_sections(outline);
+		if (!check_repeats(outline, document.section_count, error))
+			return false;
 	}
-	free(document.outlines);
-	free(document.sections);
-	free(document.tally);
-	return ok;
+	return true;
 }

@@ -1,13 +1,9 @@
 /* Collects a text file's runs and lines, and tells possible headings from a program's output. */
 #include "samples/import/text_log.h"
 
-#include <ctype.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
-
-enum { FEWEST_WORDS_IN_SENTENCE = 7 };
 
 #define RUN_WORD "(run|trial|try|attempt|round|iteration|iter|pass|rep|sample)"
 #define MONTH "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -18,38 +14,24 @@ enum { FEWEST_WORDS_IN_SENTENCE = 7 };
 static const char RULE_MARKS[] = "=-*~_#";
 
 /* What differs between runs of one thing, and decoration, is no part of a name. */
-static struct rewrite NAME_RULES[] = {
-    {"\"", "\"", " ", NULL},
-    {":", "(" DATE "[ T]| [[(]?)[0-9]{1,2}:[0-9]{2}:[0-9]{2}[^ ]*( [AP]M)? ", " ", NULL},
-    {" 1", "^ 1[4-9][0-9]{8}[.0-9]* ", " ", NULL}, /* seconds since 1970 */
-    {"s", " (in|took) [0-9][0-9.,hm]* ?[un]?s:? ", " ", NULL},
-    {"", "[ (]" RUN_WORD ":?[ =#]+[0-9]+( ?(/|of) ?[0-9]+)?[.,:)]* ", " ", NULL},
-    {"", " ((first|second|third|fourth|fifth|[0-9]+(st|nd|rd|th)) " RUN_WORD "|again)[,:]? ", " ",
-	NULL},
-    {"", "^ [=*~_#]{2,}|[=*~_#]{2,}:? $|( ([=*~_#>|$]+|-{3,}))+ ", " ", NULL},
-    {"", "[:,]? +$|:? +", " ", NULL},
+static const struct rewrite NAME_RULES[] = {
+    {"\"", " "},
+    {"(" DATE "[ T]| [[(]?)[0-9]{1,2}:[0-9]{2}:[0-9]{2}[^ ]*( [AP]M)? ", " "},
+    {"^ 1[4-9][0-9]{8}[.0-9]* ", " "}, /* seconds since 1970 */
+    {" (in|took) [0-9][0-9.,hm]* ?[un]?s:? ", " "},
+    {"[ (]" RUN_WORD ":?[ =#]+[0-9]+( ?(/|of) ?[0-9]+)?[.,:)]* ", " "},
+    {" ((first|second|third|fourth|fifth|[0-9]+(st|nd|rd|th)) " RUN_WORD "|again)[,:]? ", " "},
+    {"^ [=*~_#]{2,}|[=*~_#]{2,}:? $|( ([=*~_#>|$]+|-{3,}))+ ", " "},
+    {"[:,]? +$|:? +", " "},
 };
 
 /* Lines that differ only in numbers and hexadecimal ids have one shape. */
-static struct rewrite SHAPE_RULE = {"", "[0-9a-f]{7,}|[0-9]+([.,][0-9]+)*", "#", NULL};
+static const struct rewrite SHAPE_RULE = {"[0-9a-f]{7,}|[0-9]+([.,][0-9]+)*", "#"};
 
 static bool
 has_option(const char *text)
 {
-	for (const char *at = text; (at = strstr(at, " -")) != NULL; at++)
-		if (isalpha((unsigned char)at[1 + strspn(at + 1, "-")]))
-			return true;
-	return false;
-}
-
-static size_t
-count_words(const char *name)
-{
-	size_t count = 1;
-
-	for (const char *at = name; *at != '\0'; at++)
-		count += at[0] == ' ' && isalnum((unsigned char)at[1]);
-	return count;
+	return matches(text, " -+[[:alpha:]]");
 }
 
 static void
@@ -62,10 +44,11 @@ set_style(struct logged_text *logged, enum text_style style, const char *marker,
 static void
 find_style(struct logged_text *logged, const char *text)
 {
-	static const char *const commands[] = {"Command being timed: ", "counter stats for ", NULL};
+	/* It has 7 words or more. */
+	const bool is_sentence = matches(logged->name, "^(.* [[:alnum:]]){6}");
 	const size_t hashes = strspn(text, "#"), key = strcspn(text, " =");
 
-	if (string_starts_with(text, "$ ") || has_one_of(text, commands))
+	if (matches(text, "^\\$ |Command being timed: |counter stats for "))
 		set_style(logged, COMMAND_TEXT, text[0] == '$' ? "$" : "time", 4);
 	else if (strspn(text, RULE_MARKS) >= 2)
 		set_style(logged, RULED_TEXT, text, hashes > 0 ? hashes : 1);
@@ -73,23 +56,20 @@ find_style(struct logged_text *logged, const char *text)
 	else if (string_ends_with(text, ":") && strstr(text, ": ") == NULL)
 		set_style(logged, COLON_TEXT, ":", 1);
 	else
-		set_style(logged,
-		    count_words(logged->name) < FEWEST_WORDS_IN_SENTENCE ? PLAIN_TEXT :
-									   SENTENCE_TEXT,
-		    text, text[key] == '=' ? key + 1 : hashes);
+		set_style(logged, is_sentence ? SENTENCE_TEXT : PLAIN_TEXT, text,
+		    text[key] == '=' ? key + 1 : hashes);
 }
 
 struct logged_text *
 log_add_text(struct text_log *log, const char *text, size_t line)
 {
-	static const char introduction[] = "Command being timed: ";
-	const char *const command = strstr(text, introduction);
 	struct logged_text *const logged = append(log->texts, log->text_count);
 	const bool is_rule = text[strspn(text, RULE_MARKS)] == '\0';
-	char *const name = rewritten(command != NULL ? command + strlen(introduction) : text,
-	    NAME_RULES, COUNT_OF(NAME_RULES));
+	char *const name =
+	    rewritten(past_match(text, "Command being timed: "), NAME_RULES, COUNT_OF(NAME_RULES));
 
-	logged->name = string_printable(is_rule ? "" : string_trim(name));
+	logged->name = string_printable(is_rule ? "" : name);
+	logged->next_run = log->run_count;
 	logged->line = line;
 	logged->role = logged->name[0] != '\0' ? ONE_SIDED_TEXT : IGNORED_TEXT;
 	find_style(logged, text);
@@ -110,12 +90,6 @@ log_add_prefix(struct text_log *log, const char *text, size_t line)
 		set_style(log_add_text(log, text, line), PREFIX_TEXT, "prefix", 6);
 }
 
-void
-log_add_break(struct text_log *log, size_t line)
-{
-	log_add_text(log, "", line)->role = STRAY_TEXT;
-}
-
 struct logged_run *
 log_add_run(struct text_log *log, size_t line)
 {
@@ -126,33 +100,28 @@ log_add_run(struct text_log *log, size_t line)
 }
 
 void
-log_add_value(struct text_log *log, const char *label, double value, double resolution)
+log_add_value(struct text_log *log, const char *label, double value)
 {
-	size_t id = numbering_find(&log->label_ids, label);
-
-	if (id == SIZE_MAX) {
-		id = numbering_add(&log->label_ids, "%s", label);
-		strings_add(&log->labels, "%s", label);
-	}
 	*append(log->values, log->value_count) =
-	    (struct logged_value){log->run_count - 1, id, value, resolution};
+	    (struct logged_value){log->run_count - 1, label, value, 0};
+}
+
+bool
+run_is_warm(const struct logged_run *run)
+{
+	return !run->is_cold && run->failure_line == 0;
 }
 
 void
-log_free(struct text_log *log)
+log_clear(struct text_log *log)
 {
-	for (size_t i = 0; i < log->text_count; i++) {
-		free(log->texts[i].name);
-		free(log->texts[i].warning_if_unused);
-	}
-	free(log->path);
+	each_item (struct logged_text, text, log->texts, log->text_count)
+		free(text->name);
 	free(log->texts);
 	free(log->runs);
 	free(log->values);
-	strings_free(&log->labels);
-	numbering_free(&log->label_ids);
 	strings_free(&log->warnings);
-	strings_free(&log->sections);
+	*log = (struct text_log){.path = log->path, .unit = log->unit, .file = log->file};
 }
 
 /* A line of text, and where it stands among the runs of all files. */
@@ -197,13 +166,12 @@ final_count(const struct logged_text *text)
 {
 	char *const space = strrchr(text->name, ' ');
 	char *const word = space != NULL ? space + 1 : text->name;
-	char *const digits = word + (word[0] == '#');
+	const bool is_setting = text->style == COMMAND_TEXT || has_option(text->name) ||
+	    strchr(text->name, '/') != NULL;
 
-	if (!isdigit((unsigned char)digits[0]) || digits[strspn(digits, "0123456789.)")] != '\0' ||
-	    text->style == COMMAND_TEXT || has_option(text->name) ||
-	    strchr(text->name, '/') != NULL || (space != NULL && space[-1] == 's'))
-		return NULL;
-	return digits;
+	return !is_setting && matches(text->name, "(^|[^s] )#?[0-9][0-9.)]*$") ?
+	    word + (word[0] == '#') :
+	    NULL;
 }
 
 /* A count goes up by one with each run. It starts again only in a new file, or under a new line. */
@@ -318,16 +286,12 @@ classify_texts(struct text_log *const *logs, size_t log_count)
 
 	for (size_t i = 0; i < log_count; i++) {
 		const struct text_log *const log = logs[i];
-		size_t run = 0;
 
 		each_item (struct logged_text, text, log->texts, log->text_count) {
-			while (run < log->run_count && log->runs[run].line < text->line)
-				run++;
-			text->next_run = run;
 			if (text->name[0] == '\0')
 				continue;
 			/* The offset keeps one side's last run apart from the other's first. */
-			const size_t position = runs_above + run + 2 * log->side;
+			const size_t position = runs_above + text->next_run + 2 * log->side;
 			const size_t lines_above =
 			    count > 0 && all[count - 1].position == position ?
 			    all[count - 1].lines_above + 1 :

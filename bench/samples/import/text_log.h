@@ -29,13 +29,13 @@ enum text_role {
 struct logged_text {
 	char *name; /* the line without timestamps, decoration and "run 3" */
 	size_t line;
+	size_t next_run; /* the index of the first run below it */
 	enum text_style style;
-	char marker[24];         /* what headings of its level have in common: "##", ":", "lock=" */
-	char *warning_if_unused; /* or NULL */
+	char marker[24]; /* what headings of its level have in common: "##", ":", "lock=" */
+	const char *warning_if_unused; /* or NULL */
 
 	/* Set by classify_texts(). The ids are below the number that it returns. */
 	enum text_role role;
-	size_t next_run; /* the index of the first run below it */
 	size_t name_id, shape_id, marker_id;
 	bool is_with_every_run; /* of its file */
 	bool is_first_in_file;  /* with that name */
@@ -45,41 +45,41 @@ struct logged_text {
 
 struct logged_run {
 	size_t line;
-	bool is_cold, has_failed;
+	size_t failure_line; /* 0 if it didn't fail */
+	unsigned labels;     /* for `time`: a bit for each clock that it has */
+	bool is_cold;
 
 	/* Set by divide_into_sections(). */
 	const char *section; /* its headings, or empty */
 	size_t heading_line;
+	size_t stray_line; /* the last one above it, or 0 */
 };
 
 struct logged_value {
-	size_t run, label; /* indexes in the log */
+	size_t run;
+	const char *label; /* what it measures: "real", "value" or a test's name */
 	double value, resolution;
 };
 
 struct text_log {
-	char *path;
+	const char *path, *unit;
 	size_t side, file; /* the second is its number on its side */
-	const char *unit;
 	struct logged_text *texts;
 	struct logged_run *runs;
 	struct logged_value *values;
 	size_t text_count, run_count, value_count;
-	struct strings labels; /* what a run measures: "real", "value" or a test's name */
-	struct numbering label_ids;
 	struct strings warnings;
-	struct strings sections; /* owns the names that the runs point to */
 };
 
-/* Texts must be added in the order of their lines, and runs too. */
+/* Texts and runs must be added in the order of their lines. */
 struct logged_text *log_add_text(struct text_log *, const char *text, size_t line);
 void log_add_prefix(struct text_log *, const char *text, size_t line);
-/* A sign, other than text, that the runs from this line on may be of another thing. */
-void log_add_break(struct text_log *, size_t line);
 struct logged_run *log_add_run(struct text_log *, size_t line);
 /* Adds a value to the last run. */
-void log_add_value(struct text_log *, const char *label, double value, double resolution);
-void log_free(struct text_log *);
+void log_add_value(struct text_log *, const char *label, double value);
+bool run_is_warm(const struct logged_run *);
+/* Frees what was added. */
+void log_clear(struct text_log *);
 
 /* Both take the logs of all files, those before first. */
 bool divide_into_sections(struct text_log *const *logs, size_t count, struct error *);

@@ -11,27 +11,29 @@
  *	perf	48.010 seconds time elapsed, and so on, a line each
  */
 #include <ctype.h>
-#include <stdio.h>
+#include <math.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/alloc.h"
 #include "samples/import/importers.h"
 
-static const char *const LABEL_WORDS[LABEL_COUNT][5] = {
-    {"real", "elapsed", "wall", "total"}, {"user", "usr"}, {"system", "sys"}};
-static const char *const SUMMARY_WORDS[] = {"mean", "avg", "average", "median", "min", "max",
-    "stddev", "stdev", "sum", "total", "geomean", "best", "diff", "delta", NULL};
+#define MINUTES "(m|min|mins|minutes)"
+
+static const char *const LABEL_WORDS[LABEL_COUNT] = {
+    "real elapsed wall total", "user usr", "system sys"};
+static const char SUMMARY_WORDS[] =
+    "mean avg average median min max stddev stdev sum total geomean best diff delta";
+static const char WORD_BREAKS[] = " \t=;|\"()[]*`";
+/* A larger figure is a count of seconds since 1970. */
+static const double LONGEST_RUN_S = 1e9;
 
 /* Turns the styles with wording of their own into plain labels and times. */
-static struct rewrite STYLE_RULES[] = {
-    {"Executed in", "Executed in ([^ ]+ [a-z]+) fish external $", "real \\1", NULL},
+static const struct rewrite STYLE_RULES[] = {
+    {"Executed in ([^ ]+ [a-z]+) fish external $", "real \\1"},
     /* fish follows each time with its own share and the command's. */
-    {" time ", "(usr|sys) time ([^ ]+ (micros|millis|secs|mins))( [0-9.,]+ [a-z]+){2} $", "\\1 \\2",
-	NULL},
-    {"wall clock", "Elapsed \\(wall clock\\) time \\(h:mm:ss or m:ss\\):", " real", NULL},
-    {"(seconds)", "time \\(seconds\\):", "", NULL},
-    {"u ", "([0-9][.,][0-9]+)u ([0-9.,]+)s ([0-9]+:[0-9:.,]+)", "\\1user \\2sys \\3real", NULL},
+    {"(usr|sys) time ([^ ]+ (micros|millis|secs|mins))( [0-9.,]+ [a-z]+){2} $", "\\1 \\2"},
+    {"Elapsed \\(wall clock\\) time \\(h:mm:ss or m:ss\\):", " real"},
+    {"time \\(seconds\\):", ""},
+    {"([0-9][.,][0-9]+)u ([0-9.,]+)s ([0-9]+:[0-9:.,]+)", "\\1user \\2sys \\3real"},
 };
 
 enum word_kind { OTHER_WORD, TIME_WORD, LABEL_WORD };
@@ -50,42 +52,102 @@ struct line_words {
 	struct line_word *items;
 	size_t count;
 	char *line;     /* after STYLE_RULES */
-	size_t offset;  /* of the text that is being added */
 	bool says_time; /* "Elapsed time" */
 };
 
 /* The labels that have a time on one side of them. */
 struct labelled_times {
+	enum direction direction;
 	size_t count, first, last; /* the last two are places of words */
-	enum time_notation weakest_notation;
 };
+
+double
+time_unit(const char *word)
+{
+	static const struct {
+		const char *names;
+		double seconds;
+	} units[] = {{"s sec secs second seconds", 1}, {"ms msec millis milliseconds", 1e-3},
+	    {"us \xc2\xb5s \xce\xbcs usec micros", 1e-6}, {"ns nsec", 1e-9},
+	    {"min mins minutes", 60}, {"hours", 3600}};
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (is_listed(word, units[i].names))
+			return units[i].seconds;
+	return 0;
+}
+
+/* Whether the word is a date or a time of day. */
+static bool
+is_timestamp(const char *word)
+{
+	return matches(word,
+	    "^([0-9]{1,2}:[0-9]{2}:[0-9]{2}|[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|"
+	    "[0-9]{2}/[0-9]{2}/[0-9]{2}|[0-9]{2}\\.[0-9]{2}\\.[0-9]{4}|[0-9]{10})");
+}
+
+/* Reads all of "48.01", "0m48,010s", "1h2m3s", "1:02:03.5" or "150ms". */
+static bool
+parse_duration(const char *word, struct parsed_time *time)
+{
+	const char *const past_minutes =
+	    past_match(word, "^(([0-9]+h)?[0-9]+" MINUTES "|([0-9]+:){1,2})");
+	/* The last number in the word. */
+	const char *const last = isdigit((unsigned char)*past_minutes) ? past_minutes : word;
+	const char *const mark = last + strspn(last, DIGITS);
+	const char *const unit = past_match(last, "^[0-9]{1,13}([.,][0-9]+)?");
+	const double unit_s = *unit == '\0' ? 1 : time_unit(unit);
+
+	/* In "1h30m5ms" the last part isn't seconds. */
+	if (unit == last || unit_s == 0 || (last > word && unit_s != 1))
+		return false;
+	*time = (struct parsed_time){.resolution = unit_s};
+	for (const char *at = word; at < last; at = strpbrk(at + strspn(at, DIGITS), DIGITS))
+		time->seconds = 60 * (time->seconds + (double)strtoull(at, NULL, 10));
+	time->seconds += unit_s *
+	    number_value(
+		format_phrase("%.*s", (int)(unit - last), last).chars, *mark == ',' ? ',' : '.');
+	if (mark < unit) {
+		time->decimal_mark = *mark;
+		time->resolution *= pow(10, (double)(mark + 1 - unit));
+		time->is_ambiguous = matches(word, "^0*[1-9][0-9]*,[0-9]{3}([^0-9]|$)");
+	}
+	if (*unit != '\0')
+		time->notation =
+		    matches(word, "^[0-9h]+m") && *unit == 's' ? SHELL_TIME : WITH_UNIT;
+	else if (is_timestamp(word))
+		time->notation = TIMESTAMP;
+	else
+		time->notation = mark < unit ? DECIMAL_NUMBER : WHOLE_NUMBER;
+	return *unit == '\0' || time->seconds < LONGEST_RUN_S;
+}
 
 static enum time_label
 label_named(const char *text)
 {
 	enum time_label label = REAL;
 
-	while (label < LABEL_COUNT && !is_one_of(text, LABEL_WORDS[label]))
+	while (label < LABEL_COUNT && !is_listed(text, LABEL_WORDS[label]))
 		label++;
 	return label;
 }
 
 static struct line_word *
-add_word(struct line_words *words, const char *text, size_t length)
+add_word(struct line_words *words, const char *text, size_t length, size_t offset)
 {
 	struct line_word *const word = append(words->items, words->count);
 
 	snprintf(word->text, sizeof(word->text), "%.*s", (int)length, text);
 	const char *const digits = word->text + strspn(word->text, "-+~.<");
 
-	word->offset = words->offset;
+	word->offset = offset;
 	word->label = label_named(word->text);
 	if (word->label != LABEL_COUNT) {
 		word->kind = LABEL_WORD;
-	} else if (time_parse(word->text, &word->time)) {
+	} else if (isdigit((unsigned char)*digits) && parse_duration(word->text, &word->time)) {
 		word->kind = TIME_WORD;
 	} else if (isdigit((unsigned char)*digits) && !is_timestamp(digits) &&
-	    strchr(digits, '%') == NULL && !string_ends_with(digits, ".")) {
+	    !matches(digits, "%|\\.$")) {
 		word->kind = TIME_WORD;
 		word->time.notation = DAMAGED_NUMBER;
 	}
@@ -94,82 +156,62 @@ add_word(struct line_words *words, const char *text, size_t length)
 
 /* "2.70user", and "done.2.70user" from a program that didn't end its last line. */
 static bool
-add_joined(struct line_words *words, const char *text)
+add_joined(struct line_words *words, const char *text, size_t offset)
 {
 	size_t end = strlen(text), start;
 
 	while (end > 0 && isalpha((unsigned char)text[end - 1]))
 		end--;
-	for (start = end; start > 0 && strchr("0123456789.,:", text[start - 1]) != NULL;)
+	for (start = end; start > 0 && strchr(DIGITS ".,:", text[start - 1]) != NULL;)
 		start--;
 	start += strspn(text + start, ".,:");
-	if (start >= end || strcspn(text + start, ".,:") >= end - start)
-		return false;
-	if (label_named(text + end) == LABEL_COUNT)
+	if (start + strspn(text + start, DIGITS) >= end || label_named(text + end) == LABEL_COUNT)
 		return false;
 	if (start == 1 && text[0] == '-')
 		start = 0;
-	add_word(words, text + start, end - start);
-	add_word(words, text + end, strlen(text + end))->is_joined = true;
+	add_word(words, text + start, end - start, offset);
+	add_word(words, text + end, strlen(text + end), offset)->is_joined = true;
 	return true;
 }
 
-/* The word that is `back` from the end, or a blank one. */
-static const struct line_word *
-from_end(const struct line_words *words, size_t back)
-{
-	static const struct line_word none;
-
-	return back <= words->count ? &words->items[words->count - back] : &none;
-}
-
-/* "1m 10s", "1 min 10 s" and "150 ms". */
+/* "150 ms", "1m 10s" and "1 min 10 s" are each one time. */
 static bool
-add_to_last_time(struct line_words *words, const char *text)
+continues_time(const struct line_word *last, const char *text)
 {
-	const struct line_word *const last = from_end(words, 1);
-	char whole[2 * sizeof(last->text)];
-	struct parsed_time time;
-
 	if (last->kind != TIME_WORD)
 		return false;
-	const size_t digits = strspn(last->text, "0123456789");
-	const size_t length =
-	    time_unit(last->text + digits) == 60 ? digits + 1 : strlen(last->text);
-	const char ending = last->text[length - 1];
-
-	if (isdigit((unsigned char)ending) ?
-		time_unit(text) == 0 || is_timestamp(last->text) :
-		(ending != 'm' && ending != 'h') || !isdigit((unsigned char)text[0]))
-		return false;
-	snprintf(whole, sizeof(whole), "%.*s%.40s", (int)length, last->text, text);
-	/* Hours stay with what follows, which would else pass for the whole time. */
-	if (!time_parse(whole, &time) && !string_ends_with(whole, "m") &&
-	    !string_equal(last->text + digits, "h"))
-		return false;
-	words->offset = last->offset;
-	words->count--;
-	add_word(words, whole, strlen(whole));
-	return true;
+	if (matches(text, "^[0-9][0-9.,m]*[a-z]*$"))
+		return matches(last->text, "^([0-9]+h)?([0-9]+" MINUTES ")?$");
+	return time_unit(text) > 0 && matches(last->text, "^[0-9].*[0-9]$|^[0-9]$") &&
+	    !is_timestamp(last->text);
 }
 
 static void
-add_text(struct line_words *words, const char *text)
+add_text(struct line_words *words, const char *text, size_t offset)
 {
-	size_t length = strlen(text);
+	const struct line_word last =
+	    words->count > 0 ? words->items[words->count - 1] : (struct line_word){0};
+	const size_t length = strlen(text);
 
 	if (text[length - 1] == ':') {
 		/* "run 2:" counts runs. */
-		add_word(words, text, length - 1)->kind = OTHER_WORD;
-	} else if (strcasecmp(text, "time") == 0 && from_end(words, 1)->kind != OTHER_WORD) {
-		words->says_time |= from_end(words, 1)->kind == LABEL_WORD;
-	} else if (length > 4 && string_ends_with(text, "real") &&
-	    !isalnum((unsigned char)text[length - 5])) {
-		add_word(words, "real", 4);
-	} else if (!add_joined(words, text) && !add_to_last_time(words, text)) {
-		if (length > 1 && text[length - 1] == '.' && strchr(text, '.') < text + length - 1)
-			length--;
-		add_word(words, text, length);
+		add_word(words, text, length - 1, offset)->kind = OTHER_WORD;
+	} else if (is_listed(text, "time") && last.kind != OTHER_WORD) {
+		words->says_time |= last.kind == LABEL_WORD;
+	} else if (matches(text, "[^[:alnum:]]real$")) {
+		add_word(words, "real", strlen("real"), offset);
+	} else if (add_joined(words, text, offset)) {
+		return;
+	} else if (continues_time(&last, text)) {
+		const struct phrase whole = format_phrase("%s%s", last.text, text);
+
+		words->count--;
+		add_word(words, whole.chars, strlen(whole.chars), last.offset);
+	} else {
+		/* A sentence may end in "1.5s.". */
+		add_word(words, text,
+		    length - (text[length - 1] == '.' && strchr(text, '.') < text + length - 1),
+		    offset);
 	}
 }
 
@@ -186,11 +228,9 @@ split_words(const char *line)
 		    (*at == ',' && !(follows_digit && isdigit((unsigned char)at[1]))))
 			*at = ' ';
 	}
-	for (char *word = strtok_r(text, " =;|\"()[]*`", &rest); word != NULL;
-	     word = strtok_r(NULL, " =;|\"()[]*`", &rest)) {
-		words.offset = (size_t)(word - text);
-		add_text(&words, word);
-	}
+	for (char *word = strtok_r(text, WORD_BREAKS, &rest); word != NULL;
+	     word = strtok_r(NULL, WORD_BREAKS, &rest))
+		add_text(&words, word, (size_t)(word - text));
 	free(text);
 	return words;
 }
@@ -212,7 +252,7 @@ time_beside(const struct line_words *words, size_t at, enum direction direction)
 	    (direction == TIME_FIRST ? at == 0 : at + 1 == words->count))
 		return NULL;
 	/* Only zsh's "total" is a real time. */
-	if (direction == LABEL_FIRST && (label->is_joined || strcasecmp(label->text, "total") == 0))
+	if (direction == LABEL_FIRST && (label->is_joined || is_listed(label->text, "total")))
 		return NULL;
 	return label[direction].kind == TIME_WORD ? &label[direction] : NULL;
 }
@@ -220,32 +260,16 @@ time_beside(const struct line_words *words, size_t at, enum direction direction)
 static struct labelled_times
 find_pairs(const struct line_words *words, enum direction direction)
 {
-	struct labelled_times pairs = {.weakest_notation = SHELL_TIME};
+	struct labelled_times pairs = {.direction = direction};
 
 	for (size_t i = 0; i < words->count; i++) {
-		const struct line_word *const time = time_beside(words, i, direction);
-
-		if (time == NULL)
+		if (time_beside(words, i, direction) == NULL)
 			continue;
 		if (pairs.count++ == 0)
 			pairs.first = direction == TIME_FIRST ? i - 1 : i;
 		pairs.last = direction == TIME_FIRST ? i : i + 1;
-		if (time->time.notation < pairs.weakest_notation)
-			pairs.weakest_notation = time->time.notation;
 	}
 	return pairs;
-}
-
-/* Positive if labels come first, negative if times do, and 0 if the line doesn't show it. */
-static int
-label_order(const struct line_words *words, struct labelled_times time_first,
-    struct labelled_times label_first)
-{
-	if (time_first.count != label_first.count)
-		return label_first.count > time_first.count ? 1 : -1;
-	/* In "14:05:10 real 0m1.5s", one end is a stamp or a count. */
-	return (int)words->items[label_first.last].time.notation -
-	    (int)words->items[time_first.first].time.notation;
 }
 
 static bool
@@ -253,9 +277,7 @@ looks_like_timing(const struct line_words *words)
 {
 	bool has_label = false, has_time = false, all_are_times = true;
 
-	for (size_t i = 0; i < words->count; i++) {
-		const struct line_word *const word = &words->items[i];
-
+	each_item (const struct line_word, word, words->items, words->count) {
 		if (word->kind == TIME_WORD &&
 		    (word->time.notation == SHELL_TIME ||
 			(word->time.notation == DECIMAL_NUMBER && strchr(word->text, ':') != NULL)))
@@ -265,29 +287,30 @@ looks_like_timing(const struct line_words *words)
 		has_time |= word->kind == TIME_WORD && word->time.notation >= DECIMAL_NUMBER;
 	}
 	return (has_time && (has_label || all_are_times)) ||
-	    (words->count == 2 && words->items[0].kind == LABEL_WORD &&
-		string_equal(words->items[0].text, "real"));
+	    (words->count == 2 && string_equal(words->items[0].text, "real"));
 }
 
 /* One pair among other words may be prose: "with 8 user threads". */
 static enum line_kind
 kind_of_lone_pair(const struct line_words *words, struct labelled_times pair, bool has_prefix)
 {
-	const struct line_word *const first = &words->items[pair.first],
-				      *const label = first->kind == LABEL_WORD ? first : first + 1;
+	const struct line_word *const label =
+	    &words->items[pair.direction == LABEL_FIRST ? pair.first : pair.last];
+	const struct line_word *const time = &label[pair.direction];
+	const bool is_whole = time->time.notation < DECIMAL_NUMBER;
 
 	if (label->is_joined)
 		return TIMING_LINE;
 	if (pair.last + 1 < words->count && !is_timestamp(words->items[pair.last + 1].text))
 		return looks_like_timing(words) ? DOUBTFUL_LINE : TEXT_LINE;
-	if (strcasecmp(label->text, "total") == 0)
-		return pair.weakest_notation < DECIMAL_NUMBER && !is_timestamp(first->text) ?
-		    TEXT_LINE :
-		    !has_prefix || strcasecmp(first[-1].text, "cpu") == 0 ? TIMING_LINE :
-									    DOUBTFUL_LINE;
-	if (has_prefix && pair.weakest_notation < DECIMAL_NUMBER)
+	if (is_listed(label->text, "total")) {
+		if (is_whole && !is_timestamp(time->text))
+			return TEXT_LINE;
+		return !has_prefix || is_listed(time[-1].text, "cpu") ? TIMING_LINE : DOUBTFUL_LINE;
+	}
+	if (has_prefix && is_whole)
 		return DOUBTFUL_LINE;
-	if (label == first && label->label == REAL && strcasecmp(label->text, "real") != 0 &&
+	if (pair.direction == LABEL_FIRST && is_listed(label->text, "elapsed wall") &&
 	    (has_prefix || words->says_time))
 		return ELAPSED_LINE;
 	return TIMING_LINE;
@@ -295,32 +318,16 @@ kind_of_lone_pair(const struct line_words *words, struct labelled_times pair, bo
 
 /* As in "real 4.0 -> 8.0 user 1.0 -> 2.0". */
 static bool
-has_unlabelled_time(
-    const struct line_words *words, struct labelled_times pairs, enum direction direction)
+has_unlabelled_time(const struct line_words *words, struct labelled_times pairs)
 {
 	for (size_t i = pairs.first + 1; i < pairs.last; i++) {
 		const struct line_word *const word = &words->items[i];
 
 		if (word->kind == TIME_WORD && word->time.notation >= DECIMAL_NUMBER &&
-		    word[-direction].kind != LABEL_WORD)
+		    word[-pairs.direction].kind != LABEL_WORD)
 			return true;
 	}
 	return false;
-}
-
-/* The first word that is no timestamp or bullet. */
-static size_t
-first_content_word(const struct line_words *words)
-{
-	size_t index = 0;
-
-	for (; index < words->count; index++) {
-		const char *const text = words->items[index].text;
-
-		if (!is_timestamp(text) && text[strspn(text, "-+.>")] != '\0')
-			break;
-	}
-	return index;
 }
 
 static bool
@@ -338,7 +345,7 @@ take_times(struct time_line *line, const struct line_words *words, enum directio
 		if (line->labels & 1U << label)
 			return fail_input(error,
 			    "the line has two %s times; give each run its own line",
-			    LABEL_WORDS[label][0]);
+			    words->items[i].text);
 		line->labels |= 1U << label;
 		line->times[label] = time->time;
 	}
@@ -348,29 +355,33 @@ take_times(struct time_line *line, const struct line_words *words, enum directio
 static bool
 read_words(struct time_line *line, const struct line_words *words, struct error *error)
 {
-	const struct labelled_times time_first = find_pairs(words, TIME_FIRST),
-				    label_first = find_pairs(words, LABEL_FIRST);
+	const struct labelled_times time_first = find_pairs(words, TIME_FIRST);
+	const struct labelled_times label_first = find_pairs(words, LABEL_FIRST);
+	const struct line_word *const items = words->items;
 
 	if (time_first.count + label_first.count == 0) {
 		line->kind = looks_like_timing(words) ? DOUBTFUL_LINE : TEXT_LINE;
 		return true;
 	}
-	const int order = label_order(words, time_first, label_first);
-	const enum direction direction = order < 0 ? TIME_FIRST : LABEL_FIRST;
+	/* The way that makes more pairs wins. In "14:05:10 real 0m1.5s", the better time does. */
+	const int order = time_first.count != label_first.count ?
+	    ORDER(label_first.count, time_first.count) :
+	    ORDER(items[label_first.last].time.notation, items[time_first.first].time.notation);
 	const struct labelled_times pairs = order < 0 ? time_first : label_first;
-	const size_t content = first_content_word(words);
-	const bool has_prefix = content < pairs.first;
-	const bool is_summary = has_prefix &&
-	    (is_one_of(words->items[content].text, SUMMARY_WORDS) ||
-		is_one_of(words->items[pairs.first - 1].text, SUMMARY_WORDS));
+	size_t start = 0;
 
-	if (has_prefix)
-		line->prefix = string_trim(
-		    string_format("%.*s", (int)words->items[pairs.first].offset, words->line));
+	/* Timestamps and bullets are no prefix. */
+	while (start < pairs.first &&
+	    (is_timestamp(items[start].text) || matches(items[start].text, "^[-+.>]*$")))
+		start++;
+	const bool has_prefix = start < pairs.first;
+
 	line->kind = pairs.count > 1 ? TIMING_LINE : kind_of_lone_pair(words, pairs, has_prefix);
-	if (has_unlabelled_time(words, pairs, direction))
+	if (has_unlabelled_time(words, pairs))
 		line->kind = DOUBTFUL_LINE;
-	if (is_summary && line->kind != TEXT_LINE)
+	if (has_prefix && line->kind != TEXT_LINE &&
+	    (is_listed(items[start].text, SUMMARY_WORDS) ||
+		is_listed(items[pairs.first - 1].text, SUMMARY_WORDS)))
 		line->kind = SUMMARY_LINE;
 	if (line->kind != TIMING_LINE && line->kind != ELAPSED_LINE)
 		return true;
@@ -378,7 +389,9 @@ read_words(struct time_line *line, const struct line_words *words, struct error 
 		return fail_input(error,
 		    "the labels could go with the figures before them or after them; take out "
 		    "the figure that is no time");
-	return take_times(line, words, direction, error);
+	if (has_prefix)
+		line->prefix = string_kept("%.*s", (int)items[pairs.first].offset, words->line);
+	return take_times(line, words, pairs.direction, error);
 }
 
 bool
@@ -387,31 +400,41 @@ time_line_read(struct time_line *line, const char *text, struct error *error)
 	const struct line_words words = split_words(text);
 
 	*line = (struct time_line){0};
-	const bool ok = words.count == 0 || read_words(line, &words, error);
+	const bool ok = read_words(line, &words, error);
 
 	words_free(&words);
 	return ok;
+}
+
+/* Whether the line's last time or label has no partner, and `next` could be that. */
+static bool
+is_completed_by(const struct line_words *words, const struct line_word *next)
+{
+	const size_t time_first = find_pairs(words, TIME_FIRST).count;
+	const size_t label_first = find_pairs(words, LABEL_FIRST).count;
+
+	each_item (const struct line_word, word, words->items, words->count)
+		if (word->kind == LABEL_WORD && word->label == next->label)
+			return false;
+	if (time_first == 0)
+		return false;
+	const enum word_kind ending = words->items[words->count - 1].kind;
+
+	/* zsh's last time follows no label. */
+	if (ending == TIME_WORD && string_equal(next->text, "total"))
+		return true;
+	if (label_first == 0 || time_first >= LABEL_COUNT)
+		return false;
+	return (ending == TIME_WORD && next->kind == LABEL_WORD) ||
+	    (ending == LABEL_WORD && next->kind == TIME_WORD && label_first >= time_first);
 }
 
 bool
 time_line_is_wrapped(const char *text, const char *next)
 {
 	const struct line_words above = split_words(text), below = split_words(next);
-	const enum word_kind ending = from_end(&above, 1)->kind;
-	const size_t time_first = find_pairs(&above, TIME_FIRST).count,
-		     label_first = find_pairs(&above, LABEL_FIRST).count;
-	bool is_wrapped = below.count > 0 && time_first > 0 && label_first > 0 &&
-	    time_first < LABEL_COUNT &&
-	    (ending == TIME_WORD ? below.items[0].kind == LABEL_WORD :
-				   ending == LABEL_WORD && label_first >= time_first &&
-			below.items[0].kind == TIME_WORD);
+	const bool is_wrapped = below.count > 0 && is_completed_by(&above, &below.items[0]);
 
-	/* zsh's last time follows no label. */
-	is_wrapped |= below.count > 0 && time_first > 0 && ending == TIME_WORD &&
-	    string_equal(below.items[0].text, "total");
-	for (size_t i = 0; is_wrapped && i < above.count; i++)
-		is_wrapped = above.items[i].kind != LABEL_WORD ||
-		    above.items[i].label != below.items[0].label;
 	words_free(&above);
 	words_free(&below);
 	return is_wrapped;
