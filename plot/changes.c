@@ -5,31 +5,43 @@
 #include "plot/builder.h"
 #include "report/verdicts.h"
 
-/* More would make a picture too tall to draw. */
-enum { MAX_LINES = 600 };
+enum {
+	MAX_LINES = 600,     /* more would make a picture too tall to draw */
+	MARGINS = 200,       /* what changes.gp takes beside the labels and the intervals */
+	X_TITLE_WIDTH = 290, /* without the name of the measure */
+};
 
+/* Explains each mark in a note. */
 static const char *
-marks_of(const struct change *change)
+marks_of(struct page *page, const struct change *change)
 {
 	const struct row *const row = change_most_disturbed_row(change);
+	const bool has_drawback = change_drawback(change) != NULL,
+		   falls_behind = change->reason == FALLS_BEHIND,
+		   is_disturbed = row != NULL && row->is_disturbed;
 
-	return string_kept("%s%s%s", change_drawback(change) != NULL ? "*" : "",
-	    change->reason == FALLS_BEHIND ? "~" : "",
-	    row != NULL && row->is_disturbed ? " !" : "");
+	if (has_drawback)
+		page_add_note(
+		    page, "* One side has a drawback, such as unfairness or more CPU time.");
+	if (falls_behind)
+		page_add_note(page, "~ A side can't keep up with the rate, so it has no p99.");
+	if (is_disturbed)
+		page_add_note(page, "! The row rests on disturbed samples.");
+	return string_kept(
+	    "%s%s%s", has_drawback ? "*" : "", falls_behind ? "~" : "", is_disturbed ? " !" : "");
 }
 
-/* Without a change, the line is a heading. */
+/* A heading has the verdict "", and a change whose figures are NAN. */
 static void
-add_line(struct script *script, const char *label, const struct change *change)
+add_line(struct script *script, const char *label, const char *verdict, const char *marks,
+    const struct change *change)
 {
 	script_text(script, "line_label[]", label);
-	script_text(script, "line_verdict[]", change != NULL ? VERDICT_NAMES[change->verdict] : "");
-	script_text(script, "line_mark[]", change != NULL ? marks_of(change) : "");
-	script_number(script, "line_change[]", change != NULL ? change->percent : NAN);
-	script_number(script, "line_low[]",
-	    change != NULL ? fmin(change->interval_pct.low, change->percent) : NAN);
-	script_number(script, "line_high[]",
-	    change != NULL ? fmax(change->interval_pct.high, change->percent) : NAN);
+	script_text(script, "line_verdict[]", verdict);
+	script_text(script, "line_mark[]", marks);
+	script_number(script, "line_change[]", change->percent);
+	script_number(script, "line_low[]", fmin(change->interval_pct.low, change->percent));
+	script_number(script, "line_high[]", fmax(change->interval_pct.high, change->percent));
 }
 
 static const char *
@@ -57,52 +69,83 @@ label_of(struct plot *plot, const struct comparison *comparison, const struct ch
 	    lock_legend(plot, change->names[AFTER]));
 }
 
+static bool
+is_picked(const struct plot *plot, const struct summary *run, const struct change *change)
+{
+	if (change->slice == NULL)
+		return !change->is_baseline && is_lock_picked(plot, change->names[AFTER]);
+	return is_slice_picked(plot, run, change->slice, ALL_THREADS) &&
+	    (is_lock_picked(plot, change->names[BEFORE]) ||
+		is_lock_picked(plot, change->names[AFTER]));
+}
+
+static const char *
+measure_of(struct plot *plot, const struct summary *run, const struct comparison *comparison)
+{
+	if (comparison->kind != OF_TIMES || comparison->count == 0)
+		return summary_is_open_loop(run) ? "p99 wait" : "ops/s";
+	return string_kept("%s from %s",
+	    comparison->changes->clock == OWN_METRIC ? "each figure" : "time",
+	    lock_legend(plot, comparison->changes->names[BEFORE]));
+}
+
+/*
+ * Returns the width of its widest label. All the changes are judged, so that picking some of them
+ * alters no verdict.
+ */
+static double
+add_panel(struct plot *plot, const struct summary *run)
+{
+	static const struct change heading = {.percent = NAN, .interval_pct = {NAN, NAN}};
+	struct comparison comparison = comparison_of_summary(run);
+	struct script *const script = &plot->script;
+	const char *const measure = measure_of(plot, run, &comparison), *section = "";
+	double label_width = 0;
+
+	comparison_judge(&comparison, NAN);
+	each_change (change, &comparison) {
+		if (!is_picked(plot, run, change))
+			continue;
+		const char *const own_section = change_section(&comparison, change),
+				  *const label = label_of(plot, &comparison, change);
+
+		if (own_section != NULL && !string_equal(own_section, section)) {
+			section = own_section;
+			add_line(script, renamed(plot, section), "", "", &heading);
+			page_widen(&plot->page, text_width(renamed(plot, section)) + 24);
+		}
+		add_line(script, label, VERDICT_NAMES[change->verdict],
+		    marks_of(&plot->page, change), change);
+		label_width = fmax(label_width, text_width(label));
+	}
+	page_add_panel(&plot->page, renamed(plot, title_of(plot, run->run)), "", "");
+	page_widen(&plot->page, text_width(measure) + X_TITLE_WIDTH);
+	script_text(script, "panel_measure[]", measure);
+	script_number(script, "panel_threshold[]", comparison.threshold_pct);
+	script_number(script, "panel_last_line[]", (double)script_length(script, "line_label[]"));
+	comparison_free(&comparison);
+	return label_width;
+}
+
 bool
 write_changes_data(struct plot *plot, struct error *error)
 {
-	struct script *const script = &plot->script;
 	size_t lines = 0;
-	bool has_drawback = false, has_disturbed = false, has_behind = false;
+	double most_lines = 0, label_width = 0;
 
-	for (const struct summary *run = plot->runs; run < plot->runs + plot->run_count; run++) {
-		struct comparison comparison = comparison_of_summary(run);
-		const char *section = "";
+	each_item (const struct summary, run, plot->runs, plot->run_count) {
+		const size_t lines_before = lines;
 
-		has_disturbed |= run->anomalies.groups_using_disturbed > 0;
-		comparison_judge(&comparison, NAN);
-		script_text(script, "panel_title[]", renamed(plot, title_of(plot, run->run)));
-		script_text(script, "panel_measure[]",
-		    comparison.kind == OF_TIMES && comparison.count > 0 ?
-			string_kept("%s from %s",
-			    comparison.changes->clock == OWN_METRIC ? "each figure" : "time",
-			    lock_legend(plot, comparison.changes->names[BEFORE])) :
-			summary_is_open_loop(run) ? "p99 wait" :
-						    "ops/s");
-		script_number(script, "panel_threshold[]", comparison.threshold_pct);
-		script_number(script, "panel_first_line[]", (double)lines + 1);
-		each_change (change, &comparison) {
-			const char *const own_section = change_section(&comparison, change);
-
-			if (own_section != NULL && !string_equal(own_section, section)) {
-				section = own_section;
-				add_line(script, renamed(plot, section), NULL);
-			}
-			has_behind |= change->reason == FALLS_BEHIND;
-			has_drawback |= change_drawback(change) != NULL;
-			if (!change->is_baseline)
-				add_line(script, label_of(plot, &comparison, change), change);
-		}
-		lines = script_length(script, "line_label[]");
-		script_number(script, "panel_last_line[]", (double)lines);
-		comparison_free(&comparison);
+		label_width = fmax(label_width, add_panel(plot, run));
+		lines = script_length(&plot->script, "line_label[]");
+		most_lines = fmax(most_lines, (double)(lines - lines_before));
 	}
-	if (has_disturbed)
-		page_add_subtitle(plot, "! The row rests on disturbed samples.");
-	if (has_behind)
-		page_add_subtitle(plot, "~ A side can't keep up with the rate, so it has no p99.");
-	if (has_drawback)
-		page_add_subtitle(
-		    plot, "* One side has a drawback, such as unfairness or more CPU time.");
+	script_number(&plot->script, "label_width", label_width);
+	script_number(&plot->script, "most_lines", most_lines);
+	page_widen(&plot->page, label_width + MARGINS + 100);
+	plot->page.usual.width = fmax(plot->page.usual.width, label_width + MARGINS + 260);
+	plot->page.least.height = 50 + 14 * most_lines;
+	plot->page.usual.height = 54 + 17 * most_lines;
 	return (lines > 0 && lines <= MAX_LINES) ||
 	    fail_input(
 		error, "there are %zu lines to plot, and a figure takes 1 to %d", lines, MAX_LINES);

@@ -59,7 +59,7 @@ print_sure_changes(const struct comparison *comparison, FILE *out)
 			print_element("p",
 			    string_kept("%s, %s: %+.1f%%, %s%s.",
 				string_or(
-				    change_section(comparison, change), "After against before"),
+				    change_section(comparison, change), "From before to after"),
 				change_label(comparison, change), change->percent,
 				VERDICT_NAMES[change->verdict],
 				change_drawback(change) != NULL ? "*" : ""),

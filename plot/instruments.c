@@ -1,24 +1,25 @@
 /* The data for profile.gp and percentiles.gp, from the samples of --profile and --latency. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "analysis/explanation.h"
 #include "plot/builder.h"
 
-enum { MAX_LINES = 400, MAX_CURVE_PANELS = 60 };
+enum { MAX_LINES = 400 };
+
+static const char OUTSIDE_LOCKS[] = "outside locks";
 
 struct instrument_plot {
 	struct plot *plot;
-	struct script *script;
-	struct strings names;       /* of the legend's entries */
-	struct strings style_names; /* for each entry, the name that picks its style */
-	size_t lines;               /* bars or curves so far */
-	double low, high;           /* of the y axis */
+	size_t lines;       /* bars or curves so far */
+	double label_width; /* of the bars */
+	double low, high;   /* of the curves */
 };
 
 static const char *
-row_legend(const struct instrument_plot *state, const struct row *row)
+row_legend(struct plot *plot, const struct row *row)
 {
-	const char *const lock = lock_legend(state->plot, row->lock);
+	const char *const lock = lock_legend(plot, row->lock);
 
 	return row->cell->side == NO_SIDE ?
 	    lock :
@@ -36,7 +37,7 @@ style_name(const struct slice *slice, const struct row *row)
 	return row->lock;
 }
 
-/* Calls `add` for each slice that has its scenario's most threads. */
+/* Calls `add` for each slice that is to be drawn. */
 static bool
 add_slices(struct instrument_plot *state,
     void (*add)(struct instrument_plot *, const struct slice *, const char *title),
@@ -44,66 +45,79 @@ add_slices(struct instrument_plot *state,
 {
 	const struct plot *const plot = state->plot;
 
-	for (size_t run = 0; run < plot->run_count; run++) {
-		const char *const name = page_run_name(plot, run);
+	each_item (const struct summary, run, plot->runs, plot->run_count) {
+		each_slice (slice, run) {
+			if (state->lines > MAX_LINES ||
+			    !is_slice_picked(plot, run, slice, MOST_THREADS))
+				continue;
+			const char *const detail =
+			    string_kept("%s%s%s", format_threads(slice->group->threads).chars,
+				plot->run_count > 1 ? ", " : "", run_name(plot, run));
 
-		each_slice (slice, &plot->runs[run])
-			if (state->lines <= MAX_LINES &&
-			    slice_has_most_threads(&plot->runs[run], slice))
-				add(state, slice,
-				    slice_heading(&plot->runs[run], slice,
-					string_kept("%s%s%s",
-					    format_threads(slice->group->threads).chars,
-					    name[0] != '\0' ? ", " : "", name)));
+			add(state, slice, slice_heading(run, slice, detail));
+		}
 	}
-	return (state->lines > 0 && state->lines <= MAX_LINES &&
-		   script_length(state->script, "panel_title[]") <= MAX_CURVE_PANELS) ||
+	return (state->lines > 0 && state->lines <= MAX_LINES) ||
 	    fail_input(error, "there is %s to plot", state->lines == 0 ? "nothing" : "too much");
 }
 
-/* Part 2k - 1 is the wait for the k-th lock in the legend, and part 2k the work under it. */
+/* A segment has the colour of its entry in the legend. */
 static void
-add_segment(struct instrument_plot *state, size_t part, double share)
+add_segment(struct instrument_plot *state, const char *entry, double share)
 {
-	script_number(state->script, "segment_line[]", (double)state->lines);
-	script_number(state->script, "segment_part[]", (double)part);
-	script_number(state->script, "segment_share[]", fmin(fmax(share, 0), 1));
+	struct plot *const plot = state->plot;
+
+	script_number(&plot->script, "segment_line[]", (double)state->lines);
+	script_number(&plot->script, "segment_entry[]", (double)legend_entry(plot, "", entry));
+	script_number(&plot->script, "segment_share[]", fmin(fmax(share, 0), 1));
 }
 
 static void
 add_bars(struct instrument_plot *state, const struct slice *slice, const char *title)
 {
+	struct plot *const plot = state->plot;
+
 	each_row (row, slice) {
 		const struct profile profile = row_profile(row, slice->group);
 
-		if (profile.lock_count == 0)
+		if (profile.lock_count == 0 || !is_lock_picked(plot, row->lock))
 			continue;
-		if (title != NULL)
-			script_text(state->script, "line_label[]", renamed(state->plot, title));
-		title = NULL;
-		script_text(state->script, "line_label[]", row_legend(state, row));
-		state->lines = script_length(state->script, "line_label[]");
-		for (size_t i = 0; i < profile.lock_count; i++) {
-			const size_t lock =
-			    1 + find_or_add_name(&state->names, profile.locks[i].name);
-
-			add_segment(state, 2 * lock - 1, profile.locks[i].wait_share);
-			add_segment(state, 2 * lock, profile.locks[i].hold_share);
+		if (title != NULL) {
+			script_text(&plot->script, "line_label[]", renamed(plot, title));
+			page_widen(&plot->page, text_width(renamed(plot, title)) + 24);
 		}
-		add_segment(state, 0, profile.outside_share);
+		title = NULL;
+		script_text(&plot->script, "line_label[]", row_legend(plot, row));
+		state->label_width = fmax(state->label_width, text_width(row_legend(plot, row)));
+		state->lines = script_length(&plot->script, "line_label[]");
+		for (size_t i = 0; i < profile.lock_count; i++) {
+			const char *const name = profile.locks[i].name;
+
+			add_segment(state, string_kept("waiting for %s", name),
+			    profile.locks[i].wait_share);
+			add_segment(
+			    state, string_kept("holding %s", name), profile.locks[i].hold_share);
+		}
+		add_segment(state, OUTSIDE_LOCKS, profile.outside_share);
 	}
 }
 
 bool
 write_profile_data(struct plot *plot, struct error *error)
 {
-	struct instrument_plot state = {.plot = plot, .script = &plot->script};
-	const bool ok = add_slices(&state, add_bars, error);
+	struct instrument_plot state = {.plot = plot};
 
-	for (size_t i = 0; i < state.names.count; i++)
-		script_text(state.script, "kind_name[]", state.names.items[i]);
-	strings_free(&state.names);
-	return ok;
+	/* profile.gp expects this entry first, and then a wait and a hold for each lock. */
+	legend_entry(plot, "", OUTSIDE_LOCKS);
+	plot->page.usual.width = 820;
+	if (!add_slices(&state, add_bars, error))
+		return false;
+	page_add_panel(&plot->page, "", "", "");
+	page_widen(&plot->page, fmax(state.label_width + 260, 340));
+	plot->page.least.height = 48 + 15 * (double)state.lines;
+	plot->page.usual.height = 48 + 21 * (double)state.lines;
+	script_number(&plot->script, "label_width", state.label_width);
+	return true;
 }
 
 static void
@@ -112,11 +126,18 @@ add_panel(struct instrument_plot *state, const struct slice *slice, enum thread_
 {
 	/* The axis counts nines: 1 is the 90th percentile, 2 the 99th. */
 	enum { STEPS_A_NINE = 10, FIRST_STEP = 3, MOST_NINES = 5 };
-	const size_t first_line = state->lines + 1;
+	struct plot *const plot = state->plot;
+	struct script *const script = &plot->script;
+	const size_t lines_before = state->lines;
 
 	each_row (row, slice) {
 		const struct latency latency = row_latency_to_compare(row, role);
 
+		if (!is_lock_picked(plot, row->lock))
+			continue;
+		if (row->tail.falls_behind)
+			page_add_note(&plot->page,
+			    "A lock that can't keep up with the rate has no waits to show.");
 		if (isnan(latency_percentile_ns(&latency, 0.5)))
 			continue;
 		for (int step = FIRST_STEP; step <= STEPS_A_NINE * MOST_NINES; step++) {
@@ -125,27 +146,21 @@ add_panel(struct instrument_plot *state, const struct slice *slice, enum thread_
 
 			if (isnan(ns))
 				break;
-			text_add(&state->script->points, "%g %g\n", nines, fmax(ns, 1));
+			text_add(&script->points, "%g %g\n", nines, fmax(ns, 1));
 			state->low = fmin(state->low, fmax(ns, 1));
 			state->high = fmax(state->high, fmax(ns, 1));
 		}
-		text_add(&state->script->points, "\n\n");
+		text_add(&script->points, "\n\n");
 		state->lines++;
 		state->high = fmax(state->high, latency.max_ns);
-		script_number(state->script, "series_max[]", fmax(latency.max_ns, 1));
-		const size_t entry = 1 + find_or_add_name(&state->names, row_label(row));
-
-		script_number(state->script, "series_lock[]", (double)entry);
-		if (entry > state->style_names.count) {
-			strings_add(&state->style_names, "%s", style_name(slice, row));
-			script_text(state->script, "lock_name[]", row_legend(state, row));
-		}
+		script_number(script, "series_max[]", fmax(latency.max_ns, 1));
+		script_number(script, "series_lock[]",
+		    (double)legend_entry(plot, style_name(slice, row), row_legend(plot, row)));
 	}
-	if (state->lines < first_line)
+	if (state->lines == lines_before)
 		return;
-	script_text(state->script, "panel_title[]", renamed(state->plot, title));
-	script_number(state->script, "panel_first_series[]", (double)first_line);
-	script_number(state->script, "panel_last_series[]", (double)state->lines);
+	page_add_panel(&plot->page, renamed(plot, title), "", "time to acquire (log scale)");
+	script_number(script, "panel_last_series[]", (double)state->lines);
 }
 
 static void
@@ -165,13 +180,14 @@ add_curves(struct instrument_plot *state, const struct slice *slice, const char 
 bool
 write_percentiles_data(struct plot *plot, struct error *error)
 {
-	struct instrument_plot state = {.plot = plot, .script = &plot->script, .low = INFINITY};
-	const bool ok = add_slices(&state, add_curves, error);
+	struct instrument_plot state = {.plot = plot, .low = INFINITY};
 
-	write_styles_data(plot, &state.style_names);
-	strings_free(&state.style_names);
-	script_number(state.script, "low", state.low);
-	script_number(state.script, "high", state.high);
-	strings_free(&state.names);
-	return ok;
+	if (!add_slices(&state, add_curves, error))
+		return false;
+	plot->page.least = (struct extent){250, 150};
+	plot->page.usual = (struct extent){600, 310};
+	plot->page.columns = MIN(plot->page.panel_titles.count, 2);
+	script_number(&plot->script, "low", state.low);
+	script_number(&plot->script, "high", state.high);
+	return write_styles_data(plot, &plot->locks, error);
 }

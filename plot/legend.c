@@ -169,24 +169,41 @@ assign_styles(struct style_table *styles, const struct strings *locks)
 	}
 }
 
-void
-write_styles_data(struct plot *plot, const struct strings *locks)
+size_t
+legend_entry(struct plot *plot, const char *style_name, const char *text)
 {
+	struct strings *const legend = &plot->page.legend;
+
+	for (size_t i = 0; i < legend->count; i++)
+		if (string_equal(legend->items[i], text) &&
+		    string_equal(plot->style_names.items[i], style_name))
+			return i + 1;
+	strings_add(legend, "%s", text);
+	strings_add(&plot->style_names, "%s", style_name);
+	return legend->count;
+}
+
+bool
+write_styles_data(struct plot *plot, const struct strings *all, struct error *error)
+{
+	const struct strings *const locks = &plot->style_names;
 	struct script *const script = &plot->script;
 	struct style_table styles = {0};
 
-	/* In an HTML report a lock has one style in all plots, unless that takes too many styles.
-	 */
+	if (locks->count > MAX_CURVES)
+		return fail_input(error,
+		    "a figure can tell at most %d locks apart; pick some with --locks", MAX_CURVES);
+	/* A lock keeps its style in every plot of a report, unless that takes too many styles. */
 	if (plot->request->all_runs != NULL) {
 		assign_styles(&styles, &plot->locks);
 		assign_styles(&styles, &plot->bases);
 	}
+	assign_styles(&styles, all);
 	assign_styles(&styles, locks);
 	if (styles.count == STYLE_COUNT) {
 		styles = (struct style_table){0};
 		assign_styles(&styles, locks);
 	}
-	script_number(script, "lock_count", (double)locks->count);
 	for (size_t i = 0; i < locks->count; i++) {
 		const size_t style = style_of(&styles, locks->items[i]),
 			     set = style / STYLES_IN_A_SET, marker = style % STYLES_IN_A_SET;
@@ -197,4 +214,5 @@ write_styles_data(struct plot *plot, const struct strings *locks)
 		script_number(script, "lock_marker[]", MARKERS[marker]);
 		script_number(script, "lock_dash[]", (double)((marker + set) % DASH_COUNT + 1));
 	}
+	return true;
 }

@@ -3,10 +3,6 @@
 # Needs: cpus, and $points, a square matrix in ns.
 
 side = 480
-page_width = side + 190
-body_height = side + 70
-eval begin_page
-
 top = heading_height + 10
 set margins screen across(70), screen across(70 + side), screen down(top + side), screen down(top)
 set xrange [-0.5:cpus - 0.5]
@@ -20,7 +16,6 @@ set cbrange [0:*]
 set cblabel "ns" textcolor rgb faint_ink
 set colorbox user origin screen across(side + 90), screen down(top + side) size screen across(16), screen real(side) / page_height
 set palette defined (0 "#f7fbff", 1 "#9ecae1", 2 "#3182bd", 3 "#08306b")
-unset key
 if (cpus > 12) {
 	plot $points matrix with image
 } else {

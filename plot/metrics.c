@@ -88,8 +88,8 @@ static const struct plot_type PLOT_TYPES[METRIC_COUNT] = {
     [METRIC_OPS] = {"Lock throughput, with 95% intervals",
 	.title_with_bands = "Lock throughput, with the model's bands",
 	.quantity = {"operations per second", .point_of = throughput_of}},
-    [METRIC_TRADEOFF] = {"Lock throughput, with 95% intervals, and what it costs",
-	.title_with_bands = "Lock throughput, with the model's bands, and what it costs",
+    [METRIC_TRADEOFF] = {"Lock throughput with 95% intervals, beside fairness",
+	.title_with_bands = "Lock throughput with the model's bands, beside fairness",
 	.quantity = {"operations per second", .point_of = throughput_of}},
     [METRIC_PROFILE] = {"Where the threads' time goes", .instrument = INSTRUMENT_PROFILE,
 	.script = "plot/profile.gp", .write_data = write_profile_data},
@@ -98,9 +98,9 @@ static const struct plot_type PLOT_TYPES[METRIC_COUNT] = {
 	.write_data = write_percentiles_data},
     [METRIC_LATENCY] = {"Time to acquire the lock: 99th percentile",
 	.instrument = INSTRUMENT_LATENCY,
-	.quantity = {"p99 wait", .point_of = latency_of, .is_time = true, .is_wait = true}},
+	.quantity = {"p99 wait", .point_of = latency_of, .is_wait = true}},
     [METRIC_WAIT] = {"The longest wait in a typical window", .instrument = INSTRUMENT_LATENCY,
-	.quantity = {"longest wait", .point_of = wait_of, .is_time = true, .is_wait = true}},
+	.quantity = {"longest wait", .point_of = wait_of, .is_wait = true}},
     [METRIC_FAIRNESS] = {"Lock fairness",
 	.quantity = {"fairness: Jain's index (1 is even)", .point_of = fairness_of}},
     [METRIC_CPU] = {"CPU time for each operation",
@@ -111,12 +111,13 @@ static const struct plot_type PLOT_TYPES[METRIC_COUNT] = {
 	.quantity = {"reads per second", .point_of = reads_of}},
     [METRIC_WRITES] = {"The writers' throughput",
 	.quantity = {"writes per second", .point_of = writes_of}},
-    [METRIC_SCORECARD] = {"Scorecard: 1 is the best lock in a condition, and darker is worse",
-	.script = "plot/scorecard.gp", .write_data = write_scorecard_data},
+    [METRIC_SCORECARD] =
+	{"Scorecard: the best lock in each condition scores 1, and darker is worse",
+	    .script = "plot/scorecard.gp", .write_data = write_scorecard_data},
 };
 
 /* For the results of `ab` and `exec`, this replaces METRIC_OPS. */
-static const struct plot_type CHANGES = {"Changes, with intervals that hold together at 95%",
+static const struct plot_type CHANGES = {"Changes, with simultaneous 95% intervals",
     .script = "plot/changes.gp", .write_data = write_changes_data};
 
 bool
@@ -187,41 +188,91 @@ list_locks(struct plot *plot, const struct summary *runs, size_t run_count)
 	numbering_free(&bases);
 }
 
+static const char *
+short_name(const struct run_record *run)
+{
+	return string_or(run->label,
+	    string_or(run->source == SIMULATED ? run->machine.cpu : run->machine.arch, "run"));
+}
+
+const char *
+run_name(const struct plot *plot, const struct summary *run)
+{
+	const char *const name = short_name(run->run);
+
+	each_item (const struct summary, other, plot->runs, plot->run_count)
+		if (other != run && string_equal(short_name(other->run), name))
+			return string_kept("%s #%td", name, run - plot->runs + 1);
+	return plot->run_count > 1 ? name : "";
+}
+
+static const char *
+warnings_mark(const struct summary *summary)
+{
+	/* A partial run always has one warning, and its note already says that it is partial. */
+	const size_t already_shown = summary->results->complete ? 0 : 1;
+	struct strings warnings = {0};
+
+	if (summary->anomalies.groups_using_disturbed > 0)
+		return " (with warnings: the machine was busy)";
+	add_run_warnings(&warnings, summary);
+	const size_t count = warnings.count;
+
+	strings_free(&warnings);
+	return count > already_shown ? " (with warnings)" : "";
+}
+
+static void
+describe_machine(struct plot *plot, const struct summary *summary)
+{
+	const struct run_record *const run = summary->run;
+	struct text line = {0};
+
+	text_add(
+	    &line, "%s", plot->run_count > 1 ? run_name(plot, summary) : string_or(run->label, ""));
+	text_add_item(&line, ": ", "%s%s%s%s", machine_line(run), source_mark(run->source),
+	    summary->results->complete ? "" : " (partial run)", warnings_mark(summary));
+	page_add_note(&plot->page, text_keep(&line));
+	for (enum thread_role role = FIRST_ROLE; role < ROLE_COUNT; role++)
+		page_add_note(&plot->page, starvation_note(summary, role));
+}
+
+/* A remark is a note that a paper would have in the figure's caption. */
+static void
+add_remark(struct plot *plot, const char *remark)
+{
+	if (remark != NULL && plot->request->caption != NULL)
+		strings_add_once(plot->request->caption, remark);
+	else
+		page_add_note(&plot->page, remark);
+}
+
+static void
+add_notes(struct plot *plot)
+{
+	each_item (const struct summary, run, plot->runs, plot->run_count)
+		describe_machine(plot, run);
+	each_item (const struct summary, run, plot->runs, plot->run_count) {
+		if (run->run->source == SIMULATED)
+			add_remark(plot, model_accuracy(run->run));
+		add_remark(plot, modelled_mutex_note(run->run));
+		if (summary_is_open_loop(run) && plot->request->metric == METRIC_LATENCY)
+			add_remark(plot,
+			    "Waits count from when an operation was due: a typical round, with 95% "
+			    "intervals. \"none\" is the floor, without a lock.");
+	}
+}
+
 static void
 add_tradeoff_quantities(struct plot *plot)
 {
 	plot->quantities[plot->quantity_count++] = &PLOT_TYPES[METRIC_FAIRNESS].quantity;
 	if (some_run_used(plot, INSTRUMENT_LATENCY)) {
 		plot->quantities[plot->quantity_count++] = &PLOT_TYPES[METRIC_WAIT].quantity;
-		page_add_subtitle(plot, "The longest wait is that of a typical window.");
+		add_remark(plot, "The longest wait is that of a typical window.");
 	} else {
-		page_add_subtitle(plot, "The longest wait needs a run with --latency.");
+		add_remark(plot, "The longest wait needs a run with --latency.");
 	}
-}
-
-static void
-explain_open_loop(struct plot *plot)
-{
-	bool is_open_loop = false, has_behind = false;
-
-	each_item (const struct summary, run, plot->runs, plot->run_count) {
-		if (!summary_is_open_loop(run) || run->run->kind != RUN_SWEEP)
-			continue;
-		is_open_loop = true;
-		each_slice (slice, run)
-			each_row (row, slice)
-				has_behind |= row->tail.falls_behind;
-	}
-	if (is_open_loop && plot->request->metric == METRIC_LATENCY)
-		page_add_subtitle(plot,
-		    "Waits count from when an operation was due: a typical round, with 95% "
-		    "intervals. \"none\" is the floor, without a lock.");
-	if (has_behind && plot->quantity_count == 0)
-		page_add_subtitle(
-		    plot, "A lock that can't keep up with the rate has no waits to show.");
-	else if (has_behind && !plot->quantities[0]->is_wait)
-		page_add_subtitle(
-		    plot, "At a circled point, that lock can't keep up with the rate.");
 }
 
 static const char *
@@ -243,23 +294,25 @@ plot_script(const struct plot_request *request, const struct summary *runs, size
 	if (!axis_named(&plot.axis, string_or(request->axis, "threads"), runs, run_count, error) ||
 	    !choose_type(&plot, &type, error))
 		return NULL;
-	plot.title = title_of(type, runs, run_count);
+	plot.page.title = string_or(request->title, title_of(type, runs, run_count));
 	if (type->script == NULL)
 		plot.quantities[plot.quantity_count++] = &type->quantity;
 	if (request->all_runs != NULL)
 		list_locks(&plot, request->all_runs, request->all_run_count);
 	else
 		list_locks(&plot, runs, run_count);
-	write_page_data(&plot);
-	explain_open_loop(&plot);
+	add_notes(&plot);
 	if (request->metric == METRIC_TRADEOFF)
 		add_tradeoff_quantities(&plot);
 	bool (*const write_data)(struct plot *, struct error *) =
 	    type->script != NULL ? type->write_data : write_scaling_data;
-	const bool ok = write_data(&plot, error) && check_renames(&plot, error);
+	const bool ok = write_data(&plot, error) && check_renames(&plot, error) &&
+	    page_write(&plot.page, &request->size, &plot.script, error);
 	const char *const script =
 	    script_finish(&plot.script, string_or(type->script, "plot/scaling.gp"));
 
+	page_free(&plot.page);
+	strings_free(&plot.style_names);
 	strings_free(&plot.locks);
 	strings_free(&plot.bases);
 	strings_free(&plot.shown_names);

@@ -1,131 +1,323 @@
-/* The data for page.gp: the title, the size, and subtitles on the machine and on any warnings. */
+/*
+ * Lays out a page for page.gp: the title, the notes and the legend, and under them a grid of
+ * panels. All text is 12 pixels high or more, and --size scales the whole page.
+ */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "plot/builder.h"
 
-static const char *
-short_name(const struct run_record *run)
+/* At 96 pixels an inch, text of 12 pixels is 9 pt. This makes it just over 7 pt. */
+static const double LEAST_ZOOM = 0.785;
+
+enum {
+	USUAL_PAGE_WIDTH = 620,
+	MARGIN = 12,
+	NOTE_HEIGHT = 15,
+	LINE_HEIGHT = 18, /* gnuplot's own spacing in a label of several lines */
+	KEY_SAMPLE_WIDTH = 36,
+	Y_TITLE_INSET = 24, /* a y title is centred on its axis, which is shorter than the panel */
+};
+
+/* The width of the character that starts at this byte of UTF-8. */
+static double
+letter_width(char byte)
 {
-	return string_or(run->label,
-	    string_or(run->source == SIMULATED ? run->machine.cpu : run->machine.arch, "run"));
+	if ((byte & 0xc0) == 0x80)
+		return 0;
+	if ((byte & 0x80) != 0 || strchr("mwMW%@+=<>~#&", byte) != NULL)
+		return 11.5;
+	if (strchr(" .,:;'!|()/-fijlrt", byte) != NULL)
+		return 4.4;
+	return byte >= 'A' && byte <= 'Z' ? 8.8 : 7.6;
 }
 
-const char *
-page_run_name(const struct plot *plot, size_t run)
+double
+text_width(const char *text)
 {
-	const char *const name = short_name(plot->runs[run].run);
+	double width = 0;
 
-	for (size_t i = 0; i < plot->run_count; i++)
-		if (i != run && string_equal(short_name(plot->runs[i].run), name))
-			return string_kept("%s #%zu", name, run + 1);
-	return plot->run_count > 1 ? name : "";
+	for (const char *at = text_within_limit(text); *at != '\0'; at++)
+		width += letter_width(*at);
+	return width;
 }
 
-/* The page widens to fit a subtitle. With --size it can't, so the subtitle is wrapped. */
-void
-page_add_subtitle(struct plot *plot, const char *text)
+/* Breaks at a space if it can, and preferably not inside parentheses. */
+static void
+add_wrapped(struct strings *lines, const char *text, double width)
 {
-	enum { MARGINS = 30, PIXELS_A_LETTER = 7, SHORTEST_LINE = 40 };
-	const double width = plot->request->size.width;
-	const size_t room =
-	    width > 0 ? (size_t)fmax((width - MARGINS) / PIXELS_A_LETTER, SHORTEST_LINE) : SIZE_MAX;
+	while (text[0] != '\0' && text_width(text) > width) {
+		size_t length = 0, space = 0, opening = 0;
+		double used = 0;
 
-	while (strlen(text) > room) {
-		size_t length = room;
-
-		while (length > 0 && text[length] != ' ')
-			length--;
-		if (length == 0)
-			break;
-		script_text(&plot->script, "subtitle[]", string_kept("%.*s", (int)length, text));
-		text += length + 1;
+		while (used + letter_width(text[length]) <= width) {
+			used += letter_width(text[length]);
+			if (text[length] == ' ')
+				space = length;
+			if (text[length] == '(' || text[length] == ')')
+				opening = text[length] == '(' ? space : 0;
+			length++;
+		}
+		if (space > 0)
+			length = opening > 0 ? opening : space;
+		strings_add(lines, "%.*s", (int)MAX(length, 1), text);
+		text += MAX(length, 1) + (space > 0);
 	}
-	script_text(&plot->script, "subtitle[]", text);
+	if (text[0] != '\0')
+		strings_add(lines, "%s", text);
+}
+
+/* Returns the height of the tallest of these texts, once they are wrapped. */
+static double
+place_texts(
+    struct script *script, const char *name, const struct strings *texts, double line_length)
+{
+	size_t most_lines = 0;
+
+	for (size_t i = 0; i < texts->count; i++) {
+		struct strings lines = {0};
+
+		add_wrapped(&lines, texts->items[i], line_length);
+		script_lines(script, name, &lines);
+		most_lines = MAX(most_lines, lines.count);
+		strings_free(&lines);
+	}
+	return (double)most_lines * LINE_HEIGHT;
+}
+
+/* Returns the height of the title, the notes and the legend together. */
+static double
+place_heading(const struct page *page, double width, double title_size, struct script *script)
+{
+	const double room = width - 2 * MARGIN;
+	struct strings title = {0}, notes = {0};
+
+	add_wrapped(&title, text_within_limit(page->title), room * 12 / title_size);
+	for (size_t i = 0; i < page->notes.count; i++)
+		add_wrapped(&notes, page->notes.items[i], room);
+	double x = INFINITY, y = 4 + 1.5 * title_size * (double)title.count;
+
+	script_lines(script, "page_title", &title);
+	script_number(script, "title_size", title_size);
+	for (size_t i = 0; i < notes.count; i++) {
+		script_text(script, "subtitle[]", notes.items[i]);
+		script_number(script, "subtitle_y[]", y + NOTE_HEIGHT / 2.0);
+		y += NOTE_HEIGHT;
+	}
+	for (size_t i = 0; i < page->legend.count; i++) {
+		const double entry_width = KEY_SAMPLE_WIDTH + text_width(page->legend.items[i]);
+
+		if (x + entry_width > room) {
+			x = 0;
+			y += LINE_HEIGHT;
+		}
+		script_text(script, "lock_name[]", page->legend.items[i]);
+		script_number(script, "key_x[]", MARGIN + x);
+		script_number(script, "key_y[]", y - 6);
+		x += entry_width + MARGIN;
+	}
+	strings_free(&title);
+	strings_free(&notes);
+	return y + 4;
+}
+
+struct layout {
+	struct extent page;
+	double title_size, gap; /* the gap is above each row of panels */
+	size_t columns, rows;
+};
+
+static struct layout
+with_grid(struct layout layout, size_t panels, size_t columns)
+{
+	layout.columns = columns;
+	layout.rows = (panels + columns - 1) / columns;
+	return layout;
+}
+
+/* Returns what is left for each panel beside its titles. With a NULL script, it only measures. */
+static struct extent
+place_all(const struct page *page, struct layout layout, struct script *script)
+{
+	const double top = place_heading(page, layout.page.width, layout.title_size, script);
+	const struct extent cell = {layout.page.width / (double)layout.columns,
+	    (layout.page.height - top) / (double)layout.rows};
+	const double line_length = cell.width - 2 * MARGIN,
+		     title = place_texts(script, "panel_title[]", &page->panel_titles, line_length),
+		     note = place_texts(script, "panel_note[]", &page->panel_notes, line_length),
+		     height = cell.height - layout.gap - title - note,
+		     y_title = place_texts(script, "y_title[]", &page->y_titles,
+			 fmax(height, page->least.height) - Y_TITLE_INSET);
+
+	script_number(script, "page_width", layout.page.width);
+	script_number(script, "page_height", layout.page.height);
+	script_number(script, "columns", (double)layout.columns);
+	script_number(script, "heading_height", top);
+	script_number(script, "cell_height", cell.height);
+	script_number(script, "gap", layout.gap);
+	script_number(script, "note_y", title);
+	script_number(script, "panel_width", cell.width - y_title);
+	script_number(script, "panel_height", height);
+	return (struct extent){cell.width - y_title, height};
+}
+
+/* The width of a page on which each of these fits in a line, even as an entry of the legend. */
+static double
+widest(const struct strings *texts)
+{
+	double width = 0;
+
+	for (size_t i = 0; i < texts->count; i++)
+		width = fmax(width, text_width(texts->items[i]));
+	return width + KEY_SAMPLE_WIDTH + 2 * MARGIN;
 }
 
 static bool
-has_starving_row(const struct summary *run)
+fits(const struct page *page, struct layout layout, struct extent needed)
 {
-	each_slice (slice, run)
-		each_row (row, slice)
-			if (row->starves_threads)
-				return true;
+	const struct extent panel = place_all(page, layout, NULL);
+
+	return panel.width >= needed.width && panel.height >= needed.height &&
+	    layout.page.width >= widest(&page->legend);
+}
+
+/* Enlarges the page until it fits. A wider page wraps fewer lines, so the width comes first. */
+static struct layout
+enlarged(const struct page *page, struct layout layout, struct extent needed)
+{
+	const double columns = (double)layout.columns, rows = (double)layout.rows;
+	struct extent *const size = &layout.page;
+
+	size->width = fmax(size->width, fmax(widest(&page->legend), columns * needed.width));
+	size->width += ceil(columns * fmax(needed.width - place_all(page, layout, NULL).width, 0));
+	size->height += ceil(rows * fmax(needed.height - place_all(page, layout, NULL).height, 0));
+	return layout;
+}
+
+static struct layout
+at_zoom(struct layout layout, const struct page_size *size, double zoom)
+{
+	layout.page = (struct extent){size->width / zoom, size->height / zoom};
+	return layout;
+}
+
+/* Text grows only if panels keep their usual size, and shrinks once they would be cramped. */
+static double
+best_zoom(const struct page *page, struct layout layout, const struct page_size *size)
+{
+	const struct extent roomy = {(page->least.width + page->usual.width) / 2,
+	    (page->least.height + page->usual.height) / 2};
+	double zoom = fmax(size->width / page->usual.width, 1);
+
+	while (zoom > 1 && !fits(page, at_zoom(layout, size, zoom), page->usual))
+		zoom = fmax(zoom * 0.98, 1);
+	while (zoom > LEAST_ZOOM && !fits(page, at_zoom(layout, size, zoom), roomy))
+		zoom = fmax(zoom * 0.98, LEAST_ZOOM);
+	return zoom;
+}
+
+/* Tries each grid of that many panels, with the fewest rows first. */
+static bool
+find_grid(const struct page *page, struct layout *layout, size_t panels)
+{
+	for (size_t rows = 1; rows <= panels; rows++) {
+		const struct layout grid = with_grid(*layout, panels, (panels + rows - 1) / rows);
+
+		if (fits(page, grid, page->least)) {
+			*layout = grid;
+			return true;
+		}
+	}
 	return false;
 }
 
-static void
-explain_model(struct plot *plot)
+/* Rounds a length up, to a whole pixel or to a tenth of another unit. */
+static double
+in_given_unit(double length, const struct page_size *size)
 {
-	struct strings notes = {0};
+	const double steps = size->unit_pixels > 1 ? 10 : 1;
 
-	each_item (const struct summary, run, plot->runs, plot->run_count) {
-		if (run->run->source == SIMULATED)
-			strings_add_once(&notes, model_accuracy(run->run));
-		if (modelled_mutex_note(run->run) != NULL)
-			strings_add_once(&notes, modelled_mutex_note(run->run));
-		if (plot->quantity_count > 0 && has_starving_row(run))
-			strings_add_once(&notes, "At a circled point, that lock starves threads.");
-	}
-	for (size_t i = 0; i < notes.count; i++)
-		page_add_subtitle(plot, notes.items[i]);
-	strings_free(&notes);
+	return ceil(length * LEAST_ZOOM / size->unit_pixels * steps - 1e-6) / steps;
 }
 
-static const char *
-warnings_mark(const struct summary *summary)
+static bool
+fail_too_small(const struct page *page, struct layout layout, const struct page_size *size,
+    struct error *error)
 {
-	/* A partial run always has one warning, and the subtitle already says that it is partial.
-	 */
-	const size_t already_shown = summary->results->complete ? 0 : 1;
-	struct strings warnings = {0};
+	const struct extent enough = enlarged(page, layout, page->least).page;
+	const size_t panels = page->panel_titles.count;
+	size_t fitting = panels - 1;
 
-	if (summary->anomalies.groups_using_disturbed > 0)
-		return " (with warnings: the machine was busy)";
-	add_run_warnings(&warnings, summary);
-	const size_t count = warnings.count;
-
-	strings_free(&warnings);
-	return count > already_shown ? " (with warnings)" : "";
+	while (fitting > 0 && !find_grid(page, &layout, fitting))
+		fitting--;
+	return fail_input(error,
+	    "text is never under 7 pt, so this size has room for %s; give --size %gx%g%s, or draw "
+	    "less with --locks, --workloads, --threads, --regime or a setting such as --hold",
+	    panels > 1 ? string_kept("%zu of the %zu panels", fitting, panels) :
+			 "only a part of the panel",
+	    in_given_unit(enough.width, size), in_given_unit(enough.height, size), size->unit);
 }
 
-static void
-describe_run(struct plot *plot, size_t index)
+bool
+page_write(const struct page *page, const struct page_size *size, struct script *script,
+    struct error *error)
 {
-	const struct summary *const summary = &plot->runs[index];
-	const struct run_record *const run = summary->run;
-	struct text line = {0};
+	const size_t panels = page->panel_titles.count, columns = panels == 4 ? 2 : MIN(panels, 3);
+	struct layout layout = {.title_size = 13};
+	double zoom = 1;
 
-	text_add(&line, "%s",
-	    plot->run_count > 1 ? page_run_name(plot, index) : string_or(run->label, ""));
-	text_add_item(&line, ": ", "%s%s%s%s", machine_line(run), source_mark(run->source),
-	    summary->results->complete ? "" : " (partial run)", warnings_mark(summary));
-	page_add_subtitle(plot, text_keep(&line));
-	for (enum thread_role role = FIRST_ROLE; role < ROLE_COUNT; role++) {
-		const char *const note = starvation_note(summary, role);
-
-		if (note != NULL)
-			page_add_subtitle(plot, note);
+	if (panels > MAX_PANELS)
+		return fail_input(error,
+		    "the figure would need over %d panels; plot fewer files, or pick some with "
+		    "--workloads, --threads or a setting such as --hold",
+		    MAX_PANELS);
+	layout = with_grid(layout, panels, page->columns > 0 ? page->columns : columns);
+	if (size->width > 0) {
+		zoom = best_zoom(page, layout, size);
+		layout = at_zoom(layout, size, zoom);
+		if (!fits(page, layout, page->least) && !find_grid(page, &layout, panels))
+			return fail_too_small(page, layout, size, error);
+		script_number(script, "for_print", size->unit_pixels > 1);
+	} else {
+		layout.title_size = 17;
+		layout.gap = 10;
+		layout.page.width = ceil(fmax(widest(&page->notes), USUAL_PAGE_WIDTH));
+		layout = enlarged(page, layout, page->usual);
 	}
+	script_number(script, "zoom", zoom);
+	place_all(page, layout, script);
+	return true;
 }
 
 void
-write_page_data(struct plot *plot)
+page_add_note(struct page *page, const char *note)
 {
-	const struct page_size size = plot->request->size;
-	bool has_disturbed_row = false;
+	if (note != NULL)
+		strings_add_once(&page->notes, text_within_limit(note));
+}
 
-	script_text(&plot->script, "page_title", string_or(plot->request->title, plot->title));
-	if (size.width > 0) {
-		script_number(&plot->script, "given_width", size.width);
-		script_number(&plot->script, "given_height", size.height);
-		script_number(&plot->script, "for_print", size.is_for_print);
-	}
-	for (size_t i = 0; i < plot->run_count; i++) {
-		has_disturbed_row |= plot->runs[i].anomalies.groups_using_disturbed > 0;
-		describe_run(plot, i);
-	}
-	if (plot->quantity_count > 0 && has_disturbed_row)
-		page_add_subtitle(plot, "A point on a yellow disc rests on disturbed samples.");
-	explain_model(plot);
+void
+page_add_panel(struct page *page, const char *title, const char *note, const char *y_title)
+{
+	strings_add(&page->panel_titles, "%s", text_within_limit(title));
+	strings_add(&page->panel_notes, "%s", text_within_limit(note));
+	strings_add(&page->y_titles, "%s", text_within_limit(y_title));
+}
+
+void
+page_widen(struct page *page, double width)
+{
+	page->least.width = fmax(page->least.width, width);
+	page->usual.width = fmax(page->usual.width, width);
+}
+
+void
+page_free(struct page *page)
+{
+	strings_free(&page->notes);
+	strings_free(&page->legend);
+	strings_free(&page->panel_titles);
+	strings_free(&page->panel_notes);
+	strings_free(&page->y_titles);
 }

@@ -1,8 +1,7 @@
-# What every figure shares: the terminal, fonts, heading and key. A figure's script calls
-# `eval begin_page` once it has set page_width and body_height, in pixels, and perhaps least_width
-# and least_body_height, down to which it can give way. Under a given size, the first two then change.
+# What every figure shares: the terminal, the title, the notes, the legend and each panel's titles.
 #
-# Needs: page_title, subtitle[], and perhaps given_width, given_height and for_print.
+# Needs the layout that page.c writes. Lengths are in pixels from the top left of a page whose text
+# is 12 high, and `zoom` scales them all. No font is smaller than that, so none is under 7 pt.
 # The picture goes to standard output; to draw by hand:
 #	lockbench plot RESULTS -o figure.gp
 #	gnuplot -e 'format="png"' figure.gp > figure.png
@@ -12,73 +11,76 @@ set encoding utf8
 
 min(a, b) = a < b ? a : b
 max(a, b) = a > b ? a : b
-shortened(text, length) = strlen(text) > length ? text[1:int(length) - 3] . "..." : text
 ink = "#222222"
 faint_ink = "#666666"
 
-is_sized = exists("given_width")
-least_width = least_body_height = 0
-title_height = page_title eq "" ? 0 : 24
-heading_height = 20 + title_height + 17 * |subtitle|
-heading_width = 0
-do for [i = 1:|subtitle|] { heading_width = max(heading_width, 30 + 6.8 * strlen(subtitle[i])) }
+# A PNG has finer pixels, unless its size was given in pixels.
+is_sized = exists("for_print")
+zoom = zoom * (format ne "png" ? 1.0 : !is_sized ? 2.0 : for_print ? 4.0 : 1.0)
+dots(pixels) = floor(pixels * zoom + 0.5)
+# The terminals disagree on how large a font and a marker are.
+font(pixels) = sprintf("sans-serif,%.2f", pixels * (format eq "svg" ? zoom : 1))
+marker_size = zoom * (format eq "svg" ? 0.8 : format eq "png" ? 0.95 : 0.7)
+if (format eq "svg") {
+	eval "set terminal svg " . (is_sized ? "fixed" : "dynamic") . " size dots(page_width), dots(page_height) " . \
+	    "noenhanced font font(12) linewidth zoom background 'white'"
+}
+if (format eq "png") {
+	set terminal pngcairo size dots(page_width), dots(page_height) noenhanced font font(12) \
+	    fontscale 0.75 * zoom linewidth zoom dashlength 1.7
+}
+if (format eq "pdf") {
+	set terminal pdfcairo size page_width * zoom / 96, page_height * zoom / 96 noenhanced font font(12) \
+	    fontscale 0.75 * 0.75 * zoom linewidth 1.4 * zoom
+}
 
-# The terminals disagree on how large a point is. `zoom` is the picture's pixels for one of ours.
-font(pixels) = sprintf("sans-serif,%.1f", pixels * zoom * (format eq "png" ? 0.75 : 1))
-fineness = format ne "png" ? 1.0 : !is_sized ? 2.0 : for_print ? 4.0 : 1.0
-
-# At a given size, text keeps its own until the figure would be cramped, or could be drawn larger.
-fit(width, height) = min(real(given_width) / max(width, heading_width), real(given_height) / (heading_height + height))
-given_zoom(dummy) = max(fit(page_width, body_height), \
-    min(1.0, fit(least_width ? least_width : page_width, least_body_height ? least_body_height : body_height)))
-size_page = is_sized ? \
-    "zoom = given_zoom(0); page_width = given_width / zoom; body_height = given_height / zoom - heading_height; " : \
-    "zoom = 1.0; page_width = ceil(max(page_width, heading_width)); "
-
-# Screen coordinates from pixels, counted from the top left.
 across(pixels) = real(pixels) / page_width
 down(pixels) = 1 - real(pixels) / page_height
+# A panel's cell of the grid holds its titles, and then an area of panel_width by panel_height.
+panels = |panel_title|
+cell_width = real(page_width) / columns
+cell_left(p) = ((p - 1) % columns) * cell_width
+cell_top(p) = heading_height + ((p - 1) / columns) * cell_height + gap
+panel_left(p) = cell_left(p) + cell_width - panel_width
+panel_top(p) = cell_top(p) - gap + cell_height - panel_height
+place_axes = "set margins screen across(left), screen across(right), screen down(bottom), screen down(top)"
 
-dots(pixels) = floor(pixels * zoom + 0.5)
-svg_terminal = "set terminal svg size dots(page_width), dots(page_height) " . (is_sized ? "fixed" : "dynamic") . \
-    " noenhanced font font(12) linewidth zoom background 'white'"
-png_terminal = "set terminal pngcairo size dots(page_width), dots(page_height) noenhanced font font(12) linewidth zoom dashlength 1.7"
-pdf_terminal = "set terminal pdfcairo size page_width * zoom / 96, page_height * zoom / 96 noenhanced font font(12) linewidth 1.4 * zoom"
-
-begin_page = size_page . "page_height = heading_height + body_height; zoom = zoom * fineness; " . \
-    "marker_size = zoom * (format eq 'svg' ? 0.8 : format eq 'png' ? 0.95 : 0.7); " . \
-    (format eq "png" ? png_terminal : format eq "pdf" ? pdf_terminal : svg_terminal) . "; " . \
-    "set multiplot; " . \
-    "set label page_title at screen across(14), down(20) textcolor rgb ink " . \
-    "font font(min(17, (page_width - 28) / (0.56 * strlen(page_title) + 1))); " . \
-    "set for [i = 1:|subtitle|] label subtitle[i] at screen across(14), down(title_height + 17 * i) textcolor rgb faint_ink"
-
-# The key of the arrays lock_*: `eval size_key` before the page begins, for key_height,
-# and then `eval draw_key`. Open markers are larger, so as to ring the others where locks are level.
+# Open markers are larger, so as to ring the others where locks are level.
 set dashtype 11 (7, 4)
 set dashtype 12 (2, 3)
 set dashtype 13 (9, 3, 2, 3)
 set dashtype 14 (14, 5)
 dash(l) = lock_dash[l] == 1 ? 1 : 9 + lock_dash[l]
 marker(l) = marker_size * (lock_marker[l] == 12 && format ne "svg" ? 1.6 : lock_marker[l] % 2 == 0 || lock_marker[l] == 3 ? 1.3 : lock_marker[l] > 8 ? 1.15 : 0.9)
-key_x(l) = 18 + ((l - 1) % key_columns) * key_entry_width
-key_y(l) = heading_height + 8 + 20 * ((l - 1) / key_columns)
-key_entry_width = 0
-if (exists("lock_count")) {
-	do for [l = 1:lock_count] { key_entry_width = max(key_entry_width, 58 + 7.3 * min(strlen(lock_name[l]), 80)) }
-}
-size_key = "page_width = max(page_width, key_entry_width + 28); least_width = max(least_width, key_entry_width + 28); " . \
-    "key_columns = max(1, floor(((is_sized ? min(page_width, max(given_width, least_width)) : page_width) - 18) / key_entry_width)); " . \
-    "key_height = 10 + 20 * ceil(real(lock_count) / key_columns)"
-draw_key = "set margins screen 0, screen 1, screen 0, screen 1; set xrange [0:page_width]; set yrange [page_height:0]; " . \
-    "unset key; unset border; unset tics; " . \
-    "set for [l = 1:lock_count] arrow from key_x(l), key_y(l) to key_x(l) + 38, key_y(l) nohead linewidth 1.6 " . \
-    "dashtype dash(l) linecolor rgb lock_colour[l]; " . \
-    "set for [l = 1:lock_count] label shortened(lock_name[l], 80) at key_x(l) + 43, key_y(l) textcolor rgb ink; " . \
-    "set for [l = 1:lock_count] label '' at key_x(l) + 19, key_y(l) point pointtype lock_marker[l] pointsize marker(l) " . \
-    "linecolor rgb lock_colour[l]; " . \
-    "plot NaN notitle; unset label; unset arrow; set border 3 linecolor rgb faint_ink; " . \
-    "set tics nomirror out scale 0.5, 0 textcolor rgb ink"
 
+set multiplot
+set margins screen 0, screen 1, screen 0, screen 1
+set xrange [0:page_width]
+set yrange [page_height:0]
+unset key
+unset border
+unset tics
+set label page_title at 12, 3 + 0.75 * title_size textcolor rgb ink font font(title_size)
+set for [i = 1:|subtitle|] label subtitle[i] at 12, subtitle_y[i] textcolor rgb faint_ink
+do for [p = 1:panels] {
+	set label panel_title[p] at cell_left(p) + 12, cell_top(p) + 10 textcolor rgb ink
+	set label panel_note[p] at cell_left(p) + 12, cell_top(p) + note_y + 8 textcolor rgb faint_ink
+	set label y_title[p] at cell_left(p) + 13, panel_top(p) + panel_height / 2.0 - 12 center rotate by 90 textcolor rgb faint_ink
+}
+if (exists("lock_name")) {
+	set for [l = 1:|lock_name|] label lock_name[l] at key_x[l] + 36, key_y[l] textcolor rgb ink
+}
+if (exists("lock_colour")) {
+	do for [l = 1:|lock_name|] {
+		set arrow from key_x[l], key_y[l] to key_x[l] + 32, key_y[l] nohead linewidth 1.6 dashtype dash(l) \
+		    linecolor rgb lock_colour[l]
+		set label "" at key_x[l] + 16, key_y[l] point pointtype lock_marker[l] pointsize marker(l) linecolor rgb lock_colour[l]
+	}
+}
+plot NaN notitle
+unset label
+unset arrow
 set border 3 linecolor rgb faint_ink
 set tics nomirror out scale 0.5, 0 textcolor rgb ink
+set xtics nomirror offset 0, (format eq "svg" ? 0.45 : 0.25)
+set ytics nomirror offset 0.4, 0

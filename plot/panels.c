@@ -1,13 +1,10 @@
-/* Divides the slices of a scaling plot among panels, and arranges those in rows and columns. */
+/* Divides the slices of a scaling plot among panels. */
 #include "plot/builder.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "analysis/blocks.h"
 #include "base/alloc.h"
-
-enum { MOST_COLUMNS = 3 };
 
 /* The regimes shown at one thread count, from the lowest latency up. */
 struct shown_regimes {
@@ -45,17 +42,6 @@ rank_of(const struct shown_regimes *here, const struct shown_regimes *most, doub
 	}
 }
 
-/* Slices share a scenario if they differ only along the x axis. The rest is its title. */
-static struct placed_slice
-place(struct panels *panels, const struct slice *slice, const struct axis *axis)
-{
-	char *const title = axis_remainder(axis, slice);
-	const size_t scenario = find_or_add_name(&panels->scenario_titles, title);
-
-	free(title);
-	return (struct placed_slice){slice, scenario, slice_tick(axis, slice)};
-}
-
 static int
 compare_places(const void *left, const void *right)
 {
@@ -69,7 +55,7 @@ compare_places(const void *left, const void *right)
 }
 
 static void
-add_scenario(struct panels *panels, size_t run, const struct placed_slice *first,
+add_scenario(struct panels *panels, const struct summary *run, const struct placed_slice *first,
     const struct placed_slice *end)
 {
 	struct shown_regimes most = {0}, here = {0};
@@ -89,23 +75,32 @@ add_scenario(struct panels *panels, size_t run, const struct placed_slice *first
 			    rank_of(&here, &most, at->slice->regime_ns) == rank)
 				*append(panel.slices, panel.slice_count) = *at;
 		}
+		keep(panel.slices);
 		*append(panels->items, panels->count) = panel;
 	}
 }
 
+/* Slices share a scenario if they differ only along the x axis. The rest is its title. */
 static void
-add_run(struct panels *panels, const struct summary *summary, size_t run, const struct axis *axis,
+add_run(struct panels *panels, const struct plot *plot, const struct summary *run,
     enum thread_choice threads)
 {
-	struct placed_slice *const placed = new_array(struct placed_slice, summary->slice_count);
+	struct placed_slice *const placed = new_array(struct placed_slice, run->slice_count);
 	size_t count = 0;
 
-	each_slice (slice, summary)
-		if (panels->scenario_titles.count <= MAX_PANELS &&
-		    (axis->kind == AXIS_MACRO || slice_tick(axis, slice) != NULL) &&
-		    (threads == ALL_THREADS || slice_has_most_threads(summary, slice) ||
-			(threads == SEVERAL_THREADS && slice->group->threads > 1)))
-			placed[count++] = place(panels, slice, axis);
+	each_slice (slice, run) {
+		const struct tick *const tick = slice_tick(&plot->axis, slice);
+
+		if (panels->scenario_titles.count > MAX_PANELS ||
+		    (plot->axis.kind != AXIS_MACRO && tick == NULL) ||
+		    !is_slice_picked(plot, run, slice, threads))
+			continue;
+		char *const title = axis_remainder(&plot->axis, slice);
+
+		placed[count++] = (struct placed_slice){
+		    slice, find_or_add_name(&panels->scenario_titles, title), tick};
+		free(title);
+	}
 	qsort(placed, count, sizeof(*placed), compare_places);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && placed[end].scenario == placed[first].scenario)
@@ -127,62 +122,14 @@ compare_panels(const void *left, const void *right)
 	return ORDER(a->scenario, b->scenario);
 }
 
-static bool
-starts_row(const struct panel *panel, bool aligned)
+struct panels
+panels_make(const struct plot *plot, enum thread_choice threads)
 {
-	if (!aligned)
-		return panel->column == 0;
-	return panel->run != panel[-1].run || panel->regime_rank != panel[-1].regime_rank;
-}
+	struct panels panels = {0};
 
-/* If they fit, scenarios get a column each, and runs and regimes a row each. */
-static void
-lay_out(struct panels *panels)
-{
-	const size_t scenarios = panels->scenario_titles.count;
-	const bool aligned = scenarios > 1 && scenarios <= MOST_COLUMNS;
-
-	qsort(panels->items, panels->count, sizeof(*panels->items), compare_panels);
-	panels->columns = aligned ? scenarios :
-	    panels->count == 4    ? 2 :
-				    MIN(panels->count, MOST_COLUMNS);
-	for (size_t i = 0; i < panels->count; i++) {
-		struct panel *const panel = &panels->items[i];
-
-		panel->column = aligned ? panel->scenario : i % panels->columns;
-		if (i == 0 || starts_row(panel, aligned))
-			panels->rows++;
-		panel->row = panels->rows - 1;
-	}
-}
-
-bool
-panels_make(
-    struct panels *panels, const struct plot *plot, enum thread_choice threads, struct error *error)
-{
-	const struct axis *const axis = &plot->axis;
-
-	*panels = (struct panels){0};
-	for (size_t run = 0; run < plot->run_count; run++)
-		add_run(panels, &plot->runs[run], run, axis, threads);
-	if (panels->count == 0 && axis->kind == AXIS_SETTING)
-		return fail_input(
-		    error, "there are no samples with %s to plot", axis->setting->option);
-	if (panels->count == 0)
-		return fail_input(error, "there are no samples to plot");
-	if (panels->count > MAX_PANELS)
-		return fail_input(error,
-		    "the figure would need over %d panels; plot fewer files or a smaller sweep",
-		    MAX_PANELS);
-	lay_out(panels);
-	return true;
-}
-
-void
-panels_free(struct panels *panels)
-{
-	for (size_t i = 0; i < panels->count; i++)
-		free(panels->items[i].slices);
-	free(panels->items);
-	strings_free(&panels->scenario_titles);
+	each_item (const struct summary, run, plot->runs, plot->run_count)
+		add_run(&panels, plot, run, threads);
+	if (panels.count > 0)
+		qsort(keep(panels.items), panels.count, sizeof(*panels.items), compare_panels);
+	return panels;
 }

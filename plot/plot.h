@@ -34,10 +34,13 @@ struct plot_request {
 	struct strings renames; /* each is OLD=NEW */
 	struct page_size {
 		double width, height; /* in pixels, at 96 an inch; 0 if not given */
-		bool is_for_print;    /* it was given as a length, so a PNG may have finer pixels */
+		const char *unit;     /* as typed */
+		double unit_pixels;
 	} size;
-	/* All the runs of an HTML report, so that a lock has one style and name in all its plots.
-	 */
+	/* If some of these have a name, such as "locks" or "hold", only their values are drawn. */
+	struct pairs picks;
+	struct strings *caption; /* unless NULL, long remarks go here, and not in the picture */
+	/* All the runs of an HTML report, so that a lock has one style and name in every plot. */
 	const struct summary *all_runs;
 	size_t all_run_count;
 };
@@ -56,7 +59,10 @@ bool has_one_thread_count(const struct summary *);
 /* True for `exec` with one lock, which has an HTML report but no change to plot. */
 bool has_nothing_to_plot(const struct summary *);
 
-/* matrix.c: the script for a heat map. `latency_ns` has a row and a column for each CPU. */
+/* picks.c: the values that a pick of this name can have in these runs. Free the list. */
+struct strings pick_choices(const char *name, const struct summary *runs, size_t run_count);
+
+/* heat_maps.c: the script for a heat map. `latency_ns` has a row and a column for each CPU. */
 const char *matrix_script(const float *latency_ns, uint32_t cpus, const struct machine_facts *);
 
 /* gnuplot.c: from a script to a picture. */

@@ -1,28 +1,24 @@
-/* The data for scaling.gp: quantities by threads, a setting or a macro, with a curve for each lock.
- */
+/* The data for scaling.gp: quantities by threads, a setting or a macro, with a curve per lock. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/alloc.h"
 #include "plot/builder.h"
 #include "samples/variant.h"
 
-enum { MAX_CURVES = 56, MOST_TRADEOFF_ROWS = 6 };
+enum {
+	MOST_TRADEOFF_ROWS = 6,
+	MOST_EDGES = 8,
+	SIDE_MARGINS = 66, /* of a panel in scaling.gp */
+};
 
 /* A point has one mark at most. A ring is for a lock that starves threads, or can't keep up. */
 enum mark { MARK_NONE, MARK_RING, MARK_DISTURBED, MARK_OFF_SCALE };
 
-/* Where one of a run's locks is drawn. If the x axis is a macro, a lock's variants share a curve.
- */
+/* Where a lock is drawn. If the x axis is a macro, a lock's variants share a curve. */
 struct lock_curve {
-	size_t curve;
+	size_t entry;            /* in the legend; 0 if the lock is left out */
 	const struct tick *tick; /* NULL unless it has that macro */
-};
-
-struct scaling_plot {
-	struct plot *plot;
-	struct panels panels;
-	struct strings curves;
-	struct lock_curve **lock_curves; /* by run and lock */
 };
 
 static bool
@@ -39,113 +35,117 @@ has_variants_on_axis(const struct plot *plot, const char *curve)
 	return false;
 }
 
-static struct lock_curve
-assign_curve(struct scaling_plot *scaling, const char *lock)
+/* Returns the curve of each of the run's locks. `all` also gets the names of those left out. */
+static struct lock_curve *
+find_curves(struct plot *plot, const struct summary *run, struct strings *all)
 {
-	struct plot *const plot = scaling->plot;
-	struct lock_curve lock_curve = {.tick = lock_tick(&plot->axis, lock)};
-	const char *const name =
-	    lock_curve.tick != NULL ? variant_with(variant_of(lock), plot->axis.name, NULL) : lock;
-	/* A lock may also have run with its default value, beside its own variants. */
-	const char *const mark = plot->axis.kind == AXIS_MACRO && lock_curve.tick == NULL &&
-		has_variants_on_axis(plot, lock) ?
-	    " (default)" :
-	    "";
-	const size_t known = scaling->curves.count;
+	const struct strings *const locks = &run->results->locks;
+	struct lock_curve *const curves = keep(new_array(struct lock_curve, locks->count));
 
-	lock_curve.curve = find_or_add_name(&scaling->curves, string_kept("%s%s", name, mark));
-	if (lock_curve.curve == known)
-		script_text(&plot->script, "lock_name[]",
-		    string_kept("%s%s", lock_legend(plot, name), mark));
-	return lock_curve;
+	for (size_t i = 0; i < locks->count && plot->style_names.count <= MAX_CURVES; i++) {
+		const char *const lock = locks->items[i];
+		const struct tick *const tick = lock_tick(&plot->axis, lock);
+		const char *const name =
+		    tick != NULL ? variant_with(variant_of(lock), plot->axis.name, NULL) : lock;
+		/* A lock may also have run with its default value, beside its own variants. */
+		const bool is_default = plot->axis.kind == AXIS_MACRO && tick == NULL &&
+		    has_variants_on_axis(plot, lock);
+		const char *const mark = is_default ? " (default)" : "";
+
+		strings_add(all, "%s%s", name, mark);
+		curves[i].tick = tick;
+		if (is_lock_picked(plot, lock))
+			curves[i].entry = legend_entry(plot, all->items[all->count - 1],
+			    string_kept("%s%s", lock_legend(plot, name), mark));
+	}
+	return curves;
 }
 
-static bool
-find_curves(struct scaling_plot *scaling, struct error *error)
+/* Explains the point's mark in a note. */
+static enum mark
+mark_of(struct page *page, const struct row *row)
 {
-	const struct plot *const plot = scaling->plot;
-
-	scaling->lock_curves =
-	    (struct lock_curve **)keep(new_array(struct lock_curve *, plot->run_count));
-	for (size_t run = 0; run < plot->run_count; run++) {
-		const struct strings *const locks = &plot->runs[run].results->locks;
-
-		scaling->lock_curves[run] = keep(new_array(struct lock_curve, locks->count));
-		for (size_t i = 0; i < locks->count; i++) {
-			scaling->lock_curves[run][i] = assign_curve(scaling, locks->items[i]);
-			if (scaling->curves.count > MAX_CURVES)
-				return fail_input(
-				    error, "a figure can tell at most %d locks apart", MAX_CURVES);
-		}
-	}
-	return true;
+	if (row->starves_threads)
+		page_add_note(page, "At a circled point, that lock starves threads.");
+	else if (row->tail.falls_behind)
+		page_add_note(page, "At a circled point, that lock can't keep up with the rate.");
+	else if (row->is_disturbed)
+		page_add_note(page, "A point on a yellow disc rests on disturbed samples.");
+	if (row->starves_threads || row->tail.falls_behind)
+		return MARK_RING;
+	return row->is_disturbed ? MARK_DISTURBED : MARK_NONE;
 }
 
 /* Also widens `range`, the y axis, to hold the point. */
 static void
-add_point(struct script *script, double x, const struct row *row, struct point point,
+add_point(struct plot *plot, double x, const struct row *row, const struct quantity *quantity,
     struct interval *range)
 {
+	const struct point point = quantity->point_of(row);
+	const double value = point.value;
 	/* fmin and fmax ignore a missing interval, which is NAN. */
-	const double low = fmin(point.interval.low, point.value);
-	const double high = fmin(fmax(point.interval.high, point.value), 1e30);
-
-	text_add(&script->points, "%.15g %.6g %.6g %.6g %d\n", x, point.value, low, high,
-	    row->starves_threads || row->tail.falls_behind ? MARK_RING :
-		row->is_disturbed                          ? MARK_DISTURBED :
-							     MARK_NONE);
+	const double low = fmin(point.interval.low, value);
+	const double high = fmin(fmax(point.interval.high, value), 1e30);
 	/* Let a very wide interval run off the panel, or it would flatten the other curves. */
 	const double most_factor = row->is_simulated ? 4 : 1.5;
 
-	if (point.value > 0)
-		range->low = fmin(range->low, fmax(low, point.value / most_factor));
-	range->high = fmax(range->high, fmin(high, point.value * most_factor));
+	if (!isfinite(value))
+		return;
+	text_add(&plot->script.points, "%.15g %.6g %.6g %.6g %d\n", x, value, low, high,
+	    mark_of(&plot->page, row));
+	if (value > 0)
+		range->low = fmin(range->low, fmax(low, value / most_factor));
+	range->high = fmax(range->high, fmin(high, value * most_factor));
+}
+
+static size_t
+tick_count(const struct plot *plot, const struct panel *panel)
+{
+	return plot->axis.kind == AXIS_MACRO ? plot->axis.tick_count : panel->slice_count;
+}
+
+static const struct tick *
+tick_at(const struct plot *plot, const struct panel *panel, size_t index)
+{
+	return plot->axis.kind == AXIS_MACRO ? &plot->axis.ticks[index] : panel->slices[index].tick;
 }
 
 /*
- * Adds the curve's points in one panel, if it has any. A lock that lacks the macro on the x axis is
- * drawn as a flat line, with a point at each end.
+ * Adds the points of one entry of the legend, if it has any in this panel. A lock that lacks the
+ * macro on the x axis is drawn as a flat line, with a point at each end.
  */
 static void
-add_series(const struct scaling_plot *scaling, const struct panel *panel, size_t curve,
-    const struct quantity *quantity, struct interval *range)
+add_series(struct plot *plot, const struct panel *panel, const struct lock_curve *curves,
+    size_t entry, const struct quantity *quantity, struct interval *range)
 {
-	const struct axis *const axis = &scaling->plot->axis;
-	struct script *const script = &scaling->plot->script;
-	const size_t length_before = script->points.length,
-		     places = axis->kind == AXIS_MACRO ? axis->tick_count : panel->slice_count;
+	struct script *const script = &plot->script;
+	const size_t length_before = script->points.length, ticks = tick_count(plot, panel);
+	const bool is_macro = plot->axis.kind == AXIS_MACRO;
 	bool is_flat = false, is_off_scale = false;
 
-	for (size_t i = 0; i < places; i++) {
-		const struct placed_slice *const at =
-		    &panel->slices[axis->kind == AXIS_MACRO ? 0 : i];
-		const struct tick *const tick = at->tick != NULL ? at->tick : &axis->ticks[i];
+	for (size_t i = 0; i < ticks; i++) {
+		const struct tick *const tick = tick_at(plot, panel, i);
 
-		each_row (row, at->slice) {
-			const struct lock_curve lock_curve =
-			    scaling->lock_curves[panel->run][row->cell->lock];
+		each_row (row, panel->slices[is_macro ? 0 : i].slice) {
+			const struct lock_curve curve = curves[row->cell->lock];
 
-			if (lock_curve.curve != curve ||
-			    (lock_curve.tick != NULL && lock_curve.tick != tick))
+			if (curve.entry != entry || (curve.tick != NULL && curve.tick != tick))
 				continue;
-			const struct point point = quantity->point_of(row);
-
-			is_flat = axis->kind == AXIS_MACRO && lock_curve.tick == NULL;
+			is_flat = is_macro && curve.tick == NULL;
 			if (quantity->is_wait && row->tail.falls_behind && !is_flat) {
 				text_add(&script->points, "%.15g NaN NaN NaN %d\n", tick->x,
 				    MARK_OFF_SCALE);
 				is_off_scale = true;
 			}
-			if (!isfinite(point.value) || (is_flat && i > 0))
-				continue;
-			add_point(script, tick->x, row, point, range);
-			if (is_flat)
-				add_point(script, axis->ticks[places - 1].x, row, point, range);
+			if (!is_flat || i == 0)
+				add_point(plot, tick->x, row, quantity, range);
+			if (is_flat && i == ticks - 1)
+				add_point(plot, tick->x, row, quantity, range);
 		}
 	}
 	if (script->points.length > length_before) {
 		text_add(&script->points, "\n\n");
-		script_number(script, "series_lock[]", (double)curve + 1);
+		script_number(script, "series_lock[]", (double)entry);
 		script_number(script, "series_is_level[]", is_flat);
 		script_number(script, "series_off_scale[]", is_off_scale);
 	}
@@ -154,8 +154,7 @@ add_series(const struct scaling_plot *scaling, const struct panel *panel, size_t
 static const char *
 panel_note(const struct plot *plot, const struct panel *panel)
 {
-	const enum source source = plot->runs[panel->run].run->source;
-	const char *const run_name = page_run_name(plot, panel->run);
+	const enum source source = panel->run->run->source;
 	struct interval regimes = {NAN, NAN};
 	struct text note = {0}, split = {0};
 	bool some_unsplit = false;
@@ -181,27 +180,31 @@ panel_note(const struct plot *plot, const struct panel *panel)
 	free(split.chars);
 	if (panel->slices[0].slice->group->oversubscribed)
 		text_add_item(&note, ", ", "oversubscribed");
-	/* The run's name goes last, since a long one runs off the panel. */
-	if (run_name[0] != '\0')
-		text_add_item(&note, ", ", "%s", run_name);
+	if (plot->run_count > 1)
+		text_add_item(&note, ", ", "%s", run_name(plot, panel->run));
 	return text_keep(&note);
 }
 
+/* scaling.gp skips a number that would touch its neighbour, but every name needs its room. */
 static void
 describe_ticks(struct plot *plot, const struct panel *panel)
 {
-	const struct axis *const axis = &plot->axis;
 	struct script *const script = &plot->script;
-	const bool is_macro = axis->kind == AXIS_MACRO;
+	const size_t ticks = tick_count(plot, panel);
 
-	script_number(script, "panel_first_tick[]", (double)script_length(script, "tick_x[]") + 1);
-	for (size_t i = 0; i < (is_macro ? axis->tick_count : panel->slice_count); i++) {
-		const struct tick *const tick = is_macro ? &axis->ticks[i] : panel->slices[i].tick;
+	script_number(script, "panel_ticks[]", (double)ticks);
+	for (size_t i = 0; i < ticks; i++) {
+		const struct tick *const tick = tick_at(plot, panel, i);
+		const double width = text_width(tick->label) + 6;
 
 		script_number(script, "tick_x[]", tick->x);
 		script_text(script, "tick_label[]", tick->label);
+		script_number(script, "tick_width[]", width);
+		page_widen(&plot->page,
+		    SIDE_MARGINS +
+			(plot->axis.is_numeric ? fmin(30 * (double)ticks, 150) :
+						 width * fmax(1.3 * (double)ticks, 4)));
 	}
-	script_number(script, "panel_last_tick[]", (double)script_length(script, "tick_x[]"));
 }
 
 static int
@@ -212,14 +215,17 @@ compare_edges(const void *left, const void *right)
 	return ORDER(a->threads, b->threads);
 }
 
-/* Marks the thread counts past which threads share cores or span packages, from left to right. */
+/*
+ * Marks the thread counts past which threads share cores or span packages, from left to right.
+ * With --size, a panel has no room for their labels, so a note has them.
+ */
 static void
 describe_edges(struct plot *plot, const struct panel *panel)
 {
-	enum { MOST_EDGES = 8 };
-	const struct run_record *const run = plot->runs[panel->run].run;
-	struct script *const script = &plot->script;
+	const struct run_record *const run = panel->run->run;
+	const bool is_sized = plot->request->size.width > 0;
 	struct edge edges[MOST_EDGES];
+	struct text note = {0};
 	size_t count = 0;
 
 	each_item (const struct edge, edge, run->edges, run->edge_count)
@@ -228,114 +234,135 @@ describe_edges(struct plot *plot, const struct panel *panel)
 		    edge->threads < panel->slices[panel->slice_count - 1].slice->group->threads)
 			edges[count++] = *edge;
 	qsort(edges, count, sizeof(*edges), compare_edges);
-	script_number(
-	    script, "panel_first_edge[]", (double)script_length(script, "edge_name[]") + 1);
-	script_number(script, "panel_edges[]", (double)count);
+	script_number(&plot->script, "panel_edges[]", (double)count);
 	for (size_t i = 0; i < count; i++) {
-		script_number(script, "edge_threads[]", edges[i].threads);
-		script_text(script, "edge_name[]", string_or(edges[i].name, ""));
+		const char *const label = string_kept(
+		    ">%" PRIu32 ": %.20s", edges[i].threads, string_or(edges[i].name, ""));
+
+		text_add_item(&note, ", ", "%s", label);
+		script_number(&plot->script, "edge_threads[]", edges[i].threads);
+		script_text(&plot->script, "edge_label[]", is_sized ? "" : label);
+		script_number(&plot->script, "edge_width[]", is_sized ? 0 : text_width(label));
 	}
+	if (is_sized && count > 0)
+		page_add_note(&plot->page,
+		    string_kept("Vertical lines%s%s: %s.", plot->run_count > 1 ? " of " : "",
+			run_name(plot, panel->run), note.chars));
+	free(note.chars);
 }
 
 static void
-describe_panel(const struct scaling_plot *scaling, const struct panel *panel, size_t quantity,
-    struct interval *ranges)
+describe_panel(struct plot *plot, const struct panel *panel, const char *title,
+    const struct quantity *quantity, struct interval range)
 {
-	struct plot *const plot = scaling->plot;
 	struct script *const script = &plot->script;
-	const size_t scale = panel->scenario * plot->quantity_count + quantity;
-	const bool fills_row = plot->quantity_count > 1;
+	/* A scale starts at 0, unless the smallest values would then be lost on the floor. */
+	const bool is_log = range.high / range.low > 12;
 
+	page_add_panel(&plot->page, renamed(plot, title), panel_note(plot, panel),
+	    string_kept("%s%s", renamed(plot, quantity->title), is_log ? " (log scale)" : ""));
 	describe_ticks(plot, panel);
 	describe_edges(plot, panel);
-	script_text(script, "panel_title[]",
-	    quantity > 0 ? "" :
-			   renamed(plot, scaling->panels.scenario_titles.items[panel->scenario]));
-	script_text(script, "panel_note[]", quantity > 0 ? "" : panel_note(plot, panel));
-	script_number(script, "panel_has_bands[]", plot->runs[panel->run].run->source == SIMULATED);
-	script_number(script, "panel_scale[]", (double)scale + 1);
-	script_number(script, "panel_row[]",
-	    (double)(fills_row ? (size_t)(panel - scaling->panels.items) : panel->row));
-	script_number(script, "panel_column[]", (double)(fills_row ? quantity : panel->column));
-	script_number(
-	    script, "panel_first_series[]", (double)script_length(script, "series_lock[]") + 1);
-	for (size_t curve = 0; curve < scaling->curves.count; curve++)
-		add_series(scaling, panel, curve, plot->quantities[quantity], &ranges[scale]);
-	script_number(
-	    script, "panel_last_series[]", (double)script_length(script, "series_lock[]"));
+	script_number(script, "panel_has_bands[]", panel->run->run->source == SIMULATED);
+	script_number(script, "panel_is_time[]", quantity->is_wait);
+	script_number(script, "panel_is_log[]", is_log);
+	script_number(script, "panel_low[]", range.high > 0 ? range.low : 1);
+	script_number(script, "panel_high[]", range.high > 0 ? range.high : 1);
 }
 
+/* Each of `panels` is drawn once for each quantity. */
 static void
-describe_panels(const struct scaling_plot *scaling)
+describe_panels(struct plot *plot, const struct panels *panels, struct lock_curve *const *curves)
 {
-	struct plot *const plot = scaling->plot;
-	const struct panels *const panels = &scaling->panels;
-	struct script *const script = &plot->script;
 	/* A scenario has one scale in all its panels, so that they can be compared by eye. */
 	const size_t quantities = plot->quantity_count,
 		     scales = panels->scenario_titles.count * quantities;
 	struct interval *const ranges = keep(new_array(struct interval, scales));
 
-	script_number(script, "rows", (double)(quantities > 1 ? panels->count : panels->rows));
-	script_number(script, "columns", (double)(quantities > 1 ? quantities : panels->columns));
-	script_number(script, "title_columns", (double)quantities);
 	for (size_t i = 0; i < scales; i++)
 		ranges[i].low = INFINITY;
-	for (size_t i = 0; i < panels->count * quantities; i++)
-		describe_panel(scaling, &panels->items[i / quantities], i % quantities, ranges);
-	for (size_t i = 0; i < scales; i++) {
-		const struct quantity *const quantity = plot->quantities[i % quantities];
-
-		script_text(script, "scale_title[]", renamed(plot, quantity->title));
-		script_number(script, "scale_is_time[]", quantity->is_time);
-		script_number(script, "scale_low[]", ranges[i].high > 0 ? ranges[i].low : 1);
-		script_number(script, "scale_high[]", ranges[i].high > 0 ? ranges[i].high : 1);
+	each_item (const struct panel, panel, panels->items, panels->count) {
+		for (size_t i = 0; i < quantities; i++) {
+			for (size_t entry = 1; entry <= plot->page.legend.count; entry++)
+				add_series(plot, panel, curves[panel->run - plot->runs], entry,
+				    plot->quantities[i], &ranges[panel->scenario * quantities + i]);
+			script_number(&plot->script, "panel_last_series[]",
+			    (double)script_length(&plot->script, "series_lock[]"));
+		}
 	}
+	each_item (const struct panel, panel, panels->items, panels->count)
+		for (size_t i = 0; i < quantities; i++)
+			describe_panel(plot, panel, panels->scenario_titles.items[panel->scenario],
+			    plot->quantities[i], ranges[panel->scenario * quantities + i]);
 }
 
 /*
  * A trade-off plot needs a row for each thread count. So it leaves out 1 thread, where there is no
  * trade-off. If it is still too tall, it keeps only the most threads, where the trade-off is worst.
  */
-static bool
-find_panels(struct scaling_plot *scaling, struct error *error)
+static struct panels
+find_panels(struct plot *plot)
 {
-	struct plot *const plot = scaling->plot;
-	struct panels *const panels = &scaling->panels;
+	const bool draws_all = plot->quantity_count == 1 || plot->axis.kind == AXIS_THREADS;
+	struct panels panels = panels_make(plot, draws_all ? ALL_THREADS : SEVERAL_THREADS);
 
-	if (plot->quantity_count == 1 || plot->axis.kind == AXIS_THREADS)
-		return panels_make(panels, plot, ALL_THREADS, error);
-	if (panels_make(panels, plot, SEVERAL_THREADS, error) &&
-	    panels->count <= MOST_TRADEOFF_ROWS)
-		return true;
-	panels_free(panels);
-	page_add_subtitle(plot, "Only the most threads are shown; --metric ops draws every count.");
-	return panels_make(panels, plot, MOST_THREADS, error);
+	if (draws_all || panels.count <= MOST_TRADEOFF_ROWS)
+		return panels;
+	const size_t all_count = panels.count;
+
+	strings_free(&panels.scenario_titles);
+	panels = panels_make(plot, MOST_THREADS);
+	if (panels.count < all_count)
+		page_add_note(
+		    &plot->page, "Only the most threads are shown; --threads picks others.");
+	return panels;
+}
+
+static const char *
+x_title(struct plot *plot)
+{
+	const struct setting *const setting = plot->axis.setting;
+	const char *const name = renamed(plot, plot->axis.name);
+
+	if (setting == &SETTINGS[RATE_SETTING])
+		return string_kept("%s (arrivals a second)", name);
+	return setting != NULL && setting->unit == UNIT_PERCENT ? string_kept("%s (%%)", name) :
+								  name;
 }
 
 bool
 write_scaling_data(struct plot *plot, struct error *error)
 {
-	struct scaling_plot scaling = {.plot = plot};
-	const bool fits = find_panels(&scaling, error) && find_curves(&scaling, error);
+	struct panels panels = find_panels(plot);
+	const size_t scenarios = panels.scenario_titles.count;
+	struct lock_curve **const curves =
+	    (struct lock_curve **)keep(new_array(struct lock_curve *, plot->run_count));
+	struct strings all_curves = {0};
 
-	if (fits) {
-		const bool is_percent =
-		    plot->axis.kind == AXIS_SETTING && plot->axis.setting->unit == UNIT_PERCENT;
-		const bool is_rate = plot->axis.setting == &SETTINGS[RATE_SETTING];
+	plot->page.least = (struct extent){0, 150};
+	plot->page.usual = (struct extent){400, 310};
+	page_widen(&plot->page, SIDE_MARGINS + text_width(x_title(plot)));
+	/* If they can, quantities or scenarios get a column each, and runs and regimes a row. */
+	if (plot->quantity_count > 1)
+		plot->page.columns = plot->quantity_count;
+	else if (scenarios > 1 && scenarios <= 3 && panels.count % scenarios == 0)
+		plot->page.columns = scenarios;
+	script_text(&plot->script, "x_title", x_title(plot));
+	script_number(&plot->script, "x_is_numeric", plot->axis.is_numeric);
+	for (size_t run = 0; run < plot->run_count; run++)
+		curves[run] = find_curves(plot, &plot->runs[run], &all_curves);
+	const bool has_styles = write_styles_data(plot, &all_curves, error);
 
-		script_text(&plot->script, "x_title",
-		    string_kept("%s%s", renamed(plot, plot->axis.name),
-			is_percent  ? " (%)" :
-			    is_rate ? " (arrivals a second)" :
-				      ""));
-		script_number(&plot->script, "x_is_numeric", plot->axis.is_numeric);
-		write_styles_data(plot, &scaling.curves);
-		describe_panels(&scaling);
-	}
-	panels_free(&scaling.panels);
-	strings_free(&scaling.curves);
-	return fits &&
+	describe_panels(plot, &panels, curves);
+	strings_free(&panels.scenario_titles);
+	strings_free(&all_curves);
+	if (panels.count == 0 && plot->axis.kind == AXIS_SETTING)
+		return fail_input(
+		    error, "there are no samples with %s to plot", plot->axis.setting->option);
+	if (panels.count == 0)
+		return fail_input(error, "there are no samples to plot");
+	return has_styles &&
 	    (plot->script.points.length > 0 ||
-		fail_input(error, "these results have no figures for \"%s\"", plot->title));
+		fail_input(
+		    error, "these results have no figures for \"%s\"", plot->quantities[0]->title));
 }

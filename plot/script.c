@@ -7,9 +7,6 @@
 #include "base/alloc.h"
 #include "base/embedded.h"
 
-/* gnuplot fails on very long strings, and no plot has room for them. */
-enum { LONGEST_TEXT = 200 };
-
 struct script_array {
 	const char *name;
 	size_t length;
@@ -35,45 +32,65 @@ script_length(struct script *script, const char *array)
 static void
 script_set(struct script *script, const char *name, const char *value)
 {
-	struct script_array *const array =
-	    string_ends_with(name, "[]") ? array_named(script, name) : NULL;
-
-	if (array == NULL) {
+	if (script != NULL && string_ends_with(name, "[]"))
+		text_add(&script->variables, "%.*s%zu] = %s\n", (int)strlen(name) - 1, name,
+		    ++array_named(script, name)->length, value);
+	else if (script != NULL)
 		text_add(&script->variables, "%s = %s\n", name, value);
-		return;
-	}
-	array->length++;
-	text_add(&script->variables, "%.*s%zu] = %s\n", (int)strlen(name) - 1, name, array->length,
-	    value);
+}
+
+const char *
+text_within_limit(const char *text)
+{
+	enum { EACH_END = 120 };
+	const size_t length = strlen(text);
+
+	if (length <= EACH_END + strlen("...") + EACH_END)
+		return text;
+	return string_kept("%.*s...%s", EACH_END, text, text + length - EACH_END);
+}
+
+/*
+ * In octal, these characters can't end the string, run a command or expand a macro. A new literal
+ * follows, since gnuplot would take a fourth digit.
+ */
+static void
+add_quoted(struct text *quoted, const char *text)
+{
+	char *const printable = string_printable(text_within_limit(text));
+
+	text_add_item(quoted, ".\"\\n\".", "\"");
+	for (const char *at = printable; *at != '\0'; at++)
+		text_add(quoted, strchr("\"'\\`@$;{}", *at) != NULL ? "\\%03o\".\"" : "%c", *at);
+	text_add(quoted, "\"");
+	free(printable);
 }
 
 void
 script_text(struct script *script, const char *name, const char *value)
 {
 	struct text quoted = {0};
-	size_t width = 0;
 
-	for (const unsigned char *at = keep(string_printable(value)); *at != '\0'; at++) {
-		const bool starts_character = (*at & 0xc0) != 0x80; /* in UTF-8 */
+	add_quoted(&quoted, value);
+	script_set(script, name, quoted.chars);
+	free(quoted.chars);
+}
 
-		width += starts_character;
-		if (width > LONGEST_TEXT) {
-			text_add(&quoted, "...");
-			break;
-		}
-		/*
-		 * In octal, these can't end the string, run a command or expand a macro. A new
-		 * literal follows, since gnuplot would take a fourth digit.
-		 */
-		text_add(&quoted, strchr("\"'\\`@$;{}", *at) != NULL ? "\\%03o\".\"" : "%c", *at);
-	}
-	script_set(script, name, string_kept("\"%s\"", text_keep(&quoted)));
+void
+script_lines(struct script *script, const char *name, const struct strings *lines)
+{
+	struct text quoted = {0};
+
+	for (size_t i = 0; script != NULL && i < lines->count; i++)
+		add_quoted(&quoted, lines->items[i]);
+	script_set(script, name, string_or(quoted.chars, "\"\""));
+	free(quoted.chars);
 }
 
 void
 script_number(struct script *script, const char *name, double value)
 {
-	script_set(script, name, isfinite(value) ? string_kept("%.9g", value) : "NaN");
+	script_set(script, name, isfinite(value) ? format_phrase("%.9g", value).chars : "NaN");
 }
 
 const char *

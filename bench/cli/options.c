@@ -25,7 +25,7 @@ static const struct option_entry {
 	"measure latencies and costs, for simulate"},
     [OPTION_COMMANDS] = {FOR_AB, "--commands", NULL, NULL, NULL,
 	"the sides are shell commands, to be timed"},
-    [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS, "--locks", NULL, "LIST",
+    [OPTION_LOCKS] = {FOR_EXEC | FOR_SWEEPS | FOR_PLOT, "--locks", NULL, "LIST",
 	"ticket,mcs,anderson,spin,pthread-mutex", "names, paths of headers, or all"},
     [OPTION_DEFINE] = {FOR_EXEC | FOR_SWEEPS | FOR_CHECKS, "--define", NULL, "NAME=LIST", NULL,
 	"try each value of a lock's macro: CAP=1,4,16"},
@@ -35,13 +35,13 @@ static const struct option_entry {
 	"sources, objects and libraries for your headers"},
     [OPTION_FROM] = {FOR_ORIGINS, "--from", NULL, "FILE", NULL,
 	"mimic the hottest mutex of an exec --profile"},
-    [OPTION_WORKLOADS] = {FOR_SWEEPS, "--workloads", NULL, "LIST", NULL,
+    [OPTION_WORKLOADS] = {FOR_SWEEPS | FOR_PLOT, "--workloads", NULL, "LIST", NULL,
 	"names, or paths of headers"},
-    [OPTION_THREADS] = {FOR_SWEEPS, "--threads", NULL, "LIST", "auto",
+    [OPTION_THREADS] = {FOR_SWEEPS | FOR_PLOT, "--threads", NULL, "LIST", "auto",
 	"thread counts: 1,2,4-8, max or auto"},
     [OPTION_PAGE_LOCK] = {FOR_SWEEPS, "--page-lock", NULL, "LIST", USUAL_PAGE_LOCK,
 	"a workload's second lock"},
-    [OPTION_PARAM] = {FOR_SWEEPS, "--param", NULL, "NAME=VALUE", NULL,
+    [OPTION_PARAM] = {FOR_SWEEPS | FOR_PLOT, "--param", NULL, "NAME=VALUE", NULL,
 	"a workload's setting; see 'lockbench list'"},
     [OPTION_SCORECARD] = {FOR_SCORECARD, "--scorecard", NULL, NULL, NULL,
 	"also score each lock under 7 standard conditions"},
@@ -147,7 +147,7 @@ entry_of(size_t option)
 		return OPTIONS[option];
 	const struct setting *const setting = &SETTINGS[option - OPTION_SETTINGS];
 
-	return (struct option_entry){FOR_SWEEPS, setting->option, NULL, "LIST",
+	return (struct option_entry){FOR_SWEEPS | FOR_PLOT, setting->option, NULL, "LIST",
 	    setting->usual != NOT_SET ?
 		string_kept("%s", setting_as_typed(setting, setting->usual).chars) :
 		NULL,

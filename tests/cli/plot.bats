@@ -112,6 +112,66 @@ values() {
 	refuses 'out of range' plot "$SAMPLE" --size 3x2
 }
 
+# readable FILE: no text in this SVG is under 7 pt, which is 9.33 pixels.
+readable() {
+	same "$1: $(grep -o 'font-size="[0-9.]*' "$1" | cut -d '"' -f 2 | awk '$1 < 9.33 { print } END { print (NR > 5) }')" "$1: 1"
+}
+
+# three_panels: r.jsonl, with 6 locks and the scenarios of a default run.
+three_panels() {
+	with_locks ticket mcs anderson pthread-mutex ./a.h ./m.h | jq -c 'if .type == "run" then .source = "emulated" | del(.scenarios)
+	    else (.hold_ns = 0), (.hold_ns = 200 | .think_ns = 2000), (.hold_ns = 0 | .workload = "fstat") end' >r.jsonl
+}
+
+@test "no text is under 7 pt, in any figure" {
+	for metric in ops fairness cpu wait tradeoff percentiles profile; do
+		expect 0 lockbench plot "$ROOT/tests/data/version-1-explained.jsonl" --metric $metric --size 400x300 -o $metric.svg
+		readable $metric.svg
+	done
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --size 3x2in -o ab.svg
+	readable ab.svg
+	three_panels
+	expect 0 lockbench plot r.jsonl --size 7x2.5in -o wide.svg
+	readable wide.svg
+	expect 0 lockbench plot r.jsonl --hold 200ns --size 3.3x2.5in -o column.svg
+	readable column.svg
+	has "$(cat column.svg)" '(emulated)'
+}
+
+@test "a size that is too small is refused, with one that will do" {
+	three_panels
+	expect 2 lockbench plot r.jsonl --size 2x2.5in -o p.svg
+	matches "$err" 'room for 1 of the 3 panels.*--locks, --workloads'
+	[ ! -e p.svg ]
+	expect 0 lockbench plot r.jsonl --size "$(grep -oE '[0-9.]+x[0-9.]+in' <<<"$err")" -o p.svg
+	readable p.svg
+	refuses 'never under 7 pt' plot "$ROOT/tests/data/version-1-ab.jsonl" --size 200x100
+}
+
+@test "options pick panels, thread counts and locks, which keep their colours" {
+	three_panels
+	lockbench plot r.jsonl -o p.gp
+	colours=$(values lock_colour | sed -n '2p; 6p')
+	expect 0 lockbench plot r.jsonl --workloads counter --hold 0 --threads 2-8 --locks ./m.h,mcs -o p.gp --force
+	same "$(values panel_title) / $(values tick_x) / $(values lock_name | xargs)" 'counter / 2 / mcs m'
+	same "$(values lock_colour)" "$colours"
+	expect 0 lockbench plot r.jsonl --think 2000ns -o p.gp --force
+	same "$(values panel_title)" 'counter, hold 200 ns, think 2 us'
+	refuses 'they have counter and fstat' plot r.jsonl --workloads counter,table
+	refuses 'they have 0 and 200ns' plot r.jsonl --hold 1us
+	refuses 'they have ticket, mcs' plot r.jsonl --locks clh
+	refuses 'no samples' plot r.jsonl --workloads fstat --hold 200ns
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --threads 2 -o p.gp --force
+	same "$(values line_label | tail -n +2)" '2 threads'
+}
+
+@test "a profile's long labels stay whole" {
+	stem=a-lock-whose-name-is-longer-than-most
+	sed "s/\"ticket\"/\"$stem-1\"/g; s/\"spin\"/\"$stem-2\"/g" "$ROOT/tests/data/version-1-explained.jsonl" >r.jsonl
+	expect 0 lockbench plot r.jsonl --metric profile -o p.svg
+	same "$(grep -o ">$stem-.<" p.svg | xargs)" ">$stem-1< >$stem-2<"
+}
+
 @test "twelve locks differ in colour and in marker, and 56 in marker or dash" {
 	with_locks ticket mcs clh hmcs nsync ck-mcs ck-clh ./{a,b,c,d,e}.h >r.jsonl
 	expect 0 lockbench plot r.jsonl -o p.gp
