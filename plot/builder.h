@@ -39,8 +39,8 @@ struct extent {
 struct page {
 	const char *title;
 	struct strings notes, legend;
-	struct strings panel_titles, panel_notes, y_titles; /* by panel */
-	size_t columns;                                     /* 0 leaves the choice to the page */
+	struct strings panel_titles, y_titles; /* by panel */
+	size_t columns;                        /* 0 leaves the choice to the page */
 	/* What a panel needs, apart from its titles. It gets `usual`, unless --size says otherwise.
 	 */
 	struct extent least, usual;
@@ -49,7 +49,7 @@ struct page {
 /* An estimate for DejaVu Sans, which is the widest of the usual sans-serif fonts. */
 double text_width(const char *);
 void page_add_note(struct page *, const char *);
-void page_add_panel(struct page *, const char *title, const char *note, const char *y_title);
+void page_add_panel(struct page *, const char *title, const char *y_title);
 /* Makes each panel at least this wide. */
 void page_widen(struct page *, double width);
 /* Writes the data for page.gp. Fails if the text would have to be under 7 pt. */

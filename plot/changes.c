@@ -118,7 +118,7 @@ add_panel(struct plot *plot, const struct summary *run)
 		    marks_of(&plot->page, change), change);
 		label_width = fmax(label_width, text_width(label));
 	}
-	page_add_panel(&plot->page, renamed(plot, title_of(plot, run->run)), "", "");
+	page_add_panel(&plot->page, renamed(plot, title_of(plot, run->run)), "");
 	page_widen(&plot->page, text_width(measure) + X_TITLE_WIDTH);
 	script_text(script, "panel_measure[]", measure);
 	script_number(script, "panel_threshold[]", comparison.threshold_pct);
@@ -143,7 +143,8 @@ write_changes_data(struct plot *plot, struct error *error)
 	script_number(&plot->script, "label_width", label_width);
 	script_number(&plot->script, "most_lines", most_lines);
 	page_widen(&plot->page, label_width + MARGINS + 100);
-	plot->page.usual.width = fmax(plot->page.usual.width, label_width + MARGINS + 260);
+	plot->page.usual.width =
+	    fmax(plot->page.usual.width, label_width + MARGINS + (plot->run_count > 1 ? 260 : 420));
 	plot->page.least.height = 50 + 14 * most_lines;
 	plot->page.usual.height = 54 + 17 * most_lines;
 	return (lines > 0 && lines <= MAX_LINES) ||

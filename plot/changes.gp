@@ -38,7 +38,7 @@ if (is_wide) {
 			do for [digit in "1 2 5"] {
 				v = sign * digit * 10.0**power
 				pixel = abs(warp(v)) / (x_max - x_min) * axis_width
-				if (pixel - taken > 36 + 8 * power) {
+				if (pixel - taken > 30 + 8 * power) {
 					set xtics add (sprintf("%+.0f%%%%", v) warp(v))
 					taken = pixel
 				}

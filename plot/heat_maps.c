@@ -53,7 +53,7 @@ write_scorecard_data(struct plot *plot, struct error *error)
 	scorecard_free(&card);
 	script_number(script, "name_width", name_width);
 	page_add_note(&plot->page, SCORE_MARKS_LEGEND);
-	page_add_panel(&plot->page, "", "", "");
+	page_add_panel(&plot->page, "", "");
 	plot->page.least =
 	    (struct extent){name_width + 32 + column_width * columns, 60 + 16 * rows};
 	plot->page.usual = (struct extent){plot->page.least.width + 12 * columns, 60 + 28 * rows};
@@ -74,7 +74,7 @@ matrix_script(const float *latency_ns, uint32_t cpus, const struct machine_facts
 	page_add_note(&page,
 	    string_kept("%s, CPUs %s%s", string_or(machine->cpu, "unknown CPU"),
 		machine->allowed_cpus, machine->emulated.value ? " (emulated)" : ""));
-	page_add_panel(&page, "", "", "");
+	page_add_panel(&page, "", "");
 	page_write(&page, &(struct page_size){0}, &script, &unused);
 	page_free(&page);
 	script_number(&script, "cpus", cpus);

@@ -112,7 +112,7 @@ write_profile_data(struct plot *plot, struct error *error)
 	plot->page.usual.width = 820;
 	if (!add_slices(&state, add_bars, error))
 		return false;
-	page_add_panel(&plot->page, "", "", "");
+	page_add_panel(&plot->page, "", "");
 	page_widen(&plot->page, fmax(state.label_width + 260, 340));
 	plot->page.least.height = 48 + 15 * (double)state.lines;
 	plot->page.usual.height = 48 + 21 * (double)state.lines;
@@ -159,7 +159,7 @@ add_panel(struct instrument_plot *state, const struct slice *slice, enum thread_
 	}
 	if (state->lines == lines_before)
 		return;
-	page_add_panel(&plot->page, renamed(plot, title), "", "time to acquire (log scale)");
+	page_add_panel(&plot->page, renamed(plot, title), "time to acquire (log scale)");
 	script_number(script, "panel_last_series[]", (double)state->lines);
 }
 

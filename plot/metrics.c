@@ -222,21 +222,6 @@ warnings_mark(const struct summary *summary)
 	return count > already_shown ? " (with warnings)" : "";
 }
 
-static void
-describe_machine(struct plot *plot, const struct summary *summary)
-{
-	const struct run_record *const run = summary->run;
-	struct text line = {0};
-
-	text_add(
-	    &line, "%s", plot->run_count > 1 ? run_name(plot, summary) : string_or(run->label, ""));
-	text_add_item(&line, ": ", "%s%s%s%s", machine_line(run), source_mark(run->source),
-	    summary->results->complete ? "" : " (partial run)", warnings_mark(summary));
-	page_add_note(&plot->page, text_keep(&line));
-	for (enum thread_role role = FIRST_ROLE; role < ROLE_COUNT; role++)
-		page_add_note(&plot->page, starvation_note(summary, role));
-}
-
 /* A remark is a note that a paper would have in the figure's caption. */
 static void
 add_remark(struct plot *plot, const char *remark)
@@ -245,6 +230,26 @@ add_remark(struct plot *plot, const char *remark)
 		strings_add_once(plot->request->caption, remark);
 	else
 		page_add_note(&plot->page, remark);
+}
+
+static void
+describe_machine(struct plot *plot, const struct summary *summary)
+{
+	const struct run_record *const run = summary->run;
+	const char *machine = machine_line(run);
+	struct text line = {0};
+
+	if (plot->request->caption != NULL && run->source != SIMULATED) {
+		add_remark(plot, machine);
+		machine = string_or(run->machine.cpu, machine);
+	}
+	text_add(
+	    &line, "%s", plot->run_count > 1 ? run_name(plot, summary) : string_or(run->label, ""));
+	text_add_item(&line, ": ", "%s%s%s%s", machine, source_mark(run->source),
+	    summary->results->complete ? "" : " (partial run)", warnings_mark(summary));
+	page_add_note(&plot->page, text_keep(&line));
+	for (enum thread_role role = FIRST_ROLE; role < ROLE_COUNT; role++)
+		page_add_note(&plot->page, starvation_note(summary, role));
 }
 
 static void

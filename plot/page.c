@@ -143,10 +143,9 @@ place_all(const struct page *page, struct layout layout, struct script *script)
 	const double top = place_heading(page, layout.page.width, layout.title_size, script);
 	const struct extent cell = {layout.page.width / (double)layout.columns,
 	    (layout.page.height - top) / (double)layout.rows};
-	const double line_length = cell.width - 2 * MARGIN,
-		     title = place_texts(script, "panel_title[]", &page->panel_titles, line_length),
-		     note = place_texts(script, "panel_note[]", &page->panel_notes, line_length),
-		     height = cell.height - layout.gap - title - note,
+	const double title = place_texts(
+			 script, "panel_title[]", &page->panel_titles, cell.width - 2 * MARGIN),
+		     height = cell.height - layout.gap - title,
 		     y_title = place_texts(script, "y_title[]", &page->y_titles,
 			 fmax(height, page->least.height) - Y_TITLE_INSET);
 
@@ -156,7 +155,6 @@ place_all(const struct page *page, struct layout layout, struct script *script)
 	script_number(script, "heading_height", top);
 	script_number(script, "cell_height", cell.height);
 	script_number(script, "gap", layout.gap);
-	script_number(script, "note_y", title);
 	script_number(script, "panel_width", cell.width - y_title);
 	script_number(script, "panel_height", height);
 	return (struct extent){cell.width - y_title, height};
@@ -298,10 +296,9 @@ page_add_note(struct page *page, const char *note)
 }
 
 void
-page_add_panel(struct page *page, const char *title, const char *note, const char *y_title)
+page_add_panel(struct page *page, const char *title, const char *y_title)
 {
 	strings_add(&page->panel_titles, "%s", text_within_limit(title));
-	strings_add(&page->panel_notes, "%s", text_within_limit(note));
 	strings_add(&page->y_titles, "%s", text_within_limit(y_title));
 }
 
@@ -318,6 +315,5 @@ page_free(struct page *page)
 	strings_free(&page->notes);
 	strings_free(&page->legend);
 	strings_free(&page->panel_titles);
-	strings_free(&page->panel_notes);
 	strings_free(&page->y_titles);
 }

@@ -64,7 +64,6 @@ set label page_title at 12, 3 + 0.75 * title_size textcolor rgb ink font font(ti
 set for [i = 1:|subtitle|] label subtitle[i] at 12, subtitle_y[i] textcolor rgb faint_ink
 do for [p = 1:panels] {
 	set label panel_title[p] at cell_left(p) + 12, cell_top(p) + 10 textcolor rgb ink
-	set label panel_note[p] at cell_left(p) + 12, cell_top(p) + note_y + 8 textcolor rgb faint_ink
 	set label y_title[p] at cell_left(p) + 13, panel_top(p) + panel_height / 2.0 - 12 center rotate by 90 textcolor rgb faint_ink
 }
 if (exists("lock_name")) {

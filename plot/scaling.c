@@ -151,6 +151,7 @@ add_series(struct plot *plot, const struct panel *panel, const struct lock_curve
 	}
 }
 
+/* Such as " (simulated, 45ns regime)", to follow its title. */
 static const char *
 panel_note(const struct plot *plot, const struct panel *panel)
 {
@@ -182,7 +183,7 @@ panel_note(const struct plot *plot, const struct panel *panel)
 		text_add_item(&note, ", ", "oversubscribed");
 	if (plot->run_count > 1)
 		text_add_item(&note, ", ", "%s", run_name(plot, panel->run));
-	return text_keep(&note);
+	return note.length > 0 ? string_kept(" (%s)", text_keep(&note)) : "";
 }
 
 /* scaling.gp skips a number that would touch its neighbour, but every name needs its room. */
@@ -259,7 +260,8 @@ describe_panel(struct plot *plot, const struct panel *panel, const char *title,
 	/* A scale starts at 0, unless the smallest values would then be lost on the floor. */
 	const bool is_log = range.high / range.low > 12;
 
-	page_add_panel(&plot->page, renamed(plot, title), panel_note(plot, panel),
+	page_add_panel(&plot->page,
+	    string_kept("%s%s", renamed(plot, title), panel_note(plot, panel)),
 	    string_kept("%s%s", renamed(plot, quantity->title), is_log ? " (log scale)" : ""));
 	describe_ticks(plot, panel);
 	describe_edges(plot, panel);
@@ -339,7 +341,7 @@ write_scaling_data(struct plot *plot, struct error *error)
 	    (struct lock_curve **)keep(new_array(struct lock_curve *, plot->run_count));
 	struct strings all_curves = {0};
 
-	plot->page.least = (struct extent){0, 150};
+	plot->page.least = (struct extent){0, 140};
 	plot->page.usual = (struct extent){400, 310};
 	page_widen(&plot->page, SIDE_MARGINS + text_width(x_title(plot)));
 	/* If they can, quantities or scenarios get a column each, and runs and regimes a row. */

@@ -1,5 +1,7 @@
 /* `lockbench plot` */
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/axis.h"
 #include "base/alloc.h"
@@ -83,6 +85,17 @@ expand_item(enum option option, const char *item, struct strings *values, struct
 	return ok;
 }
 
+static const char *
+most_threads(const struct runs *runs)
+{
+	uint32_t most = 0;
+
+	each_item (const struct summary, run, runs->summaries, runs->count)
+		each_slice (slice, run)
+			most = MAX(most, slice->group->threads);
+	return string_kept("%" PRIu32, most);
+}
+
 /* Picks what the item stands for. The runs must have some of it. */
 static bool
 add_pick(struct pairs *picks, enum option option, struct pair item, const struct runs *runs,
@@ -91,6 +104,9 @@ add_pick(struct pairs *picks, enum option option, struct pair item, const struct
 	struct strings choices = pick_choices(item.name, runs->summaries, runs->count),
 		       values = {0};
 	const size_t count_before = picks->count;
+
+	if (option == OPTION_THREADS && string_equal(item.value, "max"))
+		item.value = most_threads(runs);
 	bool ok = expand_item(option, item.value, &values, error);
 
 	for (size_t i = 0; i < values.count; i++)
@@ -200,7 +216,7 @@ const struct command PLOT_COMMAND = {
     .overrides = {[OPTION_OUTPUT] = {.help = ".svg, .png, .pdf, or .gp for the script"},
 	[OPTION_LOCKS] = {.help = "the locks to draw [all]"},
 	[OPTION_WORKLOADS] = {.help = "the workloads to draw [all]"},
-	[OPTION_THREADS] = {.help = "the thread counts to draw: 1,2,4-8 [all]"},
+	[OPTION_THREADS] = {.help = "the thread counts to draw: 1,2,4-8 or max [all]"},
 	[OPTION_SETTINGS + HOLD_SETTING] = {.help = "the hold times to draw [all]"},
 	[OPTION_SETTINGS + THINK_SETTING] = {.help = "the think times to draw [all]"},
 	[OPTION_SETTINGS + LINES_SETTING] = {.help = ""},

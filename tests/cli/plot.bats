@@ -135,13 +135,14 @@ three_panels() {
 	readable wide.svg
 	expect 0 lockbench plot r.jsonl --hold 200ns --size 3.3x2.5in -o column.svg
 	readable column.svg
-	has "$(cat column.svg)" '(emulated)'
+	has "$(cat column.svg)" 'AMD EPYC (emulated)'
+	matches "$err" 'for the caption: AMD EPYC, 2 CPUs'
 }
 
 @test "a size that is too small is refused, with one that will do" {
 	three_panels
-	expect 2 lockbench plot r.jsonl --size 2x2.5in -o p.svg
-	matches "$err" 'room for 1 of the 3 panels.*--locks, --workloads'
+	expect 2 lockbench plot r.jsonl --size 3.3x2.5in -o p.svg
+	matches "$err" 'room for [12] of the 3 panels.*--locks, --workloads'
 	[ ! -e p.svg ]
 	expect 0 lockbench plot r.jsonl --size "$(grep -oE '[0-9.]+x[0-9.]+in' <<<"$err")" -o p.svg
 	readable p.svg
@@ -153,15 +154,16 @@ three_panels() {
 	lockbench plot r.jsonl -o p.gp
 	colours=$(values lock_colour | sed -n '2p; 6p')
 	expect 0 lockbench plot r.jsonl --workloads counter --hold 0 --threads 2-8 --locks ./m.h,mcs -o p.gp --force
-	same "$(values panel_title) / $(values tick_x) / $(values lock_name | xargs)" 'counter / 2 / mcs m'
+	same "$(values panel_title) / $(values tick_x) / $(values lock_name | xargs)" 'counter (emulated) / 2 / mcs m'
 	same "$(values lock_colour)" "$colours"
 	expect 0 lockbench plot r.jsonl --think 2000ns -o p.gp --force
-	same "$(values panel_title)" 'counter, hold 200 ns, think 2 us'
-	refuses 'they have counter and fstat' plot r.jsonl --workloads counter,table
-	refuses 'they have 0 and 200ns' plot r.jsonl --hold 1us
-	refuses 'they have ticket, mcs' plot r.jsonl --locks clh
-	refuses 'no samples' plot r.jsonl --workloads fstat --hold 200ns
-	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --threads 2 -o p.gp --force
+	same "$(values panel_title)" 'counter, hold 200 ns, think 2 us (emulated)'
+	for case in '--workloads=counter,table/they have counter and fstat' '--hold=1us/they have 0 and 200ns' \
+		'--locks=clh/they have ticket, mcs' '--hold=200ns/no samples'; do
+		expect 2 lockbench plot r.jsonl --workloads fstat "${case%/*}"
+		has "$err" "${case#*/}"
+	done
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --threads max -o p.gp --force
 	same "$(values line_label | tail -n +2)" '2 threads'
 }
 
