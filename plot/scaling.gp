@@ -13,6 +13,8 @@ last = last_tick = last_edge = 0
 
 set grid ytics linetype 1 linewidth 0.6 linecolor rgb "#e2e2e2"
 set errorbars (format eq "png" ? 1.2 : 0.6) dashtype solid
+# An error bar would otherwise erase what lies under its point.
+set pointintervalbox 0
 si(v) = v >= 1e9 ? sprintf("%gG", v / 1e9) : v >= 1e6 ? sprintf("%gM", v / 1e6) : \
     v >= 1e3 ? sprintf("%gk", v / 1e3) : sprintf("%g", v)
 duration(v) = v >= 1e9 ? sprintf("%gs", v / 1e9) : v >= 1e6 ? sprintf("%gms", v / 1e6) : \
