@@ -14,6 +14,13 @@ static const double WORST_RATE_RATIO = 1.5;
 static const double NOTABLE_OTHER_WAIT_SHARE = 0.1;
 /* A wake-up costs as much as dozens of acquisitions, so above this share wake-ups dominate. */
 static const double DOMINANT_WAKEUP_SHARE = 0.1;
+/*
+ * A profile gives no upper bound on a lock's gain. Its waits leave out uncontended acquisitions,
+ * releases with their wake-up calls, and the cache misses that follow a hand-over. All of those
+ * count as the program's own work and CPU time, and another lock may save them.
+ */
+static const char NO_UPPER_LIMIT[] =
+    "That is not an upper limit: a lock that is cheaper to take and release can gain much more.";
 
 static const struct program_run *
 first_profile(const struct results *results)
@@ -154,15 +161,15 @@ struct speedup {
 	uint32_t threads;
 	double gain;
 	struct interval band; /* the model's error band, or this run's confidence interval */
-	bool is_at_limit;     /* the benchmark gained more than the program can */
+	bool is_capped;       /* the benchmark gained more than the profile accounts for */
 };
 
 struct forecast {
 	const struct row *baseline; /* the program's own lock and threads; NULL if simulated */
 	struct speedup other_lock, more_threads;
-	double most_gain;   /* the speed-up if nobody waited, with the program's threads */
-	double rate_ratio;  /* the baseline's rate over the program's; NAN if simulated */
-	bool is_poor_match; /* then the speed-ups say nothing about the program */
+	double gain_from_waits; /* the speed-up if nobody waited, with the program's threads */
+	double rate_ratio;      /* the baseline's rate over the program's; NAN if simulated */
+	bool is_poor_match;     /* then the speed-ups say nothing about the program */
 };
 
 /* Amdahl's law: the rest of the run takes as long as before. */
@@ -203,14 +210,14 @@ keep_if_best(struct forecast *forecast, const struct origin_record *origin,
 }
 
 static void
-limit_speedup(struct speedup *speedup, double most_gain)
+cap_speedup(struct speedup *speedup, double cap)
 {
-	speedup->is_at_limit = speedup->gain > most_gain;
-	speedup->gain = fmin(speedup->gain, most_gain);
-	if (speedup->band.low > most_gain)
-		speedup->band.low = most_gain;
-	if (speedup->band.high > most_gain)
-		speedup->band.high = most_gain;
+	speedup->is_capped = speedup->gain > cap;
+	speedup->gain = fmin(speedup->gain, cap);
+	if (speedup->band.low > cap)
+		speedup->band.low = cap;
+	if (speedup->band.high > cap)
+		speedup->band.high = cap;
 }
 
 /* A forecast uses the run's first scenario, in its commonest regime. */
@@ -225,7 +232,7 @@ forecast_make(const struct summary *summary)
 {
 	const struct origin_record *const origin = summary->run->from;
 	const bool is_simulated = summary->run->source == SIMULATED;
-	struct forecast forecast = {.most_gain = 1, .rate_ratio = NAN};
+	struct forecast forecast = {.gain_from_waits = 1, .rate_ratio = NAN};
 
 	each_slice (slice, summary)
 		each_row (row, slice)
@@ -255,9 +262,9 @@ forecast_make(const struct summary *summary)
 	const double mutex_limit =
 	    fmin(best_rate / origin->ops_per_sec, 1 / (1 - origin->wait_share));
 
-	forecast.most_gain = fmin(fmax(whole_gain(origin, mutex_limit), 1), cpu_limit);
-	limit_speedup(&forecast.other_lock, forecast.most_gain);
-	limit_speedup(&forecast.more_threads, cpu_limit);
+	forecast.gain_from_waits = fmin(fmax(whole_gain(origin, mutex_limit), 1), cpu_limit);
+	cap_speedup(&forecast.other_lock, forecast.gain_from_waits);
+	cap_speedup(&forecast.more_threads, cpu_limit);
 	if (is_simulated)
 		return forecast;
 	forecast.rate_ratio = forecast.baseline->rate / origin->ops_per_sec;
@@ -268,7 +275,7 @@ forecast_make(const struct summary *summary)
 static const char *
 gain_in_words(struct speedup speedup)
 {
-	if (speedup.is_at_limit)
+	if (speedup.is_capped)
 		return string_kept("about %.2f times its present speed%s", speedup.gain,
 		    speedup.row->is_simulated ? " (simulated)" : "");
 	if (isnan(speedup.band.low))
@@ -342,13 +349,14 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 	else if (other.row != NULL)
 		text_add(&words, " With %s, the whole program could run at %s.", other.row->lock,
 		    gain_in_words(other));
-	if (other.is_at_limit && !forecast.is_poor_match)
-		text_add(&words, " That is the most that its waits and the free CPUs allow.");
-	else if (other.row != NULL || forecast.is_poor_match)
+	if (other.is_capped && !forecast.is_poor_match)
 		text_add(&words,
-		    " Its waits and the free CPUs allow at most about %.2f times its present "
-		    "speed.",
-		    forecast.most_gain);
+		    " The benchmark gained more, but the forecast counts only the program's "
+		    "measured waits and free CPUs. %s",
+		    NO_UPPER_LIMIT);
+	else if (other.row != NULL || forecast.is_poor_match)
+		text_add(&words, " Ending its measured waits alone would give about %.2f times. %s",
+		    forecast.gain_from_waits, NO_UPPER_LIMIT);
 	if (more.row != NULL && !forecast.is_poor_match)
 		text_add(&words,
 		    " If its work can be divided among %s, then with %s it could run at %s.",

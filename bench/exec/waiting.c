@@ -195,8 +195,8 @@ add_findings(struct strings *findings, const struct summary *summary, const stru
 	if (is_slight && blind_spot == NULL && mutexes->open_waits == 0 && !polls && !lacked_cpus &&
 	    !waited_elsewhere && !shares_lock)
 		strings_add(findings,
-		    "Another lock has little waiting to save, unless the program spins on its "
-		    "own.");
+		    "Another lock has little waiting to save, but it may be cheaper to take and "
+		    "release. The profile doesn't time that, or a program's own spin loops.");
 	add_unmeasured(findings, mutexes, polls);
 	if (blind_spot != NULL)
 		strings_add(findings, "%s", blind_spot);

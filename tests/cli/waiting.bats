@@ -72,6 +72,7 @@ sites_of() {
 		jq -c --argjson share "${case%:*}" 'if .mutexes then .mutexes.wait_ns = 0 | .program_threads = 2 |
 		    .watched = {asleep_ns: 0, cpu_ns: 1e9, queued_ns: ($share * .real_ns)} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >r.jsonl
 		"${case#*:}" "$(lockbench show r.jsonl)" 'little waiting'
+		"${case#*:}" "$(lockbench show r.jsonl)" 'it may be cheaper to take and release'
 	done
 }
 
@@ -130,7 +131,7 @@ sites_of() {
 	has "$(lockbench show stalled.jsonl)" 'no forecast for other locks, because stalls'
 	expect 0 lockbench simulate --from p.jsonl --machine graviton2 --locks mcs --threads 8 --rounds 1
 	# Two threads can make 2 in 1.4 us, which is 1.43 times as many, in half of the run.
-	has "$out" 'allow at most about 1.18 times'
+	has "$out" 'waits alone would give about 1.18 times'
 	has "$out" 'divided among 8 threads, then with mcs'
 	refuses 'takes no --hold' run --from p.jsonl --hold 1us
 	refuses 'no profile of a real program' run --from "$SAMPLE"
@@ -175,15 +176,26 @@ forecast_with() {
 
 @test "no forecast is above what the waits and the free CPUs allow" {
 	forecast_with '{wait_share: 0.02}'
-	has "$out" 'about 1.02 times its present speed. That is the most'
+	has "$out" 'about 1.02 times its present speed. The benchmark gained more'
 	forecast_with '{busy_cpus: 1.8}'
-	has "$out" 'about 1.11 times its present speed. That is the most'
+	has "$out" 'about 1.11 times its present speed. The benchmark gained more'
 	# 4 threads on 2 CPUs wait for 1% of their time, and use half of the CPUs' time.
 	mimicking '{acquisitions: 1e6, threads: 4, wait_ns: 4e7, hold_ns: 1e8, span_ns: 1e9}'
 	jq -c 'if .exec then .exec.cpus = 2 elif .mutexes then .user_ns = 1e9 | .system_ns = 0 else . end' p.jsonl >idle.jsonl
 	expect 0 lockbench simulate --from idle.jsonl --machine graviton2 --locks mcs --threads 4 --rounds 1 -o s.jsonl
-	has "$out" 'about 1.01 times its present speed (simulated). That is the most'
+	has "$out" 'about 1.01 times its present speed (simulated). The benchmark gained more'
 	same "$(jq -cs '.[0].from | [.wait_share, .busy_cpus]' s.jsonl)" '[0.01,1]'
+}
+
+@test "the gain from ending the waits is never called a limit" {
+	# With these waits and CPUs, futex made SQLite 1.75 times as fast: its releases are cheaper.
+	for rate in .ops_per_sec 1e3; do
+		forecast_with "{wait_share: 0.26, busy_cpus: 1.59, ops_per_sec: (.from | $rate)}"
+		has "$out" 'about 1.26 times'
+		has "$out" 'That is not an upper limit'
+		lacks "$out" 'at most'
+		lacks "$out" 'the most'
+	done
 }
 
 @test "--from counts the threads that contend for the mutex, and not the idle ones" {
@@ -224,9 +236,9 @@ END
 	has "$err" 'from true_mutex:'
 }
 
-@test "a forecast has an interval, and a ceiling that the CPUs allow" {
+@test "a forecast has an interval, and counts only the CPUs that are free" {
 	mimic=$ROOT/results/epyc-zen3-kvm/programs/sqlite-mimic.jsonl
-	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*at most about 1.50'
+	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*waits alone would give about 1.50'
 	jq -c 'if .type == "run" then .machine.cpus = 1 else . end' "$mimic" >one.jsonl
-	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed. That is the most'
+	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed. The benchmark gained more'
 }
