@@ -141,7 +141,7 @@ has_no_circle() {
 # bats test_tags=no-program
 @test "JSON stays in the files that read or write it" {
 	same "$(cd "$ROOT" && grep -rl jansson.h bench plot | LC_ALL=C sort | xargs -n 1 basename | xargs)" \
-		'numbering.c record.c protocol.c formats.c json_tools.c recognise.c masking.c read.c'
+		'numbering.c record.c protocol.c formats.c json_tools.c load.c masking.c read.c'
 }
 
 @test "the reference run ends with a lock to take, its cost, and how far that reaches" {
