@@ -56,16 +56,10 @@ void page_widen(struct page *, double width);
 bool page_write(const struct page *, const struct page_size *, struct script *, struct error *);
 void page_free(struct page *);
 
-struct point {
-	double value;
-	struct interval interval;
-};
-
 /* What a panel's y axis shows. */
 struct quantity {
+	enum metric metric;
 	const char *title;
-	struct point (*point_of)(const struct row *);
-	bool is_wait; /* its ticks are times, and it has no limit for a lock that can't keep up */
 };
 
 /* A plot whose script is being built. */
@@ -82,7 +76,7 @@ struct plot {
 	    style_names; /* for each entry of the legend, the name that picks its style */
 	/* Only for scaling.gp. Each quantity gets panels of its own. */
 	struct axis axis;
-	const struct quantity *quantities[3];
+	struct quantity quantities[3];
 	size_t quantity_count;
 };
 

@@ -42,9 +42,21 @@ last_line(const char *text)
 	return newline != NULL ? newline + 1 + strspn(newline + 1, " \t") : text;
 }
 
+/* The caller frees `result`, whatever the outcome. */
 static enum drawing
-check_result(const struct command_result *result, const char *format, struct error *error)
+render(const char *script, const char *format, struct command_result *result, struct error *error)
 {
+	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
+	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
+
+	if (!command_run((char *const[]){name, defaults, file, NULL},
+		string_kept("format = \"%s\"\n%s", format, script), result, error)) {
+		*result = (struct command_result){0};
+		if (command_in_path(name) == NULL)
+			error_set(error, ERROR_ENVIRONMENT,
+			    "cannot run gnuplot: it is not in PATH; %s", INSTALL_HINT);
+		return DRAWING_FAILED;
+	}
 	if (result->succeeded && result->output_length > 0)
 		return DRAWING_DONE;
 	if (!string_equal(format, "svg") &&
@@ -55,26 +67,6 @@ check_result(const struct command_result *result, const char *format, struct err
 	}
 	error_set(error, ERROR_ENVIRONMENT, "gnuplot could not draw the %s (%.200s); %s", format,
 	    last_line(result->messages), INSTALL_HINT);
-	return DRAWING_FAILED;
-}
-
-/* The caller frees `result`, whatever the outcome. */
-static enum drawing
-render(const char *script, const char *format, struct command_result *result, struct error *error)
-{
-	/* -d leaves out the user's start-up file. The picture comes back on standard output. */
-	char name[] = "gnuplot", defaults[] = "-d", file[] = "/dev/stdin";
-	char *const input = string_format("format = \"%s\"\n%s", format, script);
-	const bool ran =
-	    command_run((char *const[]){name, defaults, file, NULL}, input, result, error);
-
-	free(input);
-	if (ran)
-		return check_result(result, format, error);
-	*result = (struct command_result){0};
-	if (command_in_path(name) == NULL)
-		error_set(error, ERROR_ENVIRONMENT, "cannot run gnuplot: it is not in PATH; %s",
-		    INSTALL_HINT);
 	return DRAWING_FAILED;
 }
 

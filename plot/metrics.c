@@ -1,6 +1,4 @@
 /* The types of plot that --metric can choose, and which of them suits a run. */
-#include <math.h>
-
 #include "analysis/explanation.h"
 #include "plot/builder.h"
 #include "samples/variant.h"
@@ -8,109 +6,37 @@
 const char *const METRIC_NAMES[] = {"ops", "tradeoff", "profile", "percentiles", "latency", "wait",
     "fairness", "cpu", "transfers", "reads", "writes", "scorecard"};
 
-static struct point
-throughput_of(const struct row *row)
-{
-	return (struct point){row->rate, row->shown_interval};
-}
-
-static struct point
-fairness_of(const struct row *row)
-{
-	return (struct point){moments_mean(&row->fairness), {NAN, NAN}};
-}
-
-static struct point
-cpu_of(const struct row *row)
-{
-	return (struct point){row->cpu_ns_per_op, {NAN, NAN}};
-}
-
-static struct point
-latency_of(const struct row *row)
-{
-	if (row->is_open_loop)
-		return (struct point){row->tail.p99_ns, row->tail.interval};
-	const struct latency first = row_latency_to_compare(row, FIRST_ROLE),
-			     second = row_latency_to_compare(row, SECOND_ROLE);
-
-	/* With roles, this shows whichever waits longer. */
-	return (struct point){
-	    fmax(latency_percentile_ns(&first, 0.99), latency_percentile_ns(&second, 0.99)),
-	    {NAN, NAN}};
-}
-
-static struct point
-transfers_of(const struct row *row)
-{
-	return (struct point){
-	    moments_mean(&row->lock_transfers) + moments_mean(&row->data_transfers), {NAN, NAN}};
-}
-
-static struct point
-wait_of(const struct row *row)
-{
-	return (struct point){row->longest_wait_ns, {NAN, NAN}};
-}
-
-static struct point
-rate_of_role(const struct row *row, enum thread_role role)
-{
-	const double share = row->role_rates[role] / row->rate;
-
-	return (struct point){
-	    row->role_rates[role], {row->band.low * share, row->band.high * share}};
-}
-
-static struct point
-reads_of(const struct row *row)
-{
-	return rate_of_role(row, READING);
-}
-
-static struct point
-writes_of(const struct row *row)
-{
-	return rate_of_role(row, WRITING);
-}
-
 struct plot_type {
 	const char *title;
-	const char *title_with_bands;    /* replaces it if every run has bands; may be NULL */
+	const char *y_title;             /* if scaling.gp draws it */
 	enum instrument_kind instrument; /* the runs must have used it */
-	/* A type has either a quantity, which scaling.gp draws, or a script of its own. */
-	struct quantity quantity;
+	const char *title_with_bands;    /* replaces the title if every run has bands */
+	/* Only for a type that has a script of its own. */
 	const char *script;
 	bool (*write_data)(struct plot *, struct error *);
 };
 
 static const struct plot_type PLOT_TYPES[METRIC_COUNT] = {
-    [METRIC_OPS] = {"Lock throughput, with 95% intervals",
-	.title_with_bands = "Lock throughput, with the model's bands",
-	.quantity = {"operations per second", .point_of = throughput_of}},
+    [METRIC_OPS] = {"Lock throughput, with 95% intervals", .y_title = "operations per second",
+	.title_with_bands = "Lock throughput, with the model's bands"},
     [METRIC_TRADEOFF] = {"Lock throughput with 95% intervals, beside fairness",
-	.title_with_bands = "Lock throughput with the model's bands, beside fairness",
-	.quantity = {"operations per second", .point_of = throughput_of}},
+	.y_title = "operations per second",
+	.title_with_bands = "Lock throughput with the model's bands, beside fairness"},
     [METRIC_PROFILE] = {"Where the threads' time goes", .instrument = INSTRUMENT_PROFILE,
 	.script = "plot/profile.gp", .write_data = write_profile_data},
     [METRIC_PERCENTILES] = {"Time to acquire the lock, by percentile",
 	.instrument = INSTRUMENT_LATENCY, .script = "plot/percentiles.gp",
 	.write_data = write_percentiles_data},
-    [METRIC_LATENCY] = {"Time to acquire the lock: 99th percentile",
-	.instrument = INSTRUMENT_LATENCY,
-	.quantity = {"p99 wait", .point_of = latency_of, .is_wait = true}},
-    [METRIC_WAIT] = {"The longest wait in a typical window", .instrument = INSTRUMENT_LATENCY,
-	.quantity = {"longest wait", .point_of = wait_of, .is_wait = true}},
-    [METRIC_FAIRNESS] = {"Lock fairness",
-	.quantity = {"fairness: Jain's index (1 is even)", .point_of = fairness_of}},
-    [METRIC_CPU] = {"CPU time for each operation",
-	.quantity = {"ns, over all threads", .point_of = cpu_of}},
+    [METRIC_LATENCY] = {"Time to acquire the lock: 99th percentile", .y_title = "p99 wait",
+	.instrument = INSTRUMENT_LATENCY},
+    [METRIC_WAIT] = {"The longest wait in a typical window", .y_title = "longest wait",
+	.instrument = INSTRUMENT_LATENCY},
+    [METRIC_FAIRNESS] = {"Lock fairness", .y_title = "fairness: Jain's index (1 is even)"},
+    [METRIC_CPU] = {"CPU time for each operation", .y_title = "ns, over all threads"},
     [METRIC_TRANSFERS] = {"Cache-line transfers for each acquisition",
-	.quantity = {"transfers, of the lock and its data", .point_of = transfers_of}},
-    [METRIC_READS] = {"The readers' throughput",
-	.quantity = {"reads per second", .point_of = reads_of}},
-    [METRIC_WRITES] = {"The writers' throughput",
-	.quantity = {"writes per second", .point_of = writes_of}},
+	.y_title = "transfers, of the lock and its data"},
+    [METRIC_READS] = {"The readers' throughput", .y_title = "reads per second"},
+    [METRIC_WRITES] = {"The writers' throughput", .y_title = "writes per second"},
     [METRIC_SCORECARD] =
 	{"Scorecard: the best lock in each condition scores 1, and darker is worse",
 	    .script = "plot/scorecard.gp", .write_data = write_scorecard_data},
@@ -269,11 +195,21 @@ add_notes(struct plot *plot)
 }
 
 static void
-add_tradeoff_quantities(struct plot *plot)
+add_quantity(struct plot *plot, enum metric metric)
 {
-	plot->quantities[plot->quantity_count++] = &PLOT_TYPES[METRIC_FAIRNESS].quantity;
+	plot->quantities[plot->quantity_count++] =
+	    (struct quantity){metric, PLOT_TYPES[metric].y_title};
+}
+
+static void
+add_quantities(struct plot *plot)
+{
+	add_quantity(plot, plot->request->metric);
+	if (plot->request->metric != METRIC_TRADEOFF)
+		return;
+	add_quantity(plot, METRIC_FAIRNESS);
 	if (some_run_used(plot, INSTRUMENT_LATENCY)) {
-		plot->quantities[plot->quantity_count++] = &PLOT_TYPES[METRIC_WAIT].quantity;
+		add_quantity(plot, METRIC_WAIT);
 		add_remark(plot, "The longest wait is that of a typical window.");
 	} else {
 		add_remark(plot, "The longest wait needs a run with --latency.");
@@ -300,15 +236,12 @@ plot_script(const struct plot_request *request, const struct summary *runs, size
 	    !choose_type(&plot, &type, error))
 		return NULL;
 	plot.page.title = string_or(request->title, title_of(type, runs, run_count));
-	if (type->script == NULL)
-		plot.quantities[plot.quantity_count++] = &type->quantity;
 	if (request->all_runs != NULL)
 		list_locks(&plot, request->all_runs, request->all_run_count);
 	else
 		list_locks(&plot, runs, run_count);
 	add_notes(&plot);
-	if (request->metric == METRIC_TRADEOFF)
-		add_tradeoff_quantities(&plot);
+	add_quantities(&plot);
 	bool (*const write_data)(struct plot *, struct error *) =
 	    type->script != NULL ? type->write_data : write_scaling_data;
 	const bool ok = write_data(&plot, error) && check_renames(&plot, error) &&

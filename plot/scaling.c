@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/explanation.h"
 #include "base/alloc.h"
 #include "plot/builder.h"
 #include "samples/variant.h"
@@ -20,6 +21,53 @@ struct lock_curve {
 	size_t entry;            /* in the legend; 0 if the lock is left out */
 	const struct tick *tick; /* NULL unless it has that macro */
 };
+
+static bool
+is_wait(enum metric metric)
+{
+	return metric == METRIC_LATENCY || metric == METRIC_WAIT;
+}
+
+/* With roles, it is that of whichever waits longer. */
+static double
+p99_wait_ns(const struct row *row)
+{
+	const struct latency first = row_latency_to_compare(row, FIRST_ROLE),
+			     second = row_latency_to_compare(row, SECOND_ROLE);
+
+	return fmax(latency_percentile_ns(&first, 0.99), latency_percentile_ns(&second, 0.99));
+}
+
+/* Sets the interval only if the figure has one. */
+static double
+value_of(const struct row *row, enum metric metric, struct interval *interval)
+{
+	const double role_rate = row->role_rates[metric == METRIC_READS ? READING : WRITING];
+
+	switch (metric) {
+	case METRIC_FAIRNESS:
+		return moments_mean(&row->fairness);
+	case METRIC_CPU:
+		return row->cpu_ns_per_op;
+	case METRIC_TRANSFERS:
+		return moments_mean(&row->lock_transfers) + moments_mean(&row->data_transfers);
+	case METRIC_WAIT:
+		return row->longest_wait_ns;
+	case METRIC_LATENCY:
+		if (!row->is_open_loop)
+			return p99_wait_ns(row);
+		*interval = row->tail.interval;
+		return row->tail.p99_ns;
+	case METRIC_READS:
+	case METRIC_WRITES:
+		interval->low = row->band.low * role_rate / row->rate;
+		interval->high = row->band.high * role_rate / row->rate;
+		return role_rate;
+	default:
+		*interval = row->shown_interval;
+		return row->rate;
+	}
+}
 
 static bool
 has_variants_on_axis(const struct plot *plot, const char *curve)
@@ -78,14 +126,14 @@ mark_of(struct page *page, const struct row *row)
 
 /* Also widens `range`, the y axis, to hold the point. */
 static void
-add_point(struct plot *plot, double x, const struct row *row, const struct quantity *quantity,
-    struct interval *range)
+add_point(
+    struct plot *plot, double x, const struct row *row, enum metric metric, struct interval *range)
 {
-	const struct point point = quantity->point_of(row);
-	const double value = point.value;
+	struct interval interval = {NAN, NAN};
+	const double value = value_of(row, metric, &interval);
 	/* fmin and fmax ignore a missing interval, which is NAN. */
-	const double low = fmin(point.interval.low, value);
-	const double high = fmin(fmax(point.interval.high, value), 1e30);
+	const double low = fmin(interval.low, value);
+	const double high = fmin(fmax(interval.high, value), 1e30);
 	/* Let a very wide interval run off the panel, or it would flatten the other curves. */
 	const double most_factor = row->is_simulated ? 4 : 1.5;
 
@@ -116,7 +164,7 @@ tick_at(const struct plot *plot, const struct panel *panel, size_t index)
  */
 static void
 add_series(struct plot *plot, const struct panel *panel, const struct lock_curve *curves,
-    size_t entry, const struct quantity *quantity, struct interval *range)
+    size_t entry, enum metric metric, struct interval *range)
 {
 	struct script *const script = &plot->script;
 	const size_t length_before = script->points.length, ticks = tick_count(plot, panel);
@@ -132,15 +180,15 @@ add_series(struct plot *plot, const struct panel *panel, const struct lock_curve
 			if (curve.entry != entry || (curve.tick != NULL && curve.tick != tick))
 				continue;
 			is_flat = is_macro && curve.tick == NULL;
-			if (quantity->is_wait && row->tail.falls_behind && !is_flat) {
+			if (is_wait(metric) && row->tail.falls_behind && !is_flat) {
 				text_add(&script->points, "%.15g NaN NaN NaN %d\n", tick->x,
 				    MARK_OFF_SCALE);
 				is_off_scale = true;
 			}
 			if (!is_flat || i == 0)
-				add_point(plot, tick->x, row, quantity, range);
+				add_point(plot, tick->x, row, metric, range);
 			if (is_flat && i == ticks - 1)
-				add_point(plot, tick->x, row, quantity, range);
+				add_point(plot, tick->x, row, metric, range);
 		}
 	}
 	if (script->points.length > length_before) {
@@ -254,7 +302,7 @@ describe_edges(struct plot *plot, const struct panel *panel)
 
 static void
 describe_panel(struct plot *plot, const struct panel *panel, const char *title,
-    const struct quantity *quantity, struct interval range)
+    struct quantity quantity, struct interval range)
 {
 	struct script *const script = &plot->script;
 	/* A scale starts at 0, unless the smallest values would then be lost on the floor. */
@@ -262,11 +310,11 @@ describe_panel(struct plot *plot, const struct panel *panel, const char *title,
 
 	page_add_panel(&plot->page,
 	    string_kept("%s%s", renamed(plot, title), panel_note(plot, panel)),
-	    string_kept("%s%s", renamed(plot, quantity->title), is_log ? " (log scale)" : ""));
+	    string_kept("%s%s", renamed(plot, quantity.title), is_log ? " (log scale)" : ""));
 	describe_ticks(plot, panel);
 	describe_edges(plot, panel);
 	script_number(script, "panel_has_bands[]", panel->run->run->source == SIMULATED);
-	script_number(script, "panel_is_time[]", quantity->is_wait);
+	script_number(script, "panel_is_time[]", is_wait(quantity.metric));
 	script_number(script, "panel_is_log[]", is_log);
 	script_number(script, "panel_low[]", range.high > 0 ? range.low : 1);
 	script_number(script, "panel_high[]", range.high > 0 ? range.high : 1);
@@ -287,7 +335,8 @@ describe_panels(struct plot *plot, const struct panels *panels, struct lock_curv
 		for (size_t i = 0; i < quantities; i++) {
 			for (size_t entry = 1; entry <= plot->page.legend.count; entry++)
 				add_series(plot, panel, curves[panel->run - plot->runs], entry,
-				    plot->quantities[i], &ranges[panel->scenario * quantities + i]);
+				    plot->quantities[i].metric,
+				    &ranges[panel->scenario * quantities + i]);
 			script_number(&plot->script, "panel_last_series[]",
 			    (double)script_length(&plot->script, "series_lock[]"));
 		}
@@ -366,5 +415,5 @@ write_scaling_data(struct plot *plot, struct error *error)
 	return has_styles &&
 	    (plot->script.points.length > 0 ||
 		fail_input(
-		    error, "these results have no figures for \"%s\"", plot->quantities[0]->title));
+		    error, "these results have no figures for \"%s\"", plot->quantities[0].title));
 }
