@@ -15,8 +15,8 @@ load_sides(struct dataset sets[2], const struct arguments *arguments, struct err
 	if (!datasets_pair(sets, error))
 		return false;
 	for (int side = BEFORE; side <= AFTER; side++)
-		for (size_t i = 0; i < sets[side].measure_count; i++)
-			sets[side].measures[i].lower_is_better |= lower_is_better;
+		each_item (struct measure, measure, sets[side].measures, sets[side].measure_count)
+			measure->lower_is_better |= lower_is_better;
 	return !lower_is_better || sets[BEFORE].run_count == 0 ||
 	    fail_input(error,
 		"--lower-is-better is for files of plain numbers; these files hold ops/s, where "

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "cli/command.h"
 #include "compile/catalogue.h"
 #include "measure/host/topology.h"
 #include "model/model.h"
@@ -11,8 +10,7 @@
 
 struct typed_word {
 	const char *word;
-	size_t
-	    prefix_length; /* the length of its "--option=" and of any earlier items of its list */
+	size_t prefix_length; /* of its "--option=", and of any earlier items of its list */
 };
 
 static void
@@ -81,7 +79,7 @@ complete_in(const struct command *command, const char *before, const char *word)
 		is_joined ? name_length + 1 :
 			    0};
 	const enum option option_of_value = option_with_value(
-	    is_joined ? string_kept("%.*s", (int)name_length, word) : before, command->option_sets);
+	    command, is_joined ? string_kept("%.*s", (int)name_length, word) : before);
 
 	if (option_of_value == OPTION_LOCKS)
 		offer_each(typed, (const char *const[]){"all", SYSTEM_LOCK},
@@ -90,9 +88,8 @@ complete_in(const struct command *command, const char *before, const char *word)
 		offer_values(typed, option_of_value);
 	} else if (word[0] == '-') {
 		for (enum option i = 0; i < OPTION_COUNT; i++)
-			if (option_help(i, command->option_sets, command->overrides) != NULL)
-				offer(typed, option_name(i),
-				    option_help(i, command->option_sets, command->overrides));
+			if (option_help(command, i) != NULL)
+				offer(typed, option_name(i), option_help(command, i));
 	} else if (command == &LIST_COMMAND) {
 		offer_each(typed, LIST_TOPICS, LIST_TOPIC_COUNT);
 	} else if (command == &AB_COMMAND || command == &CHECK_COMMAND) {
@@ -113,11 +110,11 @@ complete(const struct command *const *commands, size_t count, char *const *words
 		word = string_equal(*at, "=") ? "" : *at;
 	}
 	if (words[0] == NULL || words[1] == NULL) {
+		const struct typed_word typed = {word, 0};
+
 		for (size_t i = 0; i < count; i++)
-			offer(
-			    (struct typed_word){word, 0}, commands[i]->name, commands[i]->purpose);
-		offer_each(
-		    (struct typed_word){word, 0}, (const char *const[]){"--help", "--version"}, 2);
+			offer(typed, commands[i]->name, commands[i]->purpose);
+		offer_each(typed, (const char *const[]){"--help", "--version"}, 2);
 		return;
 	}
 	for (size_t i = 0; i < count; i++)

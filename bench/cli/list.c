@@ -58,39 +58,36 @@ traits_in_words(const struct lock_type *lock)
 static bool
 add_locks(struct table *table, struct compiler *compiler, struct error *error)
 {
-	struct strings names = catalogue_names(ROLE_LOCK);
-	bool ok = compiler_build_all_locks(compiler, error);
+	const struct strings names = strings_keep(catalogue_names(ROLE_LOCK));
 
-	for (size_t i = 0; ok && i < names.count; i++) {
+	if (!compiler_build_all_locks(compiler, error))
+		return false;
+	for (size_t i = 0; i < names.count; i++) {
 		const struct lock_type *const lock = compiler_lock(compiler, names.items[i], error);
 
-		ok = lock != NULL;
-		if (!ok)
-			break;
+		if (lock == NULL)
+			return false;
 		struct value *const values =
 		    add_entry(table, "lock", lock->name, lock->description);
 
 		values[BYTES].number = (double)lock->size;
 		values[TRAITS].text = traits_in_words(lock);
 	}
-	strings_free(&names);
-	return ok;
+	return true;
 }
 
 static bool
 add_workloads(
     struct table *table, struct compiler *compiler, enum format format, struct error *error)
 {
-	struct strings names = catalogue_names(ROLE_WORKLOAD);
-	bool ok = true;
+	const struct strings names = strings_keep(catalogue_names(ROLE_WORKLOAD));
 
 	for (size_t i = 0; i < names.count; i++) {
 		const struct workload_type *const workload =
 		    compiler_workload(compiler, names.items[i], error);
 
-		ok = workload != NULL;
-		if (!ok)
-			break;
+		if (workload == NULL)
+			return false;
 		struct value *const values =
 		    add_entry(table, "workload", workload->name, workload->description);
 		struct text params = {0};
@@ -98,32 +95,32 @@ add_workloads(
 		for (const struct work_param *param = workload->params; param->name != NULL;
 		     param++) {
 			const char *const setting =
-			    string_kept("  %s=%s", param->name, param->fallback);
+			    string_kept("%s=%s", param->name, param->fallback);
 
-			text_add_item(&params, " ", "%s", setting + strspn(setting, " "));
+			text_add_item(&params, " ", "%s", setting);
 			if (format_is_for_people(format))
-				add_entry(table, "param", setting, param->description);
+				add_entry(table, "param", string_kept("  %s", setting),
+				    param->description);
 		}
 		values[PARAMS].text = keep(params.chars);
 	}
-	strings_free(&names);
-	return ok;
+	return true;
 }
 
-static void
+static bool
 add_machines(struct table *table, struct error *error)
 {
-	struct strings names = model_machine_names();
+	const struct strings names = strings_keep(model_machine_names());
 
 	for (size_t i = 0; i < names.count; i++) {
 		struct model_machine machine = {0};
 
-		if (model_machine_load(&machine, names.items[i], error))
-			add_entry(table, "machine", string_kept("%s", names.items[i]),
-			    string_kept("%s", machine.name))[CPUS]
-			    .number = machine.cpu_count;
+		if (!model_machine_load(&machine, names.items[i], error))
+			return false;
+		add_entry(table, "machine", names.items[i], machine.name)[CPUS].number =
+		    machine.cpu_count;
 	}
-	strings_free(&names);
+	return true;
 }
 
 /* A constant is a one-line comment, and then a definition within #ifndef. */
@@ -153,62 +150,53 @@ add_constants_of(struct table *table, const char *header)
 	}
 }
 
-static void
-add_constants(struct table *table, struct error *error)
-{
-	struct strings names = catalogue_names(ROLE_LOCK);
-
-	for (size_t i = 0; i < names.count; i++)
-		add_constants_of(table, catalogue_header(ROLE_LOCK, names.items[i], error));
-	strings_free(&names);
-}
-
 static bool
-add_topic(struct table *table, enum list_topic topic, enum format format, struct error *error)
+add_topic(struct table *table, enum list_topic topic, struct compiler *compiler, enum format format,
+    struct error *error)
 {
-	struct compiler compiler = {0};
-	bool ok = true;
-
 	if (topic == LIST_LOCKS)
-		ok = add_locks(table, &compiler, error);
-	else if (topic == LIST_WORKLOADS)
-		ok = add_workloads(table, &compiler, format, error);
-	else if (topic == LIST_MACHINES)
-		add_machines(table, error);
-	else
-		add_constants(table, error);
-	compiler_free(&compiler);
-	return ok;
+		return add_locks(table, compiler, error);
+	if (topic == LIST_WORKLOADS)
+		return add_workloads(table, compiler, format, error);
+	if (topic == LIST_MACHINES)
+		return add_machines(table, error);
+	const struct strings locks = strings_keep(catalogue_names(ROLE_LOCK));
+
+	for (size_t i = 0; i < locks.count; i++)
+		add_constants_of(table, catalogue_header(ROLE_LOCK, locks.items[i], error));
+	return true;
 }
 
 static enum outcome
 list(const struct arguments *arguments, const struct view *view, struct error *error)
 {
-	size_t first = LIST_LOCKS, last = LIST_MACHINES;
+	const bool is_one_topic = arguments->operands.count > 0;
+	size_t first = LIST_LOCKS;
 
-	if (arguments->operands.count > 0) {
-		if (!choose("list", arguments->operands.items[0], LIST_TOPICS, LIST_TOPIC_COUNT,
-			&first, error))
-			return OUTCOME_ERROR;
-		last = first;
-	}
+	if (is_one_topic &&
+	    !choose(
+		"list", arguments->operands.items[0], LIST_TOPICS, LIST_TOPIC_COUNT, &first, error))
+		return OUTCOME_ERROR;
+	const size_t last = is_one_topic ? first : LIST_MACHINES;
 	struct table table = table_new(COLUMNS, COLUMN_COUNT);
+	struct compiler compiler = {0};
+	bool ok = true;
 
-	for (size_t i = first; i <= last; i++) {
-		table_add_heading(&table, first != last ? LIST_TOPICS[i] : NULL);
-		if (!add_topic(&table, (enum list_topic)i, view->format, error)) {
-			table_free(&table);
-			return OUTCOME_ERROR;
-		}
+	for (size_t i = first; ok && i <= last; i++) {
 		/* People get a table for each topic. CSV and JSON have one for all. */
-		if (i < last && format_is_for_people(view->format)) {
+		if (i > first && format_is_for_people(view->format)) {
 			table_print_and_free(table, view->format, stdout);
 			putchar('\n');
 			table = table_new(COLUMNS, COLUMN_COUNT);
 		}
+		table_add_heading(&table, is_one_topic ? NULL : LIST_TOPICS[i]);
+		ok = add_topic(&table, (enum list_topic)i, &compiler, view->format, error);
 	}
-	table_print_and_free(table, view->format, stdout);
-	return OUTCOME_DONE;
+	if (ok)
+		table_print(&table, view->format, stdout);
+	table_free(&table);
+	compiler_free(&compiler);
+	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
 }
 
 const struct command LIST_COMMAND = {

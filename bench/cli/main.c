@@ -39,15 +39,6 @@ print_overview(FILE *out)
 }
 
 static void
-print_help(const struct command *command)
-{
-	printf("usage: lockbench %s [OPTION...]%s%s\n\n%s.\n", command->name,
-	    command->operands[0] != '\0' ? " " : "", command->operands, command->purpose);
-	options_print_help(command->option_sets, command->overrides, stdout);
-	printf("\n%s", command->details);
-}
-
-static void
 print_version(void)
 {
 	const struct build_facts build = build_facts();
@@ -65,8 +56,9 @@ find_command(const char *name, struct error *error)
 
 	for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
 		names[i] = COMMANDS[i]->name;
-	return choose("command", name, names, COUNT_OF(COMMANDS), &index, error) ? COMMANDS[index] :
-										   NULL;
+	if (!choose("command", name, names, COUNT_OF(COMMANDS), &index, error))
+		return NULL;
+	return COMMANDS[index];
 }
 
 static bool
@@ -85,23 +77,19 @@ static enum outcome
 run_command(char *const *argv, struct error *error)
 {
 	const struct command *const command = find_command(argv[1], error);
-	struct arguments arguments = {0};
+	struct arguments arguments;
 	struct view view;
-	enum outcome outcome = OUTCOME_ERROR;
 
-	if (command != NULL && arguments_parse(&arguments, argv, command->option_sets, error)) {
-		arguments.overrides = command->overrides;
-		if (option_given(&arguments, OPTION_HELP)) {
-			print_help(command);
-			outcome = OUTCOME_DONE;
-		} else if (check_operands(command, &arguments.operands, error) &&
-		    view_parse(&view, &arguments, error)) {
-			outcome = command->run(&arguments, &view, error);
-		}
+	if (command == NULL || !arguments_parse(&arguments, command, argv, error))
+		return OUTCOME_ERROR;
+	if (option_given(&arguments, OPTION_HELP)) {
+		print_help(command);
+		return OUTCOME_DONE;
 	}
-	strings_free(&arguments.operands);
-	strings_free(&arguments.prepares);
-	return outcome;
+	if (!check_operands(command, &arguments.operands, error) ||
+	    !view_parse(&view, &arguments, error))
+		return OUTCOME_ERROR;
+	return command->run(&arguments, &view, error);
 }
 
 static enum outcome
@@ -110,21 +98,16 @@ dispatch(char *const *argv, struct error *error)
 	const bool wants_help = string_equal(argv[1], "help") || string_equal(argv[1], "--help") ||
 	    string_equal(argv[1], "-h");
 
-	if (wants_help && argv[2] != NULL) {
-		const struct command *const command = find_command(argv[2], error);
-
-		if (command == NULL)
-			return OUTCOME_ERROR;
-		print_help(command);
-	} else if (wants_help) {
+	if (wants_help && argv[2] != NULL)
+		return run_command((char *[]){argv[0], argv[2], (char[]){"--help"}, NULL}, error);
+	if (wants_help)
 		print_overview(stdout);
-	} else if (string_equal(argv[1], "--version")) {
+	else if (string_equal(argv[1], "--version"))
 		print_version();
-	} else if (string_equal(argv[1], COMPLETE_FLAG)) {
+	else if (string_equal(argv[1], COMPLETE_FLAG))
 		complete(COMMANDS, COUNT_OF(COMMANDS), argv + 2);
-	} else {
+	else
 		return run_command(argv, error);
-	}
 	return OUTCOME_DONE;
 }
 

@@ -1,6 +1,4 @@
-/*
- * Parses the values of options: lists, ranges, rounds and budgets, and the flags for the compiler.
- */
+/* Parses the values of options: lists, ranges, rounds, budgets and the compiler's flags. */
 #include "cli/options.h"
 
 #include <inttypes.h>
@@ -58,19 +56,16 @@ parse_budget(const struct arguments *arguments, uint64_t *budget_ns, struct erro
 bool
 parse_name_list(const char *list, struct strings *names, struct error *error)
 {
-	struct strings items = strings_split(list, ',');
+	const struct strings items = strings_keep(strings_split(list, ','));
 	struct numbering seen = {0};
-	bool ok = true;
 
-	for (size_t i = 0; ok && i < items.count; i++) {
-		if (items.items[i][0] == '\0')
-			ok = fail_input(error, "'%.80s' has an empty item", list);
-		else if (numbering_add(&seen, "%s", items.items[i]) == names->count)
+	if (strings_contain(&items, ""))
+		return fail_input(error, "'%.80s' has an empty item", list);
+	for (size_t i = 0; i < items.count; i++)
+		if (numbering_add(&seen, "%s", items.items[i]) == names->count)
 			strings_add(names, "%s", items.items[i]);
-	}
 	numbering_free(&seen);
-	strings_free(&items);
-	return ok;
+	return true;
 }
 
 /* "max" stands for `max`, unless that is 0. */
@@ -89,41 +84,37 @@ parse_range(const char *text, struct value_range allowed, uint64_t max, struct v
 {
 	const char *const dash = text[0] != '\0' ? strchr(text + 1, '-') : NULL;
 	const bool is_pair = dash != NULL && dash[1] != '\0';
-	char *const first =
-	    allocated(strndup(text, is_pair ? (size_t)(dash - text) : strlen(text)));
-	const bool ok = parse_bound(first, allowed, max, &range->first, error) &&
-	    parse_bound(is_pair ? dash + 1 : first, allowed, max, &range->last, error);
+	const char *const first = is_pair ? string_kept("%.*s", (int)(dash - text), text) : text;
 
-	free(first);
-	return ok &&
-	    (range->first <= range->last ||
-		fail_input(
-		    error, "the range %.80s runs backwards; put the lower number first", text));
+	if (!parse_bound(first, allowed, max, &range->first, error) ||
+	    !parse_bound(is_pair ? dash + 1 : text, allowed, max, &range->last, error))
+		return false;
+	return range->first <= range->last ||
+	    fail_input(error, "the range %.80s runs backwards; put the lower number first", text);
 }
 
 static bool
 parse_values(
     const struct setting *setting, const char *text, struct value_range *range, struct error *error)
 {
+	size_t choice = 0;
+	bool ok;
+
 	if (setting->unit == UNIT_PERCENT && string_ends_with(text, "%"))
 		text = string_kept("%.*s", (int)strlen(text) - 1, text);
 	if (setting->unit == UNIT_COUNT || setting->unit == UNIT_PERCENT)
 		return parse_range(text, (struct value_range){0, setting->most}, 0, range, error);
 	if (setting->unit == UNIT_NAME) {
-		size_t choice;
-
-		if (!choose(setting_name(setting), text, setting->field.names,
-			setting->field.name_count, &choice, error))
-			return false;
+		ok = choose(setting_name(setting), text, setting->field.names,
+		    setting->field.name_count, &choice, error);
 		range->first = choice;
-	} else if (setting->unit == UNIT_RATE || setting->unit == UNIT_ONE_IN) {
-		if (!parse_si_count(text, setting->most, &range->first, error))
-			return false;
-	} else if (!parse_time(text, setting->most, &range->first, error)) {
-		return false;
+	} else if (setting->unit == UNIT_NS) {
+		ok = parse_time(text, setting->most, &range->first, error);
+	} else {
+		ok = parse_si_count(text, setting->most, &range->first, error);
 	}
 	range->last = range->first;
-	return true;
+	return ok;
 }
 
 bool
@@ -149,7 +140,7 @@ parse_setting_list(
 bool
 parse_param_list(const char *list, struct pairs *params, struct error *error)
 {
-	struct strings items = strings_split(list, ',');
+	const struct strings items = strings_keep(strings_split(list, ','));
 	struct numbering seen = {0};
 	const char *name = NULL;
 	bool ok = true;
@@ -162,29 +153,26 @@ parse_param_list(const char *list, struct pairs *params, struct error *error)
 		if (name == NULL || strchr(item, ' ') != NULL)
 			ok = fail_input(error, "'%.80s' is not of the form name=value", item);
 		else if (numbering_add(&seen, "%s=%s", name, value) == params->count)
-			*append(params->items, params->count) =
-			    (struct pair){name, string_kept("%s", value)};
+			*append(params->items, params->count) = (struct pair){name, value};
 	}
 	numbering_free(&seen);
-	strings_free(&items);
 	return ok;
 }
 
 bool
 parse_cpu_list(const char *list, uint32_t **cpus, size_t *count, struct error *error)
 {
-	struct strings items = strings_split(list, ',');
-	struct value_range range = {0};
-	bool ok = true;
+	const struct strings items = strings_keep(strings_split(list, ','));
+	struct value_range range;
 
-	for (size_t i = 0; ok && i < items.count && *count <= HIGHEST_CPU; i++) {
-		ok = parse_range(
-		    items.items[i], (struct value_range){0, HIGHEST_CPU}, 0, &range, error);
-		for (uint64_t cpu = range.first; ok && cpu <= range.last; cpu++)
+	for (size_t i = 0; i < items.count && *count <= HIGHEST_CPU; i++) {
+		if (!parse_range(
+			items.items[i], (struct value_range){0, HIGHEST_CPU}, 0, &range, error))
+			return false;
+		for (uint64_t cpu = range.first; cpu <= range.last; cpu++)
 			*append(*cpus, *count) = (uint32_t)cpu;
 	}
-	strings_free(&items);
-	return ok;
+	return true;
 }
 
 bool
@@ -192,7 +180,7 @@ parse_thread_list(const char *list, const struct placement *placement, uint32_t 
     uint32_t **threads, size_t *count, struct error *error)
 {
 	const uint32_t max = MIN(cpu_count, MAX_THREADS);
-	bool *const wanted = new_array(bool, MAX_THREADS + 1);
+	bool wanted[MAX_THREADS + 1] = {false};
 	struct strings items = {0};
 	bool ok = parse_name_list(list, &items, error);
 
@@ -216,7 +204,6 @@ parse_thread_list(const char *list, const struct placement *placement, uint32_t 
 		if (wanted[number])
 			*append(*threads, *count) = number;
 	strings_free(&items);
-	free(wanted);
 	return ok;
 }
 
@@ -231,17 +218,15 @@ parse_words(const struct arguments *arguments, enum option option, struct string
 static bool
 parse_defines(const char *list, struct pairs *defines, struct error *error)
 {
-	bool ok = parse_param_list(list, defines, error);
+	const bool ok = parse_param_list(list, defines, error);
 
 	keep(defines->items);
-	for (size_t i = 0; ok && i < defines->count; i++) {
-		const struct pair define = defines->items[i];
-
-		ok = (is_identifier(define.name) ||
-			 fail_input(error, "'%.80s' is not a valid macro name", define.name)) &&
-		    ((define.value[0] != '\0' && strchr(define.value, '=') == NULL) ||
-			fail_input(error, "'%.80s' is not a valid value for %s", define.value,
-			    define.name));
+	each_item (const struct pair, define, defines->items, defines->count) {
+		if (!is_identifier(define->name))
+			return fail_input(error, "'%.80s' is not a valid macro name", define->name);
+		if (define->value[0] == '\0' || strchr(define->value, '=') != NULL)
+			return fail_input(error, "'%.80s' is not a valid value for %s",
+			    define->value, define->name);
 	}
 	return ok;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/choice.h"
+#include "cli/command.h"
 #include "measure/sweep.h"
 
 static const struct option_entry {
@@ -95,7 +96,7 @@ static const struct option_entry {
     [OPTION_THRESHOLD] = {FOR_VERDICTS, "--threshold", NULL, "PCT", "2%",
 	"smaller changes than this don't matter"},
     [OPTION_FAIL_IF_SLOWER] = {FOR_VERDICTS, "--fail-if-slower", NULL, "PCT", NULL,
-	"exit 1 if a row is surely slower than this"},
+	"exit 1 if a row is clearly slower by more than this"},
     [OPTION_METRIC] = {FOR_COMMANDS, "--metric", NULL, "REGEX", NULL,
 	"compare a number in the output: '([0-9.]+) ops/s'"},
     [OPTION_LOWER_IS_BETTER] = {FOR_IMPORTS | FOR_COMMANDS, "--lower-is-better", NULL, NULL, NULL,
@@ -154,11 +155,21 @@ entry_of(size_t option)
 	    setting->help};
 }
 
-static bool
-is_named(struct option_entry entry, const char *name)
+/* With the subcommand's own default and help. */
+static struct option_entry
+entry_in(const struct command *command, size_t option)
 {
-	return string_equal(name, entry.name) ||
-	    (entry.short_name != NULL && string_equal(name, entry.short_name));
+	struct option_entry entry = entry_of(option);
+
+	entry.fallback = string_or(command->overrides[option].fallback, entry.fallback);
+	entry.help = string_or(command->overrides[option].help, entry.help);
+	return entry;
+}
+
+static bool
+is_in_sets(size_t option, unsigned sets)
+{
+	return (entry_of(option).sets & (sets | FOR_ALL)) != 0;
 }
 
 bool
@@ -167,22 +178,10 @@ option_given(const struct arguments *arguments, enum option option)
 	return arguments->values[option] != NULL;
 }
 
-static struct option_override
-default_and_help(const struct option_override *overrides, size_t option)
-{
-	const struct option_override own =
-	    overrides != NULL ? overrides[option] : (struct option_override){0};
-
-	return (struct option_override){string_or(own.fallback, entry_of(option).fallback),
-	    string_or(own.help, entry_of(option).help)};
-}
-
 const char *
 option_value(const struct arguments *arguments, enum option option)
 {
-	return option_given(arguments, option) ?
-	    arguments->values[option] :
-	    default_and_help(arguments->overrides, option).fallback;
+	return string_or(arguments->values[option], entry_in(arguments->command, option).fallback);
 }
 
 const char *
@@ -192,29 +191,32 @@ option_name(enum option option)
 }
 
 const char *
-option_help(enum option option, unsigned sets, const struct option_override *overrides)
+option_help(const struct command *command, enum option option)
 {
-	const char *const help = default_and_help(overrides, option).help;
+	const char *const help = entry_in(command, option).help;
 
-	return (entry_of(option).sets & (sets | FOR_ALL)) && help[0] != '\0' ? help : NULL;
+	return is_in_sets(option, command->option_sets) && help[0] != '\0' ? help : NULL;
 }
 
 /* Two options may share a name, if no subcommand takes both. */
 static enum option
 option_named(const char *name, unsigned sets)
 {
-	enum option option = 0;
+	for (enum option option = 0; option < OPTION_COUNT; option++) {
+		const struct option_entry entry = entry_of(option);
 
-	while (option < OPTION_COUNT &&
-	    !(is_named(entry_of(option), name) && (entry_of(option).sets & (sets | FOR_ALL))))
-		option++;
-	return option;
+		if (is_in_sets(option, sets) &&
+		    (string_equal(name, entry.name) ||
+			string_equal(name, string_or(entry.short_name, entry.name))))
+			return option;
+	}
+	return OPTION_COUNT;
 }
 
 enum option
-option_with_value(const char *name, unsigned sets)
+option_with_value(const struct command *command, const char *name)
 {
-	const enum option option = option_named(name, sets);
+	const enum option option = option_named(name, command->option_sets);
 
 	return option < OPTION_COUNT && entry_of(option).takes != NULL ? option : OPTION_COUNT;
 }
@@ -231,28 +233,28 @@ option_given_outside(const struct arguments *arguments, unsigned sets)
 }
 
 static bool
-fail_unknown_option(const char *command, const char *name, unsigned sets, struct error *error)
+fail_unknown_option(const struct command *command, const char *name, struct error *error)
 {
 	const char *names[OPTION_COUNT];
 	size_t count = 0;
 
 	if (option_named(name, ~0U) < OPTION_COUNT)
-		return fail_input(
-		    error, "%s takes no %s; see 'lockbench %s --help'", command, name, command);
+		return fail_input(error, "%s takes no %s; see 'lockbench %s --help'", command->name,
+		    name, command->name);
 	for (size_t i = 0; i < OPTION_COUNT; i++)
-		if (entry_of(i).sets & (sets | FOR_ALL))
+		if (is_in_sets(i, command->option_sets))
 			names[count++] = entry_of(i).name;
 	return choose("option", name, names, count, NULL, error);
 }
 
 /* No value that the user gave is ever dropped: a second one is used too, or refused. */
 static bool
-add_value(struct arguments *arguments, enum option option, const char *value, struct error *error)
+add_value(struct arguments *arguments, enum option option, char *value, struct error *error)
 {
 	const char *const before = arguments->values[option];
 
 	if (option == OPTION_PREPARE)
-		strings_add(&arguments->prepares, "%s", value);
+		arguments->prepares.items[arguments->prepares.count++] = value;
 	if (before == NULL || option == OPTION_PREPARE)
 		arguments->values[option] = value;
 	else if (JOINERS[option] != NULL)
@@ -270,21 +272,21 @@ add_value(struct arguments *arguments, enum option option, const char *value, st
 
 /* Takes "--name", "--name=value", "--name value" or "-o value", and moves past it. */
 static bool
-parse_option(struct arguments *arguments, char *const **word, unsigned sets, struct error *error)
+parse_option(struct arguments *arguments, char *const **word, struct error *error)
 {
-	const char *const equals = strchr(**word, '=');
+	char *const equals = strchr(**word, '=');
 	const char *const name = keep(allocated(strndup(**word, strcspn(**word, "="))));
-	const enum option option = option_named(name, sets);
+	const enum option option = option_named(name, arguments->command->option_sets);
 
 	if (option == OPTION_COUNT)
-		return fail_unknown_option(arguments->argv[1], name, sets, error);
+		return fail_unknown_option(arguments->command, name, error);
 	const struct option_entry entry = entry_of(option);
 
 	if (entry.takes == NULL) {
 		arguments->values[option] = "";
 		return equals == NULL || fail_input(error, "%s takes no value", entry.name);
 	}
-	const char *const next = (*word)[1];
+	char *const next = (*word)[1];
 	if (equals == NULL && (next == NULL || string_starts_with(next, "--")))
 		return fail_input(error, "%s needs a value (%s)", entry.name, entry.help);
 	if (equals == NULL)
@@ -293,57 +295,62 @@ parse_option(struct arguments *arguments, char *const **word, unsigned sets, str
 }
 
 bool
-arguments_parse(struct arguments *arguments, char *const *argv, unsigned sets, struct error *error)
+arguments_parse(struct arguments *arguments, const struct command *command, char *const *argv,
+    struct error *error)
 {
 	bool options_ended = false;
+	size_t count = 0;
 
-	*arguments = (struct arguments){.argv = argv};
+	while (argv[count] != NULL)
+		count++;
+	*arguments = (struct arguments){.command = command,
+	    .argv = argv,
+	    .prepares.items = keep(new_array(char *, count)),
+	    .operands.items = keep(new_array(char *, count))};
 	for (char *const *word = argv + 2; *word != NULL; word++) {
 		if (options_ended || (*word)[0] != '-' || (*word)[1] == '\0')
-			strings_add(&arguments->operands, "%s", *word);
+			arguments->operands.items[arguments->operands.count++] = *word;
 		else if (string_equal(*word, "--"))
 			options_ended = true;
-		else if (!parse_option(arguments, &word, sets, error))
+		else if (!parse_option(arguments, &word, error))
 			return false;
 	}
 	return true;
 }
 
 static void
-print_option(struct option_entry entry, struct option_override own, FILE *out)
+print_option(struct option_entry entry)
 {
 	enum { NAME_WIDTH = 22, PAGE_WIDTH = 79 };
-	struct text usage = {0};
+	const char *const usage = string_kept("%s%s%s %s", string_or(entry.short_name, ""),
+	    entry.short_name != NULL ? ", " : "", entry.name, string_or(entry.takes, ""));
+	const int used = printf("  %-*s%s", NAME_WIDTH, usage, entry.help);
 
-	if (entry.short_name != NULL)
-		text_add(&usage, "%s, ", entry.short_name);
-	text_add(&usage, "%s %s", entry.name, entry.takes != NULL ? entry.takes : "");
-	const int used = fprintf(out, "  %-*s%s", NAME_WIDTH, usage.chars, own.help);
-
-	if (own.fallback != NULL && !string_ends_with(own.help, "]")) {
-		if (used + (int)strlen(own.fallback) + 3 > PAGE_WIDTH)
-			fprintf(out, "\n %*s", NAME_WIDTH, "");
-		fprintf(out, " [%s]", own.fallback);
+	if (entry.fallback != NULL && !string_ends_with(entry.help, "]")) {
+		if (used + (int)strlen(entry.fallback) + 3 > PAGE_WIDTH)
+			printf("\n %*s", NAME_WIDTH, "");
+		printf(" [%s]", entry.fallback);
 	}
-	fputc('\n', out);
-	free(usage.chars);
+	putchar('\n');
 }
 
 void
-options_print_help(unsigned sets, const struct option_override *overrides, FILE *out)
+print_help(const struct command *command)
 {
-	const bool is_long = sets & (FOR_SWEEPS | FOR_EXEC);
+	const bool is_long = command->option_sets & (FOR_SWEEPS | FOR_EXEC);
 	const char *heading = NULL;
 
-	if (!is_long)
-		fputc('\n', out);
+	printf("usage: lockbench %s [OPTION...]%s%s\n\n%s.\n%s", command->name,
+	    command->operands[0] != '\0' ? " " : "", command->operands, command->purpose,
+	    is_long ? "" : "\n");
 	for (enum option i = 0; i < OPTION_COUNT; i++) {
 		heading = string_or(HEADINGS[i], heading);
-		if (option_help(i, sets, overrides) == NULL)
+		if (option_help(command, i) == NULL)
 			continue;
 		if (is_long && heading != NULL)
-			fprintf(out, "\n%s:\n", heading);
+			printf("\n%s:\n", heading);
 		heading = NULL;
-		print_option(entry_of(i), default_and_help(overrides, i), out);
+		print_option(entry_in(command, i));
 	}
+	printf("\n%s", command->details);
 }

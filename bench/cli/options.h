@@ -2,14 +2,10 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include <stdio.h>
-
 #include "measure/host/topology.h"
 #include "samples/scenario.h"
 
-/*
- * Each option is in one or more of these sets, and each subcommand lists the sets that it takes.
- */
+/* Each option is in one or more of these sets, and each subcommand lists those that it takes. */
 enum option_set {
 	FOR_SWEEPS = 1 << 0,
 	FOR_TABLES = 1 << 1,
@@ -103,26 +99,26 @@ struct option_override {
 };
 
 struct arguments {
-	const struct option_override *overrides; /* by option; may be NULL */
-	char *const *argv;                       /* the whole command line */
-	const char *values[OPTION_COUNT];        /* NULL if not given; repeated lists are joined */
-	struct strings prepares;                 /* each --prepare, in order */
+	const struct command *command;
+	char *const *argv;                /* the whole command line */
+	const char *values[OPTION_COUNT]; /* NULL if not given; repeated lists are joined */
+	struct strings prepares;          /* each --prepare, in order */
 	struct strings operands;
 };
 
 /* Parses the words after the subcommand. */
-bool arguments_parse(struct arguments *, char *const *argv, unsigned sets, struct error *);
+bool arguments_parse(struct arguments *, const struct command *, char *const *argv, struct error *);
 bool option_given(const struct arguments *, enum option);
 /* The value given, or else the option's default, which may be NULL. */
 const char *option_value(const struct arguments *, enum option);
 const char *option_name(enum option);
 /* The option's line of help in a subcommand, or NULL if the subcommand doesn't offer it. */
-const char *option_help(enum option, unsigned sets, const struct option_override *overrides);
+const char *option_help(const struct command *, enum option);
 /* The option of this name, long or short, if it takes a value; or OPTION_COUNT. */
-enum option option_with_value(const char *name, unsigned sets);
+enum option option_with_value(const struct command *, const char *name);
 /* The first option that was given and is in none of these sets, or OPTION_COUNT. */
 enum option option_given_outside(const struct arguments *, unsigned sets);
-void options_print_help(unsigned sets, const struct option_override *overrides, FILE *);
+void print_help(const struct command *);
 /* Puts the option's name before the message, and evaluates to false. */
 #define fail_in_option(error, option) fail_within(error, "%s", option_name(option))
 

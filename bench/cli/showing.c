@@ -59,23 +59,23 @@ show_main_part(struct report_part *part, struct strings *warnings, const struct 
 
 /* People see every table that has content. CSV and JSON hold only the one that was asked for. */
 static void
-show_other_part(struct report_part *part, const struct view *view, enum option option, bool asked)
+show_other_part(
+    struct report_part *part, const struct view *view, enum option option, bool is_asked_for)
 {
 	const bool has_content = part->table.line_count + part->table.after.count > 0;
+	const bool for_people = format_is_for_people(view->format);
 
-	if (asked && !has_content)
+	if (is_asked_for && !has_content)
 		say("warning: there are no samples from %s", option_name(option));
-	if (!format_is_for_people(view->format)) {
-		if (asked)
-			table_print(&part->table, view->format, stdout);
-		say_each("", &part->notes);
-	} else if (has_content) {
+	if (for_people && has_content)
 		putchar('\n');
+	if (for_people ? has_content : is_asked_for)
 		table_print(&part->table, view->format, stdout);
-	}
+	if (!for_people)
+		say_each("", &part->notes);
 }
 
-/* --fail-if-slower. Passing means that no row is surely slower, so it needs a row to be judged. */
+/* --fail-if-slower. A row fails if its whole interval is beyond the limit. */
 static enum outcome
 apply_gate(const struct comparison *comparison, double limit_pct, struct error *error)
 {
@@ -98,7 +98,8 @@ apply_gate(const struct comparison *comparison, double limit_pct, struct error *
 		return OUTCOME_ERROR;
 	}
 	if (too_slow == 0 && open + unjudged > 0)
-		say("warning: no row is surely slower by more than %g%%, but %zu of %zu may be",
+		say("warning: no row is clearly slower by more than %g%%, but %zu of %zu may be, "
+		    "since their intervals are too wide to tell",
 		    limit_pct, open + unjudged, judged + unjudged);
 	return too_slow > 0 ? OUTCOME_FINDING : OUTCOME_DONE;
 }
@@ -186,12 +187,7 @@ show_scorecard(const struct results *results, const struct view *view)
 		return;
 	struct report_part part = scorecard_part(&summary, view->format);
 
-	if (format_is_for_people(view->format))
-		putchar('\n');
-	if (format_is_for_people(view->format) || view->scorecard)
-		table_print(&part.table, view->format, stdout);
-	if (!format_is_for_people(view->format))
-		say_each("", &part.notes);
+	show_other_part(&part, view, OPTION_SCORECARD, view->scorecard);
 	report_part_free(&part);
 	summary_free(&summary);
 }

@@ -5,13 +5,11 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 
 void
 say(const char *format, ...)
@@ -39,23 +37,19 @@ say_each(const char *prefix, struct strings *lines)
 
 /* Each redraw wakes the terminal, perhaps on a CPU that is being measured. */
 static const uint64_t REDRAW_NS = 500 * NS_PER_MS;
-/*
- * A log gets a line for each tenth of a run. Until the first tenth, it also gets one this often.
- */
+/* A log gets a line for each tenth of a run. Until the first tenth, it gets one this often. */
 static const uint64_t LONGEST_SILENCE_NS = 15 * NS_PER_S;
 static const char CLEAR_LINE[] = "\r\033[K";
 
 struct progress
 progress_begin(uint32_t rounds, double expected_s)
 {
-	const char *const terminal = getenv("TERM");
-
 	return (struct progress){
 	    .rounds = rounds,
 	    .expected_s = expected_s,
 	    .start_ns = clock_ns(),
 	    .on_terminal =
-		isatty(STDERR_FILENO) && (terminal == NULL || !string_equal(terminal, "dumb")),
+		isatty(STDERR_FILENO) && !string_equal(string_or(getenv("TERM"), ""), "dumb"),
 	};
 }
 

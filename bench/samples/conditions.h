@@ -36,6 +36,4 @@ struct condition_record {
 	struct strings left_out; /* the locks that can't take so many threads */
 };
 
-extern const struct record_type CONDITION_RECORD;
-
 #endif

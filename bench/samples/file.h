@@ -21,7 +21,7 @@ bool results_add_line(struct results *, const char *line, struct error *);
 /* recorder.c: appends a run's records to its file, and keeps them in memory as a reader would. */
 
 struct recorder {
-	char *path;
+	const char *path;
 	char *draft; /* NULL, or where the records go until they can replace an older file */
 	int fd;
 	int older_fd; /* holds the lock on the older file while there is a draft */
@@ -49,8 +49,6 @@ void recorder_free(struct recorder *);
 
 /* Masks secrets and the home folder in every text, so a new field needs no code here. */
 void mask_record(struct json_t *record);
-/* As record_line(), but masked. */
-char *masked_record_line(const struct record_type *, const void *record);
 /*
  * Replaces the host's name in commands and failures. This is done on reading, so the file keeps
  * the name.

@@ -4,22 +4,20 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "base/privacy.h"
 
 /* The values of these keys are single arguments, so a blank in them does not end a secret. */
-static const char *const WORD_KEYS[] = {"cflags", "libs", "lock", "locks", "spinning"};
+static const char *const WORD_KEYS[] = {"cflags", "libs", "lock", "locks", "spinning", NULL};
 /* The host's name is hidden in the values of these keys. */
 static const char *const HOST_KEYS[] = {
-    "command", "commands", "failure", "load", "prepare", "prepares", "ready"};
+    "command", "commands", "failure", "load", "prepare", "prepares", "ready", NULL};
 
 static bool
-is_among(const char *key, const char *const *keys, size_t count)
+is_among(const char *key, const char *const *keys)
 {
-	for (size_t i = 0; i < count; i++)
-		if (string_equal(key, keys[i]))
-			return true;
-	return false;
+	while (*keys != NULL && !string_equal(key, *keys))
+		keys++;
+	return *keys != NULL;
 }
 
 /* Frees the text. */
@@ -30,27 +28,24 @@ replace_text(json_t *string, char *text)
 	free(text);
 }
 
+/* The value is one argument, or an array of them. */
 static void
 mask_arguments(json_t *value)
 {
-	const size_t count = json_is_array(value) ? json_array_size(value) : 1;
+	json_t *const array = json_is_array(value) ? json_incref(value) : json_pack("[O]", value);
 	struct strings words = {0};
 
-	for (size_t i = 0; i < count; i++) {
-		const json_t *const item = json_is_array(value) ? json_array_get(value, i) : value;
-
-		strings_add(&words, "%s", string_or(json_string_value(item), ""));
-	}
+	for (size_t i = 0; i < json_array_size(array); i++)
+		strings_add(
+		    &words, "%s", string_or(json_string_value(json_array_get(array, i)), ""));
 	mask_words(&words);
-	for (size_t i = 0; i < count; i++)
-		json_string_set_nocheck(
-		    json_is_array(value) ? json_array_get(value, i) : value, words.items[i]);
+	for (size_t i = 0; i < words.count; i++)
+		json_string_set_nocheck(json_array_get(array, i), words.items[i]);
 	strings_free(&words);
+	json_decref(array);
 }
 
-/*
- * Most texts are one plain word, such as "ticket". A file may have millions, so they are skipped.
- */
+/* Most texts are one plain word, such as "ticket". A file may have millions, so we skip them. */
 static bool
 is_plain_word(const json_t *value)
 {
@@ -71,7 +66,7 @@ mask_record(json_t *record)
 	json_object_foreach (record, key, member) {
 		if (json_is_number(member) || is_plain_word(member))
 			continue;
-		if (is_among(key, WORD_KEYS, COUNT_OF(WORD_KEYS)))
+		if (is_among(key, WORD_KEYS))
 			mask_arguments(member);
 		else
 			mask_record(member);
@@ -89,17 +84,7 @@ hide_host_in_record(json_t *record, const char *host)
 	for (size_t i = 0; i < json_array_size(record); i++)
 		hide_host_in_record(json_array_get(record, i), host);
 	json_object_foreach (record, key, member)
-		if (json_is_object(member) ||
-		    (!json_is_number(member) && is_among(key, HOST_KEYS, COUNT_OF(HOST_KEYS))))
+		if (json_is_object(member) || (!json_is_number(member) && is_among(key, HOST_KEYS)))
 			hide_host_in_record(member, host);
 }
 /* NOLINTEND(misc-no-recursion) */
-
-char *
-masked_record_line(const struct record_type *type, const void *record)
-{
-	json_t *const object = record_to_json(type, record);
-
-	mask_record(object);
-	return json_to_line(object);
-}

@@ -130,15 +130,6 @@ read_record(struct results *results, struct lines *lines, struct error *error)
 }
 
 bool
-results_read(struct results *results, const char *path, struct error *error)
-{
-	FILE *const file = open_input(path, error);
-
-	*results = (struct results){0};
-	return file != NULL && results_read_stream(results, file, path, error);
-}
-
-bool
 results_read_stream(struct results *results, FILE *file, const char *path, struct error *error)
 {
 	struct lines lines = lines_begin(file, path);
@@ -158,4 +149,13 @@ results_read_stream(struct results *results, FILE *file, const char *path, struc
 		    error, ERROR_INPUT, "%s:1: not a lockbench results file: it is empty", path);
 	results_free(results);
 	return false;
+}
+
+bool
+results_read(struct results *results, const char *path, struct error *error)
+{
+	FILE *const file = open_input(path, error);
+
+	*results = (struct results){0};
+	return file != NULL && results_read_stream(results, file, path, error);
 }

@@ -1,11 +1,7 @@
-/*
- * Creates a results file and appends records to it. An older file is replaced only by a whole run.
- */
-
+/* Appends records to a results file. An older file is replaced only by a whole run. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -47,20 +43,14 @@ create_with_new_name(struct recorder *recorder, const char *folder)
 	char when[32];
 
 	uname(&system);
-	const char *const host = keep(host_for_file_name(system.nodename));
-
 	strftime(when, sizeof(when), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-	for (int attempt = 1; attempt == 1 || (recorder->fd < 0 && errno == EEXIST); attempt++) {
-		struct text path = {0};
+	const char *const stem = string_kept(
+	    "%s%s%s-%s", folder, slash, (char *)keep(host_for_file_name(system.nodename)), when);
 
-		text_add(&path, "%s%s%s-%s", folder, slash, host, when);
-		if (attempt > 1)
-			text_add(&path, "-%d", attempt);
-		text_add(&path, ".jsonl");
-		free(recorder->path);
-		recorder->path = path.chars;
-		recorder->fd = create(recorder->path, false);
-	}
+	recorder->path = string_kept("%s.jsonl", stem);
+	for (int copy = 2; (recorder->fd = create(recorder->path, false)) < 0 && errno == EEXIST;
+	     copy++)
+		recorder->path = string_kept("%s-%d.jsonl", stem, copy);
 }
 
 /* Locks the file against other runs. If it is not empty, the records go to a draft instead. */
@@ -84,17 +74,15 @@ lock_file(struct recorder *recorder, struct error *error)
 bool
 recorder_open(struct recorder *recorder, const char *path, bool replace, struct error *error)
 {
-	*recorder = (struct recorder){.fd = -1, .older_fd = -1};
+	*recorder = (struct recorder){.path = path, .fd = -1, .older_fd = -1};
 	const bool in_folder = path == NULL || names_folder(path);
 	struct stat status;
 	const bool is_new = in_folder || lstat(path, &status) != 0;
 
-	if (in_folder) {
-		create_with_new_name(recorder, path != NULL ? path : "");
-	} else {
-		recorder->path = string_copy(path);
+	if (in_folder)
+		create_with_new_name(recorder, string_or(path, ""));
+	else
 		recorder->fd = create(path, replace);
-	}
 	if (recorder->fd < 0 && errno == EEXIST)
 		return fail_input(error, "%s exists; add --force to replace it", recorder->path);
 	if (recorder->fd < 0)
@@ -120,8 +108,7 @@ write_line(struct recorder *recorder, const char *line, struct error *error)
 		return true;
 	}
 	cannot_write(recorder->path, error);
-	/* Remove the partial line. If that fails too, readers still recognise a truncated last
-	 * line. */
+	/* If the partial line can't be removed, readers still see that it is cut short. */
 	(void)!ftruncate(recorder->fd, recorder->length);
 	return false;
 }
@@ -141,7 +128,10 @@ bool
 recorder_add(struct recorder *recorder, const struct record_type *type, const void *record,
     struct error *error)
 {
-	char *const line = masked_record_line(type, record);
+	struct json_t *const object = record_to_json(type, record);
+
+	mask_record(object);
+	char *const line = json_to_line(object);
 	const bool ok = check_length(line, error) &&
 	    results_add_line(&recorder->results, line, error) && write_line(recorder, line, error);
 
@@ -181,6 +171,5 @@ recorder_free(struct recorder *recorder)
 	if (recorder->older_fd >= 0)
 		close(recorder->older_fd);
 	free(recorder->draft);
-	free(recorder->path);
 	results_free(&recorder->results);
 }

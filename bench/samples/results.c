@@ -111,20 +111,27 @@ note_failure(
 	return failure.text;
 }
 
-static bool
-check_counts(const struct measurement *measured, uint32_t threads, struct error *error)
+static double
+total_of(const uint64_t *counts, size_t count)
 {
 	double total = 0;
 
-	for (size_t i = 0; i < measured->thread_ops.count; i++)
-		total += (double)measured->thread_ops.items[i];
+	for (size_t i = 0; i < count; i++)
+		total += (double)counts[i];
+	return total;
+}
+
+static bool
+check_counts(const struct measurement *measured, uint32_t threads, struct error *error)
+{
 	if (!(measured->ops <= 0x1p53))
 		return fail_damaged(error, "ops", "a whole number within its limit");
 	if (!(measured->wall_ns >= 1 && measured->wall_ns <= 0x1p53))
 		return fail_damaged(error, "wall_ns", "more than 0, and within its limit");
 	if (measured->reads < 0 || measured->reads > measured->ops)
 		return fail_damaged(error, "reads", "at most \"ops\"");
-	return (measured->thread_ops.count == threads && total == measured->ops) ||
+	return (measured->thread_ops.count == threads &&
+		   total_of(measured->thread_ops.items, threads) == measured->ops) ||
 	    fail_damaged(error, "thread_ops", "a count for each thread, adding up to \"ops\"");
 }
 
@@ -144,12 +151,9 @@ has_starved_thread(const struct measurement *measured)
 static double
 fairness_of(const uint64_t *thread_ops, uint32_t threads)
 {
-	uint64_t ops = 0;
-
-	for (uint32_t i = 0; i < threads; i++)
-		ops += thread_ops[i];
-	return threads > 0 && ops >= 2 * (uint64_t)threads ? fairness_index(thread_ops, threads) :
-							     NAN;
+	return threads > 0 && total_of(thread_ops, threads) >= 2 * threads ?
+	    fairness_index(thread_ops, threads) :
+	    NAN;
 }
 
 /* All the threads, unless each keeps to one role. */
@@ -163,33 +167,25 @@ first_role_threads(const struct sample_record *record)
 	return count < record->threads ? (uint32_t)count : record->threads;
 }
 
-static double
-second_role_ops(const struct sample_record *record)
-{
-	double ops = 0;
-
-	if (!scenario_names_roles(&record->scenario))
-		return fmax(record->measured.reads, 0);
-	for (uint32_t i = first_role_threads(record); i < record->threads; i++)
-		ops += (double)record->measured.thread_ops.items[i];
-	return ops;
-}
-
 static struct sample
 condense(const struct sample_record *record, uint32_t cell)
 {
 	const struct measurement *const measured = &record->measured;
 	/* Fairness is within each role, since unlike threads can't be compared. */
 	const uint32_t first = first_role_threads(record);
+	const uint64_t *const second_role = measured->thread_ops.items + first;
+	const uint32_t second = record->threads - first;
 	struct sample sample = {
 	    .cell = cell,
 	    .round = record->round,
 	    .block = record->block,
 	    .ops = measured->ops,
 	    .wall_ns = measured->wall_ns,
-	    .fairness = (float)fmin(fairness_of(measured->thread_ops.items, first),
-		fairness_of(measured->thread_ops.items + first, record->threads - first)),
-	    .second_role_ops = second_role_ops(record),
+	    .fairness = (float)fmin(
+		fairness_of(measured->thread_ops.items, first), fairness_of(second_role, second)),
+	    .second_role_ops = scenario_names_roles(&record->scenario) ?
+		total_of(second_role, second) :
+		fmax(measured->reads, 0),
 	    .probes_ns = {(float)measured->probe_before_ns, (float)measured->probe_after_ns},
 	    .lost_share = (float)(measured->lost_ns * record->threads / measured->thread_ns),
 	    .suspended = measured->suspended,
@@ -239,17 +235,14 @@ results_add_sample(struct results *results, const struct sample_record *record, 
 	if (record->measured.code_offset_count <
 	    (results->code_offset_count > 0 ? results->code_offset_count : UINT32_MAX))
 		results->code_offset_count = (uint32_t)record->measured.code_offset_count;
-	/* An open loop's timed samples record their waits too. */
-	const enum instrument_kind instrument =
-	    record->instrument == INSTRUMENT_NONE && record->measured.latency != NULL ?
-	    INSTRUMENT_LATENCY :
-	    record->instrument;
+	const bool is_timed = record->instrument == INSTRUMENT_NONE;
 
-	if (record->instrument == INSTRUMENT_NONE)
+	if (is_timed)
 		*append(results->samples, results->sample_count) = sample;
-	if (instrument != INSTRUMENT_NONE) {
-		*append(results->details, results->detail_count) =
-		    (struct detail){sample, instrument, record->measured};
+	/* An open loop's timed samples record their waits too. */
+	if (!is_timed || record->measured.latency != NULL) {
+		*append(results->details, results->detail_count) = (struct detail){
+		    sample, is_timed ? INSTRUMENT_LATENCY : record->instrument, record->measured};
 		arena_take_all(&results->arena, arena);
 	}
 	return true;

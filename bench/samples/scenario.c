@@ -62,12 +62,11 @@ setting_as_typed(const struct setting *setting, uint64_t value)
 		return format_exact_si(value);
 	if (setting->unit != UNIT_NS || value == 0)
 		return format_phrase("%" PRIu64, value);
-	struct phrase typed = format_time(value);
-	char *const space = strchr(typed.chars, ' ');
+	const struct phrase time = format_time(value);
+	const size_t number = strcspn(time.chars, " ");
 
-	if (space != NULL)
-		memmove(space, space + 1, strlen(space));
-	return typed;
+	return format_phrase(
+	    "%.*s%s", (int)number, time.chars, time.chars + number + (time.chars[number] == ' '));
 }
 
 struct scenario
@@ -131,8 +130,7 @@ params_text(const struct scenario *scenario)
 	struct text text = {0};
 
 	pairs_add_text(&text, scenario->params);
-	for (const struct setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT;
-	     setting++) {
+	each_item (const struct setting, setting, SETTINGS, SETTING_COUNT) {
 		const uint64_t value = field_integer(&setting->field, scenario);
 
 		if (setting->unit == UNIT_NAME && value != setting->usual)

@@ -18,16 +18,13 @@ is_identifier(const char *text)
 static char *
 last_define(char *word)
 {
-	char *found = NULL;
+	for (size_t i = strlen(word); i > 1; i--) {
+		const size_t length = word[i - 1] == ':' ? strspn(word + i, IDENTIFIER_CHARS) : 0;
 
-	for (char *colon = strchr(word, ':'); colon != NULL; colon = strchr(colon + 1, ':')) {
-		const size_t length = strspn(colon + 1, IDENTIFIER_CHARS);
-
-		if (colon > word && length > 0 && !isdigit((unsigned char)colon[1]) &&
-		    colon[1 + length] == '=')
-			found = colon;
+		if (length > 0 && !isdigit((unsigned char)word[i]) && word[i + length] == '=')
+			return word + i - 1;
 	}
-	return found;
+	return NULL;
 }
 
 struct variant
