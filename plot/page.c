@@ -131,8 +131,8 @@ struct layout {
 static struct layout
 with_grid(struct layout layout, size_t panels, size_t columns)
 {
-	layout.columns = columns;
-	layout.rows = (panels + columns - 1) / columns;
+	layout.columns = MAX(columns, 1);
+	layout.rows = (panels + layout.columns - 1) / layout.columns;
 	return layout;
 }
 
