@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/choice.h"
@@ -124,8 +125,8 @@ place_ticks(struct axis *axis)
 		axis->is_numeric &= places.count == axis->tick_count;
 	for (size_t i = 0; !axis->is_numeric && i < axis->tick_count; i++)
 		axis->ticks[i].x = (double)i;
-	if (axis->tick_count > 0)
-		qsort(keep(axis->ticks), axis->tick_count, sizeof(*axis->ticks), compare_ticks);
+	sort_array(axis->ticks, axis->tick_count, compare_ticks);
+	keep(axis->ticks);
 	axis->is_numeric &= axis->kind != AXIS_SETTING || axis->setting->unit != UNIT_NAME;
 	numbering_free(&places);
 }
@@ -162,11 +163,10 @@ with_ticks(struct axis axis, const struct summary *runs, size_t run_count)
 static void
 add_axis(struct axes *axes, enum axis_kind kind, const char *name, const struct setting *setting)
 {
-	if (strings_contain(&axes->names, name))
-		return;
-	strings_add(&axes->names, "%s", name);
-	*append(axes->items, axes->count) =
-	    (struct axis){.kind = kind, .name = name, .setting = setting};
+	strings_add_once(&axes->names, name);
+	if (axes->names.count > axes->count)
+		*append(axes->items, axes->count) =
+		    (struct axis){.kind = kind, .name = name, .setting = setting};
 }
 
 static void
@@ -176,7 +176,7 @@ add_axes(struct axes *axes, enum axis_kind kind, struct pairs pairs)
 		add_axis(axes, kind, pairs.items[i].name, NULL);
 }
 
-/* Every axis that these runs have, still without ticks. */
+/* Every axis that these runs have, still without ticks. It lasts until exit. */
 static struct axes
 axes_of(const struct summary *runs, size_t run_count)
 {
@@ -192,32 +192,20 @@ axes_of(const struct summary *runs, size_t run_count)
 			add_axes(
 			    &axes, AXIS_MACRO, variant_of(run->results->locks.items[i]).defines);
 	}
-	keep(axes.items);
-	return axes;
+	return (struct axes){keep(axes.items), axes.count, strings_keep(axes.names)};
 }
 
 bool
 axis_named(struct axis *axis, const char *name, const struct summary *runs, size_t run_count,
     struct error *error)
 {
-	struct axes axes = axes_of(runs, run_count);
+	const struct axes axes = axes_of(runs, run_count);
 	size_t index;
-	const bool found =
-	    choose("axis", name, (const char *const *)axes.names.items, axes.count, &index, error);
 
-	if (found)
-		*axis = with_ticks(axes.items[index], runs, run_count);
-	strings_free(&axes.names);
-	return found;
-}
-
-/* Counts a point on the curve of that name, and returns the most that any curve has. */
-static size_t
-count_point(struct numbering *curves, size_t *points, size_t most, const char *curve)
-{
-	const size_t count = ++points[numbering_add(curves, "%s", curve)];
-
-	return count > most ? count : most;
+	if (!choose("axis", name, (const char *const *)axes.names.items, axes.count, &index, error))
+		return false;
+	*axis = with_ticks(axes.items[index], runs, run_count);
+	return true;
 }
 
 /* The most points that any curve would have; 0 if the axis would leave out a slice. */
@@ -231,17 +219,19 @@ longest_curve(const struct axis *axis, const struct summary *run)
 
 	for (size_t i = 0; axis->kind == AXIS_MACRO && i < locks->count; i++)
 		if (lock_tick(axis, locks->items[i]) != NULL)
-			most = count_point(&curves, points, most,
-			    variant_with(variant_of(locks->items[i]), axis->name, NULL));
+			points[numbering_add(&curves, "%s",
+			    variant_with(variant_of(locks->items[i]), axis->name, NULL))]++;
 	each_slice (slice, run) {
 		if (axis->kind == AXIS_MACRO || !slice_is_commonest(run, slice))
 			continue;
 		char *const curve = axis_remainder(axis, slice);
 
 		has_all &= slice_tick(axis, slice) != NULL;
-		most = count_point(&curves, points, most, curve);
+		points[numbering_add(&curves, "%s", curve)]++;
 		free(curve);
 	}
+	for (size_t i = 0; i < curves.count; i++)
+		most = MAX(most, points[i]);
 	numbering_free(&curves);
 	free(points);
 	return has_all ? most : 0;
@@ -250,7 +240,7 @@ longest_curve(const struct axis *axis, const struct summary *run)
 struct axis
 axis_swept(const struct summary *run)
 {
-	struct axes axes = axes_of(run, 1);
+	const struct axes axes = axes_of(run, 1);
 	struct axis best = with_ticks(axes.items[0], run, 1);
 	size_t most = longest_curve(&best, run);
 
@@ -271,6 +261,5 @@ axis_swept(const struct summary *run)
 			most = points;
 		}
 	}
-	strings_free(&axes.names);
 	return best;
 }

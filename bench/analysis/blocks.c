@@ -9,56 +9,24 @@
 /* A probe this far from its regime's median was in another, too rare to be found. */
 static const double STRAY_RATIO = 1.6;
 
-struct position {
-	uint32_t group, round, block, sample;
-};
-
 static int
-compare_positions(const void *left, const void *right)
+compare_blocks(const struct placed_sample *a, const struct placed_sample *b)
 {
-	const struct position *const a = left, *const b = right;
-
 	if (a->group != b->group)
 		return ORDER(a->group, b->group);
-	if (a->round != b->round)
-		return ORDER(a->round, b->round);
-	if (a->block != b->block)
-		return ORDER(a->block, b->block);
-	return ORDER(a->sample, b->sample);
+	return a->round != b->round ? ORDER(a->round, b->round) : ORDER(a->block, b->block);
 }
 
-static void
-gather_blocks(struct blocks *blocks, const struct results *results)
+static int
+compare_samples(const void *left, const void *right)
 {
-	struct position *const positions = new_array(struct position, results->sample_count);
-	uint32_t count = 0;
+	const struct placed_sample *const a = left, *const b = right;
 
-	for (uint32_t i = 0; i < results->sample_count; i++) {
-		const struct sample *const sample = &results->samples[i];
-		const struct cell *const cell = &results->cells[sample->cell];
-
-		if (cell->failure == NULL)
-			positions[count++] =
-			    (struct position){cell->group, sample->round, sample->block, i};
-	}
-	qsort(positions, count, sizeof(*positions), compare_positions);
-	blocks->order = new_array(uint32_t, count);
-	blocks->sample_count = count;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct position *const at = &positions[i];
-
-		if (i == 0 || at->group != at[-1].group || at->round != at[-1].round ||
-		    at->block != at[-1].block)
-			*append(blocks->items, blocks->count) =
-			    (struct block){.group = at->group, .round = at->round, .first = i};
-		blocks->items[blocks->count - 1].count++;
-		blocks->order[i] = at->sample;
-	}
-	free(positions);
+	return compare_blocks(a, b) != 0 ? compare_blocks(a, b) : ORDER(a->index, b->index);
 }
 
-static void
-find_regimes(struct blocks *blocks, const struct results *results)
+static struct regimes *
+find_regimes(const struct results *results)
 {
 	uint32_t most_threads = 0, most_cpus = 2;
 
@@ -72,8 +40,7 @@ find_regimes(struct blocks *blocks, const struct results *results)
 		size_t count;
 	} *const probes = new_array(struct probe_list, most_threads + 1);
 
-	for (size_t i = 0; i < results->sample_count; i++) {
-		const struct sample *const sample = &results->samples[i];
+	each_item (const struct sample, sample, results->samples, results->sample_count) {
 		const uint32_t threads =
 		    results->groups[results->cells[sample->cell].group].threads;
 
@@ -82,15 +49,17 @@ find_regimes(struct blocks *blocks, const struct results *results)
 				*append(probes[threads].values, probes[threads].count) =
 				    sample->probes_ns[j];
 	}
-	blocks->regimes = new_array(struct regimes, most_threads + 1);
+	struct regimes *const regimes = new_array(struct regimes, most_threads + 1);
+
 	for (uint32_t threads = 1; threads <= most_threads; threads++) {
 		const uint32_t pairs = MIN(MIN(threads, most_cpus) / 2, MAX_PROBE_PAIRS);
 
-		blocks->regimes[threads] =
+		regimes[threads] =
 		    regimes_find(probes[threads].values, probes[threads].count, MAX(pairs, 1));
 		free(probes[threads].values);
 	}
 	free(probes);
+	return regimes;
 }
 
 /* Counts the sample's probes by regime, and returns the regime that now has the most. */
@@ -143,99 +112,61 @@ sample_is_disturbed(const struct regimes *regimes, uint8_t regime, const struct 
  * exception is a pair, where one half is of no use without the other.
  */
 static void
-judge_block(struct block *block, struct blocks *blocks, const struct results *results)
+judge_block(struct sample_range block, const struct regimes *regimes, const struct sample *samples)
 {
-	const struct regimes *const regimes =
-	    &blocks->regimes[results->groups[block->group].threads];
-	const uint32_t *const indexes = &blocks->order[block->first];
 	size_t probe_counts[MAX_REGIMES] = {0};
+	uint8_t regime = 0;
 
-	each_item (const uint32_t, index, indexes, block->count)
-		block->regime =
-		    count_probes(probe_counts, block->regime, regimes, &results->samples[*index]);
-	each_item (const uint32_t, index, indexes, block->count) {
-		blocks->is_disturbed[*index] =
-		    sample_is_disturbed(regimes, block->regime, &results->samples[*index]);
-		block->clean_count += !blocks->is_disturbed[*index];
+	each_item (const struct placed_sample, placed, block.items, block.count)
+		regime = count_probes(probe_counts, regime, regimes, &samples[placed->index]);
+	each_item (struct placed_sample, placed, block.items, block.count) {
+		placed->regime = regime;
+		placed->is_disturbed =
+		    sample_is_disturbed(regimes, regime, &samples[placed->index]);
 	}
-	if (block->count == 2 && block->clean_count == 1) {
-		blocks->is_disturbed[indexes[0]] = true;
-		blocks->is_disturbed[indexes[1]] = true;
-		block->clean_count = 0;
+	if (block.count == 2) {
+		block.items[0].is_disturbed |= block.items[1].is_disturbed;
+		block.items[1].is_disturbed |= block.items[0].is_disturbed;
 	}
-	blocks->disturbed_count += block->count - block->clean_count;
 }
 
 struct blocks
 blocks_find(const struct results *results)
 {
-	struct blocks blocks = {.by_group = new_array(struct block_range, results->group_count),
-	    .is_disturbed = new_array(bool, results->sample_count)};
+	struct placed_sample *const all = new_array(struct placed_sample, results->sample_count);
+	struct sample_range *const by_group = new_array(struct sample_range, results->group_count);
+	struct regimes *const regimes = find_regimes(results);
+	size_t count = 0;
 
-	gather_blocks(&blocks, results);
-	find_regimes(&blocks, results);
-	for (size_t i = 0; i < blocks.count; i++) {
-		struct block_range *const range = &blocks.by_group[blocks.items[i].group];
+	for (uint32_t i = 0; i < results->sample_count; i++) {
+		const struct sample *const sample = &results->samples[i];
+		const struct cell *const cell = &results->cells[sample->cell];
 
-		judge_block(&blocks.items[i], &blocks, results);
-		if (range->count++ == 0)
-			range->blocks = &blocks.items[i];
+		if (cell->failure == NULL)
+			all[count++] = (struct placed_sample){.group = cell->group,
+			    .round = sample->round,
+			    .block = sample->block,
+			    .index = i};
 	}
-	return blocks;
+	sort_array(all, count, compare_samples);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		const uint32_t group = all[first].group;
+
+		while (end < count && compare_blocks(&all[first], &all[end]) == 0)
+			end++;
+		judge_block((struct sample_range){&all[first], end - first},
+		    &regimes[results->groups[group].threads], results->samples);
+		if (by_group[group].count == 0)
+			by_group[group].items = &all[first];
+		by_group[group].count += end - first;
+	}
+	return (struct blocks){{all, count}, by_group, regimes};
 }
 
 void
 blocks_free(struct blocks *blocks)
 {
-	free(blocks->order);
-	free(blocks->items);
+	free(blocks->all.items);
 	free(blocks->by_group);
-	free(blocks->is_disturbed);
 	free(blocks->regimes);
-}
-
-static bool
-is_named(const struct regimes *regimes, size_t regime, double latency_ns)
-{
-	const double distance = fabs(log(regimes->latency_ns[regime] / latency_ns));
-
-	for (size_t i = 0; i < regimes->count; i++)
-		if (fabs(log(regimes->latency_ns[i] / latency_ns)) < distance)
-			return false;
-	return distance < log(SAME_REGIME_RATIO);
-}
-
-struct selection
-selection_make(const struct blocks *blocks, const struct results *results, uint32_t group,
-    struct regime_choice choice)
-{
-	const struct regimes *const regimes = &blocks->regimes[results->groups[group].threads];
-	const struct block_range range = blocks->by_group[group];
-	struct selection selection = {.range = range};
-	size_t counts[MAX_REGIMES] = {0}, all = 0, clean = 0;
-
-	each_item (const struct block, block, range.blocks, range.count) {
-		all += block->count;
-		clean += block->clean_count;
-	}
-	const bool counts_all = (double)clean < LEAST_CLEAN_SHARE * (double)all;
-	const size_t total = counts_all ? all : clean;
-
-	each_item (const struct block, block, range.blocks, range.count)
-		counts[block->regime] += counts_all ? block->count : block->clean_count;
-	for (size_t left = total; left > 0;) {
-		uint8_t regime = 0;
-
-		for (size_t i = 1; i < regimes->count; i++)
-			regime = counts[i] > counts[regime] ? (uint8_t)i : regime;
-		const double share = (double)counts[regime] / (double)total;
-
-		selection.regimes[selection.regime_count++] = (struct regime_share){regime, share,
-		    choice.all || isnan(regimes->latency_ns[regime]) ||
-			(choice.latency_ns > 0 ? is_named(regimes, regime, choice.latency_ns) :
-						 left == total || share >= SHOWN_SHARE)};
-		left -= counts[regime];
-		counts[regime] = 0;
-	}
-	return selection;
 }

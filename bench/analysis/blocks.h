@@ -8,9 +8,6 @@
 #ifndef ANALYSIS_BLOCKS_H
 #define ANALYSIS_BLOCKS_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "samples/results.h"
 
 /* Each regime holds at least 2% of the probes. */
@@ -33,28 +30,23 @@ size_t regimes_classify(const struct regimes *, double probe_ns);
  */
 #define MOST_LOST_SHARE 0.05
 
-struct block {
-	uint32_t group, round;
-	uint32_t first, count; /* in `struct blocks`'s order */
-	uint32_t clean_count;  /* of its samples, those that are not disturbed */
-	uint8_t regime;        /* that of most of its probes */
+/* A sample, in the order of groups, rounds and blocks. */
+struct placed_sample {
+	uint32_t group, round, block;
+	uint32_t index; /* in the results */
+	uint8_t regime; /* that of most of its block's probes */
+	bool is_disturbed;
 };
 
-struct block_range {
-	const struct block *blocks; /* by round */
+struct sample_range {
+	struct placed_sample *items;
 	size_t count;
 };
 
 /* Samples of failed cells are left out. */
 struct blocks {
-	uint32_t *order;    /* indexes of samples */
-	bool *is_disturbed; /* by index of sample */
-	struct block *items;
-	size_t count;
-	size_t sample_count, disturbed_count;
-	struct block_range *by_group;
-	/* By thread count, since each has its own CPUs. */
-	struct regimes *regimes;
+	struct sample_range all, *by_group;
+	struct regimes *regimes; /* by thread count, since each has its own CPUs */
 };
 
 /* For a sample that is in no block. */
@@ -64,31 +56,7 @@ bool sample_is_disturbed(const struct regimes *, uint8_t regime, const struct sa
 struct blocks blocks_find(const struct results *);
 void blocks_free(struct blocks *);
 
-/* Which of a group's regimes are shown. */
-
-#define SHOWN_SHARE 0.25
-/* With fewer undisturbed samples than this, the disturbed ones have to be used too. */
-#define LEAST_CLEAN_SHARE 0.25
 /* A regime's latency varies by about a tenth from run to run. */
 #define SAME_REGIME_RATIO 1.25
-
-/* Zeroed, it chooses each regime that holds a quarter of the blocks. */
-struct regime_choice {
-	bool all;
-	double latency_ns; /* if not 0, the regime nearest to this */
-};
-
-struct selection {
-	struct block_range range;
-	struct regime_share {
-		uint8_t regime;
-		double share; /* of the group's undisturbed samples, or of all if those are few */
-		bool is_shown;
-	} regimes[MAX_REGIMES]; /* the commonest first */
-	size_t regime_count;
-};
-
-struct selection selection_make(
-    const struct blocks *, const struct results *, uint32_t group, struct regime_choice);
 
 #endif

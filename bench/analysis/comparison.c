@@ -10,6 +10,7 @@
 enum { FEWEST_RUNS = 3 };
 /* The kernel tells user from system time only at its ticks. */
 static const double TICK_S = 0.004;
+static const struct estimate NO_RATIO = {.value = NAN, .standard_error = NAN, .degrees = NAN};
 
 /* A threshold of NAN is the usual one. */
 static struct comparison
@@ -28,20 +29,18 @@ add_change(struct comparison *comparison, const char *before, const char *after)
 
 	*change = (struct change){.names = {before, after},
 	    .regime_ns = NAN,
-	    .unit = "ops/s",
 	    .values = {NAN, NAN},
 	    .cold = {NAN, NAN},
 	    .cpus_used = {NAN, NAN},
-	    .log_ratio = {.value = NAN, .standard_error = NAN, .degrees = NAN}};
+	    .log_ratio = NO_RATIO};
 	return change;
 }
 
 static void
-set_values(struct change *change, const struct observations *before,
-    const struct observations *after, enum mean mean)
+set_values(struct change *change, const struct observations sides[2], enum mean mean)
 {
-	change->values[BEFORE] = observations_mean(before, mean);
-	change->values[AFTER] = observations_mean(after, mean);
+	for (enum side side = BEFORE; side <= AFTER; side++)
+		change->values[side] = observations_mean(&sides[side], mean);
 }
 
 static bool
@@ -50,59 +49,54 @@ has_zero_side(const struct change *change)
 	return change->values[BEFORE] == 0 || change->values[AFTER] == 0;
 }
 
-/* A row is judged by its rate, unless --rate sets that. */
-static double
-judged_value(const struct row *row)
-{
-	return row->is_open_loop ? row->tail.p99_ns : row->rate;
-}
-
 static void
-set_slice(struct change *change, const struct slice *slice)
+set_slice(struct change *change, const struct slice *slice, double regime_ns)
 {
 	change->slice = slice;
-	if (scenario_has_rate(slice->scenario)) {
-		change->unit = "ns";
-		change->lower_is_better = true;
-	}
+	change->regime_ns = regime_ns;
+	change->lower_is_better = scenario_has_rate(slice->scenario);
+	change->unit = change->lower_is_better ? "ns" : "ops/s";
 }
 
 static void
 note_falling_behind(struct change *change, enum side side, const struct row *row)
 {
-	if (row == NULL || !row->tail.falls_behind)
+	if (!row->tail.falls_behind)
 		return;
 	change->falls_behind[side] = true;
 	change->values[side] = NAN;
-	change->log_ratio = (struct estimate){.value = NAN, .standard_error = NAN, .degrees = NAN};
+	change->log_ratio = NO_RATIO;
 	change->reason = FALLS_BEHIND;
 }
 
 /* `ab` on locks or builds. An observation is a row's figure in one round. */
 
+/* Takes the rows of both sides, or just one if the other is missing. */
 static void
-add_row_pair(
-    struct comparison *comparison, const struct slice *slice, const struct row *const pair[2])
+add_row_pair(struct comparison *comparison, const struct row *first, const struct row *last)
 {
-	const struct row *const before = pair[BEFORE], *const after = pair[AFTER];
-	struct change *const change =
-	    add_change(comparison, before != NULL ? before->lock : after->lock,
-		after != NULL ? after->lock : before->lock);
+	const struct row *rows[2] = {NULL, NULL};
 
-	set_slice(change, slice);
-	change->regime_ns = slice->regime_ns;
-	for (enum side side = BEFORE; side <= AFTER; side++) {
-		change->rows[side] = pair[side];
-		change->values[side] = pair[side] != NULL ? judged_value(pair[side]) : NAN;
-		change->cpus_used[side] = pair[side] != NULL ? pair[side]->cpus_used : NAN;
-	}
-	if (before != NULL && after != NULL)
-		change->log_ratio = change->lower_is_better ? row_log_ratio(before, after) :
-							      row_log_ratio(after, before);
+	for (const struct row *row = first; row <= last; row++)
+		rows[row->cell->side] = row;
+	struct change *const change =
+	    add_change(comparison, rows[rows[BEFORE] != NULL ? BEFORE : AFTER]->lock,
+		rows[rows[AFTER] != NULL ? AFTER : BEFORE]->lock);
+
+	set_slice(change, first->slice, first->slice->regime_ns);
+	if (rows[BEFORE] != NULL && rows[AFTER] != NULL)
+		change->log_ratio = paired_log_ratio(
+		    row_figures(rows[BEFORE]), row_figures(rows[AFTER]), GEOMETRIC_MEAN);
 	if (!isfinite(change->log_ratio.standard_error))
 		change->reason = TOO_FEW_ROUNDS;
-	for (enum side side = BEFORE; side <= AFTER; side++)
-		note_falling_behind(change, side, pair[side]);
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		if (rows[side] == NULL)
+			continue;
+		change->rows[side] = rows[side];
+		change->values[side] = row_figure(rows[side]);
+		change->cpus_used[side] = rows[side]->cpus_used;
+		note_falling_behind(change, side, rows[side]);
+	}
 }
 
 static struct comparison
@@ -117,16 +111,14 @@ comparison_of_pairs(const struct summary *summary)
 		    (double)summary->round_count / summary->run->rounds :
 		    NAN;
 	each_slice (slice, summary) {
-		const struct row *pair[2] = {NULL, NULL};
+		const struct row *first = slice->rows;
 
 		/* Two locks make one pair. Two builds make a pair for each lock. */
 		each_row (row, slice) {
-			pair[row->cell->side] = row;
 			if (row + 1 == slice->rows + slice->row_count ||
 			    (ab->of_builds && row[1].cell->lock != row->cell->lock)) {
-				add_row_pair(&comparison, slice, pair);
-				pair[BEFORE] = NULL;
-				pair[AFTER] = NULL;
+				add_row_pair(&comparison, first, row);
+				first = row + 1;
 			}
 		}
 	}
@@ -138,16 +130,12 @@ comparison_of_pairs(const struct summary *summary)
 static double
 figure_of(const struct program_run *run, enum clock clock)
 {
-	switch (clock) {
-	case OWN_METRIC:
-		return run->metric;
-	case REAL_TIME:
-		return run->real_ns / NS_PER_S;
-	case USER_TIME:
-		return run->user_ns / NS_PER_S;
-	default:
-		return run->system_ns / NS_PER_S;
-	}
+	const double figures[CLOCK_COUNT] = {[OWN_METRIC] = run->metric,
+	    [REAL_TIME] = run->real_ns / NS_PER_S,
+	    [USER_TIME] = run->user_ns / NS_PER_S,
+	    [SYSTEM_TIME] = run->system_ns / NS_PER_S};
+
+	return figures[clock];
 }
 
 /* The place of the last digit that isn't 0: 100 for 1200, and 0.01 for 0.25. */
@@ -172,56 +160,39 @@ metric_resolution(const struct results *results, const char *lock)
 {
 	double recorded = NAN, inferred = NAN;
 
-	each_program_run (run, results)
+	each_program_run (run, results) {
 		if (run->metric_step > 0 && string_equal(run->lock, lock))
 			recorded = fmin(recorded, run->metric_step);
-	if (!isnan(recorded))
-		return recorded;
-	each_program_run (run, results)
 		if (run->metric > 0)
 			inferred = fmin(inferred, last_digit_step(run->metric));
-	return isnan(inferred) ? 0 : inferred;
+	}
+	return !isnan(recorded) ? recorded : fmax(inferred, 0);
 }
 
-static int
-compare_batches(const void *left, const void *right)
-{
-	const struct observation *const a = left, *const b = right;
-
-	return ORDER(a->batch, b->batch);
-}
-
+/* Also gives the CPUs that the program used under this lock. */
 static struct observations
-observe_program(const struct results *results, const char *lock, enum clock clock)
+observe_program(
+    const struct results *results, const char *lock, enum clock clock, double *cpus_used)
 {
 	struct observations series = {0};
+	double cpu_ns = 0, real_ns = 0;
 
-	each_program_run (run, results)
-		if (string_equal(run->lock, lock) && is_timed_run(results, run))
-			observations_add(&series, run->round, figure_of(run, clock));
-	if (series.count > 1)
-		qsort(series.items, series.count, sizeof(*series.items), compare_batches);
+	each_program_run (run, results) {
+		if (!string_equal(run->lock, lock) || !is_timed_run(results, run))
+			continue;
+		observations_add(&series, run->round, figure_of(run, clock));
+		cpu_ns += run->user_ns + run->system_ns;
+		real_ns += run->real_ns;
+	}
+	observations_sort(&series);
 	if (clock == OWN_METRIC) {
 		series.resolution = metric_resolution(results, lock);
 	} else if (clock != REAL_TIME) {
 		series.resolution = TICK_S;
 		series.rounds_at_random = true;
 	}
+	*cpus_used = real_ns > 0 ? cpu_ns / real_ns : NAN;
 	return series;
-}
-
-static double
-program_cpus_used(const struct results *results, const char *lock)
-{
-	double cpu_ns = 0, real_ns = 0;
-
-	each_program_run (run, results) {
-		if (string_equal(run->lock, lock) && is_timed_run(results, run)) {
-			cpu_ns += run->user_ns + run->system_ns;
-			real_ns += run->real_ns;
-		}
-	}
-	return real_ns > 0 ? cpu_ns / real_ns : NAN;
 }
 
 /* A lock that spins may well spend more CPU time to finish sooner, so CPU time never decides. */
@@ -248,36 +219,32 @@ add_clock(struct comparison *comparison, const struct results *results, enum clo
 			cold[string_equal(run->lock, locks->items[0]) ? BEFORE : AFTER] =
 			    figure_of(run, clock);
 	}
-	if (!was_timed)
-		return;
-	const struct observations before = observe_program(results, locks->items[0], clock);
-
 	/* The first of several locks gets a row of its own. Two commands share one row. */
-	for (size_t i = comparison->of_commands ? 1 : 0; i < locks->count; i++) {
-		const struct observations after = observe_program(results, locks->items[i], clock);
+	for (size_t i = comparison->of_commands ? 1 : 0; was_timed && i < locks->count; i++) {
 		struct change *const change =
 		    add_change(comparison, locks->items[0], locks->items[i]);
+		struct observations sides[2];
 
+		for (enum side side = BEFORE; side <= AFTER; side++) {
+			sides[side] = observe_program(
+			    results, change->names[side], clock, &change->cpus_used[side]);
+			keep(sides[side].items);
+			change->cold[side] = cold[side];
+		}
 		change->clock = clock;
 		change->unit = clock == OWN_METRIC ? "" : "s";
 		change->lower_is_better = clock != OWN_METRIC || results->run.exec->lower_is_better;
 		change->is_baseline = i == 0;
 		change->is_secondary = clock != deciding_clock(results);
-		change->cold[BEFORE] = cold[BEFORE];
-		change->cold[AFTER] = cold[AFTER];
-		for (enum side side = BEFORE; side <= AFTER; side++)
-			change->cpus_used[side] = program_cpus_used(results, change->names[side]);
-		set_values(change, &before, &after, mean);
-		if (!change->is_baseline) {
-			change->log_ratio = paired_log_ratio(&before, &after, mean);
-			if (change->log_ratio.degrees < 1)
-				change->reason = TOO_FEW_ROUNDS;
-			else if (has_zero_side(change))
-				change->reason = ALWAYS_ZERO;
-		}
-		free(after.items);
+		set_values(change, sides, mean);
+		if (change->is_baseline)
+			continue;
+		change->log_ratio = paired_log_ratio(&sides[BEFORE], &sides[AFTER], mean);
+		if (change->log_ratio.degrees < 1)
+			change->reason = TOO_FEW_ROUNDS;
+		else if (has_zero_side(change))
+			change->reason = ALWAYS_ZERO;
 	}
-	free(before.items);
 }
 
 static struct comparison
@@ -317,8 +284,7 @@ struct saved_row {
 	size_t group, lock; /* numbered across all runs */
 	double latency_ns;  /* of its regime; 0 without probes */
 	enum side side;
-	const struct summary *summary;
-	const struct slice *slice;
+	bool is_common; /* its regime, in its own run */
 	const struct row *row;
 };
 
@@ -334,13 +300,15 @@ collect_rows(struct saved_rows *saved, const struct summary *summary, enum side 
 	each_slice (slice, summary) {
 		const size_t group = numbering_add(&saved->groups, "%" PRIu32 " %s",
 		    slice->group->threads, scenario_title(slice->scenario));
+		const bool is_common =
+		    slice->share >= SHOWN_SHARE || slice_is_commonest(summary, slice);
 
 		each_row (row, slice)
 			if (row->cell->failure != NULL || row->sample_count > 0)
 				*append(saved->items, saved->count) = (struct saved_row){group,
 				    numbering_add(&saved->locks, "%s", row->lock),
-				    isnan(slice->latency_ns) ? 0 : slice->latency_ns, side, summary,
-				    slice, row};
+				    isnan(slice->latency_ns) ? 0 : slice->latency_ns, side,
+				    is_common, row};
 	}
 }
 
@@ -365,8 +333,8 @@ compare_locks(const void *left, const void *right)
 static void
 observe_saved_row(struct observations *series, const struct row *row)
 {
-	struct observation run = {.batch = series->count, .value = judged_value(row)};
-	const struct estimate logs = row->is_open_loop ? row->tail.log_p99 : row->log_rate;
+	struct observation run = {.batch = series->count, .value = row_figure(row)};
+	const struct estimate logs = observations_log_mean(row_figures(row));
 
 	if (isnan(run.value))
 		return;
@@ -386,7 +354,7 @@ add_saved_lock(struct comparison *comparison, const struct saved_row *first,
     const struct saved_row *end, double regime_ns)
 {
 	struct change *const change = add_change(comparison, first->row->lock, first->row->lock);
-	struct observations before = {.is_of_saved_runs = true}, after = before;
+	struct observations sides[2] = {{.is_of_saved_runs = true}, {.is_of_saved_runs = true}};
 	struct moments cpus_used[2] = {{0}, {0}};
 
 	for (const struct saved_row *saved = first; saved < end; saved++) {
@@ -394,28 +362,25 @@ add_saved_lock(struct comparison *comparison, const struct saved_row *first,
 			continue;
 		if (change->rows[saved->side] == NULL)
 			change->rows[saved->side] = saved->row;
-		observe_saved_row(saved->side == BEFORE ? &before : &after, saved->row);
-		if (!isnan(saved->row->cpus_used))
-			moments_add(&cpus_used[saved->side], saved->row->cpus_used);
+		observe_saved_row(&sides[saved->side], saved->row);
+		moments_add_known(&cpus_used[saved->side], saved->row->cpus_used);
 	}
-	for (enum side side = BEFORE; side <= AFTER; side++)
-		change->cpus_used[side] = moments_mean(&cpus_used[side]);
-	set_slice(change, first->slice);
-	change->regime_ns = regime_ns;
-	set_values(change, &before, &after, GEOMETRIC_MEAN);
-	change->log_ratio = unpaired_log_ratio(&before, &after, GEOMETRIC_MEAN);
-	change->drift_is_assumed = !files_show_drift(&before, &after);
+	set_slice(change, first->row->slice, regime_ns);
+	set_values(change, sides, GEOMETRIC_MEAN);
+	change->log_ratio = unpaired_log_ratio(&sides[BEFORE], &sides[AFTER], GEOMETRIC_MEAN);
+	change->drift_is_assumed = !files_show_drift(&sides[BEFORE], &sides[AFTER]);
 	if (comparison->source == SIMULATED)
 		change->reason = ONLY_SIMULATED;
-	else if (before.count > 0 && after.count > 0 && !isfinite(change->log_ratio.standard_error))
+	else if (sides[BEFORE].count > 0 && sides[AFTER].count > 0 &&
+	    !isfinite(change->log_ratio.standard_error))
 		change->reason = TOO_FEW_ROUNDS;
 	for (const struct saved_row *saved = first; saved < end; saved++)
 		note_falling_behind(change, saved->side, saved->row);
-	/* A side that falls behind in only some of its files doesn't surely do so. */
-	change->is_at_limit = (change->falls_behind[BEFORE] && before.count > 0) ||
-	    (change->falls_behind[AFTER] && after.count > 0);
-	free(before.items);
-	free(after.items);
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		change->cpus_used[side] = moments_mean(&cpus_used[side]);
+		change->is_at_limit |= change->falls_behind[side] && sides[side].count > 0;
+		free(sides[side].items);
+	}
 }
 
 /* Takes the rows of one group in one regime. `is_only` says that the group has no other. */
@@ -427,13 +392,12 @@ add_saved_regime(struct comparison *comparison, struct saved_row *first, struct 
 	bool is_shown = choice.all || choice.latency_ns > 0, is_named = !is_only;
 
 	for (const struct saved_row *saved = first; saved < end; saved++) {
-		is_shown |= saved->slice->block_share >= SHOWN_SHARE ||
-		    slice_is_commonest(saved->summary, saved->slice);
-		is_named |= !isnan(saved->slice->regime_ns);
+		is_shown |= saved->is_common;
+		is_named |= !isnan(saved->row->slice->regime_ns);
 	}
 	if (!is_shown)
 		return;
-	qsort(first, (size_t)(end - first), sizeof(*first), compare_locks);
+	sort_array(first, (size_t)(end - first), compare_locks);
 	for (const struct saved_row *from = first, *to = first; from < end; from = to) {
 		while (to < end && to->lock == from->lock)
 			to++;
@@ -446,7 +410,7 @@ add_saved_rows(struct comparison *comparison, struct saved_rows *saved, struct r
 {
 	struct saved_row *const items = saved->items, *const end = items + saved->count;
 
-	qsort(items, saved->count, sizeof(*items), compare_regimes);
+	sort_array(items, saved->count, compare_regimes);
 	for (struct saved_row *from = items, *to = items; from < end; from = to) {
 		while (to < end && to->group == from->group &&
 		    to->latency_ns <= from->latency_ns * SAME_REGIME_RATIO)
@@ -500,57 +464,47 @@ comparison_of_runs(struct comparison *comparison, const struct dataset sets[2],
 
 /* Another tool's files. An observation is one run in one file. */
 
-/* It is empty if the measure is NULL. */
-static struct observations
-observe_measure(const struct measure *measure)
-{
-	struct observations series = {0};
-
-	if (measure == NULL)
-		return series;
-	series.resolution = measure->resolution;
-	each_item (const struct run_value, run, measure->runs, measure->count)
-		observations_add(&series, run->file, run->value);
-	return series;
-}
-
 /* One of the two may be NULL. */
 static void
-add_measures(struct comparison *comparison, const struct measure *measure_before,
-    const struct measure *measure_after)
+add_measures(
+    struct comparison *comparison, const struct measure *before, const struct measure *after)
 {
-	const struct measure *const first = measure_before != NULL ? measure_before : measure_after;
-	const struct measure *const second = measure_after != NULL ? measure_after : measure_before;
-	const struct observations before = observe_measure(measure_before);
-	const struct observations after = observe_measure(measure_after);
-	const enum mean mean = observations_has_zero(&before) || observations_has_zero(&after) ?
-	    ARITHMETIC_MEAN :
-	    GEOMETRIC_MEAN;
+	const struct measure *const first = before != NULL ? before : after;
+	const struct measure *const second = after != NULL ? after : before;
 	struct change *const change = add_change(comparison, first->name, second->name);
+	struct observations sides[2] = {{0}, {0}};
+	enum mean mean = GEOMETRIC_MEAN;
 
-	change->measures[BEFORE] = first;
-	change->measures[AFTER] = second;
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const struct measure *const measure = side == BEFORE ? before : after;
+
+		change->measures[side] = side == BEFORE ? first : second;
+		if (measure == NULL)
+			continue;
+		change->cold[side] = moments_mean(&measure->cold);
+		sides[side].resolution = measure->resolution;
+		each_item (const struct run_value, run, measure->runs, measure->count) {
+			observations_add(&sides[side], run->file, run->value);
+			mean = run->value == 0 ? ARITHMETIC_MEAN : mean;
+		}
+	}
 	change->unit = first->unit;
 	change->lower_is_better = first->lower_is_better;
-	if (measure_before != NULL)
-		change->cold[BEFORE] = moments_mean(&measure_before->cold);
-	if (measure_after != NULL)
-		change->cold[AFTER] = moments_mean(&measure_after->cold);
-	set_values(change, &before, &after, mean);
-	change->log_ratio = unpaired_log_ratio(&before, &after, mean);
+	set_values(change, sides, mean);
+	change->log_ratio = unpaired_log_ratio(&sides[BEFORE], &sides[AFTER], mean);
 	if (first->count < FEWEST_RUNS || second->count < FEWEST_RUNS)
 		change->reason = TOO_FEW_RUNS;
 	else if (has_zero_side(change))
 		change->reason = ALWAYS_ZERO;
 
-	if (files_show_drift(&before, &after))
+	if (files_show_drift(&sides[BEFORE], &sides[AFTER]))
 		comparison->counts_files = true;
-	else if (before.count >= FEWEST_RUNS && after.count >= FEWEST_RUNS)
+	else if (sides[BEFORE].count >= FEWEST_RUNS && sides[AFTER].count >= FEWEST_RUNS)
 		comparison->counts_runs = true;
 	if (first->label != NULL && (first->subject[0] != '\0' || second->subject[0] != '\0'))
 		comparison->has_sections = true;
-	free(before.items);
-	free(after.items);
+	free(sides[BEFORE].items);
+	free(sides[AFTER].items);
 }
 
 struct comparison

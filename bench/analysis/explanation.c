@@ -2,8 +2,7 @@
 #include "analysis/explanation.h"
 
 #include <math.h>
-
-#include "analysis/blocks.h"
+#include <sys/param.h>
 
 /* The histogram holds whole numbers, and a wait may be a fraction of a nanosecond. */
 static const double UNITS_PER_NS = 16;
@@ -31,7 +30,7 @@ add_profile(
 		const double clock_ns =
 		    fmin(lock->wait_ns, fmax(lock->acquisitions * record->clock.clock_cost_ns, 0));
 
-		profile->lock_count = i + 1 > profile->lock_count ? i + 1 : profile->lock_count;
+		profile->lock_count = MAX(profile->lock_count, i + 1);
 		sum->whole_name = string_or(lock->name, "lock");
 		sum->writes = lock->is_read && i > 0 ? i - 1 : i;
 		if (sum->name == NULL)
@@ -117,23 +116,32 @@ add_wait(struct histogram *waits, double ns, double count)
 		histogram_add(waits, (uint64_t)llround(ns * UNITS_PER_NS), (uint64_t)count);
 }
 
+bool
+wait_nears_window(double wait_ns, double window_ns)
+{
+	return wait_ns > window_ns / 2;
+}
+
 /* Returns how many of the waits that began in the window neared its length. */
 static double
-add_waits(struct latency *latency, const struct latency_record *record, const struct detail *detail)
+add_waits(struct latency *latency, const struct latency_record *record, double window_ns)
 {
 	double long_count = 0;
 
 	each_item (const struct wait_bin, bin, record->waits, record->bin_count) {
 		add_wait(&latency->waits, bin->ns, bin->count);
-		if (wait_nears_window(bin->ns, detail))
+		if (wait_nears_window(bin->ns, window_ns))
 			long_count += bin->count;
 	}
 	latency->max_ns = fmax(latency->max_ns, record->max_ns);
-	latency->window_ns = fmin(latency->window_ns, detail->measured.wall_ns);
-	latency->may_be_cut_off |= wait_nears_window(record->max_ns, detail);
-	latency->longest_run = fmax(latency->longest_run, record->longest_run);
-	latency->clock_cost_ns = fmin(latency->clock_cost_ns, record->clock.clock_cost_ns);
-	latency->clock_step_ns = fmax(latency->clock_step_ns, record->clock.clock_step_ns);
+	latency->window_ns = fmin(latency->window_ns, window_ns);
+	latency->may_be_cut_off |= wait_nears_window(record->max_ns, window_ns);
+	/* A thread's own record has only its waits. */
+	if (!latency->is_of_worst_thread) {
+		latency->longest_run = fmax(latency->longest_run, record->longest_run);
+		latency->clock_cost_ns = fmin(latency->clock_cost_ns, record->clock.clock_cost_ns);
+		latency->clock_step_ns = fmax(latency->clock_step_ns, record->clock.clock_step_ns);
+	}
 	return long_count;
 }
 
@@ -143,13 +151,13 @@ quantile_ns(const struct latency *latency, double share)
 	return fmin(histogram_quantile(&latency->waits, share) / UNITS_PER_NS, latency->max_ns);
 }
 
-static struct latency
-gather_latency(const struct row *row, enum thread_role role, bool of_worst_thread)
+struct latency
+row_latency(const struct row *row, enum thread_role role, enum whose_waits whose)
 {
 	struct latency latency = {.max_ns = NAN,
 	    .window_ns = NAN,
 	    .falls_behind = row->tail.falls_behind,
-	    .is_of_worst_thread = of_worst_thread,
+	    .is_of_worst_thread = whose == OF_WORST_THREAD,
 	    .longest_run = NAN,
 	    .clock_cost_ns = NAN,
 	    .clock_step_ns = NAN};
@@ -158,47 +166,28 @@ gather_latency(const struct row *row, enum thread_role role, bool of_worst_threa
 	size_t windows = 0, long_windows = 0;
 
 	for (size_t i = 0; i < row->detail_count; i++) {
-		const struct detail *const detail = row->details[i];
+		const struct measurement *const measured = &row->details[i]->measured;
 		const struct latency_record *record =
-		    role == SECOND_ROLE ? detail->measured.read_latency : detail->measured.latency;
+		    role == SECOND_ROLE ? measured->read_latency : measured->latency;
 
-		if (record != NULL && of_worst_thread)
+		if (record != NULL && whose == OF_WORST_THREAD)
 			record = record->worst_thread;
 		if (record == NULL)
 			continue;
 		windows++;
-		long_windows += wait_nears_window(record->max_ns, detail);
-		long_count += add_waits(&latency, record, detail);
+		long_windows += wait_nears_window(record->max_ns, measured->wall_ns);
+		long_count += add_waits(&latency, record, measured->wall_ns);
 		each_item (const uint64_t, ns, record->early_ns.items, record->early_ns.count)
-			if (wait_nears_window((double)*ns, detail))
+			if (wait_nears_window((double)*ns, measured->wall_ns))
 				add_wait(&long_early, (double)*ns, 1);
 	}
 	long_count += (double)long_early.total;
 	/* The host can hold up a few windows, but it takes the lock to hold up half of them. */
 	latency.is_starved = !row->is_open_loop && long_count > 0 && 2 * long_windows >= windows &&
 	    long_count >= STARVED_WAIT_SHARE * (double)(latency.waits.total + long_early.total);
-	/* A starved thread may begin no wait in any window, so here its earlier waits must count.
-	 */
+	/* A starved thread may begin no wait in any window, so its earlier waits must count. */
 	if (latency.is_starved)
 		histogram_merge(&latency.waits, &long_early);
-	return latency;
-}
-
-struct latency
-row_latency(const struct row *row, enum thread_role role)
-{
-	return gather_latency(row, role, false);
-}
-
-struct latency
-row_worst_thread_latency(const struct row *row, enum thread_role role)
-{
-	struct latency latency = gather_latency(row, role, true);
-
-	/* A thread's own record has only its waits. */
-	latency.longest_run = NAN;
-	latency.clock_cost_ns = NAN;
-	latency.clock_step_ns = NAN;
 	return latency;
 }
 
@@ -220,8 +209,8 @@ rules_out_stalls(const struct row *row)
 bool
 row_latency_hides_a_thread(const struct row *row, enum thread_role role)
 {
-	const struct latency all = row_latency(row, role),
-			     worst = row_worst_thread_latency(row, role);
+	const struct latency all = row_latency(row, role, OF_ALL_THREADS);
+	const struct latency worst = row_latency(row, role, OF_WORST_THREAD);
 
 	if (all.is_starved || !rules_out_stalls(row))
 		return false;
@@ -232,15 +221,9 @@ row_latency_hides_a_thread(const struct row *row, enum thread_role role)
 struct latency
 row_latency_to_compare(const struct row *row, enum thread_role role)
 {
-	return !row->is_oversubscribed && row_latency_hides_a_thread(row, role) ?
-	    row_worst_thread_latency(row, role) :
-	    row_latency(row, role);
-}
+	const bool is_hidden = !row->is_oversubscribed && row_latency_hides_a_thread(row, role);
 
-bool
-latency_is_lower_bound(const struct latency *latency, double wait_ns)
-{
-	return latency->may_be_cut_off && wait_ns > NEAR_WINDOW_SHARE * latency->window_ns;
+	return row_latency(row, role, is_hidden ? OF_WORST_THREAD : OF_ALL_THREADS);
 }
 
 double

@@ -38,10 +38,11 @@ struct latency {
 	bool falls_behind; /* as in struct tail */
 };
 
+/* The worst thread is the one with the longest mean wait, in each window. */
+enum whose_waits { OF_ALL_THREADS, OF_WORST_THREAD };
+
 struct profile row_profile(const struct row *, const struct group *);
-struct latency row_latency(const struct row *, enum thread_role);
-/* The waits of each window's worst thread in that role. */
-struct latency row_worst_thread_latency(const struct row *, enum thread_role);
+struct latency row_latency(const struct row *, enum thread_role, enum whose_waits);
 /* Whether the worst thread waits far longer than the percentiles of all the threads suggest. */
 bool row_latency_hides_a_thread(const struct row *, enum thread_role);
 /*
@@ -49,8 +50,8 @@ bool row_latency_hides_a_thread(const struct row *, enum thread_role);
  * bound to sit out, so then it is always those of all.
  */
 struct latency row_latency_to_compare(const struct row *, enum thread_role);
-/* Whether a wait this long may have been longer still, had its window gone on. */
-bool latency_is_lower_bound(const struct latency *, double wait_ns);
+/* Whether a wait is so long that the end of its window may have cut off a longer one. */
+bool wait_nears_window(double wait_ns, double window_ns);
 /* In tail.c: the waits of all its threads together. */
 struct latency row_all_waits(const struct row *);
 /*

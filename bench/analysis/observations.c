@@ -19,13 +19,18 @@ observations_add(struct observations *series, size_t batch, double value)
 	    (struct observation){.batch = batch, .value = value};
 }
 
-bool
-observations_has_zero(const struct observations *series)
+static int
+compare_batches(const void *left, const void *right)
 {
-	each_item (const struct observation, item, series->items, series->count)
-		if (item->value == 0)
-			return true;
-	return false;
+	const struct observation *const a = left, *const b = right;
+
+	return ORDER(a->batch, b->batch);
+}
+
+void
+observations_sort(struct observations *series)
+{
+	sort_array(series->items, series->count, compare_batches);
 }
 
 /* A series, summed up. The moments are of logarithms, unless the mean is arithmetic. */
@@ -55,10 +60,12 @@ totals_of(const struct observations *series, enum mean mean)
 	return totals;
 }
 
-size_t
-observations_batch_count(const struct observations *series)
+struct estimate
+observations_log_mean(const struct observations *series)
 {
-	return totals_of(series, ARITHMETIC_MEAN).batch_means.count;
+	const struct totals totals = totals_of(series, GEOMETRIC_MEAN);
+
+	return estimate_mean(&totals.values);
 }
 
 double
@@ -194,7 +201,8 @@ error_without_drift(
 bool
 files_show_drift(const struct observations *before, const struct observations *after)
 {
-	const size_t files = observations_batch_count(before) + observations_batch_count(after);
+	const size_t files = totals_of(before, ARITHMETIC_MEAN).batch_means.count +
+	    totals_of(after, ARITHMETIC_MEAN).batch_means.count;
 
 	if (before->is_of_saved_runs)
 		return before->count > 0 && after->count > 0 && files >= FEWEST_SAVED_RUNS;

@@ -37,10 +37,11 @@ struct observations {
 enum mean { GEOMETRIC_MEAN, ARITHMETIC_MEAN };
 
 void observations_add(struct observations *, size_t batch, double value);
-bool observations_has_zero(const struct observations *);
-size_t observations_batch_count(const struct observations *);
+void observations_sort(struct observations *);
 /* Each batch has the same weight. NAN if the series is empty. */
 double observations_mean(const struct observations *, enum mean);
+/* The mean of the values' logarithms, as if all were independent. */
+struct estimate observations_log_mean(const struct observations *);
 
 /* Both estimators give the logarithm of after over before. Too few values give NAN. */
 

@@ -1,5 +1,5 @@
 /* Ranks rows against the fastest, and finds what a fast lock gives up in fairness, waits or CPU. */
-#include "analysis/row.h"
+#include "analysis/summary.h"
 
 #include <math.h>
 
@@ -47,52 +47,66 @@ row_has_collapsed(const struct row *row, const struct row *healthy)
 	    NS_PER_S / row->rate - NS_PER_S / healthy->rate > MOST_HANDOFF_NS;
 }
 
-/* Looks only at the winner's slower role. A rival that starves the other role doesn't count. */
-static void
-find_slowed_role(
-    struct drawback *drawback, const struct row *winner, const struct row *rivals, size_t count)
+const struct row *
+row_collapsed_from(const struct row *row)
 {
-	const enum thread_role role =
-	    winner->thread_rates[FIRST_ROLE] < winner->thread_rates[SECOND_ROLE] ? FIRST_ROLE :
-										   SECOND_ROLE;
-	double rate = SLOWED_ROLE_RATIO * winner->thread_rates[role];
+	const struct row *fastest = NULL;
 
-	drawback->slowed_role = role;
-	each_item (const struct row, rival, rivals, count) {
-		if (row_competes(rival) && row_starved_role(rival) == ROLE_COUNT &&
-		    rival->thread_rates[role] > rate) {
-			drawback->faster_in_role = rival;
-			rate = rival->thread_rates[role];
-		}
+	for (const struct slice *earlier = row->slice; earlier != row->slice->curve->slices;) {
+		earlier--;
+		each_row (own, earlier)
+			if (own->cell->lock == row->cell->lock &&
+			    own->cell->side == row->cell->side && own->threads < row->threads &&
+			    row_has_collapsed(row, own))
+				return own;
 	}
+	/* Readers that overlap can be any number of times faster than a healthy mutex. */
+	each_row (rival, row->slice)
+		if ((row->cell->shares_reads || !rival->cell->shares_reads ||
+			row_reads(rival) == 0) &&
+		    row_has_collapsed(row, rival) &&
+		    (fastest == NULL || rival->rate > fastest->rate))
+			fastest = rival;
+	return row->is_contended ? fastest : NULL;
 }
 
 struct drawback
 row_drawback(const struct row *winner, const struct row *rivals, size_t count)
 {
-	double fairness = moments_mean(&winner->fairness) / UNFAIR_RATIO,
-	       wait_ns = winner->longest_wait_ns / LONG_WAIT_RATIO;
 	const enum thread_role starved = row_starved_role(winner);
-	struct drawback drawback = {.starved_role = starved != ROLE_COUNT ?
-		scenario_role_name(winner->scenario, starved) :
-		NULL};
+	const double *const rates = winner->thread_rates;
+	const enum thread_role slower =
+	    rates[FIRST_ROLE] < rates[SECOND_ROLE] ? FIRST_ROLE : SECOND_ROLE;
+	struct drawback drawback = {.slowed_role = slower};
+	/* What the next rival must beat to be named. */
+	double fairness = moments_mean(&winner->fairness) / UNFAIR_RATIO;
+	double wait_ns = winner->longest_wait_ns / LONG_WAIT_RATIO;
+	double role_rate = SLOWED_ROLE_RATIO * rates[slower];
 
+	if (starved != ROLE_COUNT)
+		drawback.starved_role = scenario_role_name(winner->scenario, starved);
 	each_item (const struct row, rival, rivals, count) {
-		if (row_competes(rival) && moments_mean(&rival->fairness) > fairness) {
+		if (!row_competes(rival))
+			continue;
+		if (moments_mean(&rival->fairness) > fairness) {
 			drawback.fairer = rival;
 			fairness = moments_mean(&rival->fairness);
 		}
-		if (row_competes(rival) && rival->longest_wait_ns < wait_ns &&
-		    winner->is_contended) {
+		if (rival->longest_wait_ns < wait_ns && winner->is_contended) {
 			drawback.shorter_wait = rival;
 			wait_ns = rival->longest_wait_ns;
+		}
+		/* A rival that starves the other role doesn't count. */
+		if (rival->thread_rates[slower] > role_rate &&
+		    row_starved_role(rival) == ROLE_COUNT) {
+			drawback.faster_in_role = rival;
+			role_rate = rival->thread_rates[slower];
 		}
 		if (row_uses_much_more_cpu(winner, rival) &&
 		    (drawback.less_cpu == NULL ||
 			rival->cpu_ns_per_op < drawback.less_cpu->cpu_ns_per_op))
 			drawback.less_cpu = rival;
 	}
-	find_slowed_role(&drawback, winner, rivals, count);
 	return drawback;
 }
 
@@ -119,28 +133,6 @@ merit(const struct row *row)
 	return row->is_open_loop ? 1 / row->tail.p99_ns : row->rate;
 }
 
-const struct row *
-rows_leader(const struct row *rows, size_t count)
-{
-	const struct row *leader = NULL;
-
-	each_item (const struct row, row, rows, count)
-		if (row_competes(row) && !isnan(merit(row)) &&
-		    (leader == NULL || merit(row) > merit(leader)))
-			leader = row;
-	return leader;
-}
-
-size_t
-rows_competing_count(const struct row *rows, size_t count)
-{
-	size_t competing = 0;
-
-	each_item (const struct row, row, rows, count)
-		competing += row_competes(row);
-	return competing;
-}
-
 /*
  * Bonferroni's correction: the 5% chance of error is divided among all pairs of locks. The leader
  * is picked from the results, so any pair might have been the one that is tested.
@@ -153,14 +145,13 @@ ranking_alpha(size_t competing_count)
 	return ALPHA_95 / fmax(pairs, 1);
 }
 
-/* Returns false if stalls leave it open which lock is the fastest. */
-static bool
-give_standings(struct row *rows, size_t count, struct row *leader, double alpha)
+static void
+give_standings(struct slice *slice, struct row *leader)
 {
-	bool stalls_hide_winner = false;
+	const double alpha = ranking_alpha(slice->competing_count);
 
 	leader->standing = BEST;
-	each_item (struct row, row, rows, count) {
+	each_item (struct row, row, slice->rows, slice->row_count) {
 		if (row == leader || !row_competes(row) || row->tail.surely_falls_behind)
 			continue;
 		row->standing = standing_of(estimate_interval(row_log_ratio(row, leader), alpha));
@@ -168,32 +159,34 @@ give_standings(struct row *rows, size_t count, struct row *leader, double alpha)
 		if (row->standing != UNRANKED && leader->standing != TIED)
 			leader->standing = row->standing;
 		if (row->standing == UNCLEAR && (row_was_stalled(row) || row_was_stalled(leader)))
-			stalls_hide_winner = true;
+			slice->stalls_hide_winner = true;
 	}
-	each_item (struct row, row, rows, count)
-		if (stalls_hide_winner && row->standing != UNRANKED)
+	each_item (struct row, row, slice->rows, slice->row_count)
+		if (slice->stalls_hide_winner && row->standing != UNRANKED)
 			row->standing = UNCLEAR;
-	return !stalls_hide_winner;
 }
 
-bool
-rows_rank(struct row *rows, size_t count, size_t competing_count)
+void
+slice_rank(struct slice *slice)
 {
-	const struct row *const leader = rows_leader(rows, count);
-	bool is_clear = true;
+	struct row *leader = NULL;
 
+	each_item (struct row, row, slice->rows, slice->row_count)
+		if (row_competes(row) && !isnan(merit(row)) &&
+		    (leader == NULL || merit(row) > merit(leader)))
+			leader = row;
+	slice->leader = leader;
 	if (leader == NULL)
-		return true;
-	if (competing_count > 1 && leader->rule->gives_standings)
-		is_clear = give_standings(
-		    rows, count, &rows[leader - rows], ranking_alpha(competing_count));
-	each_item (struct row, row, rows, count) {
+		return;
+	/* The model is not exact enough to call a lock best or tied. */
+	if (slice->competing_count > 1 && !leader->is_simulated)
+		give_standings(slice, leader);
+	each_item (struct row, row, slice->rows, slice->row_count) {
 		const double log_ratio = row_log_ratio(row, leader).value;
 		const bool is_winner = row == leader || row->standing == TIED;
 
 		row->ratio_to_best =
 		    isfinite(log_ratio) ? exp(log_ratio) : merit(row) / merit(leader);
-		row->drawback = row_drawback(row, rows, is_winner ? count : 0);
+		row->drawback = row_drawback(row, slice->rows, is_winner ? slice->row_count : 0);
 	}
-	return is_clear;
 }

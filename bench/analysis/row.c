@@ -1,4 +1,4 @@
-/* Adds up the samples of one row, and gives it its rate, its interval and its ranking rule. */
+/* Adds up the samples of one row, and gives it its rate and its interval. */
 #include "analysis/row.h"
 
 #include <math.h>
@@ -9,8 +9,6 @@
 
 /* A role is starved if each of its threads has less than this share of the others' rate. */
 static const double STARVED_RATIO = 0.02;
-/* The fairness when half the threads have all the turns. */
-static const double STARVING_FAIRNESS = 0.5;
 static const double OFTEN_STARVED_SHARE = 0.1;
 /* An idle machine loses 0.1-0.3%. A loss this small is within the margins of ties and verdicts. */
 static const double NEGLIGIBLE_LOST_SHARE = 0.01;
@@ -18,13 +16,6 @@ static const double NEGLIGIBLE_LOST_SHARE = 0.01;
 static const double MOST_LOST_IN_A_ROUND = 0.99;
 /* The process's CPU time stands in for the windows' if at most this share can lie outside them. */
 static const double MOST_CPU_OUTSIDE_WINDOWS = 0.25;
-
-static void
-add_if_known(struct moments *moments, double value)
-{
-	if (!isnan(value))
-		moments_add(moments, value);
-}
 
 void
 row_add(struct row *row, const struct sample *sample)
@@ -34,13 +25,13 @@ row_add(struct row *row, const struct sample *sample)
 	row->rounds[row->round_count - 1].ops += sample->ops;
 	row->rounds[row->round_count - 1].wall_ns += sample->wall_ns;
 	*append(row->sample_rates, row->sample_count) = sample->ops / sample->wall_ns * NS_PER_S;
-	add_if_known(&row->fairness, sample->fairness);
-	add_if_known(&row->hold_ns, sample->hold_achieved_ns);
-	add_if_known(&row->think_ns, sample->think_achieved_ns);
-	add_if_known(&row->probe_ns, sample->probes_ns[0]);
-	add_if_known(&row->lock_transfers, sample->lock_transfers);
-	add_if_known(&row->data_transfers, sample->data_transfers);
-	add_if_known(&row->cost_spread, sample->cost_spread);
+	moments_add_known(&row->fairness, sample->fairness);
+	moments_add_known(&row->hold_ns, sample->hold_achieved_ns);
+	moments_add_known(&row->think_ns, sample->think_achieved_ns);
+	moments_add_known(&row->probe_ns, sample->probes_ns[0]);
+	moments_add_known(&row->lock_transfers, sample->lock_transfers);
+	moments_add_known(&row->data_transfers, sample->data_transfers);
+	moments_add_known(&row->cost_spread, sample->cost_spread);
 	row->starved_samples += sample->starved;
 	if (!isnan(sample->lost_share)) {
 		row->rounds[row->round_count - 1].lost_ns += sample->lost_share * sample->wall_ns;
@@ -98,58 +89,18 @@ stall_bias(const struct row *row)
 	return fmax(sum / (double)row->round_count, -log1p(-fmin(row->lost_share, 1)));
 }
 
-struct estimate
-row_log_ratio(const struct row *a, const struct row *b)
-{
-	if (a->is_open_loop)
-		return paired_log_ratio(&a->tail.p99s, &b->tail.p99s, GEOMETRIC_MEAN);
-	/* A round without operations was too short to measure, so it leaves no ratio at all. */
-	return paired_log_ratio(&b->rates, &a->rates, GEOMETRIC_MEAN);
-}
-
-bool
-row_band_is_above(const struct row *a, const struct row *b)
-{
-	return a->band.low > b->band.high;
-}
-
-static bool
-is_faster_by_rounds(const struct row *row, const struct row *other, double alpha)
-{
-	return estimate_interval(row_log_ratio(row, other), alpha).low > 0;
-}
-
-static bool
-is_faster_by_band(const struct row *row, const struct row *other, double alpha)
-{
-	(void)alpha;
-	return row_band_is_above(row, other);
-}
-
-static const struct ranking_rule BY_ROUNDS = {
-    .is_surely_faster = is_faster_by_rounds, .gives_standings = true};
-static const struct ranking_rule BY_BAND = {
-    .is_surely_faster = is_faster_by_band, .gives_standings = false};
-
 static void
 estimate_rate(struct row *row)
 {
-	struct moments logs = {0};
+	each_item (const struct round_total, round, row->rounds, row->round_count)
+		observations_add(&row->rates, round->round, round->ops / round->wall_ns * NS_PER_S);
+	const struct estimate logs = observations_log_mean(&row->rates);
 
-	each_item (const struct round_total, round, row->rounds, row->round_count) {
-		const double rate = round->ops / round->wall_ns * NS_PER_S;
-
-		observations_add(&row->rates, round->round, rate);
-		moments_add(&logs, log(rate));
-	}
 	/* The row's own interval is of the rate that was seen. Only ratios allow for stalls. */
 	row->rates.stall_bias = stall_bias(row);
-	row->log_rate = estimate_mean(&logs);
-	const struct interval interval = estimate_interval(row->log_rate, ALPHA_95);
-
-	row->interval = (struct interval){exp(interval.low), exp(interval.high)};
+	row->interval = estimate_exp_interval(logs, ALPHA_95);
 	/* A round without one operation has no logarithm, and leaves only the plain average. */
-	row->rate = isfinite(logs.mean) ? exp(logs.mean) : row->ops / row->wall_ns * NS_PER_S;
+	row->rate = isfinite(logs.value) ? exp(logs.value) : row->ops / row->wall_ns * NS_PER_S;
 	row->description = describe(row->sample_rates, row->sample_count);
 }
 
@@ -196,7 +147,6 @@ mark_simulated(struct row *row, const struct costs *model)
 	    model != NULL ? exp(model->band_scale * moments_mean(&row->cost_spread)) : NAN;
 
 	row->is_simulated = true;
-	row->rule = &BY_BAND;
 	row->band = (struct interval){row->rate / factor, row->rate * factor};
 	if (!isnan(row->band.high))
 		row->shown_interval = row->band;
@@ -210,7 +160,6 @@ row_finish(struct row *row, const struct run_record *run)
 {
 	row->ratio_to_best = NAN;
 	row->lost_share = row->watched_ns > 0 ? row->lost_ns / row->watched_ns : NAN;
-	row->longest_wait_ns = typical_longest_wait_ns(row);
 	if (row->sample_count > 0)
 		estimate_rate(row);
 	else
@@ -219,13 +168,40 @@ row_finish(struct row *row, const struct run_record *run)
 	row->cpus_used = run->source == SIMULATED ? NAN : cpus_used(row);
 	row->cpu_ns_per_op = row->rate > 0 ? row->cpus_used * NS_PER_S / row->rate : NAN;
 	row_estimate_tail(row);
-	if (row->tail.falls_behind)
-		row->longest_wait_ns = NAN;
-	row->rule = &BY_ROUNDS;
+	row->longest_wait_ns = row->tail.falls_behind ? NAN : typical_longest_wait_ns(row);
 	row->band = (struct interval){NAN, NAN};
 	row->shown_interval = row->interval;
 	if (run->source == SIMULATED)
 		mark_simulated(row, run->model);
+}
+
+double
+row_figure(const struct row *row)
+{
+	return row->is_open_loop ? row->tail.p99_ns : row->rate;
+}
+
+const struct observations *
+row_figures(const struct row *row)
+{
+	return row->is_open_loop ? &row->tail.p99s : &row->rates;
+}
+
+struct estimate
+row_log_ratio(const struct row *a, const struct row *b)
+{
+	if (a->is_open_loop)
+		return paired_log_ratio(&a->tail.p99s, &b->tail.p99s, GEOMETRIC_MEAN);
+	/* A round without operations was too short to measure, so it leaves no ratio at all. */
+	return paired_log_ratio(&b->rates, &a->rates, GEOMETRIC_MEAN);
+}
+
+bool
+row_is_surely_faster(const struct row *row, const struct row *other, double alpha)
+{
+	if (row->is_simulated)
+		return row->band.low > other->band.high;
+	return estimate_interval(row_log_ratio(row, other), alpha).low > 0;
 }
 
 bool
@@ -256,18 +232,11 @@ row_reads(const struct row *row)
 }
 
 bool
-row_often_left_a_thread_out(const struct row *row, const struct group *group)
+row_often_left_a_thread_out(const struct row *row)
 {
 	/* Threads that share a CPU are expected to sit out. The model has one window a round. */
-	return row->starved_samples > 1 && !group->oversubscribed && !row->is_simulated &&
+	return row->starved_samples > 1 && !row->is_oversubscribed && !row->is_simulated &&
 	    (double)row->starved_samples >= OFTEN_STARVED_SHARE * (double)row->sample_count;
-}
-
-bool
-row_starves_a_thread(const struct row *row, const struct group *group)
-{
-	return moments_mean(&row->fairness) < STARVING_FAIRNESS ||
-	    row_starved_role(row) != ROLE_COUNT || row_often_left_a_thread_out(row, group);
 }
 
 void

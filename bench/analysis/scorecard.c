@@ -30,7 +30,10 @@ is_scored_by_wait(enum condition condition)
 	return CONDITION_SCORED_BY[condition] != BY_OPS_PER_SEC;
 }
 
-/* The mean, since a starved visitor has a few long waits, which a percentile could miss. */
+/*
+ * The mean, since a starved visitor has a few long waits, which a percentile could miss. If no
+ * visit was recorded, the whole window counts as the wait.
+ */
 static double
 visitor_wait_ns(const struct detail *detail)
 {
@@ -44,86 +47,55 @@ visitor_wait_ns(const struct detail *detail)
 	/* A visitor that is kept out for the whole window has only an early wait. */
 	for (size_t i = 0; visits != NULL && i < visits->early_ns.count; i++)
 		total_ns += (double)visits->early_ns.items[i];
-	return count > 0 ? total_ns / count : NAN;
+	return count > 0 ? total_ns / count : detail->sample.wall_ns;
 }
 
-static int
-compare_batches(const void *left, const void *right)
-{
-	const struct observation *const a = left, *const b = right;
-
-	return ORDER(a->batch, b->batch);
-}
-
-/* A round has one latency sample. If no visit was recorded, the whole window counts as the wait. */
 static void
-add_visitor_waits(struct score *score)
+add_waits(struct score *score)
 {
-	struct observations *const figures = &score->figures;
+	const struct row *const row = score->row;
+	const double floor_ns = fmax(SHORTEST_WAIT_NS, row_all_waits(row).clock_step_ns);
 
-	for (size_t i = 0; i < score->row->detail_count; i++) {
-		const struct detail *const detail = score->row->details[i];
-		const double wait_ns = visitor_wait_ns(detail);
+	if (CONDITION_SCORED_BY[score->condition] == BY_VISITOR_WAIT) {
+		/* A round has one latency sample. */
+		for (size_t i = 0; i < row->detail_count; i++) {
+			const struct detail *const detail = row->details[i];
 
-		if (detail->instrument != INSTRUMENT_LATENCY)
-			continue;
-		observations_add(figures, detail->sample.round,
-		    isnan(wait_ns) ? detail->sample.wall_ns : wait_ns);
-		score->is_disturbed |= detail->sample.lost_share > MOST_LOST_SHARE;
+			if (detail->instrument != INSTRUMENT_LATENCY)
+				continue;
+			observations_add(&score->figures, detail->sample.round,
+			    fmax(visitor_wait_ns(detail), floor_ns));
+			score->is_disturbed |= detail->sample.lost_share > MOST_LOST_SHARE;
+		}
+		observations_sort(&score->figures);
+	} else if (row->tail.falls_behind) {
+		/* It has no p99, so all its time in a round counts as the wait. */
+		each_item (const struct round_total, round, row->rounds, row->round_count)
+			observations_add(
+			    &score->figures, round->round, fmax(round->wall_ns, floor_ns));
+		score->collapses = true;
+	} else {
+		each_item (
+		    const struct observation, p99, row->tail.p99s.items, row->tail.p99s.count)
+			observations_add(&score->figures, p99->batch, fmax(p99->value, floor_ns));
 	}
-	if (figures->count > 0)
-		qsort(figures->items, figures->count, sizeof(*figures->items), compare_batches);
-}
-
-/* A lock that can't keep up has no p99, so all its time in a round counts as the wait. */
-static void
-add_p99_waits(struct score *score)
-{
-	const struct row *const row = score->row;
-
-	score->collapses = row->tail.falls_behind;
-	each_item (const struct observation, p99, row->tail.p99s.items, row->tail.p99s.count)
-		observations_add(&score->figures, p99->batch, p99->value);
-	for (size_t i = 0; score->collapses && i < row->round_count; i++)
-		observations_add(&score->figures, row->rounds[i].round, row->rounds[i].wall_ns);
-}
-
-static void
-raise_to_floor(struct score *score)
-{
-	const double floor_ns = fmax(SHORTEST_WAIT_NS, row_all_waits(score->row).clock_step_ns);
-
-	each_item (struct observation, wait, score->figures.items, score->figures.count)
-		wait->value = fmax(wait->value, floor_ns);
-}
-
-/* A round without one operation counts as having one, so that it keeps its logarithm. */
-static void
-add_rates(struct score *score)
-{
-	const struct row *const row = score->row;
-
-	each_item (const struct round_total, round, row->rounds, row->round_count)
-		observations_add(
-		    &score->figures, round->round, fmax(round->ops, 1) / round->wall_ns * NS_PER_S);
 }
 
 static struct score
-score_of_row(const struct slice *slice, const struct row *row, enum condition condition)
+score_of_row(const struct row *row, enum condition condition)
 {
-	struct score score = {.slice = slice,
+	struct score score = {.condition = condition,
 	    .row = row,
 	    .figures.stall_bias = row->rates.stall_bias,
 	    .is_disturbed = row->is_disturbed};
 
-	if (CONDITION_SCORED_BY[condition] == BY_OPS_PER_SEC)
-		add_rates(&score);
-	else if (CONDITION_SCORED_BY[condition] == BY_VISITOR_WAIT)
-		add_visitor_waits(&score);
-	else
-		add_p99_waits(&score);
 	if (is_scored_by_wait(condition))
-		raise_to_floor(&score);
+		add_waits(&score);
+	else
+		/* A round without one operation counts as having one, to keep its logarithm. */
+		each_item (const struct round_total, round, row->rounds, row->round_count)
+			observations_add(&score.figures, round->round,
+			    fmax(round->ops, 1) / round->wall_ns * NS_PER_S);
 	score.figure = observations_mean(&score.figures, GEOMETRIC_MEAN);
 	return score;
 }
@@ -138,23 +110,24 @@ find_score(const struct summary *summary, const struct group *group, const struc
 			if (slice->group != group || lock->failed ||
 			    !string_equal(row->lock, lock->name))
 				continue;
-			const struct score score = score_of_row(slice, row, condition);
+			const struct score score = score_of_row(row, condition);
 
 			if (score.figures.count > 0)
 				return score;
 		}
 	}
-	return (struct score){.figure = NAN, .value = NAN, .interval = {NAN, NAN}};
+	return (struct score){
+	    .condition = condition, .figure = NAN, .value = NAN, .interval = {NAN, NAN}};
 }
 
 /* Scores and marks. */
 
 /* The logarithm of how much better a is than b, paired by round. */
 static struct estimate
-log_advantage(const struct score *a, const struct score *b, enum condition condition)
+log_advantage(const struct score *a, const struct score *b)
 {
-	const struct score *const over = is_scored_by_wait(condition) ? b : a;
-	const struct score *const under = is_scored_by_wait(condition) ? a : b;
+	const struct score *const over = is_scored_by_wait(a->condition) ? b : a;
+	const struct score *const under = is_scored_by_wait(a->condition) ? a : b;
 	struct estimate estimate =
 	    paired_log_ratio(&under->figures, &over->figures, GEOMETRIC_MEAN);
 
@@ -165,56 +138,42 @@ log_advantage(const struct score *a, const struct score *b, enum condition condi
 }
 
 static bool
-starves_a_thread(const struct score *score, enum condition condition)
+starves_a_thread(const struct score *score)
 {
 	const struct row *const row = score->row;
 
 	/* Threads that share a CPU sit out under any lock, and so do those that were stalled. */
-	if (score->slice->group->oversubscribed)
+	if (row->is_oversubscribed)
 		return false;
-	if (CONDITION_SCORED_BY[condition] == BY_VISITOR_WAIT)
-		return score->figure >=
-		    STARVED_VISITOR_HOLDS * (double)score->slice->scenario->hold_ns;
-	if (condition != CONDITION_CONTENDED || row->is_disturbed)
+	if (CONDITION_SCORED_BY[score->condition] == BY_VISITOR_WAIT)
+		return score->figure >= STARVED_VISITOR_HOLDS * (double)row->scenario->hold_ns;
+	if (score->condition != CONDITION_CONTENDED || row->is_disturbed)
 		return false;
 	return (double)row->starved_samples >= STARVED_WINDOW_SHARE * (double)row->sample_count ||
 	    moments_mean(&row->fairness) < STARVED_FAIRNESS;
 }
 
-/* A lock that is fast only because it starves threads doesn't make the others' speed a collapse. */
-static bool
-is_far_slower(const struct scorecard *card, const struct score *score, enum condition condition)
+/* Marks a collapse, or else heavy CPU use. `contended` is the same lock's score there. */
+static void
+mark_score(struct score *score, const struct score *contended, const struct scorecard *card)
 {
-	each_scored_lock (rival, card)
-		if (rival->scores[condition].row != NULL && !rival->scores[condition].starves &&
-		    row_has_collapsed(score->row, rival->scores[condition].row))
-			return true;
-	return false;
-}
+	/* This finds a collapse even if every lock in the run has it. */
+	if (score->condition == CONDITION_OVERSUBSCRIBED && contended->row != NULL &&
+	    contended->row->scenario == score->row->scenario)
+		score->collapses |= contended->figure >= COLLAPSE_FACTOR * score->figure;
+	each_scored_lock (lock, card) {
+		const struct score *const rival = &lock->scores[score->condition];
 
-/* This finds a collapse even if every lock in the run has it. */
-static bool
-falls_when_oversubscribed(const struct scored_lock *lock)
-{
-	const struct score *const before = &lock->scores[CONDITION_CONTENDED];
-	const struct score *const after = &lock->scores[CONDITION_OVERSUBSCRIBED];
-
-	return before->row != NULL && after->row != NULL &&
-	    before->slice->scenario == after->slice->scenario &&
-	    before->figure >= COLLAPSE_FACTOR * after->figure;
-}
-
-static bool
-uses_much_cpu(const struct scorecard *card, const struct score *score, enum condition condition)
-{
-	each_scored_lock (rival, card) {
-		const struct score *const other = &rival->scores[condition];
-
-		if (other->value >= SIMILAR_SCORE_RATIO * score->value &&
-		    score->row->cpus_used > HEAVY_CPU_RATIO * fmax(other->row->cpus_used, 1))
-			return true;
+		if (rival->row == NULL)
+			continue;
+		/* A rival that is fast only because it starves threads shows no collapse. */
+		if (!is_scored_by_wait(score->condition) && !rival->starves)
+			score->collapses |= row_has_collapsed(score->row, rival->row);
+		if (rival->value >= SIMILAR_SCORE_RATIO * score->value)
+			score->uses_much_cpu |= score->row->cpus_used >
+			    HEAVY_CPU_RATIO * fmax(rival->row->cpus_used, 1);
 	}
-	return false;
+	score->uses_much_cpu &= !score->collapses;
 }
 
 static void
@@ -227,8 +186,7 @@ score_condition(struct scorecard *card, const struct summary *summary, enum cond
 
 		*score = find_score(summary, card->groups[condition], lock, condition);
 		lock->may_sleep |= score->row != NULL && score->row->cell->may_sleep;
-		if (score->row != NULL &&
-		    (best == NULL || log_advantage(score, best, condition).value > 0))
+		if (score->row != NULL && (best == NULL || log_advantage(score, best).value > 0))
 			best = score;
 	}
 	each_item (struct scored_lock, lock, card->locks, card->lock_count) {
@@ -236,42 +194,20 @@ score_condition(struct scorecard *card, const struct summary *summary, enum cond
 
 		if (score->row == NULL || best == NULL)
 			continue;
-		const struct estimate ratio = log_advantage(score, best, condition);
-		const struct interval interval = estimate_interval(ratio, ALPHA_95);
+		const struct estimate ratio = log_advantage(score, best);
 
 		score->value = fmin(exp(ratio.value), 1);
-		score->interval = score == best ?
-		    (struct interval){1, 1} :
-		    (struct interval){exp(interval.low), exp(interval.high)};
-		score->starves = starves_a_thread(score, condition);
+		score->interval = score == best ? (struct interval){1, 1} :
+						  estimate_exp_interval(ratio, ALPHA_95);
+		score->starves = starves_a_thread(score);
 	}
-	each_item (struct scored_lock, lock, card->locks, card->lock_count) {
-		struct score *const score = &lock->scores[condition];
-
-		if (score->row == NULL)
-			continue;
-		score->collapses |=
-		    (!is_scored_by_wait(condition) && is_far_slower(card, score, condition)) ||
-		    (condition == CONDITION_OVERSUBSCRIBED && falls_when_oversubscribed(lock));
-		score->uses_much_cpu = !score->collapses && uses_much_cpu(card, score, condition);
-	}
+	each_item (struct scored_lock, lock, card->locks, card->lock_count)
+		if (lock->scores[condition].row != NULL)
+			mark_score(
+			    &lock->scores[condition], &lock->scores[CONDITION_CONTENDED], card);
 }
 
 /* The answers. */
-
-static enum flaw
-worst_flaw(const struct scored_lock *lock, const struct answer *answer)
-{
-	enum flaw flaw = NO_FLAW;
-
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-		if (answer->counts[condition] && lock->scores[condition].collapses)
-			return COLLAPSES;
-		if (answer->counts[condition] && lock->scores[condition].starves)
-			flaw = STARVES;
-	}
-	return flaw;
-}
 
 /* What counts against a lock. One of each outweighs any number of those above it. */
 enum {
@@ -279,30 +215,32 @@ enum {
 	PENALTY_FOR_STARVING = 2,
 	PENALTY_FOR_DISTURBED_COLLAPSE = PENALTY_FOR_STARVING * (CONDITION_COUNT + 1),
 	PENALTY_FOR_COLLAPSE = PENALTY_FOR_DISTURBED_COLLAPSE * (CONDITION_COUNT + 1),
-	NO_CANDIDATE = PENALTY_FOR_COLLAPSE * 2 * CONDITION_COUNT
 };
 
-/* Scores decide only among the locks with the lowest penalty. */
-static unsigned
-penalty_of(const struct scored_lock *lock, const struct answer *answer, enum question question)
+static struct assessment
+assess(const struct scored_lock *lock, const struct answer *answer, enum question question)
 {
-	unsigned penalty =
-	    question == IN_ORDINARY_PROCESS && !lock->may_sleep ? PENALTY_FOR_SPINNING : 0;
+	struct assessment total = {
+	    .lock = lock, .lowest = &lock->scores[NEEDED_CONDITIONS[question]]};
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-		const struct score *const score = &lock->scores[condition];
+	if (question == IN_ORDINARY_PROCESS && !lock->may_sleep)
+		total.penalty = PENALTY_FOR_SPINNING;
+	for (size_t i = 0; i < answer->condition_count; i++) {
+		const struct score *const score = &lock->scores[answer->conditions[i]];
 
-		if (!answer->counts[condition])
-			continue;
-		if (score->row == NULL)
-			return NO_CANDIDATE;
+		total.lacks_a_score |= score->row == NULL;
+		total.collapses |= score->collapses;
+		total.starves |= score->starves;
+		total.log_scores += log(score->value);
+		if (score->value < total.lowest->value)
+			total.lowest = score;
 		if (score->collapses)
-			penalty += score->is_disturbed ? PENALTY_FOR_DISTURBED_COLLAPSE :
-							 PENALTY_FOR_COLLAPSE;
+			total.penalty += score->is_disturbed ? PENALTY_FOR_DISTURBED_COLLAPSE :
+							       PENALTY_FOR_COLLAPSE;
 		if (score->starves)
-			penalty += PENALTY_FOR_STARVING;
+			total.penalty += PENALTY_FOR_STARVING;
 	}
-	return penalty;
+	return total;
 }
 
 /* The mean of log_advantage() over the conditions that count. Their samples are independent. */
@@ -310,18 +248,16 @@ static struct estimate
 mean_log_advantage(
     const struct scored_lock *a, const struct scored_lock *b, const struct answer *answer)
 {
+	const double count = (double)answer->condition_count;
 	struct estimate sum = {.degrees = 1};
-	double count = 0, bias = 0;
+	double bias = 0;
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-		if (!answer->counts[condition])
-			continue;
+	each_item (const enum condition, condition, answer->conditions, answer->condition_count) {
 		const struct estimate loss =
-		    log_advantage(&b->scores[condition], &a->scores[condition], condition);
+		    log_advantage(&b->scores[*condition], &a->scores[*condition]);
 
 		sum = estimate_difference(sum, loss);
 		bias += loss.most_bias;
-		count++;
 	}
 	return (struct estimate){.value = sum.value / count,
 	    .standard_error = sum.standard_error / count,
@@ -329,91 +265,79 @@ mean_log_advantage(
 	    .most_bias = bias / count};
 }
 
-struct candidate_lock {
-	const struct scored_lock *lock;
-	double log_scores; /* their sum */
-};
-
 static int
 compare_candidates(const void *left, const void *right)
 {
-	const struct candidate_lock *const a = left, *const b = right;
+	const struct assessment *const a = *(struct assessment *const *)left;
+	const struct assessment *const b = *(struct assessment *const *)right;
 
-	return a->log_scores != b->log_scores ? ORDER(b->log_scores, a->log_scores) :
-						ORDER(a->lock, b->lock);
+	return a->log_scores != b->log_scores ? ORDER(b->log_scores, a->log_scores) : ORDER(a, b);
 }
 
-/* The locks with the lowest penalty, best first. Returns their number. */
+/* Lists the locks with every score and the lowest penalty, best first. Returns their number. */
 static size_t
-list_candidates(struct candidate_lock *candidates, const struct scorecard *card,
-    const struct answer *answer, enum question question)
+list_candidates(struct assessment **candidates, struct scorecard *card, enum question question)
 {
-	unsigned lowest = NO_CANDIDATE;
 	size_t count = 0;
 
-	each_scored_lock (lock, card) {
-		const unsigned penalty = penalty_of(lock, answer, question);
+	each_item (struct scored_lock, lock, card->locks, card->lock_count) {
+		struct assessment *const total = &lock->assessments[question];
 
-		if (penalty == NO_CANDIDATE || penalty > lowest)
+		*total = assess(lock, &card->answers[question], question);
+		if (total->lacks_a_score)
 			continue;
-		if (penalty < lowest)
+		if (count > 0 && total->penalty < candidates[0]->penalty)
 			count = 0;
-		lowest = penalty;
-		candidates[count] = (struct candidate_lock){lock, 0};
-		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-			if (answer->counts[condition])
-				candidates[count].log_scores += log(lock->scores[condition].value);
-		count++;
+		if (count == 0 || total->penalty == candidates[0]->penalty)
+			candidates[count++] = total;
 	}
-	qsort(candidates, count, sizeof(*candidates), compare_candidates);
+	sort_array(candidates, count, compare_candidates);
 	return count;
 }
 
-/* Stalls can also give a lock a flaw, so those of the locks that lost leave the answer open too. */
 static void
-note_doubts(struct answer *answer, const struct scorecard *card)
+answer_question(struct scorecard *card, enum question question)
 {
+	struct answer *const answer = &card->answers[question];
+	struct assessment **const candidates =
+	    keep(new_array(struct assessment *, card->lock_count));
+	bool has_needed = false;
+
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-		if (!answer->counts[condition])
+		const struct group *const group = card->groups[condition];
+
+		if (group == NULL || (question == WITH_OWN_CPUS && group->oversubscribed))
 			continue;
+		answer->conditions[answer->condition_count++] = condition;
+		has_needed |= condition == NEEDED_CONDITIONS[question];
+	}
+	if (!has_needed) {
+		answer->condition_count = 0;
+		return;
+	}
+	const size_t count = list_candidates(candidates, card, question);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct estimate ratio =
+		    mean_log_advantage(candidates[i]->lock, candidates[0]->lock, answer);
+
+		if (!(estimate_interval(ratio, ranking_alpha(count)).high < log(BEHIND_RATIO))) {
+			candidates[i]->is_answer = true;
+			*append(answer->locks, answer->lock_count) = candidates[i];
+		} else if (answer->runner_up == NULL) {
+			answer->runner_up = candidates[i]->lock;
+			answer->runner_up_ratio = exp(ratio.value);
+		}
+	}
+	for (size_t i = 0; count > 0 && i < answer->condition_count; i++) {
+		const enum condition condition = answer->conditions[i];
+
 		answer->has_few_rounds |=
-		    answer->locks[0]->scores[condition].figures.count < FEWEST_ROUNDS;
+		    candidates[0]->lock->scores[condition].figures.count < FEWEST_ROUNDS;
+		/* Stalls can also give a lock a flaw, so those of the locks that lost count too. */
 		each_scored_lock (lock, card)
 			answer->is_disturbed |= lock->scores[condition].is_disturbed;
 	}
-}
-
-static struct answer
-answer_question(const struct scorecard *card, enum question question)
-{
-	struct answer answer = {0};
-
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-		answer.counts[condition] = card->groups[condition] != NULL &&
-		    (question == IN_ORDINARY_PROCESS || !card->groups[condition]->oversubscribed);
-	if (!answer.counts[NEEDED_CONDITIONS[question]])
-		return answer;
-	struct candidate_lock *const candidates =
-	    new_array(struct candidate_lock, card->lock_count);
-	const size_t count = list_candidates(candidates, card, &answer, question);
-
-	for (size_t i = 0; i < count; i++) {
-		const struct scored_lock *const lock = candidates[i].lock;
-		const struct estimate ratio = mean_log_advantage(lock, candidates[0].lock, &answer);
-
-		if (!(estimate_interval(ratio, ranking_alpha(count)).high < log(BEHIND_RATIO))) {
-			*append(answer.locks, answer.lock_count) = lock;
-		} else if (answer.runner_up == NULL) {
-			answer.runner_up = lock;
-			answer.runner_up_ratio = exp(ratio.value);
-		}
-	}
-	if (answer.lock_count > 0) {
-		answer.flaw = worst_flaw(answer.locks[0], &answer);
-		note_doubts(&answer, card);
-	}
-	free(candidates);
-	return answer;
 }
 
 struct scorecard
@@ -435,7 +359,7 @@ scorecard_make(const struct summary *summary)
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
 		score_condition(&card, summary, condition);
 	for (enum question question = 0; question < QUESTION_COUNT; question++)
-		card.answers[question] = answer_question(&card, question);
+		answer_question(&card, question);
 	return card;
 }
 

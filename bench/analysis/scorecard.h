@@ -9,7 +9,7 @@
 
 /* One lock in one condition. */
 struct score {
-	const struct slice *slice;
+	enum condition condition;
 	const struct row *row; /* NULL if it wasn't measured; the figures below are then NAN */
 	struct observations figures; /* one for each round: ops/s, or a wait in ns */
 	double figure;               /* their geometric mean */
@@ -18,23 +18,32 @@ struct score {
 	bool collapses, starves, uses_much_cpu, is_disturbed;
 };
 
+enum question { WITH_OWN_CPUS, IN_ORDINARY_PROCESS, QUESTION_COUNT };
+
+/* One lock, over the conditions that count for one question. */
+struct assessment {
+	const struct scored_lock *lock;
+	bool lacks_a_score, collapses, starves;
+	unsigned penalty;  /* scores decide only among the locks with the lowest */
+	double log_scores; /* their sum */
+	const struct score *lowest;
+	bool is_answer; /* it is the best lock, or can't be told from that */
+};
+
 struct scored_lock {
 	const char *name;
 	bool failed, may_sleep;
 	struct score scores[CONDITION_COUNT];
+	struct assessment assessments[QUESTION_COUNT];
 };
 
-enum question { WITH_OWN_CPUS, IN_ORDINARY_PROCESS, QUESTION_COUNT };
-
-/* From the least serious to the most. */
-enum flaw { NO_FLAW, STARVES, COLLAPSES };
-
 struct answer {
-	bool counts[CONDITION_COUNT]; /* the conditions that it rests on */
+	enum condition
+	    conditions[CONDITION_COUNT]; /* those that count; none if the needed one is absent */
+	size_t condition_count;
 	/* The best lock, and then those that can't be told from it. There may be none. */
-	const struct scored_lock **locks;
+	const struct assessment **locks;
 	size_t lock_count;
-	enum flaw flaw; /* they all have this one, since no lock has a lesser one */
 	const struct scored_lock *runner_up; /* the best that is surely behind, or NULL */
 	double runner_up_ratio;              /* its mean score, over that of the best */
 	bool has_few_rounds, is_disturbed;   /* either leaves the answer open */
@@ -50,7 +59,7 @@ struct scorecard {
 #define each_scored_lock(item, card) \
 	each_item (const struct scored_lock, item, (card)->locks, (card)->lock_count)
 
-/* A question has no answer unless this condition counts for it. */
+/* A question has no answer unless this condition ran, and counts for it. */
 extern const enum condition NEEDED_CONDITIONS[QUESTION_COUNT];
 
 /* The summary must outlast it. */

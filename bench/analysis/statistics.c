@@ -2,7 +2,6 @@
 #include "analysis/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/alloc.h"
 
@@ -17,8 +16,7 @@ compare_values(const void *left, const void *right)
 void
 sort_values(double *values, size_t count)
 {
-	if (count > 1)
-		qsort(values, count, sizeof(*values), compare_values);
+	sort_array(values, count, compare_values);
 }
 
 double
@@ -153,6 +151,13 @@ moments_add(struct moments *moments, double value)
 	moments->squared_deviations += deviation * (value - moments->mean);
 }
 
+void
+moments_add_known(struct moments *moments, double value)
+{
+	if (!isnan(value))
+		moments_add(moments, value);
+}
+
 double
 moments_mean(const struct moments *moments)
 {
@@ -218,4 +223,12 @@ estimate_interval(struct estimate estimate, double alpha)
 	    estimate.most_bias;
 
 	return (struct interval){estimate.value - margin, estimate.value + margin};
+}
+
+struct interval
+estimate_exp_interval(struct estimate estimate, double alpha)
+{
+	const struct interval logs = estimate_interval(estimate, alpha);
+
+	return (struct interval){exp(logs.low), exp(logs.high)};
 }

@@ -41,6 +41,8 @@ struct interval {
 };
 
 void moments_add(struct moments *, double value);
+/* The same, but leaves out a NAN. */
+void moments_add_known(struct moments *, double value);
 double moments_mean(const struct moments *);
 double moments_variance(const struct moments *);
 
@@ -51,6 +53,8 @@ struct estimate estimate_difference(struct estimate a, struct estimate b);
 struct estimate estimate_pooled_difference(struct estimate a, struct estimate b);
 /* Misses the truth with probability `alpha`. */
 struct interval estimate_interval(struct estimate, double alpha);
+/* For an estimate of a logarithm: the interval of the figure itself. */
+struct interval estimate_exp_interval(struct estimate, double alpha);
 
 /* Student's t distribution. Degrees of freedom need not be whole. */
 

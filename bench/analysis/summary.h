@@ -4,36 +4,14 @@
 
 #include "analysis/blocks.h"
 #include "analysis/row.h"
-#include "samples/results.h"
 
-/* anomalies.c: what went wrong in a run, for the report to warn of. */
-
-enum { FEWEST_OPS_A_SAMPLE = 20, FEWEST_STALLS_A_ROUND = 5 };
-
-/* Zeroed, there are none. */
-struct anomalies {
-	double absent_regime_ns; /* was asked for, and some groups lack it */
-	size_t groups_using_disturbed, rows_with_disturbed_details;
-	size_t starved_rows;             /* whose windows held too few operations */
-	size_t snapshots;                /* instrumented samples that gave nothing */
-	struct strings starving_locks;   /* often left a thread out for a whole window */
-	struct strings outwaiting_locks; /* had a wait that neared its window's length */
-	double latency_window_ns;        /* the shortest such window */
-	bool unpinned, throttled, has_few_stalls;
-	bool lacks_readers; /* --writers left no thread to read */
-	struct missed_delay {
-		const struct setting *setting;
-		uint64_t asked_ns;
-		double achieved_ns;
-	} missed; /* the first */
+/* Zeroed, it chooses the commonest regime, and each that holds SHOWN_SHARE of the samples. */
+struct regime_choice {
+	bool all;
+	double latency_ns; /* if not 0, the regime nearest to this */
 };
 
-/* A wait nears its window if it lasts more than this share of it. */
-#define NEAR_WINDOW_SHARE 0.5
-/* Whether a wait is so long that the end of its window may have cut off a longer one. */
-bool wait_nears_window(double wait_ns, const struct detail *);
-void anomalies_note_row(struct anomalies *, const struct row *, const struct results *);
-void anomalies_note_run(struct anomalies *, const struct results *);
+#define SHOWN_SHARE 0.25
 
 /*
  * A slice is the rows that can be ranked against each other: every lock in one scenario, at one
@@ -42,39 +20,56 @@ void anomalies_note_run(struct anomalies *, const struct results *);
 struct slice {
 	const struct group *group;
 	const struct scenario *scenario;
-	double latency_ns;  /* of its regime; NAN without probes */
-	double regime_ns;   /* the same, but NAN unless there are several at this thread count */
-	double block_share; /* of the group's blocks in use */
-	struct row *rows;   /* by lock */
-	size_t row_count;
-	bool stalls_hide_winner; /* stalls could explain the leader's lead, so no lock is best or
-				    tied */
+	const struct curve *curve; /* NULL if only the scorecard has this slice */
+	double latency_ns;         /* of its regime; NAN without probes */
+	double regime_ns; /* the same, but NAN unless there are several at this thread count */
+	double share;     /* of the group's undisturbed samples, or of all if those are few */
+	struct row *rows; /* by lock */
+	size_t row_count, competing_count;
+	const struct row *leader; /* NULL if no row competes */
+	bool stalls_hide_winner;  /* they could explain its lead, so no lock is best or tied */
 	/* The group's regimes that have no slice. Only its last slice lists them. */
 	struct unshown_regime {
 		double latency_ns, share;
-	} unshown[MAX_REGIMES];
+	} * unshown;
 	size_t unshown_count;
+};
+
+/* A curve is the slices of one scenario, by rising thread count. It has at least one. */
+struct curve {
+	const struct slice *slices;
+	size_t slice_count;
 };
 
 struct summary {
 	const struct results *results;
 	const struct run_record *run;
-	struct slice *slices; /* by scenario, then threads, then the commonest regime first */
-	/* Tables, plots and warnings are of the sweep's slices. Those that only a scorecard has
-	 * follow. */
-	size_t slice_count, all_slice_count;
+	struct slice *slices;   /* by scenario, then threads, then the commonest regime first */
+	size_t slice_count;     /* of the sweep, which tables, plots and warnings are about */
+	size_t all_slice_count; /* with those that only a scorecard has, which come last */
+	struct curve *curves;   /* of the sweep */
+	size_t curve_count;
+	const char **tuned_bases; /* for each of the run's locks; see struct row */
 	size_t round_count, sample_count, disturbed_samples, disturbed_samples_used;
 	/* Sentences that an optional tool adds, to be shown with the run's own. */
 	struct strings tool_warnings, tool_caveats;
-	struct anomalies anomalies;
+	struct {
+		double absent_regime_ns; /* was asked for, and some groups lack it; or 0 */
+		size_t groups_using_disturbed;
+		bool throttled; /* by a cgroup's quota */
+	} anomalies;
 };
 
+/* It also takes a curve. */
 #define each_slice(item, summary) \
 	each_item (const struct slice, item, (summary)->slices, (summary)->slice_count)
 #define each_row(item, slice) each_item (const struct row, item, (slice)->rows, (slice)->row_count)
 
 bool summary_make(struct summary *, const struct results *, struct regime_choice, struct error *);
 void summary_free(struct summary *);
+
+/* ranking.c: sets the leader and the standings. `competing_count` must be set. */
+void slice_rank(struct slice *);
 
 /* Whether its own sweep has --rate. That then holds for all of the sweep's scenarios. */
 bool summary_is_open_loop(const struct summary *);

@@ -14,8 +14,8 @@ compare_rounds(const void *left, const void *right)
 struct latency
 row_all_waits(const struct row *row)
 {
-	struct latency all = row_latency(row, FIRST_ROLE);
-	const struct latency second = row_latency(row, SECOND_ROLE);
+	struct latency all = row_latency(row, FIRST_ROLE, OF_ALL_THREADS);
+	const struct latency second = row_latency(row, SECOND_ROLE, OF_ALL_THREADS);
 
 	histogram_merge(&all.waits, &second.waits);
 	all.max_ns = fmax(all.max_ns, second.max_ns);
@@ -27,9 +27,7 @@ observe_rounds(struct row *row)
 {
 	const struct detail **const details = row->details;
 
-	if (row->detail_count > 1)
-		qsort((void *)details, row->detail_count, sizeof(const struct detail *),
-		    compare_rounds);
+	sort_array(details, row->detail_count, compare_rounds);
 	for (size_t first = 0, end = 0; first < row->detail_count; first = end) {
 		const uint32_t round = details[first]->sample.round;
 
@@ -39,8 +37,7 @@ observe_rounds(struct row *row)
 		    &(struct row){.details = &details[first], .detail_count = end - first});
 		const double p99_ns = latency_percentile_ns(&waits, 0.99);
 
-		/* A wait that is too short for the clock counts as 1 ns, so that it has a
-		 * logarithm. */
+		/* A wait too short for the clock counts as 1 ns, so that it has a logarithm. */
 		if (!isnan(p99_ns))
 			observations_add(&row->tail.p99s, round, fmax(p99_ns, 1));
 	}
@@ -50,7 +47,6 @@ void
 row_estimate_tail(struct row *row)
 {
 	struct tail *const tail = &row->tail;
-	struct moments logs = {0};
 	size_t windows = 0, behind = 0;
 
 	for (size_t i = 0; row->is_open_loop && i < row->detail_count; i++) {
@@ -63,12 +59,7 @@ row_estimate_tail(struct row *row)
 	    behind >= 3 && 10 * behind >= 9 * windows && !row_was_stalled(row);
 	if (windows > 0 && !tail->falls_behind)
 		observe_rounds(row);
-	each_item (const struct observation, item, tail->p99s.items, tail->p99s.count)
-		moments_add(&logs, log(item->value));
 	tail->p99s.stall_bias = row->rates.stall_bias;
-	tail->log_p99 = estimate_mean(&logs);
-	tail->p99_ns = exp(tail->log_p99.value);
-	const struct interval interval = estimate_interval(tail->log_p99, ALPHA_95);
-
-	tail->interval = (struct interval){exp(interval.low), exp(interval.high)};
+	tail->p99_ns = observations_mean(&tail->p99s, GEOMETRIC_MEAN);
+	tail->interval = estimate_exp_interval(observations_log_mean(&tail->p99s), ALPHA_95);
 }

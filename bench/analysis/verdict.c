@@ -76,39 +76,29 @@ static bool
 answer_varies(const struct comparison *comparison, enum dimension dimension)
 {
 	const struct change **const firsts = new_array(const struct change *, comparison->count);
-	struct numbering alike = {0}, cells = {0};
-	size_t *const cell_of = new_array(size_t, comparison->count);
+	struct numbering alike = {0};
 	bool varies = false;
 
 	each_change (change, comparison) {
 		if (change->slice == NULL || change->verdict > SAME)
 			continue;
-		struct text title = {0};
+		const char *const title = scenario_title(change->slice->scenario);
 		const uint32_t threads = change->slice->group->threads;
-
-		scenario_add_title(&title, change->slice->scenario);
 		const size_t number = numbering_add(&alike, "%s\n%s\n%" PRIu32,
 		    dimension == BY_LOCK ? "" : change->names[AFTER],
-		    dimension == BY_WORKLOAD ? "" : title.chars,
-		    dimension == BY_THREADS ? 0 : threads);
-		const size_t cell = numbering_add(
-		    &cells, "%s\n%s\n%" PRIu32, change->names[AFTER], title.chars, threads);
-
-		free(title.chars);
-		if (firsts[number] == NULL) {
-			firsts[number] = change;
-			cell_of[number] = cell;
-		}
+		    dimension == BY_WORKLOAD ? "" : title, dimension == BY_THREADS ? 0 : threads);
+		const struct change *const first = firsts[number] != NULL ? firsts[number] : change;
+		const bool is_same_cell = string_equal(first->names[AFTER], change->names[AFTER]) &&
+		    string_equal(scenario_title(first->slice->scenario), title) &&
+		    first->slice->group->threads == threads;
 		const bool regimes_differ = dimension != BY_THREADS &&
-		    fabs(log(firsts[number]->regime_ns / change->regime_ns)) >
-			log(SAME_REGIME_RATIO);
+		    fabs(log(first->regime_ns / change->regime_ns)) > log(SAME_REGIME_RATIO);
 
-		varies |= firsts[number]->verdict != change->verdict &&
-		    (dimension == BY_REGIME || (cell != cell_of[number] && !regimes_differ));
+		firsts[number] = first;
+		varies |= first->verdict != change->verdict &&
+		    (dimension == BY_REGIME || (!is_same_cell && !regimes_differ));
 	}
 	numbering_free(&alike);
-	numbering_free(&cells);
-	free(cell_of);
 	free(firsts);
 	return varies;
 }
@@ -123,16 +113,16 @@ find_drawback(struct change *change)
 
 	for (size_t i = 0; i < COUNT_OF(sides) && !drawback_exists(change->drawback); i++) {
 		const enum side side = sides[i];
-		const size_t rival_count = has_winner && side == first ? 1 : 0;
+		const struct row *const row = change->rows[side],
+					*const rival = change->rows[!side];
 
+		if (row == NULL)
+			continue;
 		change->drawback_side = side;
-		if (change->rows[side] != NULL)
-			change->drawback =
-			    row_drawback(change->rows[side], change->rows[!side], rival_count);
+		change->drawback = row_drawback(row, rival, has_winner && side == first ? 1 : 0);
 		/* More CPU time is a cost even if it buys no speed. */
-		if (!has_winner && change->rows[side] != NULL && change->rows[!side] != NULL &&
-		    row_uses_much_more_cpu(change->rows[side], change->rows[!side]))
-			change->drawback.less_cpu = change->rows[!side];
+		if (!has_winner && rival != NULL && row_uses_much_more_cpu(row, rival))
+			change->drawback.less_cpu = rival;
 	}
 }
 

@@ -334,7 +334,8 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 		    text_keep(&words), 100 * origin->wakeup_share);
 		return;
 	}
-	if (stalls_hide_winner_at(summary, other.row) || stalls_hide_winner_at(summary, more.row)) {
+	if ((other.row != NULL && other.row->slice->stalls_hide_winner) ||
+	    (more.row != NULL && more.row->slice->stalls_hide_winner)) {
 		strings_add(sentences,
 		    "%s There is no forecast for other locks, because stalls disturbed the "
 		    "measurement.",

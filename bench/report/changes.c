@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/row.h"
 #include "report/report.h"
 
 const char *const VERDICT_NAMES[] = {"faster", "slower", "same", "inconclusive", "missing", NULL};
@@ -67,21 +66,11 @@ clock_in_words(const struct change *change)
 	    "%s%s", CLOCK_NAMES[change->clock], change->clock == OWN_METRIC ? "" : " time");
 }
 
-static const char *
-saved_cell_heading(const struct change *change)
-{
-	struct text heading = {0};
-
-	text_add(&heading, "%s, %s", scenario_title(change->slice->scenario), threads_of(change));
-	if (!isnan(change->regime_ns))
-		text_add(&heading, " - %s regime", regime_name(change->regime_ns));
-	return text_keep(&heading);
-}
-
 const char *
 change_section(const struct comparison *comparison, const struct change *change)
 {
 	const char *const mark = source_mark(comparison->source);
+	const char *const regime = regime_name(change->regime_ns);
 
 	switch (comparison->kind) {
 	case OF_PAIRS:
@@ -91,7 +80,9 @@ change_section(const struct comparison *comparison, const struct change *change)
 		return comparison->of_commands ? NULL :
 						 string_kept("%s%s", clock_in_words(change), mark);
 	case OF_RUNS:
-		return string_kept("%s%s", saved_cell_heading(change), mark);
+		return string_kept("%s, %s%s%s", scenario_title(change->slice->scenario),
+		    threads_of(change), regime != NULL ? string_kept(" - %s regime", regime) : "",
+		    mark);
 	default:
 		return comparison->has_sections ? heading_of(change) : NULL;
 	}
@@ -140,10 +131,11 @@ change_value(const struct change *change, double value)
 	static const char *const units[] = {"s", "ms", "us", "ns"};
 	size_t unit = 0;
 
-	if (!isnan(value) && change->slice != NULL && scenario_has_rate(change->slice->scenario))
-		return string_kept("%s", format_duration(value).chars);
-	if (isnan(value) || change->slice != NULL)
+	if (isnan(value))
 		return NULL;
+	if (change->slice != NULL)
+		return change->lower_is_better ? string_kept("%s", format_duration(value).chars) :
+						 NULL;
 	if (!string_equal(change->unit, "s"))
 		return value < 1e4 ? string_kept("%.4g", value) : NULL;
 	for (; value > 0 && value < 0.9999 && unit + 1 < COUNT_OF(units); unit++)

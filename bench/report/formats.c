@@ -7,20 +7,25 @@
 #include "base/alloc.h"
 #include "report/table.h"
 
-/* What people see in a cell. The caller frees it. */
-static char *
-cell_text(const struct column *column, const struct value *value)
+/* What people see in a cell, or the column's heading if there are no values. */
+static const char *
+cell_text(const struct table *table, const struct value *values, size_t index)
 {
-	if (value->text != NULL || column->show == NULL)
-		return string_copy(value->text != NULL ? value->text : "");
-	return string_copy(isfinite(value->number) ? column->show(value->number).chars : "-");
+	const struct column *const column = &table->columns[index];
+
+	if (values == NULL)
+		return column->heading;
+	if (values[index].text != NULL || column->show == NULL)
+		return string_or(values[index].text, "");
+	return isfinite(values[index].number) ?
+	    string_kept("%s", column->show(values[index].number).chars) :
+	    "-";
 }
 
 /* Aligned text and Markdown. */
 
-/* Sentences are wrapped to fit an email. A very wide cell overflows, and doesn't widen its column.
- */
-enum { PROSE_WIDTH = MAIL_WIDTH, WIDEST_COLUMN = 60 };
+/* Sentences are wrapped to fit an email. A very wide cell doesn't widen its column. */
+enum { MAIL_WIDTH = 72, SCREEN_WIDTH = 100, WIDEST_COLUMN = 60 };
 /* After this many rows, the next group repeats the headings, so that they stay on the screen. */
 enum { ROWS_UNDER_HEADINGS = 18 };
 
@@ -33,6 +38,7 @@ struct text_layout {
 	const char *gap; /* between columns */
 };
 
+/* The caller frees it. */
 static char *
 escaped(const struct text_layout *layout, const char *text)
 {
@@ -47,51 +53,31 @@ escaped(const struct text_layout *layout, const char *text)
 	return text_take(&safe);
 }
 
-/* The column's heading if there are no values. */
-static char *
-escaped_cell(const struct text_layout *layout, const struct value *values, size_t index)
-{
-	const struct column *const column = &layout->table->columns[index];
-
-	if (values == NULL)
-		return escaped(layout, column->heading);
-	char *const text = cell_text(column, &values[index]), *const safe = escaped(layout, text);
-
-	free(text);
-	return safe;
-}
-
-static size_t
-column_width(const struct text_layout *layout, size_t index)
+/* Sets the widths, and narrows the gap between columns if the table would be too wide. */
+static void
+lay_out(struct text_layout *layout)
 {
 	const struct table *const table = layout->table;
-	size_t width = 1;
+	size_t total = 0;
 
-	if (!table_shows_column(table, index))
-		return 0;
-	for (size_t i = 0; i < table->line_count; i++) {
-		const struct value *const values = table->lines[i].values;
-
-		if (values == NULL)
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!table_shows_column(table, i))
 			continue;
-		char *const text = escaped_cell(layout, values, index);
-		width = MAX(width, string_width(text));
-		free(text);
+		size_t width = MAX(string_width(table->columns[i].heading), 1);
+
+		each_item (const struct table_line, line, table->lines, table->line_count) {
+			if (line->values == NULL)
+				continue;
+			char *const text = escaped(layout, cell_text(table, line->values, i));
+
+			width = MAX(width, string_width(text));
+			free(text);
+		}
+		layout->widths[i] = MIN(width, WIDEST_COLUMN);
+		total += layout->widths[i] + (total > 0 ? 2 : 0);
 	}
-	return MIN(MAX(width, string_width(table->columns[index].heading)), WIDEST_COLUMN);
-}
-
-static const char *
-column_gap(const struct text_layout *layout)
-{
-	size_t width = 0;
-
-	if (layout->markdown)
-		return " | ";
-	for (size_t i = 0; i < layout->table->column_count; i++)
-		if (layout->widths[i] > 0)
-			width += layout->widths[i] + (width > 0 ? 2 : 0);
-	return width > layout->table->text_width ? " " : "  ";
+	if (!layout->markdown && total > (table->is_for_mail ? MAIL_WIDTH : SCREEN_WIDTH))
+		layout->gap = " ";
 }
 
 static void
@@ -103,7 +89,7 @@ print_text_row(const struct text_layout *layout, const struct value *values)
 	for (size_t i = 0; i < layout->table->column_count; i++) {
 		if (layout->widths[i] == 0)
 			continue;
-		char *const text = escaped_cell(layout, values, i);
+		char *const text = escaped(layout, cell_text(layout->table, values, i));
 		const int padding =
 		    (int)(layout->widths[i] - MIN(layout->widths[i], string_width(text)));
 		const bool to_right = layout->table->columns[i].show != NULL;
@@ -153,7 +139,7 @@ print_wrapped(const char *text, FILE *out)
 	while (*text != '\0') {
 		const size_t length = strcspn(text, " ");
 
-		if (used > 0 && used + 1 + length > PROSE_WIDTH) {
+		if (used > 0 && used + 1 + length > MAIL_WIDTH) {
 			fputs("\n  ", out);
 			used = 2;
 		} else if (used > 0) {
@@ -194,13 +180,11 @@ print_paragraphs(struct text_layout *layout, const struct strings *paragraphs)
 static void
 print_text(const struct table *table, bool markdown, FILE *out)
 {
-	struct text_layout layout = {
-	    table, markdown, new_array(size_t, table->column_count), out, false, NULL};
+	struct text_layout layout = {table, markdown, new_array(size_t, table->column_count), out,
+	    false, markdown ? " | " : "  "};
 	size_t last_headings = 0;
 
-	for (size_t i = 0; i < table->column_count; i++)
-		layout.widths[i] = column_width(&layout, i);
-	layout.gap = column_gap(&layout);
+	lay_out(&layout);
 	print_paragraphs(&layout, &table->before);
 	for (size_t i = 0; i < table->line_count; i++) {
 		const struct table_line *const line = &table->lines[i];
@@ -249,14 +233,10 @@ print_html_row(const struct table *table, const bool *shown, const struct value 
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!shown[i])
 			continue;
-		char *const text = values != NULL ? cell_text(&table->columns[i], &values[i]) :
-						    string_copy(table->columns[i].heading);
-
 		fprintf(
 		    out, "<%s%s>", tag, table->columns[i].show != NULL ? " class=\"number\"" : "");
-		print_html_text(text, out);
+		print_html_text(cell_text(table, values, i), out);
 		fprintf(out, "</%s>", tag);
-		free(text);
 	}
 	fputs("</tr>\n", out);
 }
@@ -319,28 +299,13 @@ print_csv_text(const char *text, FILE *out)
 	fputs(quoted ? "\"" : "", out);
 }
 
-/* The index of the column that is printed at this place, once the late ones have been moved. */
-static size_t
-column_at(const struct table *table, size_t place)
-{
-	const size_t early_count = table->column_count - table->newest_count - table->late_count;
-
-	if (place >= early_count + table->late_count)
-		return place;
-	if (place >= early_count)
-		return table->late_first + place - early_count;
-	return place < table->late_first ? place : place + table->late_count;
-}
-
 /* Prints the header if there are no values. */
 static void
 print_csv_row(const struct table *table, const struct value *values, FILE *out)
 {
 	const char *separator = "";
 
-	for (size_t place = 0; place < table->column_count; place++) {
-		const size_t i = column_at(table, place);
-
+	for (size_t i = 0; i < table->column_count; i++) {
 		if (table->columns[i].key == NULL)
 			continue;
 		fputs(separator, out);
@@ -359,9 +324,9 @@ static void
 print_csv(const struct table *table, FILE *out)
 {
 	print_csv_row(table, NULL, out);
-	for (size_t i = 0; i < table->line_count; i++)
-		if (table->lines[i].values != NULL)
-			print_csv_row(table, table->lines[i].values, out);
+	each_item (const struct table_line, line, table->lines, table->line_count)
+		if (line->values != NULL)
+			print_csv_row(table, line->values, out);
 }
 
 static void
@@ -369,9 +334,7 @@ print_json_row(const struct table *table, const struct value *values, FILE *out)
 {
 	const char *separator = "{";
 
-	for (size_t place = 0; place < table->column_count; place++) {
-		const size_t i = column_at(table, place);
-
+	for (size_t i = 0; i < table->column_count; i++) {
 		if (table->columns[i].key == NULL)
 			continue;
 		fprintf(out, "%s\"%s\":", separator, table->columns[i].key);
@@ -396,12 +359,12 @@ print_json(const struct table *table, FILE *out)
 	const char *separator = "\n";
 
 	fputc('[', out);
-	for (size_t i = 0; i < table->line_count; i++) {
-		if (table->lines[i].values == NULL)
+	each_item (const struct table_line, line, table->lines, table->line_count) {
+		if (line->values == NULL)
 			continue;
 		fputs(separator, out);
 		separator = ",\n";
-		print_json_row(table, table->lines[i].values, out);
+		print_json_row(table, line->values, out);
 	}
 	fputs("\n]\n", out);
 }

@@ -75,7 +75,7 @@ slice_heading(const struct summary *summary, const struct slice *slice, const ch
 		text_add(&heading, ", oversubscribed");
 	if (!isnan(slice->regime_ns))
 		text_add(&heading, " - %s regime, %.0f%% of samples", regime_name(slice->regime_ns),
-		    fmax(100 * slice->block_share, 1));
+		    fmax(100 * slice->share, 1));
 	text_add(&heading, "%s", source_mark(summary->run->source));
 	return text_keep(&heading);
 }
@@ -91,6 +91,13 @@ slice_remark(const struct slice *slice)
 		    fmax(100 * slice->unshown[i].share, 1));
 	return regimes.length > 0 ? string_kept("Regimes not shown: %s.", text_keep(&regimes)) :
 				    NULL;
+}
+
+const char *
+slice_place(const struct slice *slice)
+{
+	return string_kept("%s at %s", scenario_title(slice->scenario),
+	    format_threads(slice->group->threads).chars);
 }
 
 const char *
@@ -156,14 +163,11 @@ describe_model(struct strings *lines, const struct summary *summary)
 	    machine->cores == 1 ? "" : "s", fmax(machine->packages, 0),
 	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count),
 	    costs != NULL ? string_kept(", with %s", costs) : "", model_accuracy(&results->run));
-	for (size_t i = 0; i < results->scenario_count; i++) {
-		if (string_equal(results->scenarios[i].workload, "fstat") &&
-		    machine->fstat_ns < 1e15) {
-			strings_add(lines, "The fstat call is modelled as a delay of %s.",
-			    format_time((uint64_t)machine->fstat_ns).chars);
-			break;
-		}
-	}
+	each_item (const struct scenario, scenario, results->scenarios, results->scenario_count)
+		if (string_equal(scenario->workload, "fstat") && machine->fstat_ns < 1e15)
+			strings_add_once(lines,
+			    string_kept("The fstat call is modelled as a delay of %s.",
+				format_time((uint64_t)machine->fstat_ns).chars));
 	if (modelled_mutex_note(&results->run) != NULL)
 		strings_add(lines, "%s", modelled_mutex_note(&results->run));
 	if (machine->caveat != NULL)
@@ -189,22 +193,20 @@ describe_commands(struct strings *lines, const struct run_record *run)
 }
 
 static const char *
-rounds_in_words(const struct summary *summary)
-{
-	return string_kept("%s%zu round%s",
-	    summary->results->complete ? "" : "Partial run: ", summary->round_count,
-	    plural(summary->round_count));
-}
-
-static void
-describe_samples(struct strings *lines, const struct summary *summary)
+extent_in_words(const struct summary *summary)
 {
 	const size_t used = summary->disturbed_samples_used;
+	struct text words = {0};
 
-	strings_add(lines, "%s, %zu sample%s, %zu %s", rounds_in_words(summary),
-	    summary->sample_count, plural(summary->sample_count), summary->disturbed_samples,
-	    used > 0 ? string_kept("disturbed, of which %zu had to be used", used) :
-		       "set aside as disturbed");
+	text_add(&words, "%s%zu round%s",
+	    summary->results->complete ? "" : "Partial run: ", summary->round_count,
+	    plural(summary->round_count));
+	if (summary->run->kind != RUN_PROGRAM)
+		text_add(&words, ", %zu sample%s, %zu %s", summary->sample_count,
+		    plural(summary->sample_count), summary->disturbed_samples,
+		    used > 0 ? string_kept("disturbed, of which %zu had to be used", used) :
+			       "set aside as disturbed");
+	return text_keep(&words);
 }
 
 const char *
@@ -250,15 +252,13 @@ add_preamble(struct strings *lines, const struct summary *summary)
 	strings_add(lines, "%s", machine_line(run));
 	if (run->cflags.count > 0)
 		strings_add(lines, "Your headers were compiled with --cflags %s",
-		    words_in_a_line(&run->cflags));
+		    strings_join(&run->cflags, " "));
 	if (run->machine.missing != NULL)
 		strings_add(lines, "The system lacked: %s", run->machine.missing);
 	if (run->source == SIMULATED)
 		describe_model(lines, summary);
-	else if (run->kind == RUN_PROGRAM)
-		strings_add(lines, "%s", rounds_in_words(summary));
 	else
-		describe_samples(lines, summary);
+		strings_add(lines, "%s", extent_in_words(summary));
 	const char *const legend = terms_legend(summary);
 
 	if (legend != NULL)
@@ -285,10 +285,9 @@ add_failures(struct strings *sentences, const struct results *results)
 		    failed_alike(failure, &results->failures[i]));
 		strings_sort(&locks);
 		strings_add(sentences, "FAILED: %s%s%s %s.",
-		    failure->is_of_profile ? "the profile of " : "", strings_in_prose(&locks),
+		    failure->is_of_profile ? "the profile of " : "", list_in_full(locks),
 		    failure->side != NO_SIDE ? string_kept(" (%s)", SIDE_NAMES[failure->side]) : "",
 		    failure->text);
-		strings_free(&locks);
 	}
 	for (size_t i = 0; i < results->findings.count; i++)
 		strings_add(sentences, "WITNESS: %s.", results->findings.items[i]);

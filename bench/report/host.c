@@ -87,22 +87,16 @@ add_advice(struct strings *advice, const struct machine_facts *facts)
 		    advice, "Without a futex, futex and mcs-park yield where they would sleep.");
 }
 
-enum { NAME, VALUE, COLUMN_COUNT };
-
-static const struct column COLUMNS[] = {
-    [NAME] = {"name", "fact", NULL}, [VALUE] = {"value", "value", NULL}};
-
 static void
 add_facts(struct table *table, struct pairs facts, enum format format)
 {
 	const char *const unknown = format_is_for_people(format) ? "-" : NULL;
 
-	for (size_t i = 0; i < facts.count; i++) {
-		const char *const value = facts.items[i].value;
-		struct value *const values = table_add_row(table);
-
-		values[NAME].text = facts.items[i].name;
-		values[VALUE].text = value != NULL ? keep(masked_text(value)) : unknown;
+	each_item (const struct pair, fact, facts.items, facts.count) {
+		table_begin_row(table);
+		put_text(table, "name", "fact", fact->name);
+		put_text(table, "value", "value",
+		    fact->value != NULL ? keep(masked_text(fact->value)) : unknown);
 	}
 }
 
@@ -111,7 +105,7 @@ facts_table(const struct topology *topology, enum format format)
 {
 	const struct machine_facts machine = machine_facts(topology);
 	const struct build_facts build = build_facts();
-	struct table table = table_new(COLUMNS, COLUMN_COUNT);
+	struct table table = {0};
 
 	add_facts(&table, record_as_pairs(&MACHINE_RECORD, &machine), format);
 	add_facts(&table, record_as_pairs(&BUILD_RECORD, &build), format);

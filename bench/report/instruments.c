@@ -3,7 +3,6 @@
 
 #include "analysis/explanation.h"
 #include "report/report.h"
-#include "report/tail.h"
 
 static const char PROFILE_KEY[] = "Profile. \"waited\" is the share of acquisitions that had to "
 				  "wait. \"wait\" and \"work\" are shares of the threads' time.";
@@ -19,6 +18,14 @@ static const char WORST_THREAD_NOTE[] =
 
 /* A lock is no bottleneck if threads wait for it for less than this share of their time. */
 static const double LEAST_BOTTLENECK_WAIT = 0.01;
+
+static const char *
+gain_in_words(double gain)
+{
+	if (gain >= 9)
+		return string_kept("the workload could be at most %.0f times as fast", 1 + gain);
+	return string_kept("speed could rise by at most %s", format_share(gain).chars);
+}
 
 /* Names the bottleneck, and the most that removing its wait could gain. */
 static const char *
@@ -36,20 +43,11 @@ profile_in_words(const struct row *row, const struct profile *profile)
 		    "%s: the operations are too short to profile well; add --hold or --think.",
 		    label);
 	else if (worst->whole_wait_share < LEAST_BOTTLENECK_WAIT)
-		text_add(&words,
-		    "%s: no lock is a bottleneck. Without waits for the %s, speed could rise by at "
-		    "most %s.",
-		    label, worst->whole_name, format_share(worst->most_gain).chars);
-	else if (worst->most_gain >= 9)
-		text_add(&words,
-		    "%s: the bottleneck is the %s. Without waits for it, the workload could be at "
-		    "most %.0f times as fast.",
-		    label, worst->whole_name, 1 + worst->most_gain);
+		text_add(&words, "%s: no lock is a bottleneck. Without waits for the %s, %s.",
+		    label, worst->whole_name, gain_in_words(worst->most_gain));
 	else
-		text_add(&words,
-		    "%s: the bottleneck is the %s. Without waits for it, speed could rise by at "
-		    "most %s.",
-		    label, worst->whole_name, format_share(worst->most_gain).chars);
+		text_add(&words, "%s: the bottleneck is the %s. Without waits for it, %s.", label,
+		    worst->whole_name, gain_in_words(worst->most_gain));
 	if (!isfinite(profile->switches))
 		return text_keep(&words);
 	text_add(&words, " Per operation: %s context switches", format_si(profile->switches).chars);
@@ -69,105 +67,30 @@ add_bottlenecks(struct strings *sentences, const struct summary *summary)
 		    !slice_has_most_threads(summary, slice) || slice->row_count == 0)
 			continue;
 		const struct profile profile = row_profile(slice->rows, slice->group);
-
-		if (profile.lock_count == 0 || profile.oversubscribed)
-			continue;
 		const struct lock_profile *const worst = &profile.locks[profile.bottleneck];
 
-		if (!isnan(worst->most_gain))
-			strings_add(sentences, "On %s, with %s at %s, %s.",
+		if (profile.lock_count > 0 && !isnan(worst->most_gain))
+			strings_add(sentences,
+			    "On %s, with %s at %s, the profile finds %s bottleneck.",
 			    scenario_title(slice->scenario), row_label(slice->rows),
 			    format_threads(slice->group->threads).chars,
 			    worst->whole_wait_share < LEAST_BOTTLENECK_WAIT ?
-				"the profile finds no lock to be a bottleneck" :
-				string_kept("the profile finds the %s to be the bottleneck",
-				    worst->whole_name));
+				"no lock to be a" :
+				string_kept("the %s to be the", worst->whole_name));
 	}
 }
 
-/* Both tables start with the same columns. */
-enum { SIDE = CELL_COLUMN_COUNT, REGIME, SOURCE, LABEL, FIRST_OWN };
-enum {
-	PART = FIRST_OWN,
-	ACQUISITIONS,
-	WAITED,
-	WAIT,
-	HOLD,
-	GAIN,
-	BOTTLENECK,
-	COUNTERS,
-	SWITCHES = COUNTERS + COUNTER_COUNT,
-	PROFILE_CPUS_USED,
-	PROFILE_COLUMN_COUNT
-};
-enum {
-	P50 = FIRST_OWN,
-	P99,
-	P999,
-	LONGEST_WAIT,
-	LONGEST_RUN,
-	WAITS,
-	CLOCK_COST,
-	CLOCK_STEP,
-	WINDOW,
-	ACCESS,
-	LATENCY_CPUS_USED,
-	ROLE,
-	LOWER_BOUNDS,
-	LATENCY_COLUMN_COUNT
-};
-
-/* clang-format off */
-#define SHARED_COLUMNS \
-	[SIDE] = {"side", NULL, NULL}, [REGIME] = {"regime", NULL, NULL}, \
-	[SOURCE] = {"source", NULL, NULL}, [LABEL] = {NULL, "lock", NULL}
-/* clang-format on */
-
-static const struct column PROFILE_COLUMNS[PROFILE_COLUMN_COUNT] = {
-    SHARED_COLUMNS,
-    [PART] = {"part", "time goes to", NULL},
-    [ACQUISITIONS] = {"acquisitions", "taken", format_large_count},
-    [WAITED] = {"waited_share", "waited", format_share},
-    [WAIT] = {"wait_share", "wait", format_share},
-    [HOLD] = {"hold_share", "work", format_share},
-    [GAIN] = {"most_gain", NULL, format_share},
-    [BOTTLENECK] = {"bottleneck", NULL, format_count},
-    [COUNTERS + CYCLES] = {"cycles_per_op", NULL, format_si},
-    [COUNTERS + INSTRUCTIONS] = {"instructions_per_op", NULL, format_si},
-    [COUNTERS + CACHE_MISSES] = {"cache_misses_per_op", NULL, format_si},
-    [SWITCHES] = {"switches_per_op", NULL, format_si},
-    [PROFILE_CPUS_USED] = {"cpus_used", "CPUs", format_one_decimal},
-};
-
-static const struct column LATENCY_COLUMNS[LATENCY_COLUMN_COUNT] = {
-    SHARED_COLUMNS,
-    [P50] = {"p50_ns", "p50", format_duration},
-    [P99] = {"p99_ns", "p99", format_duration},
-    [P999] = {"p999_ns", "p99.9", format_duration},
-    [LONGEST_WAIT] = {"max_ns", "max", format_duration},
-    [LONGEST_RUN] = {"longest_run", "longest run", format_count},
-    [WAITS] = {"waits", "waits", format_large_count},
-    [CLOCK_COST] = {"clock_cost_ns", NULL, format_duration},
-    [CLOCK_STEP] = {"clock_step_ns", NULL, format_duration},
-    [WINDOW] = {"window_ns", "window", format_duration},
-    [ACCESS] = {"access", NULL, NULL},
-    [LOWER_BOUNDS] = {"lower_bounds", NULL, NULL},
-    [ROLE] = {"role", NULL, NULL},
-    [LATENCY_CPUS_USED] = {"cpus_used", "CPUs", format_one_decimal},
-};
-
-static struct value *
-add_row(struct table *table, const struct summary *summary, const struct slice *slice,
-    const struct row *row)
+/* Both tables start with these columns. */
+static void
+begin_row(
+    struct table *table, const struct summary *summary, const struct row *row, const char *label)
 {
-	struct value *const values = table_add_row(table);
-
-	fill_cell(values, row->lock, slice->scenario, slice->group->threads);
-	values[SIDE].text = SIDE_NAMES[row->cell->side];
-	values[REGIME].text = regime_name(slice->regime_ns);
-	values[SOURCE].text = SOURCE_NAMES[summary->run->source];
-	values[LABEL].text = row_label(row);
-	return values;
+	table_begin_row(table);
+	put_cell(table, row->lock, row->scenario, row->threads, false);
+	put_text(table, "side", NULL, SIDE_NAMES[row->cell->side]);
+	put_text(table, "regime", NULL, regime_name(row->slice->regime_ns));
+	put_text(table, "source", NULL, SOURCE_NAMES[summary->run->source]);
+	put_text(table, NULL, "lock", label);
 }
 
 static void
@@ -179,42 +102,46 @@ add_heading(struct table *table, const struct summary *summary, const struct sli
 
 /* A row for each of the workload's locks, and then one for the time outside them. */
 static void
-add_profile(struct table *table, const struct summary *summary, const struct slice *slice,
-    const struct row *row, const struct profile *profile)
+add_profile(struct table *table, const struct summary *summary, const struct row *row,
+    const struct profile *profile)
 {
-	for (size_t i = 0; i <= profile->lock_count; i++) {
-		struct value *const values = add_row(table, summary, slice, row);
+	const struct lock_profile outside = {.name = "outside locks",
+	    .acquisitions = NAN,
+	    .waited_share = NAN,
+	    .wait_share = NAN,
+	    .hold_share = profile->outside_share,
+	    .most_gain = NAN};
 
-		values[SWITCHES].number = profile->switches;
-		for (int j = 0; j < COUNTER_COUNT; j++)
-			values[COUNTERS + j].number = profile->counters[j];
-		values[PROFILE_CPUS_USED].number = row->cpus_used;
-		if (i > 0)
-			values[LABEL].text = "";
-		if (i > 0 && !isnan(row->cpus_used))
-			values[PROFILE_CPUS_USED].text = "";
-		if (i == profile->lock_count) {
-			values[PART].text = "outside locks";
-			values[HOLD].number = profile->outside_share;
-			continue;
-		}
-		values[PART].text = profile->locks[i].name;
-		values[ACQUISITIONS].number = profile->locks[i].acquisitions;
-		values[WAITED].number = profile->locks[i].waited_share;
-		values[WAIT].number = profile->locks[i].wait_share;
-		values[HOLD].number = profile->locks[i].hold_share;
-		values[GAIN].number = profile->locks[i].most_gain;
-		values[BOTTLENECK].number = i == profile->bottleneck;
+	for (size_t i = 0; i <= profile->lock_count; i++) {
+		const bool is_lock = i < profile->lock_count;
+		const struct lock_profile *const part = is_lock ? &profile->locks[i] : &outside;
+
+		begin_row(table, summary, row, i == 0 ? row_label(row) : "");
+		put_text(table, "part", "time goes to", part->name);
+		put_number(table, "acquisitions", "taken", format_large_count, part->acquisitions);
+		put_number(table, "waited_share", "waited", format_share, part->waited_share);
+		put_number(table, "wait_share", "wait", format_share, part->wait_share);
+		put_number(table, "hold_share", "work", format_share, part->hold_share);
+		put_data(table, "most_gain", part->most_gain);
+		put_data(table, "bottleneck", is_lock ? (double)(i == profile->bottleneck) : NAN);
+		put_data(table, "cycles_per_op", profile->counters[CYCLES]);
+		put_data(table, "instructions_per_op", profile->counters[INSTRUCTIONS]);
+		put_data(table, "cache_misses_per_op", profile->counters[CACHE_MISSES]);
+		put_data(table, "switches_per_op", profile->switches);
+		put_later_settings(table, row->scenario);
+		put_number(table, "cpus_used", "CPUs", format_one_decimal, row->cpus_used)->text =
+		    i > 0 && !isnan(row->cpus_used) ? "" : NULL;
 	}
 }
 
 struct table
 profile_table(const struct summary *summary)
 {
-	struct table table = table_of_cells(PROFILE_COLUMNS, PROFILE_COLUMN_COUNT, 0, false);
+	struct table table = {0};
 	bool lacks_counters = false;
 
-	table.newest_count = PROFILE_COLUMN_COUNT - PROFILE_CPUS_USED;
+	add_profile(&table, summary, &BLANK_ROW, &(struct profile){0});
+	table_keep_only_columns(&table);
 	strings_add(&table.before, "%s", PROFILE_KEY);
 	each_slice (slice, summary) {
 		struct strings remarks = {0};
@@ -226,67 +153,82 @@ profile_table(const struct summary *summary)
 				continue;
 			if (remarks.count == 0)
 				add_heading(&table, summary, slice);
-			add_profile(&table, summary, slice, row, &profile);
+			add_profile(&table, summary, row, &profile);
 			strings_add(&remarks, "%s", profile_in_words(row, &profile));
 			for (int i = 0; i < COUNTER_COUNT; i++)
 				lacks_counters |= !isfinite(profile.counters[i]);
 		}
+		strings_keep(remarks);
 		for (size_t i = 0; i < remarks.count; i++)
-			table_add_remark(&table, keep(remarks.items[i]));
-		free(remarks.items);
+			table_add_remark(&table, remarks.items[i]);
 	}
 	if (lacks_counters && summary->run->source != SIMULATED)
 		strings_add(&table.after, "%s", NO_COUNTERS_NOTE);
 	return table;
 }
 
-static void
-fill_waits(struct value *values, const struct latency *latency, bool with_percentiles)
+/* The percentiles and the longest wait. Returns the keys of those that are only lower bounds. */
+static const char *
+put_waits(struct table *table, const struct latency *latency, bool with_percentiles)
 {
-	static const double shares[] = {0.5, 0.99, 0.999};
+	static const struct {
+		const char *key, *heading;
+		double share;
+	} columns[] = {{"p50_ns", "p50", 0.5}, {"p99_ns", "p99", 0.99}, {"p999_ns", "p99.9", 0.999},
+	    {"max_ns", "max", 1}};
 	struct text bounds = {0};
 
-	for (size_t i = 0; with_percentiles && i < COUNT_OF(shares); i++)
-		values[P50 + i].number = latency_percentile_ns(latency, shares[i]);
-	if (latency->falls_behind)
-		values[P50].text = CANT_KEEP_UP;
-	else
-		values[LONGEST_WAIT].number = latency->max_ns;
-	for (size_t i = P50; i <= LONGEST_WAIT; i++) {
-		if (!latency_is_lower_bound(latency, values[i].number))
-			continue;
-		values[i].text = string_kept("%s+", format_duration(values[i].number).chars);
-		text_add_item(&bounds, " ", "%s", LATENCY_COLUMNS[i].key);
+	for (size_t i = 0; i < COUNT_OF(columns); i++) {
+		struct value *const wait =
+		    put_number(table, columns[i].key, columns[i].heading, format_duration, NAN);
+
+		if (latency->falls_behind)
+			wait->text = i == 0 ? CANT_KEEP_UP : NULL;
+		else if (columns[i].share == 1)
+			wait->number = latency->max_ns;
+		else if (with_percentiles)
+			wait->number = latency_percentile_ns(latency, columns[i].share);
+		if (latency->may_be_cut_off &&
+		    wait_nears_window(wait->number, latency->window_ns)) {
+			wait->text = string_kept("%s+", format_duration(wait->number).chars);
+			text_add_item(&bounds, " ", "%s", columns[i].key);
+		}
 	}
-	values[LOWER_BOUNDS].text = keep(bounds.chars);
-	values[WINDOW].number = latency->window_ns;
-	values[LONGEST_RUN].number = latency->longest_run;
-	values[WAITS].number = (double)latency->waits.total;
-	values[CLOCK_COST].number = latency->clock_cost_ns;
-	values[CLOCK_STEP].number = latency->clock_step_ns;
+	return keep(bounds.chars);
 }
 
 static void
-fill_role(struct value *values, const struct row *row, enum thread_role role, bool is_worst_thread)
+add_waits(struct table *table, const struct summary *summary, const struct row *row,
+    enum thread_role role, const struct latency *latency)
 {
 	const char *const name = scenario_role_name(row->scenario, role);
+	const char *const access = scenario_has_readers(row->scenario) ? ACCESS_NAMES[role] : NULL;
+	const bool is_worst = latency->is_of_worst_thread;
 	struct text label = {0};
 
 	text_add(&label, "%s", row_label(row));
-	if (scenario_has_readers(row->scenario)) {
-		values[ACCESS].text = ACCESS_NAMES[role];
-		text_add(&label, ", %ss", ACCESS_NAMES[role]);
-	} else if (name != NULL) {
+	if (access != NULL)
+		text_add(&label, ", %ss", access);
+	else if (name != NULL)
 		text_add(&label, ", %s", name);
-	}
-	values[ROLE].text = name;
-	if (is_worst_thread) {
-		values[ROLE].text = string_kept("worst %s", string_or(name, "thread"));
+	if (is_worst)
 		text_add(&label, ", worst thread");
-	} else {
-		values[LATENCY_CPUS_USED].number = row->cpus_used;
-	}
-	values[LABEL].text = text_keep(&label);
+	begin_row(table, summary, row, text_keep(&label));
+	/* Percentiles of all threads would mislead where they hide a starved one. */
+	const char *const bounds = put_waits(
+	    table, latency, is_worst || !row_latency_to_compare(row, role).is_of_worst_thread);
+
+	put_number(table, "longest_run", "longest run", format_count, latency->longest_run);
+	put_number(table, "waits", "waits", format_large_count, (double)latency->waits.total);
+	put_data(table, "clock_cost_ns", latency->clock_cost_ns);
+	put_data(table, "clock_step_ns", latency->clock_step_ns);
+	put_number(table, "window_ns", "window", format_duration, latency->window_ns);
+	put_text(table, "access", NULL, access);
+	put_later_settings(table, row->scenario);
+	put_number(table, "cpus_used", "CPUs", format_one_decimal, is_worst ? NAN : row->cpus_used);
+	put_text(table, "role", NULL,
+	    is_worst ? string_kept("worst %s", string_or(name, "thread")) : name);
+	put_text(table, "lower_bounds", NULL, bounds);
 }
 
 /* If one lock's worst thread is shown apart, so are the other locks', to compare it with. */
@@ -302,11 +244,12 @@ shows_worst_threads(const struct slice *slice, enum thread_role role)
 struct table
 latency_table(const struct summary *summary)
 {
-	struct table table = table_of_cells(LATENCY_COLUMNS, LATENCY_COLUMN_COUNT, 0, false);
+	struct table table = {0};
 	double cost_ns = NAN, step_ns = NAN;
 	bool has_worst_threads = false;
 
-	table.newest_count = LATENCY_COLUMN_COUNT - LATENCY_CPUS_USED;
+	add_waits(&table, summary, &BLANK_ROW, FIRST_ROLE, &(struct latency){0});
+	table_keep_only_columns(&table);
 	strings_add(&table.before, "%s", LATENCY_KEY);
 	each_slice (slice, summary) {
 		const size_t first_line = table.line_count;
@@ -316,29 +259,20 @@ latency_table(const struct summary *summary)
 		for (size_t i = 0; i < slice->row_count * ROLE_COUNT; i++) {
 			const struct row *const row = &slice->rows[i / ROLE_COUNT];
 			const enum thread_role role = (enum thread_role)(i % ROLE_COUNT);
-			const struct latency all = row_latency(row, role);
+			const struct latency all = row_latency(row, role, OF_ALL_THREADS);
+			const struct latency worst = row_latency(row, role, OF_WORST_THREAD);
 
 			if (all.waits.total == 0)
 				continue;
 			if (table.line_count == first_line)
 				add_heading(&table, summary, slice);
-			struct value *values = add_row(&table, summary, slice, row);
-
-			fill_role(values, row, role, false);
-			fill_waits(
-			    values, &all, !row_latency_to_compare(row, role).is_of_worst_thread);
+			add_waits(&table, summary, row, role, &all);
 			cost_ns = fmin(cost_ns, all.clock_cost_ns);
 			step_ns = fmin(step_ns, all.clock_step_ns);
-			if (!shows_worst[role])
-				continue;
-			const struct latency worst = row_worst_thread_latency(row, role);
-
-			if (worst.waits.total == 0)
-				continue;
-			values = add_row(&table, summary, slice, row);
-			fill_role(values, row, role, true);
-			fill_waits(values, &worst, true);
-			has_worst_threads = true;
+			if (shows_worst[role] && worst.waits.total > 0) {
+				add_waits(&table, summary, row, role, &worst);
+				has_worst_threads = true;
+			}
 		}
 	}
 	if (has_worst_threads)

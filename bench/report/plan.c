@@ -62,8 +62,7 @@ describe_locks(struct strings *lines, const struct sweep *sweep)
 		else
 			strings_add(
 			    &locks, "%s (%s)", candidate->lock, SIDE_NAMES[candidate->side]);
-	strings_add(lines, "Locks: %s", names_in_brief(&locks, MOST_LOCKS));
-	strings_free(&locks);
+	strings_add(lines, "Locks: %s", list_in_brief(locks, MOST_LOCKS, " and "));
 }
 
 static void
@@ -100,8 +99,13 @@ cell_seconds(const struct plan *plan, const struct series *series, size_t place)
 	return share * series_round_ns(series) * plan->sweep->rounds / NS_PER_S;
 }
 
-/* The columns of the table for people. */
-enum { SCENARIO, SAMPLING_TIME };
+static void
+add_time(struct table *table, const char *scenario, double seconds)
+{
+	table_begin_row(table);
+	put_text(table, NULL, "scenario", scenario);
+	put_number(table, NULL, "sampling time", format_wait, seconds);
+}
 
 /* A row for each condition, and a line on what is left out. */
 static void
@@ -113,66 +117,59 @@ describe_scorecard(struct table *table, const struct plan *plan)
 
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
 		const char *const name = CONDITION_NAMES[condition];
+		struct strings left_out = {0};
+		double seconds = 0;
 
 		if (record == sweep->conditions + sweep->condition_count ||
 		    record->condition != condition) {
 			strings_add(&absent, "%s", name);
 			continue;
 		}
-		struct value *const values = table_add_row(table);
-
-		values[SCENARIO].text =
-		    string_kept("scorecard: %s, %s%s", name, format_threads(record->threads).chars,
-			record->is_in_sweep ? ", as in the sweep" : "");
-		values[SAMPLING_TIME].number = 0;
 		each_item (const struct series, series, plan->series, plan->series_count)
 			if (series->condition == record)
-				values[SAMPLING_TIME].number =
-				    series_round_ns(series) * sweep->rounds / NS_PER_S;
-		if (record->left_out.count > 0)
+				seconds = series_round_ns(series) * sweep->rounds / NS_PER_S;
+		add_time(table,
+		    string_kept("scorecard: %s, %s%s", name, format_threads(record->threads).chars,
+			record->is_in_sweep ? ", as in the sweep" : ""),
+		    seconds);
+		strings_add_all(&left_out, &record->left_out);
+		if (left_out.count > 0)
 			strings_add(&table->after,
 			    "Left out of %s, which has too many threads for them: %s.", name,
-			    names_in_brief(&record->left_out, MOST_LOCKS));
+			    locks_in_brief(left_out));
 		record++;
 	}
 	if (absent.count > 0)
 		strings_add(&table->after, "On %" PRIu32 " CPU%s, the scorecard leaves out %s.",
-		    sweep->cpu_count, plural(sweep->cpu_count), strings_in_prose(&absent));
-	strings_free(&absent);
+		    sweep->cpu_count, plural(sweep->cpu_count), list_in_full(absent));
 }
 
 /* What all scenarios share, and then a row for each. The last row sums up any that don't fit. */
 static struct table
 table_for_people(const struct plan *plan)
 {
-	static const struct column columns[] = {
-	    [SCENARIO] = {NULL, "scenario", NULL},
-	    [SAMPLING_TIME] = {NULL, "sampling time", format_wait},
-	};
 	const struct sweep *const sweep = plan->sweep;
-	struct table table = table_new(columns, COUNT_OF(columns));
-	struct value *values = NULL;
-	size_t scenarios = 0;
+	const char *titles[MOST_SCENARIOS] = {NULL};
+	double seconds[MOST_SCENARIOS] = {0};
+	struct table table = {0};
+	size_t count = 0;
 
 	describe_locks(&table.before, sweep);
 	strings_add(
 	    &table.before, "Threads: %s", numbers_in_brief(sweep->threads, sweep->thread_count));
 	describe_placement(&table.before, sweep);
 	each_item (const struct series, series, plan->series, plan->series_count) {
-		const bool is_new = values == NULL || series->scenario != series[-1].scenario;
+		count += count == 0 || series->scenario != series[-1].scenario;
+		const size_t row = MIN(count, MOST_SCENARIOS) - 1;
 
-		scenarios += is_new;
-		if (is_new && scenarios <= MOST_SCENARIOS) {
-			values = table_add_row(&table);
-			values[SCENARIO].text = scenario_title(series->scenario);
-			values[SAMPLING_TIME].number = 0;
-		} else if (is_new) {
-			values[SCENARIO].text =
-			    string_kept("%zu more scenarios", scenarios + 1 - MOST_SCENARIOS);
-		}
+		titles[row] = count <= MOST_SCENARIOS ?
+		    scenario_title(series->scenario) :
+		    string_kept("%zu more scenarios", count - row);
 		for (size_t i = 0; i < plan_block_size(sweep, series); i++)
-			values[SAMPLING_TIME].number += cell_seconds(plan, series, i);
+			seconds[row] += cell_seconds(plan, series, i);
 	}
+	for (size_t row = 0; row < MIN(count, MOST_SCENARIOS); row++)
+		add_time(&table, titles[row], seconds[row]);
 	if (plan->scorecard != NULL)
 		describe_scorecard(&table, plan->scorecard);
 	strings_add(&table.after, "%s. --format csv lists each cell.", plan_length(plan));
@@ -190,58 +187,44 @@ cpu_list(const struct sweep *sweep, uint32_t threads)
 	return keep(list.chars);
 }
 
-/* The columns of the table for programs. Only a plan with a scorecard has the last. */
-enum { SIDE = CELL_COLUMN_COUNT, CPUS, SECONDS, CONDITION, COLUMN_COUNT };
-
 static void
-add_cells(struct table *table, const struct plan *plan)
+add_cells(struct table *table, const struct plan *plan, bool with_conditions)
 {
 	const struct sweep *const sweep = plan->sweep;
 
 	each_item (const struct series, series, plan->series, plan->series_count) {
+		const struct condition_record *const record = series->condition;
 		const char *const cpus = cpu_list(sweep, series->threads);
 
 		for (size_t i = 0; i < plan_block_size(sweep, series); i++) {
 			const struct candidate *const candidate =
 			    &sweep->candidates[series->first_candidate + i];
 
-			if (series->condition != NULL &&
-			    strings_contain(&series->condition->left_out, candidate->lock))
+			if (record != NULL && strings_contain(&record->left_out, candidate->lock))
 				continue;
-			struct value *const values = table_add_row(table);
-
-			fill_cell(values, plan_lock_name(sweep, series, i), series->scenario,
-			    series->threads);
-			values[SIDE].text = SIDE_NAMES[candidate->side];
-			values[CPUS].text = cpus;
-			values[SECONDS].number = cell_seconds(plan, series, i);
-			if (series->condition != NULL)
-				values[CONDITION].text =
-				    CONDITION_NAMES[series->condition->condition];
+			table_begin_row(table);
+			put_cell(table, plan_lock_name(sweep, series, i), series->scenario,
+			    series->threads, true);
+			put_text(table, "side", NULL, SIDE_NAMES[candidate->side]);
+			put_text(table, "cpus", NULL, cpus);
+			put_data(table, "seconds", cell_seconds(plan, series, i));
+			if (with_conditions)
+				put_text(table, "condition", NULL,
+				    record != NULL ? CONDITION_NAMES[record->condition] : NULL);
+			put_later_settings(table, series->scenario);
 		}
 	}
-}
-
-static struct table
-table_for_programs(const struct plan *plan)
-{
-	static const struct column columns[] = {
-	    [SIDE] = {"side", NULL, NULL},
-	    [CPUS] = {"cpus", NULL, NULL},
-	    [SECONDS] = {"seconds", NULL, format_two_decimals},
-	    [CONDITION] = {"condition", NULL, NULL},
-	};
-	struct table table =
-	    table_of_cells(columns, plan->scorecard != NULL ? COLUMN_COUNT : CONDITION, 0, true);
-
-	add_cells(&table, plan);
-	if (plan->scorecard != NULL)
-		add_cells(&table, plan->scorecard);
-	return table;
 }
 
 struct table
 plan_table(const struct plan *plan, enum format format)
 {
-	return format_is_for_people(format) ? table_for_people(plan) : table_for_programs(plan);
+	struct table table = {0};
+
+	if (format_is_for_people(format))
+		return table_for_people(plan);
+	add_cells(&table, plan, plan->scorecard != NULL);
+	if (plan->scorecard != NULL)
+		add_cells(&table, plan->scorecard, true);
+	return table;
 }

@@ -1,8 +1,8 @@
 /* Sentences on roles: which locks starve one, and when sharing reads beats a mutex. */
 #include <inttypes.h>
 #include <math.h>
-#include <sys/param.h>
 
+#include "analysis/axis.h"
 #include "analysis/winners.h"
 #include "report/report.h"
 
@@ -11,25 +11,24 @@ enum { MOST_LOCKS_DESCRIBED = 3, MOST_CHALLENGERS = 8 };
 const char *
 starvation_in_words(const struct row *row)
 {
-	const enum thread_role starved = row_starved_role(row),
-			       other = starved == FIRST_ROLE ? SECOND_ROLE : FIRST_ROLE;
-	const char *const names[] = {scenario_role_name(row->scenario, FIRST_ROLE),
-	    scenario_role_name(row->scenario, SECOND_ROLE)};
+	const enum thread_role starved = row_starved_role(row);
+	const enum thread_role other = starved == FIRST_ROLE ? SECOND_ROLE : FIRST_ROLE;
+	const char *const name = scenario_role_name(row->scenario, starved);
 
 	return string_kept(
-	    "it starves %ss, with %s operations a second for a %s against %s for a %s",
-	    names[starved], format_si(row->thread_rates[starved]).chars, names[starved],
-	    format_si(row->thread_rates[other]).chars, names[other]);
+	    "it starves %ss, with %s operations a second for a %s against %s for a %s", name,
+	    format_si(row->thread_rates[starved]).chars, name,
+	    format_si(row->thread_rates[other]).chars, scenario_role_name(row->scenario, other));
 }
 
 void
-add_starved_roles(struct strings *sentences, const struct slice *first, const struct slice *end)
+add_starved_roles(struct strings *sentences, const struct curve *curve)
 {
 	struct strings named = {0}, others = {0};
 
 	/* Name each lock once, at the most threads at which it starves a role. */
-	for (const struct slice *slice = end; slice-- > first;) {
-		each_row (row, slice) {
+	for (size_t i = curve->slice_count; i > 0; i--) {
+		each_row (row, &curve->slices[i - 1]) {
 			if (row_starved_role(row) == ROLE_COUNT ||
 			    strings_contain(&named, row->lock))
 				continue;
@@ -37,17 +36,15 @@ add_starved_roles(struct strings *sentences, const struct slice *first, const st
 			if (named.count > MOST_LOCKS_DESCRIBED)
 				strings_add(&others, "%s", row->lock);
 			else
-				strings_add(sentences, "Beware of %s on %s at %s: %s.", row->lock,
-				    scenario_title(slice->scenario),
-				    format_threads(slice->group->threads).chars,
-				    starvation_in_words(row));
+				strings_add(sentences, "Beware of %s on %s: %s.", row->lock,
+				    slice_place(row->slice), starvation_in_words(row));
 		}
 	}
 	if (others.count > 0)
 		strings_add(sentences, "%s also starve there under %s.",
-		    scenario_names_roles(first->scenario) ? "Threads" : "Readers or writers",
-		    variants_in_brief(&others));
-	strings_free(&others);
+		    scenario_names_roles(curve->slices->scenario) ? "Threads" :
+								    "Readers or writers",
+		    locks_in_brief(others));
 	strings_free(&named);
 }
 
@@ -65,89 +62,131 @@ starvation_note(const struct summary *summary, enum thread_role role)
 			    &roles, string_kept("%ss", scenario_role_name(row->scenario, role)));
 		}
 	}
-	const char *const note = locks.count == 0 ?
-	    NULL :
-	    string_kept("Beware: %s can starve under %s.", strings_in_prose(&roles),
-		strings_in_prose(&locks));
-
-	strings_free(&roles);
-	strings_free(&locks);
-	return note;
+	if (locks.count == 0)
+		return NULL;
+	return string_kept(
+	    "Beware: %s can starve under %s.", list_in_full(roles), list_in_full(locks));
 }
 
+/* The slices at the most threads that differ only in their share of reads. */
+struct read_sweep {
+	const char *title;
+	const struct slice **slices;
+	size_t count;
+	/* Where a lock starts to win depends on every share of reads, so all must be decided. */
+	bool stalls_hide_winner;
+};
+
+/* "90% reads (1.52x mcs, 1.40-1.65)" */
 static const char *
-ratio_in_words(const struct mutex_ratio *versus)
+ratio_in_words(struct mutex_ratio versus)
 {
-	if (versus->mutex->is_simulated || !isfinite(versus->interval.high))
-		return string_kept("%.2fx %s", versus->ratio, versus->mutex->lock);
-	return string_kept("%.2fx %s, %.2f-%.2f", versus->ratio, versus->mutex->lock,
-	    versus->interval.low, versus->interval.high);
+	struct text words = {0};
+
+	text_add(&words, "%" PRIu64 "%% reads (%.2fx %s", versus.mutex->scenario->read_pct,
+	    versus.ratio, versus.mutex->lock);
+	if (!versus.mutex->is_simulated && isfinite(versus.interval.high))
+		text_add(&words, ", %.2f-%.2f", versus.interval.low, versus.interval.high);
+	return string_kept("%s)", text_keep(&words));
 }
 
-/* "rw-futex is clearly faster from 90% reads (1.52x mcs, 1.40-1.65)" */
+/* "rw-futex is clearly faster from 90% reads (...)". NULL if it never ran beside a mutex. */
 static const char *
-challenger_in_words(const struct challenger *challenger)
+challenger_in_words(struct read_sweep *sweep, const struct row *lock, double alpha)
 {
-	const struct mutex_ratio *const from = &challenger->ratios[challenger->wins_from],
-					*const last =
-					    &challenger->ratios[challenger->ratio_count - 1];
-	const bool simulated = last->mutex->is_simulated;
-	struct text earlier_wins = {0};
+	const char *const ahead = lock->is_simulated ? "ahead" : "clearly faster";
+	const char *const behind = lock->is_simulated ? "behind" : "clearly slower";
+	struct mutex_ratio last = {0}, from = {0}; /* `from` starts the wins that last to the end */
+	struct strings wins = {0};
+	const char *earlier = "";
 
-	for (const struct mutex_ratio *versus = challenger->ratios; versus < from; versus++)
-		if (versus->wins)
-			text_add_item(&earlier_wins, ", ", "%" PRIu64 "%%", versus->read_pct);
-	const char *const earlier = keep(earlier_wins.chars);
-	const char *const ahead = simulated ? "ahead" : "clearly faster";
+	for (size_t i = 0; i < sweep->count; i++) {
+		each_row (row, sweep->slices[i]) {
+			if (row->cell->lock != lock->cell->lock || !row_competes(row))
+				continue;
+			const struct mutex_ratio versus = ratio_to_mutex(row, alpha);
 
-	if (from <= last)
-		return string_kept("%s is %s %s %" PRIu64 "%% reads (%s)%s", challenger->lock,
-		    ahead, from == last ? "at" : "from", from->read_pct, ratio_in_words(from),
-		    earlier != NULL ? string_kept(" and at %s", earlier) : "");
-	const char *const at_last = !last->loses ? "unclear" :
-	    simulated                            ? "behind" :
-						   "clearly slower";
-
-	return string_kept("%s is %s at %" PRIu64 "%% reads (%s)%s", challenger->lock, at_last,
-	    last->read_pct, ratio_in_words(last),
-	    earlier != NULL ? string_kept(", but %s at %s", ahead, earlier) : "");
+			if (versus.mutex == NULL)
+				continue;
+			sweep->stalls_hide_winner |= row->slice->stalls_hide_winner;
+			if (versus.wins)
+				strings_add(&wins, "%" PRIu64 "%%", row->scenario->read_pct);
+			else
+				earlier = strings_join(&wins, ", ");
+			from = last.wins ? from : versus;
+			last = versus;
+		}
+	}
+	strings_free(&wins);
+	if (last.mutex == NULL)
+		return NULL;
+	if (last.wins)
+		return string_kept("%s is %s %s %s%s%s", lock->lock, ahead,
+		    from.mutex == last.mutex ? "at" : "from", ratio_in_words(from),
+		    earlier[0] != '\0' ? " and at " : "", earlier);
+	return string_kept("%s is %s at %s%s", lock->lock, last.loses ? behind : "unclear",
+	    ratio_in_words(last),
+	    earlier[0] != '\0' ? string_kept(", but %s at %s", ahead, earlier) : "");
 }
 
-/* The point where a lock starts to win depends on every share of reads, so all must be decided. */
-static bool
-stalls_hide_winner(const struct summary *summary, const struct crossover *crossover)
+static int
+compare_shares(const void *left, const void *right)
 {
-	each_item (const struct challenger, challenger, crossover->challengers,
-	    crossover->challenger_count)
-		each_item (
-		    const struct mutex_ratio, versus, challenger->ratios, challenger->ratio_count)
-			if (stalls_hide_winner_at(summary, versus->mutex))
-				return true;
-	return false;
+	const struct slice *const a = *(const struct slice *const *)left;
+	const struct slice *const b = *(const struct slice *const *)right;
+
+	return ORDER(a->scenario->read_pct, b->scenario->read_pct);
 }
 
-static const char *
-crossover_in_words(const struct crossover *crossover)
+static void
+add_crossover(struct strings *sentences, struct read_sweep *sweep, enum source source)
 {
-	const size_t count = MIN(crossover->challenger_count, MOST_CHALLENGERS);
 	struct text clauses = {0};
+	size_t tests = 0, count = 0;
 
-	each_item (const struct challenger, challenger, crossover->challengers, count)
-		text_add_item(&clauses, "; ", "%s", challenger_in_words(challenger));
-	if (count < crossover->challenger_count)
-		text_add(&clauses, "; the table has %zu more", crossover->challenger_count - count);
-	return text_keep(&clauses);
+	sort_array(sweep->slices, sweep->count, compare_shares);
+	const struct slice *const last = sweep->slices[sweep->count - 1];
+
+	/* The intervals of all the locks and shares hold together. */
+	each_row (row, last)
+		tests += row->cell->shares_reads ? sweep->count : 0;
+	each_row (row, last) {
+		if (!row->cell->shares_reads || last->scenario->read_pct == 0)
+			continue;
+		const char *const words = challenger_in_words(sweep, row, ALPHA_95 / (double)tests);
+
+		if (words != NULL && ++count <= MOST_CHALLENGERS)
+			text_add_item(&clauses, "; ", "%s", words);
+	}
+	if (count > MOST_CHALLENGERS)
+		text_add(&clauses, "; the table has %zu more", count - MOST_CHALLENGERS);
+	if (count > 0)
+		strings_add(sentences, "Against the best mutex on %s%s: %s.", sweep->title,
+		    source_mark(source),
+		    sweep->stalls_hide_winner ? "stalled threads hid the winner" : clauses.chars);
+	free(clauses.chars);
 }
 
 void
 add_crossovers(struct strings *sentences, const struct summary *summary)
 {
-	size_t count;
-	const struct crossover *const crossovers = find_crossovers(summary, &count);
+	const struct axis reads = {.kind = AXIS_SETTING, .setting = &SETTINGS[READS_SETTING]};
+	struct read_sweep *const sweeps = keep(new_array(struct read_sweep, summary->curve_count));
+	struct numbering titles = {0};
 
-	each_item (const struct crossover, crossover, crossovers, count)
-		strings_add(sentences, "Against the best mutex on %s%s: %s.", crossover->title,
-		    source_mark(summary->run->source),
-		    stalls_hide_winner(summary, crossover) ? "stalled threads hid the winner" :
-							     crossover_in_words(crossover));
+	each_slice (slice, summary) {
+		if (slice->scenario->read_pct == NOT_SET || slice->group->threads == 1 ||
+		    !slice_is_commonest(summary, slice) || !slice_has_most_threads(summary, slice))
+			continue;
+		const char *const title = keep(axis_remainder(&reads, slice));
+		struct read_sweep *const sweep = &sweeps[numbering_add(&titles, "%s", title)];
+
+		sweep->title = title;
+		*append(sweep->slices, sweep->count) = slice;
+	}
+	each_item (struct read_sweep, sweep, sweeps, titles.count) {
+		add_crossover(sentences, sweep, summary->run->source);
+		free((void *)sweep->slices);
+	}
+	numbering_free(&titles);
 }

@@ -6,7 +6,6 @@
 #define REPORT_REPORT_H
 
 #include "analysis/comparison.h"
-#include "analysis/summary.h"
 #include "report/table.h"
 
 /* report.c: the list of a run's tables, which the terminal and the HTML page both print. */
@@ -37,37 +36,31 @@ void run_report_free(struct run_report *);
 struct report_part verdicts_part(const struct comparison *, enum format);
 void report_part_free(struct report_part *);
 
-/* throughput.c: the table of `run` and `simulate`, and the sentences under it. */
+/* throughput.c: the table of `run` and `simulate`. */
 
 struct table throughput_table(const struct summary *, bool with_stats);
-/* For each scenario, which lock won where, and what that costs. */
-void add_winners(struct strings *, const struct summary *);
-/* Such as "unfair", "long waits" or "more CPU"; or NULL. */
-const char *drawback_label(struct drawback);
-/* "its fairness is 0.52, against 1.00 for ticket". Unless NULL, `rival` replaces that name. */
-const char *drawback_in_words(const struct row *winner, struct drawback, const char *rival);
+/* It gives a table its columns; see table_keep_only_columns(). */
+extern const struct row BLANK_ROW;
 /* "! 19%" with the row's lost share, or NULL if the row is not disturbed. */
 const char *disturbance_mark(const struct row *);
-extern const char DISTURBANCE_LEGEND[];
-/* Whether stalls left it undecided which lock is the fastest where this row ran. */
-bool stalls_hide_winner_at(const struct summary *, const struct row *);
+/* Explains that mark under the table, if any row has it in its column "lost". */
+void explain_disturbance_marks(struct table *);
+#define CANT_KEEP_UP "can't keep up"
 
-/* winners.c, tuning.c and readers.c. `first` and `end` bound the slices of one scenario. */
+/* conclusions.c, with winners.c, tuning.c and readers.c: the sentences under that table. */
 
+/* For each scenario, which lock won where, and what that costs. */
+void add_winners(struct strings *, const struct summary *);
 /* "spin won at 2-32 threads; mcs won at 64 threads", or "". */
-const char *outcomes_in_words(const struct slice *first, const struct slice *end);
+const char *outcomes_in_words(const struct curve *);
 /* For a run of several scenarios: which lock suits them all, at what cost, and how sure that is. */
 void add_all_rounder(struct strings *, const struct summary *);
-/*
- * For each lock that ran with several values of a macro: which value is best at the most threads.
- * `bases` is from tuned_bases(). Returns whether any sentence mentions a tie.
- */
-bool add_tuning(struct strings *, const struct summary *, const char *const *bases,
-    const struct slice *first, const struct slice *end);
+/* Which of a lock's variants is best at the most threads. Returns whether it mentions a tie. */
+bool add_tuning(struct strings *, const struct summary *, const struct curve *);
 /* "it starves writers, with 310 operations a second for a writer against 12M for a reader" */
 const char *starvation_in_words(const struct row *);
 /* Names every lock that starves readers or writers, whether it won or not. */
-void add_starved_roles(struct strings *, const struct slice *first, const struct slice *end);
+void add_starved_roles(struct strings *, const struct curve *);
 /* For a plot: the locks that starve that side anywhere in the run, or NULL. */
 const char *starvation_note(const struct summary *, enum thread_role);
 /* From what share of reads each lock beats the best mutex. */
@@ -85,11 +78,14 @@ extern const char SCORE_MARKS_LEGEND[];
 
 /* risks.c: what a run's winners could hide. */
 
+/* Such as "unfair", "long waits" or "more CPU"; or NULL. */
+const char *drawback_label(struct drawback);
+/* "its fairness is 0.52, against 1.00 for ticket". Unless NULL, `rival` replaces that name. */
+const char *drawback_in_words(const struct row *winner, struct drawback, const char *rival);
 /* Names every lock that collapsed, whether it won elsewhere or not. */
 void add_collapses(struct strings *, const struct summary *);
-/* Names these winners, which may only spin, unless the run had more threads than CPUs. */
-void add_preemption_caveat(
-    struct strings *, const struct summary *, const struct strings *spinning);
+/* Takes over a list of winners that may only spin. Names them, unless threads shared CPUs. */
+void add_preemption_caveat(struct strings *, const struct summary *, struct strings spinning);
 
 /* instruments.c: what --profile and --latency found. */
 
@@ -135,6 +131,8 @@ const char *run_subject(const struct run_record *);
 const char *slice_heading(const struct summary *, const struct slice *, const char *detail);
 /* Names the regimes at this thread count that tables leave out; NULL if there are none. */
 const char *slice_remark(const struct slice *);
+/* "counter at 8 threads" */
+const char *slice_place(const struct slice *);
 /* The lock, and in a comparison its side. */
 const char *row_label(const struct row *);
 /* Whether the run is simulated, by a model that gives bands. That of release 0.1.0 gave none. */
@@ -162,22 +160,22 @@ struct thread_set {
 		uint32_t low, high;
 	} ranges[3];                /* the first few ranges of neighbouring counts */
 	size_t range_count, count;  /* these include what `ranges` has no room for */
-	const struct group *newest; /* the last one added, which has the most threads */
+	const struct slice *newest; /* the last one added, which has the most threads */
 };
 
-/* Slices must be added in their order. `first` is the scenario's first. */
-void thread_set_add(struct thread_set *, const struct slice *, const struct slice *first);
-/* "1 thread", "2-8 and 64 threads", or "7 of the counts from 2 to 160 threads". */
+/* Slices must be added in their order. */
+void thread_set_add(struct thread_set *, const struct slice *);
+/* "1 thread", "2-8 and 64 threads", or "7 of the counts from 2 to 160 threads"; or NULL. */
 const char *thread_set_in_words(const struct thread_set *);
-/* Just past the last slice that has the same scenario as `first`. */
-const struct slice *scenario_end(const struct summary *, const struct slice *first);
-/* Joins them with spaces. */
-const char *words_in_a_line(const struct strings *);
-/* "a and b", or past `most` names, "a, b, c and 12 more". */
-const char *names_in_brief(const struct strings *, size_t most);
-/* "a:N=1", "a:N=2" and "b" give "a:N=1,2 and b". */
-const char *variants_in_prose(const struct strings *);
-/* The same, but past a few locks, "a:N=1,2, b and 12 more". */
-const char *variants_in_brief(const struct strings *);
+
+/* These take over the list, and keep it until exit. So each list goes to one of them, once. */
+
+/* "a, b and c", or past `most` items, "a, b and 12 more". `last_separator` may be " or ". */
+const char *list_in_brief(struct strings, size_t most, const char *last_separator);
+/* "a, b and c", however many there are. */
+const char *list_in_full(struct strings);
+/* These two also join variants: "a:N=1", "a:N=2" and "b" give "a:N=1,2 and b". */
+const char *locks_in_brief(struct strings);
+const char *locks_in_full(struct strings);
 
 #endif

@@ -1,84 +1,129 @@
-/* Sentences on what a run's winners could hide: collapses, and what preemption might do. */
-#include "analysis/winners.h"
+/* Sentences on what a run's winners could hide: drawbacks, collapses, and preemption. */
 #include "report/report.h"
 
 enum { MOST_COLLAPSES_DESCRIBED = 3 };
 
+const char *
+drawback_label(struct drawback drawback)
+{
+	if (drawback.starved_role != NULL)
+		return string_kept("starves %ss", drawback.starved_role);
+	if (drawback.faster_in_role != NULL)
+		return string_kept("slows %ss",
+		    scenario_role_name(drawback.faster_in_role->scenario, drawback.slowed_role));
+	/* Shortened, to keep the table narrow. */
+	if (drawback.fairer != NULL && drawback.shorter_wait != NULL && drawback.less_cpu != NULL)
+		return "unfair, waits, CPU";
+	struct text label = {0};
+
+	if (drawback.fairer != NULL)
+		text_add(&label, "unfair");
+	if (drawback.shorter_wait != NULL)
+		text_add_item(&label, ", ", "long waits");
+	if (drawback.less_cpu != NULL)
+		text_add_item(&label, ", ", "more CPU");
+	return keep(label.chars);
+}
+
+const char *
+drawback_in_words(const struct row *winner, struct drawback drawback, const char *rival)
+{
+	struct text words = {0};
+
+	if (row_starved_role(winner) != ROLE_COUNT)
+		text_add(&words, "%s", starvation_in_words(winner));
+	else if (drawback.faster_in_role != NULL)
+		text_add(&words, "a %s gets %s operations a second, against %s for %s",
+		    scenario_role_name(winner->scenario, drawback.slowed_role),
+		    format_si(winner->thread_rates[drawback.slowed_role]).chars,
+		    format_si(drawback.faster_in_role->thread_rates[drawback.slowed_role]).chars,
+		    string_or(rival, drawback.faster_in_role->lock));
+	if (drawback.fairer != NULL)
+		text_add_item(&words, ", and ", "its fairness is %.2f, against %.2f for %s",
+		    moments_mean(&winner->fairness), moments_mean(&drawback.fairer->fairness),
+		    string_or(rival, drawback.fairer->lock));
+	if (drawback.shorter_wait != NULL)
+		text_add_item(&words, ", and ",
+		    "its longest wait in a sample is typically %s, against %s for %s",
+		    format_duration(winner->longest_wait_ns).chars,
+		    format_duration(drawback.shorter_wait->longest_wait_ns).chars,
+		    string_or(rival, drawback.shorter_wait->lock));
+	if (drawback.less_cpu != NULL)
+		text_add_item(&words, ", and ",
+		    "it uses %s of CPU time for each operation, against %s for %s",
+		    format_duration(winner->cpu_ns_per_op).chars,
+		    format_duration(drawback.less_cpu->cpu_ns_per_op).chars,
+		    string_or(rival, drawback.less_cpu->lock));
+	return text_keep(&words);
+}
+
 /* A lock's deepest collapse. */
 struct collapse {
-	struct located_row place;
-	const struct row *healthy;
-	struct strings scenarios; /* the titles of all in which the lock collapsed */
+	const struct row *row, *healthy;
+	const struct scenario *first, *last; /* in which the lock collapsed at all */
+	size_t scenario_count;
 };
-
-static const char *
-other_collapses_in_words(const struct collapse *collapse)
-{
-	const struct strings *const titles = &collapse->scenarios;
-
-	if (titles->count == 1)
-		return "";
-	if (titles->count > 2)
-		return string_kept(" It also collapsed in %zu other scenarios.", titles->count - 1);
-	const bool first_is_deepest =
-	    string_equal(titles->items[0], scenario_title(collapse->place.slice->scenario));
-
-	return string_kept(" It also collapsed on %s.", titles->items[first_is_deepest ? 1 : 0]);
-}
 
 static const char *
 collapse_in_words(const struct collapse *collapse)
 {
-	const struct row *const row = collapse->place.row, *const healthy = collapse->healthy;
+	const struct row *const row = collapse->row, *const healthy = collapse->healthy;
+	struct text words = {0};
 
-	return string_kept("Beware: %s collapsed on %s. It made %s ops/s at %s, against %s %s%s.%s",
-	    row_label(row), scenario_title(collapse->place.slice->scenario),
-	    format_si(row->rate).chars, format_threads(row->threads).chars,
-	    format_si(healthy->rate).chars,
-	    healthy->threads == row->threads ?
-		string_kept("for %s", row_label(healthy)) :
-		string_kept("at %s", format_threads(healthy->threads).chars),
-	    row_was_stalled(row) ? ". Its threads were stalled there" : "",
-	    other_collapses_in_words(collapse));
+	text_add(&words, "Beware: %s collapsed on %s. It made %s ops/s at %s, against %s ",
+	    row_label(row), scenario_title(row->scenario), format_si(row->rate).chars,
+	    format_threads(row->threads).chars, format_si(healthy->rate).chars);
+	if (healthy->threads == row->threads)
+		text_add(&words, "for %s.", row_label(healthy));
+	else
+		text_add(&words, "at %s.", format_threads(healthy->threads).chars);
+	if (row_was_stalled(row))
+		text_add(&words, " Its threads were stalled there.");
+	if (collapse->scenario_count > 2)
+		text_add(&words, " It also collapsed in %zu other scenarios.",
+		    collapse->scenario_count - 1);
+	else if (collapse->scenario_count == 2)
+		text_add(&words, " It also collapsed on %s.",
+		    scenario_title(
+			row->scenario == collapse->first ? collapse->last : collapse->first));
+	return text_keep(&words);
 }
 
 void
 add_collapses(struct strings *sentences, const struct summary *summary)
 {
 	const size_t count = summary->results->locks.count * SIDE_COUNT;
-	struct collapse *const deepest = new_array(struct collapse, count);
+	struct collapse *const deepest = keep(new_array(struct collapse, count));
 	struct strings others = {0};
 	size_t described = 0;
 
 	each_slice (slice, summary) {
 		each_row (row, slice) {
-			const struct row *const healthy = row_collapsed_from(summary, slice, row);
+			const struct row *const healthy = row_collapsed_from(row);
 			struct collapse *const known =
 			    &deepest[(size_t)row->cell->lock * SIDE_COUNT + row->cell->side];
 
 			if (healthy == NULL)
 				continue;
-			strings_add_once(&known->scenarios, scenario_title(slice->scenario));
-			if (known->healthy == NULL ||
-			    row->rate / healthy->rate <
-				known->place.row->rate / known->healthy->rate)
-				*known = (struct collapse){{slice, row}, healthy, known->scenarios};
+			known->scenario_count += known->last != row->scenario;
+			known->first = known->first != NULL ? known->first : row->scenario;
+			known->last = row->scenario;
+			if (known->row == NULL ||
+			    row->rate / healthy->rate < known->row->rate / known->healthy->rate) {
+				known->row = row;
+				known->healthy = healthy;
+			}
 		}
 	}
-	each_item (struct collapse, collapse, deepest, count) {
-		if (collapse->healthy == NULL)
-			continue;
-		if (described++ < MOST_COLLAPSES_DESCRIBED)
+	each_item (const struct collapse, collapse, deepest, count) {
+		if (collapse->row != NULL && described++ < MOST_COLLAPSES_DESCRIBED)
 			strings_add(sentences, "%s", collapse_in_words(collapse));
-		else
-			strings_add(&others, "%s", row_label(collapse->place.row));
-		strings_free(&collapse->scenarios);
+		else if (collapse->row != NULL)
+			strings_add(&others, "%s", row_label(collapse->row));
 	}
 	if (others.count > 0)
-		strings_add(sentences, "Also beware of %s, which collapsed too.",
-		    variants_in_prose(&others));
-	strings_free(&others);
-	free(deepest);
+		strings_add(
+		    sentences, "Also beware of %s, which collapsed too.", locks_in_full(others));
 }
 
 /*
@@ -87,15 +132,16 @@ add_collapses(struct strings *sentences, const struct summary *summary)
  */
 void
 add_preemption_caveat(
-    struct strings *sentences, const struct summary *summary, const struct strings *spinning)
+    struct strings *sentences, const struct summary *summary, struct strings spinning)
 {
+	const char *const names = locks_in_brief(spinning);
 	bool was_tried = summary->run->condition_count > 0;
 
 	each_slice (slice, summary)
 		was_tried |= slice->group->oversubscribed;
-	if (!was_tried && spinning->count > 0)
+	if (!was_tried && spinning.count > 0)
 		strings_add(sentences,
 		    "%s %s tested under preemption, which can make a spinning lock collapse. To "
 		    "test that, use 'lockbench run --scorecard'.",
-		    variants_in_brief(spinning), spinning->count == 1 ? "wasn't" : "weren't");
+		    names, spinning.count == 1 ? "wasn't" : "weren't");
 }

@@ -40,27 +40,9 @@ score_in_brief(const struct scored_lock *lock, enum condition condition)
 
 /* The answers. */
 
-static bool
-has_flaw(const struct score *score, enum flaw flaw)
-{
-	return flaw == COLLAPSES ? score->collapses : score->starves;
-}
-
-static enum condition
-worst_condition(const struct scored_lock *lock, const struct answer *answer, enum question question)
-{
-	enum condition worst = NEEDED_CONDITIONS[question];
-
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-		if (answer->counts[condition] &&
-		    lock->scores[condition].value < lock->scores[worst].value)
-			worst = condition;
-	return worst;
-}
-
 /* Locks with like mean scores can differ greatly in one condition, so each one's worst is given. */
 static void
-add_lowest_scores(struct text *words, const struct answer *answer, enum question question)
+add_lowest_scores(struct text *words, const struct answer *answer)
 {
 	const size_t named = answer->lock_count <= MOST_LOCKS_IN_AN_ANSWER ?
 	    answer->lock_count :
@@ -68,86 +50,61 @@ add_lowest_scores(struct text *words, const struct answer *answer, enum question
 	struct strings scores = {0};
 
 	for (size_t i = 0; i < named; i++) {
-		const struct scored_lock *const lock = answer->locks[i];
-		const enum condition worst = worst_condition(lock, answer, question);
+		const struct score *const lowest = answer->locks[i]->lowest;
 
-		strings_add(&scores, "%s%s (%s)", value_in_brief(lock->scores[worst].value),
-		    named > 1 ? string_kept(" for %s", lock->name) : "", CONDITION_NAMES[worst]);
+		strings_add(&scores, "%s%s (%s)", value_in_brief(lowest->value),
+		    named > 1 ? string_kept(" for %s", answer->locks[i]->lock->name) : "",
+		    CONDITION_NAMES[lowest->condition]);
 	}
 	if (named > 1)
-		text_add(words, " Their worst scores are %s.", strings_in_prose(&scores));
+		text_add(words, " Their worst scores are %s.", list_in_full(scores));
 	else
-		text_add(words, " The worst score of %s is %s.", answer->locks[0]->name,
-		    scores.items[0]);
-	strings_free(&scores);
+		text_add(words, " The worst score of %s is %s.", answer->locks[0]->lock->name,
+		    list_in_full(scores));
 }
 
-/* The first lock's CPU use and fairness under contention. */
+/* The first lock's CPU use, and its fairness in the condition that matters most. */
 static void
-add_cost(struct text *words, const struct answer *answer, enum question question)
+add_cost(struct text *words, const struct answer *answer, enum condition needed)
 {
-	const struct scored_lock *const lock = answer->locks[0];
-	const enum condition needed = NEEDED_CONDITIONS[question];
+	const struct scored_lock *const lock = answer->locks[0]->lock;
 	const struct row *const row = lock->scores[needed].row;
 	struct strings heavy = {0}, costs = {0};
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-		if (answer->counts[condition] && lock->scores[condition].uses_much_cpu)
-			strings_add(&heavy, "%s", CONDITION_NAMES[condition]);
+	for (size_t i = 0; i < answer->condition_count; i++)
+		if (lock->scores[answer->conditions[i]].uses_much_cpu)
+			strings_add(&heavy, "%s", CONDITION_NAMES[answer->conditions[i]]);
 	if (!isnan(row->cpus_used))
 		strings_add(&costs, "uses %.1f CPUs", row->cpus_used);
 	if (row->fairness.count > 0)
 		strings_add(&costs, "has fairness %.2f", moments_mean(&row->fairness));
 	if (costs.count > 0)
 		text_add(words, " When %s, %s %s.", CONDITION_NAMES[needed], lock->name,
-		    strings_in_prose(&costs));
+		    list_in_full(costs));
 	if (heavy.count > 0)
-		text_add(words, " Its CPU use is heavy in these conditions: %s.",
-		    strings_in_prose(&heavy));
-	strings_free(&heavy);
-	strings_free(&costs);
+		text_add(
+		    words, " Its CPU use is heavy in these conditions: %s.", list_in_full(heavy));
 }
 
 /* Why a lock was no candidate. The reasons are in the order of their weight. */
 static const char *
-exclusion_in_words(const struct scored_lock *lock, const struct answer *answer)
+exclusion_in_words(const struct assessment *other, const struct assessment *best)
 {
-	bool collapses = false, starves = false;
-
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-		if (!answer->counts[condition])
-			continue;
-		if (lock->scores[condition].row == NULL)
-			return lock->failed ? "failed" : "lacks a score";
-		collapses |= lock->scores[condition].collapses;
-		starves |= lock->scores[condition].starves;
-	}
-	if (answer->flaw != NO_FLAW)
+	if (other->lacks_a_score)
+		return other->lock->failed ? "failed" : "lacks a score";
+	if (best->collapses || best->starves)
 		return "has more flaws";
-	if (collapses)
+	if (other->collapses)
 		return "collapses";
-	return starves ? "starves a thread" : "only spins";
+	return other->starves ? "starves a thread" : "only spins";
 }
 
 static const char *
-exclusions_in_words(const struct scorecard *card, const struct answer *answer)
+sureness_in_words(const struct scorecard *card, enum question question)
 {
+	const struct answer *const answer = &card->answers[question];
 	struct strings reasons = {0};
-	struct text words = {0};
 
-	each_scored_lock (lock, card)
-		if (lock != answer->locks[0])
-			strings_add_once(&reasons, exclusion_in_words(lock, answer));
-	for (size_t i = 0; i < reasons.count; i++)
-		text_add_item(
-		    &words, i + 1 < reasons.count ? ", " : " or ", "%s", reasons.items[i]);
-	strings_free(&reasons);
-	return string_kept("Every other lock is ruled out, because it %s.", text_keep(&words));
-}
-
-static const char *
-sureness_in_words(const struct scorecard *card, const struct answer *answer)
-{
 	if (answer->has_few_rounds)
 		return "Too few rounds ran to be sure; raise --rounds.";
 	if (answer->lock_count > 1)
@@ -155,81 +112,66 @@ sureness_in_words(const struct scorecard *card, const struct answer *answer)
 	if (answer->runner_up != NULL)
 		return string_kept("It is clearly ahead of %s, whose mean score is %.0f%% lower.",
 		    answer->runner_up->name, 100 * (1 - answer->runner_up_ratio));
-	return card->lock_count > 1 ? exclusions_in_words(card, answer) :
-				      "No other lock ran, so there is nothing to compare it with.";
-}
-
-/* "a", "a or b", or "a, b or 12 more". */
-static const char *
-choices_in_words(const struct answer *answer)
-{
-	struct text words = {0};
-
-	for (size_t i = 0; i < answer->lock_count; i++) {
-		if (i + 1 == answer->lock_count) {
-			text_add_item(&words, " or ", "%s", answer->locks[i]->name);
-		} else if (i + 1 < MOST_LOCKS_IN_AN_ANSWER) {
-			text_add_item(&words, ", ", "%s", answer->locks[i]->name);
-		} else {
-			text_add(&words, " or %zu more", answer->lock_count - i);
-			break;
-		}
-	}
-	return text_keep(&words);
-}
-
-static void
-add_collapses_if_preempted(struct text *words, const struct answer *answer)
-{
-	struct strings names = {0};
-
-	for (size_t i = 0; i < answer->lock_count; i++)
-		if (answer->locks[i]->scores[CONDITION_OVERSUBSCRIBED].collapses)
-			strings_add(&names, "%s", answer->locks[i]->name);
-	if (names.count > 0)
-		text_add(words, " If threads ever share a CPU, %s will collapse.",
-		    variants_in_brief(&names));
-	strings_free(&names);
+	if (card->lock_count == 1)
+		return "No other lock ran, so there is nothing to compare it with.";
+	each_scored_lock (lock, card)
+		if (!lock->assessments[question].is_answer)
+			strings_add_once(&reasons,
+			    exclusion_in_words(&lock->assessments[question], answer->locks[0]));
+	return string_kept("Every other lock is ruled out, because it %s.",
+	    list_in_brief(reasons, SIZE_MAX, " or "));
 }
 
 static const char *
 answer_in_words(const struct scorecard *card, enum question question)
 {
 	const struct answer *const answer = &card->answers[question];
+	struct strings names = {0}, collapsing = {0};
 	struct text words = {0};
 
-	if (!answer->counts[NEEDED_CONDITIONS[question]])
+	if (answer->condition_count == 0)
 		return question == WITH_OWN_CPUS ?
 		    "no answer, since this run has no contention between CPUs." :
 		    "no answer, since this run has no oversubscribed samples.";
 	if (answer->lock_count == 0)
 		return "no answer, since no lock has a score in every condition.";
-	const bool spins = question == IN_ORDINARY_PROCESS && !answer->locks[0]->may_sleep;
+	for (size_t i = 0; i < answer->lock_count; i++) {
+		const struct scored_lock *const lock = answer->locks[i]->lock;
+
+		strings_add(&names, "%s", lock->name);
+		if (question == WITH_OWN_CPUS && lock->scores[CONDITION_OVERSUBSCRIBED].collapses)
+			strings_add(&collapsing, "%s", lock->name);
+	}
+	const char *const choices = list_in_brief(names, MOST_LOCKS_IN_AN_ANSWER, " or ");
+	const struct assessment *const best = answer->locks[0];
+	const bool spins = question == IN_ORDINARY_PROCESS && !best->lock->may_sleep;
 
 	if (answer->is_disturbed)
 		text_add(&words,
 		    "no sure answer, since the machine was busy. Run again when it is idle. So far "
 		    "the best is %s%s.",
-		    choices_in_words(answer), spins ? ", which only spins" : "");
-	else if (answer->flaw != NO_FLAW)
+		    choices, spins ? ", which only spins" : "");
+	else if (best->collapses || best->starves)
 		text_add(&words, "no lock here is safe, since each %s. The least bad is %s.",
-		    answer->flaw == COLLAPSES ? "collapses" : "starves a thread or collapses",
-		    choices_in_words(answer));
+		    best->collapses ? "collapses" : "starves a thread or collapses", choices);
 	else if (spins)
 		text_add(&words, "no lock here is safe. The least bad is %s, which only spins.",
-		    choices_in_words(answer));
+		    choices);
 	else
-		text_add(&words, "use %s.", choices_in_words(answer));
+		text_add(&words, "use %s.", choices);
 	if (!answer->is_disturbed)
-		text_add(&words, " %s", sureness_in_words(card, answer));
-	add_lowest_scores(&words, answer, question);
-	add_cost(&words, answer, question);
-	if (question == WITH_OWN_CPUS)
-		add_collapses_if_preempted(&words, answer);
+		text_add(&words, " %s", sureness_in_words(card, question));
+	add_lowest_scores(&words, answer);
+	add_cost(&words, answer, NEEDED_CONDITIONS[question]);
+	if (collapsing.count > 0)
+		text_add(&words, " If threads ever share a CPU, %s will collapse.",
+		    locks_in_brief(collapsing));
 	if (spins)
 		text_add(&words, " Try more locks that sleep, such as futex.");
 	return text_keep(&words);
 }
+
+enum flaw { COLLAPSES, STARVES };
 
 /* Every lock is named, however many there are. */
 static void
@@ -242,16 +184,17 @@ add_flaws(struct strings *sentences, const struct scorecard *card, enum flaw fla
 		bool are_all_disturbed = true;
 
 		each_scored_lock (lock, card) {
-			if (!has_flaw(&lock->scores[condition], flaw))
-				continue;
-			strings_add(&names, "%s", lock->name);
-			are_all_disturbed &= lock->scores[condition].is_disturbed;
+			const struct score *const score = &lock->scores[condition];
+
+			if (flaw == COLLAPSES ? score->collapses : score->starves) {
+				strings_add(&names, "%s", lock->name);
+				are_all_disturbed &= score->is_disturbed;
+			}
 		}
 		if (names.count > 0)
-			text_add_item(&words, "; ", "%s (%s%s)", variants_in_prose(&names),
+			text_add_item(&words, "; ", "%s (%s%s)", locks_in_full(names),
 			    CONDITION_NAMES[condition],
 			    are_all_disturbed ? ", on a busy machine" : "");
-		strings_free(&names);
 	}
 	if (words.length > 0)
 		strings_add(sentences, "%s: %s.",
@@ -273,8 +216,7 @@ add_omissions(
 		    results->complete && results->findings.count == 0 ?
 			" with this number of CPUs or these locks" :
 			"",
-		    strings_in_prose(&absent));
-	strings_free(&absent);
+		    list_in_full(absent));
 	each_item (const struct condition_record, record, results->run.scorecard,
 	    results->run.condition_count)
 		if (record->left_out.count > 0 && record->condition < CONDITION_COUNT)
@@ -284,28 +226,12 @@ add_omissions(
 			    strings_in_prose(&record->left_out));
 }
 
-static void
-add_answers(struct strings *sentences, const struct scorecard *card, const struct results *results)
-{
-	add_omissions(sentences, card, results);
-	add_flaws(sentences, card, COLLAPSES);
-	add_flaws(sentences, card, STARVES);
-	for (enum question question = 0; question < QUESTION_COUNT; question++)
-		strings_add(
-		    sentences, "%s: %s", QUESTIONS[question], answer_in_words(card, question));
-}
-
 /* The tables. People get a column for each condition, and programs a row for each score. */
 
 static struct table
 table_for_people(const struct scorecard *card, const struct summary *summary)
 {
-	struct column columns[1 + CONDITION_COUNT] = {{NULL, "lock", NULL}};
-
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-		if (card->groups[condition] != NULL)
-			columns[1 + condition].heading = CONDITION_NAMES[condition];
-	struct table table = table_new(columns, COUNT_OF(columns));
+	struct table table = {0};
 
 	strings_add(&table.before,
 	    "Scorecard%s%s: in each column, the best lock scores 1. Lower is worse.",
@@ -313,54 +239,15 @@ table_for_people(const struct scorecard *card, const struct summary *summary)
 	strings_add(&table.before, "%s", CONDITIONS_LEGEND);
 	strings_add(&table.before, "%s", SCORE_MARKS_LEGEND);
 	each_scored_lock (lock, card) {
-		struct value *const values = table_add_row(&table);
-
-		values[0].text = lock->name;
+		table_begin_row(&table);
+		put_text(&table, NULL, "lock", lock->name);
 		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-			values[1 + condition].text = score_in_brief(lock, condition);
+			if (card->groups[condition] != NULL)
+				put_text(&table, NULL, CONDITION_NAMES[condition],
+				    score_in_brief(lock, condition));
 	}
-	add_answers(&table.after, card, summary->results);
 	return table;
 }
-
-enum {
-	LOCK,
-	CONDITION,
-	SCORE,
-	CI_LOW,
-	CI_HIGH,
-	CPUS_USED,
-	FAIRNESS,
-	FIGURE,
-	UNIT,
-	MARK,
-	THREADS,
-	ROUNDS,
-	REGIME,
-	DISTURBED,
-	ANSWER,
-	SOURCE,
-	COLUMN_COUNT
-};
-
-static const struct column COLUMNS[COLUMN_COUNT] = {
-    [LOCK] = {"lock", NULL, NULL},
-    [CONDITION] = {"condition", NULL, NULL},
-    [SCORE] = {"score", NULL, format_two_decimals},
-    [CI_LOW] = {"ci_low", NULL, format_two_decimals},
-    [CI_HIGH] = {"ci_high", NULL, format_two_decimals},
-    [CPUS_USED] = {"cpus_used", NULL, format_two_decimals},
-    [FAIRNESS] = {"fairness", NULL, format_two_decimals},
-    [FIGURE] = {"figure", NULL, format_si},
-    [UNIT] = {"unit", NULL, NULL},
-    [MARK] = {"mark", NULL, NULL},
-    [THREADS] = {"threads", NULL, format_count},
-    [ROUNDS] = {"rounds", NULL, format_count},
-    [REGIME] = {"regime", NULL, NULL},
-    [DISTURBED] = {"disturbed", NULL, format_count},
-    [ANSWER] = {"answer", NULL, NULL},
-    [SOURCE] = {"source", NULL, NULL},
-};
 
 static const char *
 marks_for_programs(const struct scored_lock *lock, const struct score *score)
@@ -378,61 +265,51 @@ marks_for_programs(const struct scored_lock *lock, const struct score *score)
 	return text_keep(&marks);
 }
 
-/* The questions whose answers name this lock. */
-static const char *
-questions_for_programs(const struct scorecard *card, const struct scored_lock *lock)
-{
-	static const char *const names[] = {
-	    [WITH_OWN_CPUS] = "own_cpus", [IN_ORDINARY_PROCESS] = "ordinary"};
-	struct text questions = {0};
-
-	for (enum question question = 0; question < QUESTION_COUNT; question++)
-		for (size_t i = 0; i < card->answers[question].lock_count; i++)
-			if (card->answers[question].locks[i] == lock)
-				text_add_item(&questions, " ", "%s", names[question]);
-	return text_keep(&questions);
-}
-
 static void
-fill_score(struct value *values, const struct score *score)
-{
-	values[SCORE].number = score->value;
-	values[CI_LOW].number = score->interval.low;
-	values[CI_HIGH].number = score->interval.high;
-	values[CPUS_USED].number = score->row->cpus_used;
-	values[FAIRNESS].number = moments_mean(&score->row->fairness);
-	values[FIGURE].number = score->figure;
-	values[ROUNDS].number = (double)score->figures.count;
-	values[REGIME].text = regime_name(score->slice->regime_ns);
-	values[DISTURBED].number = score->is_disturbed;
-}
-
-static struct table
-table_for_programs(const struct scorecard *card, const struct summary *summary)
+add_score(struct table *table, const struct scored_lock *lock, const struct score *score,
+    uint32_t threads, enum source source)
 {
 	static const char *const units[] = {[BY_OPS_PER_SEC] = "ops_per_sec",
 	    [BY_VISITOR_WAIT] = "visitor_wait_ns",
 	    [BY_P99_WAIT] = "p99_ns"};
-	struct table table = table_new(COLUMNS, COLUMN_COUNT);
+	const struct row *const row = score->row;
+	struct text questions = {0};
 
-	each_scored_lock (lock, card) {
-		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
-			if (card->groups[condition] == NULL)
-				continue;
-			const struct score *const score = &lock->scores[condition];
-			struct value *const values = table_add_row(&table);
+	if (lock->assessments[WITH_OWN_CPUS].is_answer)
+		text_add_item(&questions, " ", "own_cpus");
+	if (lock->assessments[IN_ORDINARY_PROCESS].is_answer)
+		text_add_item(&questions, " ", "ordinary");
+	table_begin_row(table);
+	put_text(table, "lock", NULL, lock->name);
+	put_text(table, "condition", NULL, CONDITION_NAMES[score->condition]);
+	put_data(table, "score", score->value);
+	put_data(table, "ci_low", score->interval.low);
+	put_data(table, "ci_high", score->interval.high);
+	put_data(table, "cpus_used", row != NULL ? row->cpus_used : NAN);
+	put_data(table, "fairness", row != NULL ? moments_mean(&row->fairness) : NAN);
+	put_data(table, "figure", score->figure);
+	put_text(table, "unit", NULL, units[CONDITION_SCORED_BY[score->condition]]);
+	put_text(table, "mark", NULL, marks_for_programs(lock, score));
+	put_data(table, "threads", threads);
+	put_data(table, "rounds", row != NULL ? (double)score->figures.count : NAN);
+	put_text(table, "regime", NULL, row != NULL ? regime_name(row->slice->regime_ns) : NULL);
+	put_data(table, "disturbed", row != NULL ? (double)score->is_disturbed : NAN);
+	put_text(table, "answer", NULL, text_keep(&questions));
+	put_text(table, "source", NULL, SOURCE_NAMES[source]);
+}
 
-			values[LOCK].text = lock->name;
-			values[CONDITION].text = CONDITION_NAMES[condition];
-			values[UNIT].text = units[CONDITION_SCORED_BY[condition]];
-			values[MARK].text = marks_for_programs(lock, score);
-			values[THREADS].number = card->groups[condition]->threads;
-			values[ANSWER].text = questions_for_programs(card, lock);
-			values[SOURCE].text = SOURCE_NAMES[summary->run->source];
-			if (score->row != NULL)
-				fill_score(values, score);
-		}
-	}
+static struct table
+table_for_programs(const struct scorecard *card, enum source source)
+{
+	struct table table = {0};
+
+	add_score(&table, &(struct scored_lock){0}, &(struct score){0}, 0, source);
+	table_keep_only_columns(&table);
+	each_scored_lock (lock, card)
+		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
+			if (card->groups[condition] != NULL)
+				add_score(&table, lock, &lock->scores[condition],
+				    card->groups[condition]->threads, source);
 	return table;
 }
 
@@ -446,8 +323,14 @@ scorecard_part(const struct summary *summary, enum format format)
 	struct scorecard card = scorecard_make(summary);
 
 	part.table = format_is_for_people(format) ? table_for_people(&card, summary) :
-						    table_for_programs(&card, summary);
-	add_answers(&part.notes, &card, summary->results);
+						    table_for_programs(&card, summary->run->source);
+	add_omissions(&part.notes, &card, summary->results);
+	add_flaws(&part.notes, &card, COLLAPSES);
+	add_flaws(&part.notes, &card, STARVES);
+	for (enum question question = 0; question < QUESTION_COUNT; question++)
+		strings_add(
+		    &part.notes, "%s: %s", QUESTIONS[question], answer_in_words(&card, question));
+	strings_add_all(&part.table.after, &part.notes);
 	scorecard_free(&card);
 	return part;
 }

@@ -8,13 +8,50 @@
 
 const char *const FORMAT_NAMES[] = {"text", "markdown", "csv", "json"};
 
+void
+table_begin_row(struct table *table)
+{
+	(void)append(table->lines, table->line_count);
+	table->filled = 0;
+}
+
+struct value *
+put_number(struct table *table, const char *key, const char *heading, struct phrase (*show)(double),
+    double number)
+{
+	if (table->filled == table->column_count)
+		*append(table->columns, table->column_count) = (struct column){key, heading, show};
+	struct value *const value =
+	    append(table->lines[table->line_count - 1].values, table->filled);
+
+	value->number = number;
+	return value;
+}
+
+void
+put_text(struct table *table, const char *key, const char *heading, const char *text)
+{
+	put_number(table, key, heading, NULL, NAN)->text = text;
+}
+
+void
+put_data(struct table *table, const char *key, double number)
+{
+	put_number(table, key, NULL, format_count, number);
+}
+
+void
+table_keep_only_columns(struct table *table)
+{
+	free(table->lines[--table->line_count].values);
+}
+
 struct table
 table_new(const struct column *columns, size_t count)
 {
 	return (struct table){
 	    .columns = memcpy(new_array(struct column, count), columns, count * sizeof(*columns)),
-	    .column_count = count,
-	    .text_width = SCREEN_WIDTH};
+	    .column_count = count};
 }
 
 struct value *
@@ -73,36 +110,32 @@ table_free(struct table *table)
 	strings_free(&table->after);
 }
 
-struct table
-table_of_cells(const struct column *all, size_t count, size_t first, bool shows_lock_and_threads)
+static void
+put_settings(struct table *table, const struct scenario *scenario, size_t first, size_t end)
 {
-	struct table table = table_new(all, count);
-	struct column *const columns = table.columns + first;
+	each_item (const struct setting, setting, &SETTINGS[first], end - first) {
+		const uint64_t value =
+		    scenario != NULL ? field_integer(&setting->field, scenario) : NOT_SET;
 
-	columns[CELL_LOCK] = (struct column){"lock", shows_lock_and_threads ? "lock" : NULL, NULL};
-	columns[CELL_WORKLOAD].key = "workload";
-	columns[CELL_THREADS] =
-	    (struct column){"threads", shows_lock_and_threads ? "threads" : NULL, format_count};
-	for (size_t i = 0; i < SETTING_COUNT; i++)
-		if (SETTINGS[i].unit != UNIT_NAME)
-			columns[CELL_SETTINGS + i] =
-			    (struct column){SETTINGS[i].field.key, NULL, format_count};
-	columns[CELL_PARAMS].key = "params";
-	table.late_first = first + CELL_SETTINGS + READS_SETTING;
-	table.late_count = SETTING_COUNT - READS_SETTING;
-	return table;
+		if (setting->unit != UNIT_NAME)
+			put_data(table, setting->field.key, value != NOT_SET ? (double)value : NAN);
+	}
 }
 
 void
-fill_cell(struct value *values, const char *lock, const struct scenario *scenario, uint32_t threads)
+put_cell(struct table *table, const char *lock, const struct scenario *scenario, uint32_t threads,
+    bool shows_lock_and_threads)
 {
-	values[CELL_LOCK].text = lock;
-	values[CELL_WORKLOAD].text = scenario->workload;
-	values[CELL_THREADS].number = threads;
-	for (size_t i = 0; i < SETTING_COUNT; i++) {
-		const uint64_t value = field_integer(&SETTINGS[i].field, scenario);
+	put_text(table, "lock", shows_lock_and_threads ? "lock" : NULL, lock);
+	put_text(table, "workload", NULL, scenario != NULL ? scenario->workload : NULL);
+	put_number(table, "threads", shows_lock_and_threads ? "threads" : NULL, format_count,
+	    scenario != NULL ? (double)threads : NAN);
+	put_settings(table, scenario, 0, READS_SETTING);
+	put_text(table, "params", NULL, scenario != NULL ? scenario_params(scenario) : NULL);
+}
 
-		values[CELL_SETTINGS + i].number = value != NOT_SET ? (double)value : NAN;
-	}
-	values[CELL_PARAMS].text = scenario_params(scenario);
+void
+put_later_settings(struct table *table, const struct scenario *scenario)
+{
+	put_settings(table, scenario, READS_SETTING, SETTING_COUNT);
 }

@@ -31,24 +31,32 @@ struct table_line {
 	bool starts_group; /* people see a gap above this row */
 };
 
-enum { MAIL_WIDTH = 72, SCREEN_WIDTH = 100 };
-
-/* The texts of its values and lines must outlast it. */
+/* Zeroed, it is empty. The texts of its values and lines must outlast it. */
 struct table {
 	struct column *columns;
 	size_t column_count;
-	/*
-	 * Scripts may pick columns by position, so a column that a release adds must follow the
-	 * older ones. CSV and JSON move `late_count` columns, from `late_first` on, to the end.
-	 * Only the table's last `newest_count` columns come after them.
-	 */
-	size_t late_first, late_count, newest_count;
-	size_t text_width; /* text that would be wider has 1 space between columns, not 2 */
+	size_t filled;    /* how many values have been put in the last row */
+	bool is_for_mail; /* as text it should fit an email, and not just a screen */
 	struct table_line *lines;
 	size_t line_count;
 	struct strings before, after; /* paragraphs above and below it, for people */
 };
 
+/*
+ * A row is made by putting each of its values in turn, with its column. Every row must put the
+ * same columns. Scripts may pick columns by position, so a release adds new ones at the end.
+ */
+void table_begin_row(struct table *);
+void put_text(struct table *, const char *key, const char *heading, const char *text);
+/* Returns the value, so that it can be given a text for people before the next one is put. */
+struct value *put_number(
+    struct table *, const char *key, const char *heading, struct phrase (*show)(double), double);
+/* A number that only programs see. */
+void put_data(struct table *, const char *key, double);
+/* CSV has a header even without rows. To get one, put a blank row first, and then call this. */
+void table_keep_only_columns(struct table *);
+
+/* Where most rows leave most columns empty, it is shorter to declare the columns first. */
 struct table table_new(const struct column *, size_t count);
 /* Returns the new row's values, all missing, to be filled in. */
 struct value *table_add_row(struct table *);
@@ -69,24 +77,13 @@ void table_print_html(const struct table *, FILE *);
 /* Escapes it. */
 void print_html_text(const char *, FILE *);
 
-/* The columns that say which cell a row is about. */
-
-enum {
-	CELL_LOCK,
-	CELL_WORKLOAD,
-	CELL_THREADS,
-	CELL_SETTINGS,
-	CELL_PARAMS = CELL_SETTINGS + SETTING_COUNT,
-	CELL_COLUMN_COUNT
-};
-
 /*
- * Like table_new(), but fills in those columns, for which the caller leaves a gap at `first`.
- * People see at most the lock and the threads there, since headings give them the scenario.
+ * The columns that say which cell a row is about. `scenario` may be NULL. People see at most the
+ * lock and the threads, since headings give them the scenario.
  */
-struct table table_of_cells(
-    const struct column *, size_t count, size_t first, bool shows_lock_and_threads);
-/* `values` points at the first of those columns. */
-void fill_cell(struct value *values, const char *lock, const struct scenario *, uint32_t threads);
+void put_cell(struct table *, const char *lock, const struct scenario *, uint32_t threads,
+    bool shows_lock_and_threads);
+/* The settings that later releases added, whose columns had to follow all the older ones. */
+void put_later_settings(struct table *, const struct scenario *);
 
 #endif

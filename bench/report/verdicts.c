@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "report/report.h"
-#include "report/tail.h"
 
 /* Nobody would run a longer comparison, so none is suggested. */
 static const double HOPELESS_BUDGET_S = 4 * 3600;
@@ -53,8 +52,9 @@ figures_of(const struct comparison *comparison)
 	return "ops/s";
 }
 
-void
-add_comparison_preamble(struct strings *lines, const struct comparison *comparison)
+/* What the two sides are. */
+static void
+add_sides(struct strings *lines, const struct comparison *comparison)
 {
 	const struct dataset *const sets = comparison->sets;
 
@@ -146,11 +146,10 @@ add_standings(struct strings *sentences, const struct comparison *comparison)
 				strings_add(&locks, "%s%s", change_subject(change),
 				    verdict <= SLOWER ? size_in_words(change) : "");
 		if (locks.count > 0)
-			text_add_item(&clauses, "; ", "%s %s %s%s", strings_in_prose(&locks),
+			text_add_item(&clauses, "; ", "%s %s %s%s", list_in_full(locks),
 			    locks.count == 1 ? "is" : "are", verdict == SAME ? "the " : "",
 			    VERDICT_NAMES[verdict]);
 		is_open = locks.count > 0 && has_remedy && isnan(comparison->spent_s);
-		strings_free(&locks);
 	}
 	if (clauses.length > 0)
 		strings_add(sentences, "%s, %s%s.%s",
@@ -191,8 +190,7 @@ add_collapsed_sides(struct strings *sentences, const struct comparison *comparis
 			strings_add_once(&names, change->names[AFTER]);
 	if (names.count > 0)
 		strings_add(
-		    sentences, "Beware: %s collapsed after the change.", variants_in_prose(&names));
-	strings_free(&names);
+		    sentences, "Beware: %s collapsed after the change.", locks_in_full(names));
 }
 
 /* Two builds of one lock offer no choice between spinning and sleeping. */
@@ -209,8 +207,7 @@ add_untried_winners(struct strings *sentences, const struct comparison *comparis
 		    !comparison->summary->run->ab->of_builds)
 			strings_add_once(&winners, winner->lock);
 	}
-	add_preemption_caveat(sentences, comparison->summary, &winners);
-	strings_free(&winners);
+	add_preemption_caveat(sentences, comparison->summary, winners);
 }
 
 static void
@@ -223,8 +220,7 @@ add_variation(struct strings *sentences, const struct comparison *comparison)
 		if (comparison->varies[dimension])
 			strings_add(&varying, "%s", names[dimension]);
 	if (varying.count > 0)
-		strings_add(sentences, "The answer differs by %s.", strings_in_prose(&varying));
-	strings_free(&varying);
+		strings_add(sentences, "The answer differs by %s.", list_in_full(varying));
 }
 
 static void
@@ -256,7 +252,8 @@ add_remedies(struct strings *sentences, const struct comparison *comparison)
 		    hopeless, plural(hopeless));
 }
 
-void
+/* Failures, a count of the verdicts, and what would settle the inconclusive ones. */
+static void
 add_conclusions(struct strings *sentences, const struct comparison *comparison)
 {
 	if (comparison->summary != NULL)
@@ -355,53 +352,15 @@ add_caveats(struct strings *sentences, const struct comparison *comparison)
 		    "locks and builds, 'lockbench ab' interleaves them.");
 }
 
-enum {
-	NAME,
-	LABEL,
-	UNIT,
-	VALUE_BEFORE,
-	VALUE_AFTER,
-	TIME,
-	CHANGE,
-	LOW,
-	HIGH,
-	INTERVAL,
-	VERDICT,
-	CPUS_SHOWN,
-	DISTURBANCE_SHOWN,
-	CELL,
-	MEASURE = CELL + CELL_COLUMN_COUNT,
-	REGIME,
-	SOURCE,
-	BETTER,
-	REASON,
-	BUDGET,
-	COLD_BEFORE,
-	COLD_AFTER,
-	DRAWBACK,
-	WRITES_CHANGE,
-	READS_CHANGE,
-	LOST_SHARE,
-	DISTURBED,
-	CPUS_USED,
-	CPUS_USED_BEFORE,
-	COLUMN_COUNT,
-};
-
 /* A longer label gets a line of its own. */
 enum { WIDEST_LABEL = 16 };
 
 static struct phrase
 show_signed(double percent, const char *unit)
 {
-	struct phrase phrase;
-
 	if (fabs(percent) >= 1e6)
-		snprintf(phrase.chars, sizeof(phrase.chars), "%+.0e%s", percent, unit);
-	else
-		snprintf(phrase.chars, sizeof(phrase.chars), "%+.*f%s", fabs(percent) < 999.95,
-		    percent, unit);
-	return phrase;
+		return format_phrase("%+.0e%s", percent, unit);
+	return format_phrase("%+.*f%s", fabs(percent) < 999.95, percent, unit);
 }
 
 static struct phrase
@@ -410,155 +369,147 @@ show_change(double percent)
 	return show_signed(percent, "%");
 }
 
-static const struct column COLUMNS[COLUMN_COUNT] = {
-    [NAME] = {"name", NULL, NULL},
-    [LABEL] = {NULL, "", NULL},
-    [UNIT] = {"unit", NULL, NULL},
-    [VALUE_BEFORE] = {"before", "before", format_si},
-    [VALUE_AFTER] = {"after", "after", format_si},
-    [TIME] = {NULL, "time", format_si},
-    [CHANGE] = {"change_pct", "change", show_change},
-    [LOW] = {"ci_low_pct", NULL, show_change},
-    [HIGH] = {"ci_high_pct", NULL, show_change},
-    [INTERVAL] = {NULL, "interval", show_change},
-    [VERDICT] = {"verdict", "verdict", NULL},
-    [CPUS_SHOWN] = {NULL, "CPUs", format_one_decimal},
-    [DISTURBANCE_SHOWN] = {NULL, "lost", NULL},
-    [MEASURE] = {"measure", NULL, NULL},
-    [REGIME] = {"regime", NULL, NULL},
-    [SOURCE] = {"source", NULL, NULL},
-    [BETTER] = {"better", NULL, NULL},
-    [REASON] = {"reason", NULL, NULL},
-    [BUDGET] = {"budget_s", NULL, format_count},
-    [COLD_BEFORE] = {"cold_before", NULL, format_si},
-    [COLD_AFTER] = {"cold_after", NULL, format_si},
-    [DRAWBACK] = {"drawback", NULL, NULL},
-    [WRITES_CHANGE] = {"writes_change_pct", "writes", show_change},
-    [READS_CHANGE] = {"reads_change_pct", "reads", show_change},
-    [LOST_SHARE] = {"lost_share", NULL, format_share},
-    [DISTURBED] = {"disturbed", NULL, format_count},
-    [CPUS_USED] = {"cpus_used", NULL, format_one_decimal},
-    [CPUS_USED_BEFORE] = {"cpus_used_before", NULL, format_one_decimal},
-};
-
 static const char *
 cpus_in_words(double cpus)
 {
 	return isnan(cpus) ? "?" : string_kept("%.*f", cpus < 9.95, cpus);
 }
 
+/* In `exec`, the first lock has a row of its own, so people need only each row's side after. */
+static bool
+shows_one_side(const struct comparison *comparison)
+{
+	return comparison->kind == OF_TIMES && !comparison->of_commands;
+}
+
+static void
+put_values(struct table *table, const struct comparison *comparison, const struct change *change)
+{
+	const char *headings[] = {"before", "after"};
+
+	if (shows_one_side(comparison)) {
+		headings[BEFORE] = NULL;
+		headings[AFTER] = comparison->changes->clock == OWN_METRIC ? "mean" : "time";
+	}
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const double value = change->values[side];
+
+		put_number(table, SIDE_NAMES[side], headings[side], format_si, value)->text =
+		    change->falls_behind[side] ? CANT_KEEP_UP : change_value(change, value);
+	}
+}
+
+static void
+put_verdict(struct table *table, const struct change *change)
+{
+	const struct interval interval = change->interval_pct;
+	const char *const verdict = VERDICT_NAMES[change->verdict];
+
+	put_number(table, "change_pct", "change", show_change, change->percent);
+	put_data(table, "ci_low_pct", interval.low);
+	put_data(table, "ci_high_pct", interval.high);
+	struct value *const shown = put_number(table, NULL, "interval", show_change, NAN);
+
+	if (isfinite(interval.high))
+		shown->text = string_kept("%s..%s", show_signed(interval.low, "").chars,
+		    show_change(interval.high).chars);
+	put_text(table, "verdict", NULL, verdict);
+	put_text(table, NULL, "verdict",
+	    drawback_exists(change->drawback) ? string_kept("%s*", verdict) : verdict);
+}
+
 /* People see "2.0->1.1", or one figure where each lock has a row of its own. */
 static void
-fill_cpus_used(
-    struct value *values, const struct comparison *comparison, const struct change *change)
+put_cpus_shown(
+    struct table *table, const struct comparison *comparison, const struct change *change)
 {
 	const double before = change->cpus_used[BEFORE], after = change->cpus_used[AFTER];
+	struct value *const cpus = put_number(table, NULL, "CPUs", format_one_decimal, after);
 
-	values[CPUS_USED].number = after;
-	values[CPUS_USED_BEFORE].number = before;
 	if (change->is_secondary)
-		values[CPUS_SHOWN].text = "";
-	else if (comparison->kind == OF_TIMES && !comparison->of_commands)
-		values[CPUS_SHOWN].number = after;
-	else if (!isnan(before) || !isnan(after))
-		values[CPUS_SHOWN].text =
-		    string_kept("%s->%s", cpus_in_words(before), cpus_in_words(after));
+		cpus->text = "";
+	else if (!shows_one_side(comparison) && (!isnan(before) || !isnan(after)))
+		cpus->text = string_kept("%s->%s", cpus_in_words(before), cpus_in_words(after));
+}
+
+/* NAN unless threads keep to that role. With --reads, both roles change as the whole does. */
+static double
+role_change_pct(const struct change *change, enum thread_role role)
+{
+	const struct row *const before = change->rows[BEFORE], *const after = change->rows[AFTER];
+
+	if (before == NULL || after == NULL || !scenario_has_readers(after->scenario) ||
+	    after->cell->role_threads[role] == 0 || !(before->role_rates[role] > 0))
+		return NAN;
+	return 100 * (after->role_rates[role] / before->role_rates[role] - 1);
 }
 
 static void
 add_row(struct table *table, const struct comparison *comparison, const struct change *change,
-    enum format format)
+    const char *label)
 {
-	const char *const label = change_label(comparison, change);
-	const bool label_fits = format != FORMAT_TEXT || string_width(label) <= WIDEST_LABEL;
-
-	table_add_heading(table, label_fits ? NULL : label);
-	struct value *const values = table_add_row(table);
-
-	values[NAME].text = change_name(change);
-	values[LABEL].text = label_fits ? label : NULL;
-	values[UNIT].text = change->unit;
-	for (int side = BEFORE; side <= AFTER; side++) {
-		const struct value value = {change->falls_behind[side] ?
-			CANT_KEEP_UP :
-			change_value(change, change->values[side]),
-		    change->values[side]};
-
-		if (comparison->kind != OF_TIMES || comparison->of_commands ||
-		    !format_is_for_people(format))
-			values[VALUE_BEFORE + side] = value;
-		else if (side == AFTER)
-			values[TIME] = value;
-		values[COLD_BEFORE + side].number = change->cold[side];
-	}
-	values[CHANGE].number = change->percent;
-	values[LOW].number = change->interval_pct.low;
-	values[HIGH].number = change->interval_pct.high;
-	if (isfinite(change->interval_pct.high))
-		values[INTERVAL].text =
-		    string_kept("%s..%s", show_signed(change->interval_pct.low, "").chars,
-			show_change(change->interval_pct.high).chars);
-	values[VERDICT].text = VERDICT_NAMES[change->verdict];
-	values[DRAWBACK].text = drawback_label(change->drawback);
-	if (values[DRAWBACK].text != NULL && format_is_for_people(format))
-		values[VERDICT].text = string_kept("%s*", values[VERDICT].text);
-	if (change->slice != NULL)
-		fill_cell(values + CELL, change_subject(change), change->slice->scenario,
-		    change->slice->group->threads);
-	else if (change->clock != NO_CLOCK)
-		values[CELL + CELL_LOCK].text = change_subject(change);
-	/* With --reads, both sides change as the whole does. */
-	for (enum thread_role role = FIRST_ROLE; role < ROLE_COUNT; role++)
-		if (change->rows[BEFORE] != NULL && change->rows[AFTER] != NULL &&
-		    scenario_has_readers(change->rows[AFTER]->scenario) &&
-		    change->rows[AFTER]->cell->role_threads[role] > 0 &&
-		    change->rows[BEFORE]->role_rates[role] > 0)
-			values[WRITES_CHANGE + role].number = 100 *
-			    (change->rows[AFTER]->role_rates[role] /
-				    change->rows[BEFORE]->role_rates[role] -
-				1);
+	const struct slice *const slice = change->slice;
+	const struct scenario *const scenario = slice != NULL ? slice->scenario : NULL;
 	const struct row *const stalled = change_most_disturbed_row(change);
+	const bool is_of_lock = slice != NULL || change->clock != NO_CLOCK;
 
-	if (stalled != NULL) {
-		values[LOST_SHARE].number = stalled->lost_share;
-		values[DISTURBED].number = stalled->is_disturbed;
-		values[DISTURBANCE_SHOWN].text = disturbance_mark(stalled);
-	}
-	fill_cpus_used(values, comparison, change);
-	values[MEASURE].text = CLOCK_NAMES[change->clock];
-	values[REGIME].text = regime_name(change->regime_ns);
-	values[SOURCE].text = SOURCE_NAMES[comparison->source];
-	values[BETTER].text = change->lower_is_better ? "lower" : "higher";
-	values[REASON].text = change_reason(change);
-	values[BUDGET].number = ceil(change->budget_s);
+	table_begin_row(table);
+	put_text(table, "name", NULL, change_name(change));
+	put_text(table, NULL, "", label);
+	put_text(table, "unit", NULL, change->unit);
+	put_values(table, comparison, change);
+	put_verdict(table, change);
+	put_cpus_shown(table, comparison, change);
+	put_text(table, NULL, "lost", stalled != NULL ? disturbance_mark(stalled) : NULL);
+	put_cell(table, is_of_lock ? change_subject(change) : NULL, scenario,
+	    slice != NULL ? slice->group->threads : 0, false);
+	put_text(table, "measure", NULL, CLOCK_NAMES[change->clock]);
+	put_text(table, "regime", NULL, regime_name(change->regime_ns));
+	put_text(table, "source", NULL, SOURCE_NAMES[comparison->source]);
+	put_text(table, "better", NULL, change->lower_is_better ? "lower" : "higher");
+	put_text(table, "reason", NULL, change_reason(change));
+	put_data(table, "budget_s", ceil(change->budget_s));
+	put_data(table, "cold_before", change->cold[BEFORE]);
+	put_data(table, "cold_after", change->cold[AFTER]);
+	put_text(table, "drawback", NULL, drawback_label(change->drawback));
+	put_number(
+	    table, "writes_change_pct", "writes", show_change, role_change_pct(change, WRITING));
+	put_number(
+	    table, "reads_change_pct", "reads", show_change, role_change_pct(change, READING));
+	put_later_settings(table, scenario);
+	put_data(table, "lost_share", stalled != NULL ? stalled->lost_share : NAN);
+	put_data(table, "disturbed", stalled != NULL ? (double)stalled->is_disturbed : NAN);
+	put_data(table, "cpus_used", change->cpus_used[AFTER]);
+	put_data(table, "cpus_used_before", change->cpus_used[BEFORE]);
 }
 
 struct table
 verdict_table(const struct comparison *comparison, enum format format)
 {
-	struct table table = table_of_cells(COLUMNS, COLUMN_COUNT, CELL, false);
+	struct table table = {.is_for_mail = true};
 	const char *last_section = "";
 
-	table.text_width = MAIL_WIDTH;
-	table.newest_count = COLUMN_COUNT - LOST_SHARE;
-	if (comparison->count > 0 && comparison->changes->clock == OWN_METRIC)
-		table.columns[TIME].heading = "mean";
-	add_comparison_preamble(&table.before, comparison);
+	add_row(&table, comparison, &(struct change){.names = {"", ""}, .unit = ""}, NULL);
+	table_keep_only_columns(&table);
+	add_sides(&table.before, comparison);
 	each_change (change, comparison) {
 		const char *const section = change_section(comparison, change);
+		const char *const label = change_label(comparison, change);
+		const bool label_fits =
+		    format != FORMAT_TEXT || string_width(label) <= WIDEST_LABEL;
 
 		if (section != NULL && !string_equal(section, last_section)) {
 			table_add_heading(&table, section);
 			last_section = section;
 		}
-		add_row(&table, comparison, change, format);
+		table_add_heading(&table, label_fits ? NULL : label);
+		add_row(&table, comparison, change, label_fits ? label : NULL);
 		if (comparison->kind == OF_PAIRS &&
 		    (change + 1 == comparison->changes + comparison->count ||
 			change[1].slice != change->slice))
 			table_add_remark(&table, slice_remark(change->slice));
 	}
-	if (table_shows_column(&table, DISTURBANCE_SHOWN))
-		table_add_remark(&table, DISTURBANCE_LEGEND);
+	explain_disturbance_marks(&table);
 	add_conclusions(&table.after, comparison);
 	add_caveats(&table.after, comparison);
 	return table;

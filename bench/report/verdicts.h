@@ -8,10 +8,6 @@
 /* The table of `ab` and `compare`. As text it fits 72 columns. */
 struct table verdict_table(const struct comparison *, enum format);
 
-/* What the two sides are. */
-void add_comparison_preamble(struct strings *, const struct comparison *);
-/* Failures, a count of the verdicts, and what would settle the inconclusive ones. */
-void add_conclusions(struct strings *, const struct comparison *);
 /* What the figures can't show. With CSV or JSON, these go to standard error. */
 void add_caveats(struct strings *, const struct comparison *);
 

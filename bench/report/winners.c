@@ -1,6 +1,5 @@
 /* Sentences on measured runs: which lock won at which thread counts, and which suits them all. */
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/winners.h"
@@ -22,43 +21,21 @@ struct clause {
 	struct interval regimes_ns; /* NAN if none of its thread counts has several */
 };
 
-struct clauses {
-	struct clause *items;
-	size_t count;
-};
-
-static void
-add_outcome(struct clauses *clauses, const char *words, const struct slice *slice,
-    const struct slice *first)
+/* Gathers the slices with the same outcome as the one at `first`. Each slice has one, or NULL. */
+static struct clause
+gather_clause(const char **outcomes, const struct curve *curve, size_t first)
 {
-	size_t i = 0;
+	struct clause clause = {.words = outcomes[first], .regimes_ns = {NAN, NAN}};
 
-	while (i < clauses->count && !string_equal(clauses->items[i].words, words))
-		i++;
-	if (i == clauses->count)
-		*append(clauses->items, clauses->count) =
-		    (struct clause){.words = words, .regimes_ns = {NAN, NAN}};
-	struct clause *const clause = &clauses->items[i];
-
-	thread_set_add(&clause->threads, slice, first);
-	clause->regimes_ns.low = fmin(clause->regimes_ns.low, slice->regime_ns);
-	clause->regimes_ns.high = fmax(clause->regimes_ns.high, slice->regime_ns);
-}
-
-static void
-add_clause(struct text *sentence, const struct clause *clause)
-{
-	const struct interval regimes = clause->regimes_ns;
-
-	text_add_item(
-	    sentence, "; ", "%s at %s", clause->words, thread_set_in_words(&clause->threads));
-	if (isnan(regimes.low) || clause->words == DEPENDS_ON_REGIME)
-		return;
-	if (round(regimes.low) == round(regimes.high))
-		text_add(sentence, " (%s regime)", regime_name(regimes.low));
-	else
-		text_add(sentence, " (%s to %s regimes)", regime_name(regimes.low),
-		    regime_name(regimes.high));
+	for (size_t i = first; i < curve->slice_count; i++) {
+		if (outcomes[i] == NULL || !string_equal(outcomes[i], clause.words))
+			continue;
+		thread_set_add(&clause.threads, &curve->slices[i]);
+		clause.regimes_ns.low = fmin(clause.regimes_ns.low, curve->slices[i].regime_ns);
+		clause.regimes_ns.high = fmax(clause.regimes_ns.high, curve->slices[i].regime_ns);
+		outcomes[i] = NULL; /* so that it starts no other clause */
+	}
+	return clause;
 }
 
 /* Their names, or NULL if there are none. */
@@ -70,127 +47,104 @@ locks_with_standing(const struct slice *slice, enum standing standing)
 	each_row (row, slice)
 		if (row->standing == standing)
 			strings_add(&locks, "%s", row->lock);
-	const char *const names = locks.count == 0             ? NULL :
-	    locks.count > 2 && locks.count == slice->row_count ? "all" :
-								 variants_in_brief(&locks);
+	const char *const names = locks_in_brief(locks);
 
-	strings_free(&locks);
-	return names;
+	if (locks.count > 2 && locks.count == slice->row_count)
+		return "all";
+	return locks.count > 0 ? names : NULL;
+}
+
+static bool
+is_ranked(const struct slice *slice)
+{
+	return slice->leader != NULL && slice->leader->standing != UNRANKED;
+}
+
+static bool
+has_single_winner(const struct slice *slice)
+{
+	return slice->leader != NULL && slice->leader->standing == BEST;
 }
 
 /* "mcs won", "ticket and spin tied" or "no clear winner among all"; NULL if none is ranked. */
 static const char *
 slice_outcome(const struct slice *slice)
 {
-	const char *const best = locks_with_standing(slice, BEST),
-			  *const tied = locks_with_standing(slice, TIED),
-			  *const unclear = locks_with_standing(slice, UNCLEAR);
+	const char *const tied = locks_with_standing(slice, TIED);
+	const char *const unclear = locks_with_standing(slice, UNCLEAR);
 
 	if (slice->stalls_hide_winner)
 		return UNDECIDED;
-	if (best != NULL)
-		return string_kept("%s won", best);
+	if (has_single_winner(slice))
+		return string_kept("%s won", slice->leader->lock);
 	if (tied != NULL)
 		return string_kept("%s tied%s", tied,
 		    unclear != NULL ? string_kept(" (%s unclear)", unclear) : "");
 	return unclear != NULL ? string_kept("no clear winner among %s", unclear) : NULL;
 }
 
+/* `lock` is a row of any slice, or NULL. */
 static bool
 may_be_fastest(const struct slice *slice, const struct row *lock)
 {
 	each_row (row, slice)
-		if (row->cell->lock == lock->cell->lock)
+		if (lock != NULL && row->cell->lock == lock->cell->lock)
 			return row->standing != UNRANKED;
 	return false;
-}
-
-/* Whether the commonest regime's leader is surely beaten in the other. */
-static bool
-leader_is_beaten(const struct slice *commonest, const struct slice *other)
-{
-	const struct row *const leader = rows_leader(commonest->rows, commonest->row_count);
-
-	return leader == NULL || !may_be_fastest(other, leader);
 }
 
 /* Whether what is said of the commonest regime would mislead about the other. */
 static bool
 regime_differs(const struct slice *commonest, const struct slice *other)
 {
-	return other->stalls_hide_winner || leader_is_beaten(commonest, other) ||
-	    (locks_with_standing(commonest, BEST) != NULL &&
-		locks_with_standing(other, BEST) == NULL);
-}
-
-static struct clauses
-detailed_clauses(const struct slice *first, const struct slice *end)
-{
-	const struct slice *commonest = first;
-	struct clauses clauses = {0};
-
-	for (const struct slice *slice = first; slice < end; slice++) {
-		const char *const words = slice_outcome(slice);
-
-		commonest = slice->group == commonest->group ? commonest : slice;
-		if (words != NULL && (slice == commonest || regime_differs(commonest, slice)))
-			add_outcome(&clauses, words, slice, first);
-	}
-	return clauses;
+	return other->stalls_hide_winner || !may_be_fastest(other, commonest->leader) ||
+	    (has_single_winner(commonest) && !has_single_winner(other));
 }
 
 /* One outcome for all the regimes at the thread count of `commonest`; NULL if none is ranked. */
 static const char *
-brief_outcome(const struct slice *commonest, const struct slice *end)
+brief_outcome(const struct slice *commonest)
 {
-	const char *words = slice_outcome(commonest);
+	const struct slice *const end = commonest->curve->slices + commonest->curve->slice_count;
+	bool has_winner = has_single_winner(commonest), is_beaten = false;
 
-	if (words == NULL || words == UNDECIDED)
-		return words;
-	if (locks_with_standing(commonest, BEST) == NULL)
-		words = NO_SINGLE_WINNER;
-	for (const struct slice *other = commonest + 1;
-	     other < end && other->group == commonest->group; other++) {
-		if (other->stalls_hide_winner)
+	if (!is_ranked(commonest))
+		return NULL;
+	for (const struct slice *slice = commonest; slice < end && slice->group == commonest->group;
+	     slice++) {
+		if (slice->stalls_hide_winner)
 			return UNDECIDED;
-		if (slice_outcome(other) == NULL || !regime_differs(commonest, other) ||
-		    words == DEPENDS_ON_REGIME)
-			continue;
-		words = locks_with_standing(commonest, BEST) != NULL &&
-			leader_is_beaten(commonest, other) ?
-		    DEPENDS_ON_REGIME :
-		    NO_SINGLE_WINNER;
+		if (is_ranked(slice)) {
+			has_winner &= !regime_differs(commonest, slice);
+			is_beaten |= !may_be_fastest(slice, commonest->leader);
+		}
 	}
-	return words;
+	if (has_single_winner(commonest) && is_beaten)
+		return DEPENDS_ON_REGIME;
+	return has_winner ? slice_outcome(commonest) : NO_SINGLE_WINNER;
 }
 
 /* Names only a few winners, preferring those at the most threads. */
-static struct clauses
-brief_clauses(const struct slice *first, const struct slice *end)
+static void
+find_brief_outcomes(const char **outcomes, const struct curve *curve)
 {
-	const size_t count = (size_t)(end - first);
-	const char **const words = (const char **)new_array(const char *, count);
 	struct strings winners = {0};
-	struct clauses clauses = {0};
 
-	for (size_t i = count; i-- > 0;) {
-		if (i > 0 && first[i].group == first[i - 1].group)
+	for (size_t i = curve->slice_count; i-- > 0;) {
+		if (i > 0 && curve->slices[i].group == curve->slices[i - 1].group)
 			continue;
-		words[i] = brief_outcome(first + i, end);
-		if (words[i] == NULL || words[i] == UNDECIDED || words[i] == DEPENDS_ON_REGIME ||
-		    words[i] == NO_SINGLE_WINNER)
+		const char *const words = brief_outcome(&curve->slices[i]);
+
+		outcomes[i] = words;
+		if (words == NULL || words == UNDECIDED || words == DEPENDS_ON_REGIME ||
+		    words == NO_SINGLE_WINNER)
 			continue;
 		if (winners.count < MOST_WINNERS_NAMED)
-			strings_add_once(&winners, words[i]);
-		else if (!strings_contain(&winners, words[i]))
-			words[i] = OTHER_WINNERS;
+			strings_add_once(&winners, words);
+		else if (!strings_contain(&winners, words))
+			outcomes[i] = OTHER_WINNERS;
 	}
-	for (size_t i = 0; i < count; i++)
-		if (words[i] != NULL)
-			add_outcome(&clauses, words[i], first + i, first);
 	strings_free(&winners);
-	free((void *)words);
-	return clauses;
 }
 
 /*
@@ -198,41 +152,36 @@ brief_clauses(const struct slice *first, const struct slice *end)
  * lock was surely beaten.
  */
 static struct thread_set
-unbeaten_at(const struct row *lock, const struct slice *first, const struct slice *end)
+unbeaten_at(const struct row *lock)
 {
 	struct thread_set threads = {0};
-	const struct slice *commonest = first;
-	bool is_unbeaten = true;
+	const struct group *group = NULL;
+	bool counts = false, is_unbeaten = true;
 
-	for (const struct slice *slice = first; slice < end; slice++) {
-		if (slice->group != commonest->group) {
-			commonest = slice;
+	each_slice (slice, lock->slice->curve) {
+		if (slice->group != group) {
+			group = slice->group;
+			counts = brief_outcome(slice) == NO_SINGLE_WINNER;
 			is_unbeaten = true;
 		}
-		if (brief_outcome(commonest, end) != NO_SINGLE_WINNER)
-			continue;
-		is_unbeaten = is_unbeaten && may_be_fastest(slice, lock);
-		if (!is_unbeaten)
+		is_unbeaten &= may_be_fastest(slice, lock);
+		if (counts && is_unbeaten)
+			thread_set_add(&threads, slice);
+		else if (counts)
 			threads = (struct thread_set){0};
-		else
-			thread_set_add(&threads, slice, first);
 	}
 	return threads;
 }
 
 /* A brief sentence lists no ties. It names the locks that are unbeaten over the longest range. */
 static void
-add_unbeaten(struct text *sentence, const struct clause *clause, const struct slice *first,
-    const struct slice *end)
+add_unbeaten(struct text *sentence, const struct thread_set *without_winner)
 {
-	const struct slice *top = first;
 	struct thread_set longest = {0};
 	struct strings locks = {0};
 
-	while (top->group != clause->threads.newest)
-		top++;
-	each_row (row, top) {
-		const struct thread_set threads = unbeaten_at(row, first, end);
+	each_row (row, without_winner->newest) {
+		const struct thread_set threads = unbeaten_at(row);
 
 		if (threads.count > longest.count) {
 			longest = threads;
@@ -242,163 +191,153 @@ add_unbeaten(struct text *sentence, const struct clause *clause, const struct sl
 			strings_add(&locks, "%s", row->lock);
 	}
 	if (locks.count > 0)
-		text_add(sentence, ", but %s %s never clearly beaten %s", variants_in_brief(&locks),
+		text_add(sentence, ", but %s %s never clearly beaten %s", locks_in_brief(locks),
 		    locks.count == 1 ? "was" : "were",
-		    longest.count == clause->threads.count ?
+		    longest.count == without_winner->count ?
 			"there" :
 			string_kept("at %s", thread_set_in_words(&longest)));
-	strings_free(&locks);
+}
+
+/* Adds a clause for each different outcome, and clears the outcomes. Returns their number. */
+static size_t
+add_clauses(struct text *sentence, const char **outcomes, const struct curve *curve)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < curve->slice_count; i++) {
+		if (outcomes[i] == NULL)
+			continue;
+		const struct clause clause = gather_clause(outcomes, curve, i);
+		const struct interval regimes = clause.regimes_ns;
+		const bool names_regimes = !isnan(regimes.low) && clause.words != DEPENDS_ON_REGIME;
+
+		text_add_item(
+		    sentence, "; ", "%s at %s", clause.words, thread_set_in_words(&clause.threads));
+		if (names_regimes && round(regimes.low) == round(regimes.high))
+			text_add(sentence, " (%s regime)", regime_name(regimes.low));
+		else if (names_regimes)
+			text_add(sentence, " (%s to %s regimes)", regime_name(regimes.low),
+			    regime_name(regimes.high));
+		if (clause.words == NO_SINGLE_WINNER)
+			add_unbeaten(sentence, &clause.threads);
+		count++;
+	}
+	return count;
 }
 
 const char *
-outcomes_in_words(const struct slice *first, const struct slice *end)
+outcomes_in_words(const struct curve *curve)
 {
-	struct clauses clauses = detailed_clauses(first, end);
-	struct text sentence = {0};
+	const char **const outcomes =
+	    (const char **)keep(new_array(const char *, curve->slice_count));
+	const struct slice *commonest = curve->slices;
+	struct text detailed = {0}, brief = {0};
 
-	each_item (const struct clause, clause, clauses.items, clauses.count)
-		add_clause(&sentence, clause);
-	free(clauses.items);
-	const char *const detailed = text_keep(&sentence);
-
-	if (clauses.count <= 1 ||
-	    (clauses.count <= MOST_CLAUSES && strlen(detailed) <= MOST_CHARACTERS))
-		return detailed;
-	clauses = brief_clauses(first, end);
-	each_item (const struct clause, clause, clauses.items, clauses.count) {
-		add_clause(&sentence, clause);
-		if (clause->words == NO_SINGLE_WINNER)
-			add_unbeaten(&sentence, clause, first, end);
+	each_slice (slice, curve) {
+		commonest = slice->group == commonest->group ? commonest : slice;
+		if (slice == commonest || regime_differs(commonest, slice))
+			outcomes[slice - curve->slices] = slice_outcome(slice);
 	}
-	free(clauses.items);
-	return text_keep(&sentence);
+	const size_t count = add_clauses(&detailed, outcomes, curve);
+
+	if (count <= 1 || (count <= MOST_CLAUSES && detailed.length <= MOST_CHARACTERS))
+		return text_keep(&detailed);
+	free(detailed.chars);
+	find_brief_outcomes(outcomes, curve);
+	add_clauses(&brief, outcomes, curve);
+	return text_keep(&brief);
 }
 
 /* The lock that suits all of a run's scenarios. */
 
-static const char *
-place_in_words(struct located_row place)
-{
-	return string_kept("%s at %s", scenario_title(place.slice->scenario),
-	    format_threads(place.slice->group->threads).chars);
-}
-
-static const char *
-worst_in_words(const struct worst_case *worst_case)
-{
-	const double ratio = worst_case->slowest.row->ratio_to_best;
-
-	if (ratio > 0.995)
-		return "It was never more than 1% behind the fastest lock";
-	return string_kept("At worst it was %.0f%% behind the fastest lock%s, on %s",
-	    100 * (1 - ratio),
-	    !isfinite(worst_case->ratio.high) ? "" :
-						string_kept(" (95%% interval: %.0f-%.0f%%)",
-						    100 * fmax(1 - worst_case->ratio.high, 0),
-						    100 * fmax(1 - worst_case->ratio.low, 0)),
-	    place_in_words(worst_case->slowest));
-}
-
 static void
-add_fairness(struct text *words, const struct all_rounders *found)
+add_worst_speed(struct text *words, const struct worst_case *lock)
 {
-	const struct located_row place = found->safest.least_fair;
-
-	if (place.row == NULL)
-		return;
-	if (!found->safest.is_unfair) {
-		text_add(words, " Its fairness was always at least %.2f.",
-		    moments_mean(&place.row->fairness));
+	if (lock->slowest->ratio_to_best > 0.995) {
+		text_add(words, " It was never more than 1%% behind the fastest lock.");
 		return;
 	}
-	text_add(words, " But its fairness fell to %.2f on %s.", moments_mean(&place.row->fairness),
-	    place_in_words(place));
-	if (found->fair.slowest.row != NULL)
-		text_add(words, " The best lock that stayed fair is %s. %s.",
-		    found->fair.slowest.row->lock, worst_in_words(&found->fair));
+	text_add(words, " At worst it was %.0f%% behind the fastest lock",
+	    100 * (1 - lock->slowest->ratio_to_best));
+	if (isfinite(lock->ratio.high))
+		text_add(words, " (95%% interval: %.0f-%.0f%%)",
+		    100 * fmax(1 - lock->ratio.high, 0), 100 * fmax(1 - lock->ratio.low, 0));
+	text_add(words, ", on %s.", slice_place(lock->slowest->slice));
 }
 
 static void
-add_risks(struct text *words, const struct all_rounders *found)
+add_costs(struct text *words, const struct all_rounders *found)
 {
-	const struct located_row costly = found->safest.costly;
+	const struct worst_case *const safest = &found->safest;
+	const struct row *const least_fair = safest->least_fair;
 
-	if (costly.row != NULL)
+	if (least_fair != NULL && safest->is_unfair)
+		text_add(words, " But its fairness fell to %.2f on %s.",
+		    moments_mean(&least_fair->fairness), slice_place(least_fair->slice));
+	else if (least_fair != NULL)
+		text_add(words, " Its fairness was always at least %.2f.",
+		    moments_mean(&least_fair->fairness));
+	if (least_fair != NULL && safest->is_unfair && found->fair.slowest != NULL) {
+		text_add(
+		    words, " The best lock that stayed fair is %s.", found->fair.slowest->lock);
+		add_worst_speed(words, &found->fair);
+	}
+	if (safest->costly != NULL)
 		text_add(words, " %s used much more CPU time than another lock on %s.",
-		    costly.row->lock, place_in_words(costly));
-	if (found->safest.is_risky)
+		    safest->costly->lock, slice_place(safest->costly->slice));
+	if (safest->is_risky)
 		text_add(words, " But every lock collapsed or starved a thread somewhere.");
 	else if (found->fastest.is_risky)
 		text_add(words, " %s was faster, but it collapsed or starved a thread.",
-		    found->fastest.slowest.row->lock);
+		    found->fastest.slowest->lock);
 }
 
-/* Says how far the advice holds. */
 static void
-add_thread_range(struct strings *sentences, const struct summary *summary)
+add_best_choice(struct strings *sentences, const struct summary *summary, bool has_undecided)
 {
+	const struct all_rounders found = all_rounders_find(summary);
+	struct text words = {0};
 	uint32_t most_threads = 0;
 
+	if (found.safest.slowest == NULL)
+		return;
+	if (summary->anomalies.groups_using_disturbed > 0)
+		text_add(&words, "The machine was busy, so this advice may be wrong. ");
+	text_add(&words, "%s, %s is the best choice.",
+	    has_undecided ? "Apart from where threads stalled" : "Overall",
+	    found.safest.slowest->lock);
+	add_worst_speed(&words, &found.safest);
+	add_costs(&words, &found);
+	if (found.as_safe.count > 0)
+		text_add(&words, " %s may be just as fast.", locks_in_brief(found.as_safe));
+	strings_take(sentences, words.chars);
 	each_slice (slice, summary)
 		most_threads = MAX(most_threads, slice->group->threads);
 	strings_add(sentences, "This advice covers only this run, which went up to %s.",
 	    format_threads(most_threads).chars);
 }
 
-static void
-add_best_bet(struct strings *sentences, const struct summary *summary, const char *scope)
-{
-	struct all_rounders found = all_rounders_find(summary);
-	struct text words = {0};
-
-	if (found.safest.slowest.row != NULL) {
-		text_add(&words, "%s%s, %s is the best choice. %s.",
-		    summary->anomalies.groups_using_disturbed > 0 ?
-			"The machine was busy, so this advice may be wrong. " :
-			"",
-		    scope, found.safest.slowest.row->lock, worst_in_words(&found.safest));
-		add_fairness(&words, &found);
-		add_risks(&words, &found);
-		if (found.as_safe.count > 0)
-			text_add(
-			    &words, " %s may be just as fast.", variants_in_brief(&found.as_safe));
-		strings_take(sentences, words.chars);
-		add_thread_range(sentences, summary);
-	}
-	strings_free(&found.as_safe);
-}
-
 void
 add_all_rounder(struct strings *sentences, const struct summary *summary)
 {
-	bool has_readers = false, top_is_undecided = false;
+	bool has_readers = false, has_undecided = false, top_is_undecided = false;
 
-	each_slice (slice, summary)
+	each_slice (slice, summary) {
+		has_undecided |= slice->stalls_hide_winner;
+		top_is_undecided |=
+		    slice->stalls_hide_winner && slice_has_most_threads(summary, slice);
 		each_row (row, slice)
 			has_readers |= row_reads(row) > 0;
+	}
 	/* A scorecard gives better answers. */
 	if (summary->run->condition_count > 0)
 		return;
 	if (summary->run->source != MEASURED || summary->results->scenario_count < 2 ||
 	    summary->results->locks.count < 2 || summary->round_count < 2 || has_readers)
 		return;
-	struct summary decided = *summary;
-
-	decided.slices = new_array(struct slice, summary->slice_count);
-	decided.slice_count = 0;
-	each_slice (slice, summary) {
-		if (slice->stalls_hide_winner)
-			top_is_undecided |= slice_has_most_threads(summary, slice);
-		else
-			decided.slices[decided.slice_count++] = *slice;
-	}
 	/* Locks collapse at the most threads, so a choice made without those could be the worst. */
 	if (top_is_undecided)
 		strings_add(sentences, "Stalled threads hid which lock is best overall.");
 	else
-		add_best_bet(sentences, &decided,
-		    decided.slice_count == summary->slice_count ?
-			"Overall" :
-			"Apart from where threads stalled");
-	free(decided.slices);
+		add_best_choice(sentences, summary, has_undecided);
 }

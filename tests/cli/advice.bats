@@ -176,3 +176,11 @@ FUTEX_SLEEPS='if .lock == "futex" then 1 else .threads end'
 	expect 0 lockbench show r.jsonl
 	has "$(tr -s ' \n' ' ' <<<"$out")" 'It also collapsed on counter, hold 100 ns'
 }
+
+@test "the best choice counts a collapse from a thread count whose winner stalls hid" {
+	made 'if .threads == 16 then 75 else 1.27e6 end' '' \
+		'select(.threads > 1) | .thread_ns = .threads * .wall_ns | .lost_ns = if .threads == 2 then .wall_ns / 2 else 0 end'
+	expect 0 lockbench show r.jsonl
+	has "$out" 'Apart from where threads stalled'
+	has "$out" 'every lock collapsed or starved a thread'
+}

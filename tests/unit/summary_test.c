@@ -67,7 +67,7 @@ TEST(the_best_bet_is_the_lock_whose_worst_is_best)
 	struct all_rounders found = all_rounders_find(&summary);
 
 	/* a wins most blocks, but falls to half of b's speed; b only to 20/27 of a's. */
-	assert_string_equal(found.safest.slowest.row->lock, "b");
+	assert_string_equal(found.safest.slowest->lock, "b");
 	assert_near(found.safest.ratio.low, 20.0 / 27, 1e-6);
 	assert_int_equal(found.as_safe.count, 0);
 	discard(&summary, &results);

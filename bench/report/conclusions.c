@@ -1,0 +1,219 @@
+/* The sentences under the table of `run` and `simulate`: which lock won, and what that costs. */
+#include "report/report.h"
+
+enum { MOST_RATIOS = 8, MOST_DRAWBACKS = 2 };
+
+/* Says that a lock is ahead only if no other lock's band overlaps its band. */
+static void
+add_simulated_outcome(struct text *sentence, const struct slice *slice)
+{
+	struct strings overlapping = {0};
+
+	each_row (row, slice)
+		if (row_competes(row) && !row_is_surely_faster(slice->leader, row, ALPHA_95))
+			strings_add(&overlapping, "%s", row->lock);
+	const char *const names = locks_in_brief(overlapping);
+
+	if (overlapping.count > 1)
+		text_add(sentence, ". The model can't tell %s apart", names);
+	else if (slice->competing_count > 1)
+		text_add(sentence, ". The model puts %s ahead%s", names,
+		    slice->leader->starves_threads ? ", but that lock starves threads" : "");
+}
+
+/* How many rows are faster than this one. The first row is the baseline, and doesn't count. */
+static size_t
+faster_row_count(const struct slice *slice, const struct row *row)
+{
+	size_t count = 0;
+
+	each_row (other, slice)
+		count += other != slice->rows &&
+		    (other->rate > row->rate || (other->rate == row->rate && other < row));
+	return count;
+}
+
+static const char *
+starvation_mark(const struct row *row)
+{
+	return row->starves_threads ? " (which starves threads)" : "";
+}
+
+/* The model's error is too large for more than 2 digits. */
+static const char *
+ratio_in_brief(double ratio)
+{
+	if (ratio >= 9.95)
+		return string_kept("%.0f", ratio);
+	return string_kept(ratio >= 1 ? "%.1f" : "%.2g", ratio);
+}
+
+/* "at 64 threads, mcs is about 3.1 times as fast as ticket". Of many locks, only the fastest. */
+static void
+add_ratios(struct text *sentence, const struct run_record *run, const struct slice *slice)
+{
+	const struct row *const first = slice->rows;
+	size_t left_out = 0;
+
+	each_row (row, slice) {
+		if (row == first || !(row->rate > 0 && first->rate > 0))
+			continue;
+		if (faster_row_count(slice, row) >= MOST_RATIOS) {
+			left_out++;
+			continue;
+		}
+		const char *const ratio = ratio_in_brief(row->rate / first->rate);
+
+		if (sentence->length == 0)
+			text_add(sentence, "at %s, %s%s is about %s times as fast as %s%s",
+			    format_threads(slice->group->threads).chars, row->lock,
+			    starvation_mark(row), ratio, first->lock, starvation_mark(first));
+		else
+			text_add(
+			    sentence, ", %s%s %s times", row->lock, starvation_mark(row), ratio);
+	}
+	if (sentence->length == 0)
+		return;
+	text_add(sentence, " (simulated)");
+	if (left_out > 0)
+		text_add(sentence, ". The table has %zu slower lock%s", left_out, plural(left_out));
+	if (has_bands(run) && slice->leader != NULL)
+		add_simulated_outcome(sentence, slice);
+}
+
+/* Adds "; spin can't keep up at 8-32 threads". Locks that do so at like counts share a clause. */
+static void
+add_locks_behind(struct text *sentence, const struct curve *curve)
+{
+	struct strings places = {0};
+	struct strings *const locks = keep(new_array(struct strings, curve->slices->row_count));
+	const char *without_lock = NULL;
+
+	each_row (lock, curve->slices) {
+		struct thread_set behind = {0};
+
+		each_slice (slice, curve)
+			each_row (row, slice)
+				if (row->cell->lock == lock->cell->lock && row->tail.falls_behind)
+					thread_set_add(&behind, slice);
+		const char *const place = thread_set_in_words(&behind);
+
+		if (string_equal(lock->lock, "none")) {
+			without_lock = place;
+		} else if (place != NULL) {
+			strings_add_once(&places, place);
+			strings_add(&locks[strings_find(&places, place)], "%s", lock->lock);
+		}
+	}
+	for (size_t i = 0; i < places.count; i++)
+		text_add_item(sentence, "; ", "%s " CANT_KEEP_UP " at %s", locks_in_brief(locks[i]),
+		    places.items[i]);
+	if (without_lock != NULL)
+		text_add_item(
+		    sentence, "; ", "at %s the rate is too high even without a lock", without_lock);
+	strings_free(&places);
+}
+
+/* Whether the only locks that are fairer, or wait less, are variants of this same lock. */
+static bool
+is_among_variants(const struct row *row)
+{
+	const struct row *const rivals[] = {row->drawback.fairer, row->drawback.shorter_wait};
+
+	if (row->tuned_base == NULL)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(rivals); i++)
+		if (rivals[i] != NULL &&
+		    !string_equal(row->tuned_base, string_or(rivals[i]->tuned_base, "")))
+			return false;
+	return row->drawback.less_cpu == NULL && row->drawback.faster_in_role == NULL;
+}
+
+/*
+ * Describes the winners' drawbacks at the most threads at which there are any, since drawbacks grow
+ * with threads. add_tuning() describes those among one lock's variants.
+ */
+static void
+add_drawbacks(struct text *sentence, const struct curve *curve)
+{
+	struct strings others = {0};
+	size_t count = 0;
+
+	for (size_t i = curve->slice_count; i > 0 && count == 0; i--) {
+		const struct slice *const slice = &curve->slices[i - 1];
+
+		each_row (row, slice) {
+			if (slice->stalls_hide_winner || !drawback_exists(row->drawback) ||
+			    row->drawback.starved_role != NULL || is_among_variants(row))
+				continue;
+			if (++count > MOST_DRAWBACKS)
+				strings_add(&others, "%s", row->lock);
+			else
+				text_add(sentence, " At %s%s, %s is fast, but %s.",
+				    format_threads(row->threads).chars, regime_mark(slice),
+				    row->lock, drawback_in_words(row, row->drawback, NULL));
+		}
+	}
+	if (others.count > 0)
+		text_add(
+		    sentence, " The table shows a drawback for %s too.", locks_in_brief(others));
+}
+
+static void
+add_scenario(struct strings *sentences, const struct run_record *run, const struct curve *curve)
+{
+	struct text clauses = {0};
+
+	if (run->source == SIMULATED)
+		add_ratios(&clauses, run, &curve->slices[curve->slice_count - 1]);
+	else
+		text_add(&clauses, "%s", outcomes_in_words(curve));
+	add_locks_behind(&clauses, curve);
+	if (clauses.length > 0) {
+		text_add(&clauses, ".");
+		add_drawbacks(&clauses, curve);
+		strings_add(
+		    sentences, "On %s: %s", scenario_title(curve->slices->scenario), clauses.chars);
+	}
+	free(clauses.chars);
+}
+
+void
+add_winners(struct strings *sentences, const struct summary *summary)
+{
+	const char *const *const bases = summary->tuned_bases;
+	const bool is_open_loop = summary_is_open_loop(summary);
+	bool has[UNCLEAR + 1] = {false}, has_rivals = false;
+	struct strings spinning = {0};
+
+	/* If all the locks are variants of one, add_tuning() says all that is needed. */
+	for (size_t i = 0; i < summary->results->locks.count; i++)
+		has_rivals = has_rivals || bases[i] == NULL || !string_equal(bases[i], bases[0]);
+	each_slice (slice, summary) {
+		each_row (row, slice) {
+			const bool won = row == slice->leader || row->standing == TIED;
+
+			if (won && slice->competing_count > 1 && !row->cell->may_sleep)
+				strings_add_once(&spinning, row->lock);
+			if (!slice->stalls_hide_winner && (has_rivals || row->standing == TIED))
+				has[row->standing] = true;
+		}
+	}
+	each_item (const struct curve, curve, summary->curves, summary->curve_count) {
+		if (has_rivals)
+			add_scenario(sentences, summary->run, curve);
+		has[TIED] |= add_tuning(sentences, summary, curve);
+		add_starved_roles(sentences, curve);
+	}
+	add_collapses(sentences, summary);
+	/* Crossovers and the best choice are about speed, which an open loop doesn't measure. */
+	if (!is_open_loop)
+		add_crossovers(sentences, summary);
+	if (has[TIED] || has[UNCLEAR])
+		strings_add(sentences, "A tie means within %.0f%% of the %s%s.",
+		    100 * (1 - TIED_RATIO), is_open_loop ? "shortest p99" : "fastest lock",
+		    has[UNCLEAR] ? ". To decide the unclear rows, use more --rounds" : "");
+	if (!is_open_loop)
+		add_all_rounder(sentences, summary);
+	add_preemption_caveat(sentences, summary, spinning);
+}
