@@ -7,6 +7,8 @@
 #include "plot/plot.h"
 #include "report/verdicts.h"
 
+static const char NOTE[] = "p class=\"note\"";
+
 static void
 print_element(const char *opening, const char *text, FILE *out)
 {
@@ -22,31 +24,12 @@ print_paragraphs(const char *opening, const struct strings *paragraphs, FILE *ou
 		print_element(opening, paragraphs->items[i], out);
 }
 
-static const char *
-run_title(const struct run_record *run)
-{
-	return string_or(run->label, run_subject(run));
-}
-
 /* Several runs are numbered, since their titles may be the same. */
 static const char *
 run_heading(const struct run_record *run, size_t index, size_t run_count)
 {
 	return string_kept("%s%s%s", run_count > 1 ? string_kept("Run %zu: ", index + 1) : "",
-	    run_title(run), source_mark(run->source));
-}
-
-/* Leaves out the paragraphs that are already at the top of the page. */
-static void
-print_notes(const struct strings *notes, const struct run_report *report, FILE *out)
-{
-	const char *const legend = string_or(terms_legend(report->summary), "");
-
-	for (size_t i = 0; i < notes->count; i++)
-		if (!strings_contain(&report->highlights, notes->items[i]) &&
-		    !string_equal(notes->items[i], legend) &&
-		    !string_equal(notes->items[i], run_title(report->summary->run)))
-			print_element("p class=\"note\"", notes->items[i], out);
+	    string_or(run->label, run_subject(run)), source_mark(run->source));
 }
 
 /* A sentence for each row that is surely faster or slower. */
@@ -69,18 +52,19 @@ print_sure_changes(const struct comparison *comparison, FILE *out)
 static void
 print_conclusion(const struct run_report *report, const char *heading, FILE *out)
 {
-	const char *const legend = terms_legend(report->summary);
+	const char *const legend = report->parts[PART_MAIN].table.legend;
 
 	fputs("<div class=\"conclusion\">\n", out);
 	print_element("h3", heading, out);
 	if (legend != NULL)
-		print_element("p class=\"note\"", legend, out);
+		print_element(NOTE, legend, out);
 	print_paragraphs("p class=\"answer\"", &report->parts[PART_SCORECARD].notes, out);
 	/* For a program's times, the paragraphs that follow already name each sure change. */
 	if (report->comparison != NULL && report->comparison->kind != OF_TIMES)
 		print_sure_changes(report->comparison, out);
 	print_paragraphs("p", &report->parts[PART_MAIN].table.after, out);
 	print_paragraphs("p", &report->highlights, out);
+	print_paragraphs("p", &report->parts[PART_PROFILE].table.findings, out);
 	print_paragraphs("p class=\"warning\"", &report->warnings, out);
 	fputs("</div>\n", out);
 }
@@ -98,7 +82,7 @@ print_plot(
 
 	if (script == NULL) {
 		if (metric == METRIC_OPS)
-			print_element("p class=\"note\"", error->message, out);
+			print_element(NOTE, error->message, out);
 		return true;
 	}
 	char *const picture = gnuplot_svg(script, error);
@@ -183,10 +167,10 @@ print_tables(const struct run_report *report, FILE *out)
 		if (table->line_count == 0)
 			continue;
 		print_element("h3", report->parts[i].title, out);
-		print_notes(&table->before, report, out);
+		print_paragraphs(NOTE, &table->before, out);
 		table_print_html(table, out);
 		if (i != PART_SCORECARD)
-			print_notes(&table->after, report, out);
+			print_paragraphs(NOTE, &table->after, out);
 	}
 }
 
@@ -212,7 +196,7 @@ print_machine_and_command(const struct run_record *run, FILE *out)
 	print_facts(record_as_pairs(&BUILD_RECORD, &run->build), out);
 	fputs("</dl>\n<h3>To repeat it</h3>\n", out);
 	print_element("pre", string_or(run->command, "The file doesn't record its command."), out);
-	print_element("p class=\"note\"",
+	print_element(NOTE,
 	    string_kept("Add --seed %" PRIu64 " for the same random choices.", run->seed), out);
 }
 
@@ -235,7 +219,7 @@ html_report_write(const struct summary *runs, const struct run_report *reports, 
 	for (size_t i = 0; i < run_count; i++) {
 		print_element(
 		    "h2", string_kept("%s - details", run_heading(runs[i].run, i, run_count)), out);
-		print_notes(&reports[i].parts[PART_MAIN].table.before, &reports[i], out);
+		print_paragraphs(NOTE, &reports[i].parts[PART_MAIN].table.before, out);
 		ok = ok && print_plots(&runs[i], runs, run_count, out, error);
 		print_tables(&reports[i], out);
 		print_machine_and_command(runs[i].run, out);

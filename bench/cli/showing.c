@@ -62,7 +62,8 @@ static void
 show_other_part(
     struct report_part *part, const struct view *view, enum option option, bool is_asked_for)
 {
-	const bool has_content = part->table.line_count + part->table.after.count > 0;
+	const bool has_content =
+	    part->table.line_count + part->table.findings.count + part->table.after.count > 0;
 	const bool for_people = format_is_for_people(view->format);
 
 	if (is_asked_for && !has_content)

@@ -448,7 +448,7 @@ mutex_table(const struct summary *summary, enum grouping by, enum format format)
 		if (run->mutexes != NULL && run->conditions != NULL)
 			add_conditions(&table, summary, run, for_people);
 	}
-	add_waiting_sentences(&table.after, summary);
+	add_waiting_sentences(&table.findings, summary);
 	if (table.line_count > 0)
 		strings_add(&table.after, "%s", PROFILE_NOTE);
 	return table;
@@ -470,7 +470,6 @@ exec_add_to_report(struct run_report *report, enum grouping by, enum format form
 		*profile = (struct report_part){
 		    .title = "Mutexes", .table = mutex_table(summary, by, format)};
 		add_waiting_sentences(&profile->notes, summary);
-		add_waiting_sentences(&report->highlights, summary);
 		report->parts[PART_PROFILE_CHANGES] = (struct report_part){
 		    .title = "Before and after", .table = profile_diff_table(summary)};
 	}

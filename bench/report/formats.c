@@ -171,8 +171,6 @@ print_prose(struct text_layout *layout, const char *prose, bool is_heading)
 static void
 print_paragraphs(struct text_layout *layout, const struct strings *paragraphs)
 {
-	if (paragraphs->count > 0 && !layout->markdown)
-		leave_gap(layout);
 	for (size_t i = 0; i < paragraphs->count; i++)
 		print_prose(layout, paragraphs->items[i], false);
 }
@@ -185,7 +183,11 @@ print_text(const struct table *table, bool markdown, FILE *out)
 	size_t last_headings = 0;
 
 	lay_out(&layout);
+	if (table->label != NULL)
+		print_prose(&layout, table->label, false);
 	print_paragraphs(&layout, &table->before);
+	if (table->legend != NULL)
+		print_prose(&layout, table->legend, false);
 	for (size_t i = 0; i < table->line_count; i++) {
 		const struct table_line *const line = &table->lines[i];
 
@@ -207,6 +209,9 @@ print_text(const struct table *table, bool markdown, FILE *out)
 		}
 		print_text_row(&layout, line->values);
 	}
+	if (table->findings.count + table->after.count > 0 && !markdown)
+		leave_gap(&layout);
+	print_paragraphs(&layout, &table->findings);
 	print_paragraphs(&layout, &table->after);
 	free(layout.widths);
 }

@@ -175,13 +175,16 @@ describe_model(struct strings *lines, const struct summary *summary)
 }
 
 static void
-describe_commands(struct strings *lines, const struct run_record *run)
+describe_commands(struct table *table, const struct run_record *run)
 {
+	struct strings *const lines = &table->before;
 	const struct program_record *const exec = run->exec;
 
 	if (run_compares_commands(run)) {
 		for (enum side side = BEFORE; side <= AFTER; side++)
 			strings_add(lines, "%s: %s", SIDE_NAMES[side], exec->commands.items[side]);
+	} else if (table->label == NULL) {
+		table->label = run_subject(run);
 	} else {
 		strings_add(lines, "%s", run_subject(run));
 	}
@@ -209,7 +212,8 @@ extent_in_words(const struct summary *summary)
 	return text_keep(&words);
 }
 
-const char *
+/* Explains those of our terms that the main table uses, in at most 3 lines; or NULL. */
+static const char *
 terms_legend(const struct summary *summary)
 {
 	const bool has_columns = summary->run->kind == RUN_SWEEP && !summary_is_open_loop(summary);
@@ -241,14 +245,15 @@ terms_legend(const struct summary *summary)
 }
 
 void
-add_preamble(struct strings *lines, const struct summary *summary)
+add_preamble(struct table *table, const struct summary *summary)
 {
 	const struct run_record *const run = summary->run;
+	struct strings *const lines = &table->before;
 
-	if (run->label != NULL)
-		strings_add(lines, "%s", run->label);
+	table->label = run->label;
+	table->legend = terms_legend(summary);
 	if (run->kind == RUN_PROGRAM)
-		describe_commands(lines, run);
+		describe_commands(table, run);
 	strings_add(lines, "%s", machine_line(run));
 	if (run->cflags.count > 0)
 		strings_add(lines, "Your headers were compiled with --cflags %s",
@@ -259,10 +264,6 @@ add_preamble(struct strings *lines, const struct summary *summary)
 		describe_model(lines, summary);
 	else
 		strings_add(lines, "%s", extent_in_words(summary));
-	const char *const legend = terms_legend(summary);
-
-	if (legend != NULL)
-		strings_add(lines, "%s", legend);
 }
 
 static bool

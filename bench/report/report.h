@@ -24,7 +24,7 @@ struct run_report {
 	const struct summary *summary;
 	struct comparison *comparison; /* NULL unless the main table holds verdicts */
 	struct report_part parts[PART_COUNT];
-	struct strings highlights; /* what the other tables found, for the top of the HTML page */
+	struct strings highlights; /* the bottlenecks, for the top of the HTML page */
 	struct strings warnings;
 };
 
@@ -145,10 +145,8 @@ void add_model_limits(struct strings *, const struct summary *);
 const char *modelled_mutex_note(const struct run_record *);
 /* The model's costs; NULL if the run records no family of costs. */
 const char *costs_in_words(const struct run_record *);
-/* Explains those of our terms that the main table uses, in at most 3 lines; or NULL. */
-const char *terms_legend(const struct summary *);
 /* The label, the machine, and how much was measured. */
-void add_preamble(struct strings *, const struct summary *);
+void add_preamble(struct table *, const struct summary *);
 /* A sentence for each lock that failed, and for each finding of the witness. */
 void add_failures(struct strings *, const struct results *);
 

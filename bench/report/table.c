@@ -108,6 +108,7 @@ table_free(struct table *table)
 	free(table->lines);
 	strings_free(&table->before);
 	strings_free(&table->after);
+	strings_free(&table->findings);
 }
 
 static void

@@ -40,6 +40,9 @@ struct table {
 	struct table_line *lines;
 	size_t line_count;
 	struct strings before, after; /* paragraphs above and below it, for people */
+	/* More paragraphs, which an HTML page has at its top. Each may be NULL or empty. */
+	const char *label, *legend; /* of the run, and of its terms; they go around `before` */
+	struct strings findings;    /* they go ahead of `after` */
 };
 
 /*

@@ -247,7 +247,7 @@ throughput_table(const struct summary *summary, bool with_stats)
 
 	add_row(&table, &BLANK_ROW, &columns);
 	table_keep_only_columns(&table);
-	add_preamble(&table.before, summary);
+	add_preamble(&table, summary);
 	each_slice (slice, summary) {
 		if (slice == summary->slices || !shares_heading(slice - 1, slice))
 			table_add_heading(&table, slice_heading(summary, slice, NULL));

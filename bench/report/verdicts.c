@@ -54,20 +54,21 @@ figures_of(const struct comparison *comparison)
 
 /* What the two sides are. */
 static void
-add_sides(struct strings *lines, const struct comparison *comparison)
+add_sides(struct table *table, const struct comparison *comparison)
 {
+	struct strings *const lines = &table->before;
 	const struct dataset *const sets = comparison->sets;
 
 	switch (comparison->kind) {
 	case OF_PAIRS:
 		add_side(lines, BEFORE, &comparison->summary->run->ab->before);
 		add_side(lines, AFTER, &comparison->summary->run->ab->after);
-		add_preamble(lines, comparison->summary);
+		add_preamble(table, comparison->summary);
 		strings_add(lines, "Figures are %s. The two sides took turns, in random order.",
 		    figures_of(comparison));
 		break;
 	case OF_TIMES:
-		add_preamble(lines, comparison->summary);
+		add_preamble(table, comparison->summary);
 		break;
 	case OF_RUNS:
 		add_saved_sides(lines, sets,
@@ -491,7 +492,7 @@ verdict_table(const struct comparison *comparison, enum format format)
 
 	add_row(&table, comparison, &(struct change){.names = {"", ""}, .unit = ""}, NULL);
 	table_keep_only_columns(&table);
-	add_sides(&table.before, comparison);
+	add_sides(&table, comparison);
 	each_change (change, comparison) {
 		const char *const section = change_section(comparison, change);
 		const char *const label = change_label(comparison, change);
