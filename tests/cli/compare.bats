@@ -95,6 +95,15 @@ numbers() {
 	refuses 'first:1:' compare first first
 }
 
+@test "a missing number is named, and starts no section" {
+	for cell in '#DIV/0!' '#N/A' n/a; do
+		numbers gaps ops "$cell" 1200 1210 "$cell" 1190 1200
+		compare gaps gaps
+		holds 'map(.name) == ["value"]'
+		has "$err" "gaps:2: '$cell' is no number"
+	done
+}
+
 @test "times too short for their clock give no false verdict" {
 	numbers a 'real 0.01' 'user 0.00' 'real 0.01' 'user 0.00' 'real 0.01' 'user 0.00'
 	sed 's/0.01/0.02/' a >b
@@ -144,6 +153,13 @@ scaled() {
 	holds 'length == 4 and all(.verdict == "inconclusive")'
 	compare "$SAMPLE" <(scaled 2)
 	holds 'all(.verdict == "faster")'
+}
+
+@test "a comparison of our own runs explains the terms that it uses" {
+	expect 0 lockbench compare "$SAMPLE" "$SAMPLE"
+	has "$out" 'Hold is time inside the lock.'
+	lacks "$out" 'Think is'
+	lacks "$out" 'Fairness is'
 }
 
 @test "one run a side says what it could have missed, and several show their own drift" {

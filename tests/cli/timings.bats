@@ -213,6 +213,17 @@ slowed() {
 	refuses "short:4: this row doesn't fit" compare short short
 }
 
+@test "JSON under a title or in a quote is refused, not read as times" {
+	jq '.results[0] += {user: 0.5, system: 0.1}' "$IMPORTS/hyperfine.json" >hyperfine
+	jq '{machine_info: {version: [3, 7, 5]}} + .' "$IMPORTS/pytest.json" >pytest
+	for file in hyperfine pytest "$IMPORTS/google.json" "$SAMPLE"; do
+		{ echo '$ cat results.json'; cat "$file"; } >titled
+		refuses 'other text comes before it' compare titled titled
+		sed 's/^/> /' "$file" >quoted
+		refuses 'other text comes before it' compare quoted quoted
+	done
+}
+
 @test "Infinity in JSON does harm only as a time" {
 	sed 's/"rounds"/"ops": Infinity, "low": -Infinity, "x": -1, &/; s/::test_x/::x[\\"NaN]/' "$IMPORTS/pytest.json" >odd.json
 	compare odd.json odd.json

@@ -50,18 +50,21 @@ show(const struct results *results, FILE *out)
 
 /* Reads the start of the input once for each size, up to a 0. */
 static bool
-read_side(struct dataset *side, char *bytes, const size_t *sizes)
+read_side(struct dataset *side, const uint8_t *bytes, const size_t *sizes)
 {
 	struct error error;
 
-	for (; *sizes > 0; sizes++)
-		if (!dataset_read(side, fmemopen(bytes, *sizes, "r"), "input", &error))
+	for (; *sizes > 0; sizes++) {
+		char *const copy = memcpy(keep(new_array(char, *sizes + 1)), bytes, *sizes);
+
+		if (!dataset_read(side, (struct file_bytes){"input", copy, *sizes}, &error))
 			return false;
+	}
 	return true;
 }
 
 static void
-compare(char *bytes, const size_t *before_sizes, const size_t *after_sizes, FILE *out)
+compare(const uint8_t *bytes, const size_t *before_sizes, const size_t *after_sizes, FILE *out)
 {
 	struct dataset sets[2] = {{0}, {0}};
 	struct comparison comparison;
@@ -88,19 +91,16 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (size == 0)
 		return 0;
 	nowhere = nowhere != NULL ? nowhere : fopen("/dev/null", "w");
-	char *const copy = memcpy(new_array(char, size), bytes, size);
-
-	if (read_side(&once, copy, whole))
-		compare(copy, whole, whole, nowhere);
+	if (read_side(&once, bytes, whole))
+		compare(bytes, whole, whole, nowhere);
 	/* Its first half pairs with it only in part, and makes a side of two files. */
 	if (once.format != NULL && once.run_count == 0) {
-		compare(copy, two_files, whole, nowhere);
-		compare(copy, whole, none, nowhere);
+		compare(bytes, two_files, whole, nowhere);
+		compare(bytes, whole, none, nowhere);
 	}
 	if (once.run_count > 0 && once.runs[0].run.version > 0)
 		show(&once.runs[0], nowhere);
 	dataset_free(&once);
 	arena_free(&until_exit);
-	free(copy);
 	return 0;
 }

@@ -37,7 +37,7 @@ read_day(struct dataset *set, const struct style *style, double level, struct ra
 		text_add(&file, "%s%.5f%s%s", style->before_time,
 		    level * exp(0.005 * random_normal(random)), style->after_time,
 		    run + 1 < RUNS ? style->separator : style->tail);
-	if (!dataset_read(set, fmemopen(file.chars, file.length, "r"), "day", &error))
+	if (!dataset_read(set, (struct file_bytes){"day", file.chars, file.length}, &error))
 		fail_msg("%s", error.message);
 	free(file.chars);
 }

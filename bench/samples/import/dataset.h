@@ -42,10 +42,17 @@ struct dataset {
 	struct strings warnings;
 };
 
+/* A file is read whole, since a pipe can be read only once, and its format takes several tries. */
+struct file_bytes {
+	const char *path; /* it must outlive the dataset */
+	char *bytes;      /* with a NUL after them; reading may change them */
+	size_t size;
+};
+
 /* Reads a file, a folder, or a comma-separated list of those. */
 bool dataset_load(struct dataset *, const char *source, struct error *);
-/* Reads one file, whose format is told from its content. Closes the stream. */
-bool dataset_read(struct dataset *, FILE *, const char *path, struct error *);
+/* Reads one file, whose format is told from its content. */
+bool dataset_read(struct dataset *, struct file_bytes, struct error *);
 /*
  * Finds the sections, and each measure's partner. Call it once, when both sides have been read.
  * If the second is empty, the first is divided into two sides.

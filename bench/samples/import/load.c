@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <jansson.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,13 +41,6 @@ static const struct rewrite GAP_RULES[] = {
     {"(=09)+([0-9])", " \\2"},                  /* a tab in a mail's raw text */
     {"\t|\xc2\xa0|\033\\[[0-9;]*[^0-9;]", " "}, /* tabs, no-break spaces and colours */
     {"  +", " "},
-};
-
-/* A file is read whole, since a pipe can be read only once, and its format takes several tries. */
-struct file_bytes {
-	const char *path;
-	char *bytes; /* with a NUL after them */
-	size_t size;
 };
 
 static FILE *
@@ -173,6 +165,21 @@ read_json(struct dataset *dataset, struct file_bytes input, size_t start, struct
 	return ok;
 }
 
+/* The readers of text would take some of its lines for times or numbers. */
+static bool
+check_not_json(struct text_file file, const char *path, struct error *error)
+{
+	each_item (const struct file_line, line, file.lines, file.count)
+		if (matches(line->text,
+			"\"(exit_codes|machine_info|run_name)\":|\"times\": "
+			"?\\[|\"format\":\"lockbench\""))
+			return fail_input(error,
+			    "%s:%zu: this is JSON, but other text comes before it; take out that "
+			    "text, and any quote marks or timestamps",
+			    path, line->number);
+	return true;
+}
+
 static bool
 has_log_of_last_file(const struct dataset *dataset)
 {
@@ -204,7 +211,7 @@ read_text(struct dataset *dataset, struct file_bytes input, struct error *error)
 	const char *const path = input.path;
 	struct text_file file = {0};
 	bool ok = (input.size == 0 || split_lines(&file, input, error)) &&
-	    try_format(dataset, &TIMES, file, path, error) &&
+	    check_not_json(file, path, error) && try_format(dataset, &TIMES, file, path, error) &&
 	    try_format(dataset, &PYTEST_TABLE, file, path, error);
 
 	/* Another tool's output may surround real timings, so look for it only if there are none.
@@ -230,8 +237,8 @@ was_seen(struct dataset *dataset, const char *key)
 	return numbering_add(&dataset->seen, "%s", key) < known;
 }
 
-static bool
-read_bytes(struct dataset *dataset, struct file_bytes input, struct error *error)
+bool
+dataset_read(struct dataset *dataset, struct file_bytes input, struct error *error)
 {
 	/* Past a byte order mark, white space and Markdown's fences. */
 	const char *const content =
@@ -250,47 +257,34 @@ read_bytes(struct dataset *dataset, struct file_bytes input, struct error *error
 				 read_text(dataset, input, error);
 }
 
-bool
-dataset_read(struct dataset *dataset, FILE *file, const char *path, struct error *error)
-{
-	struct file_bytes input = {.path = string_kept("%s", path)};
-	bool ok;
-
-	do {
-		const size_t wanted = MIN(input.size + BUFSIZ, LARGEST_FILE + 1 - input.size);
-
-		input.bytes = allocated(realloc(input.bytes, input.size + wanted + 1));
-		input.size += fread(input.bytes + input.size, 1, wanted, file);
-	} while (!feof(file) && !ferror(file) && input.size <= LARGEST_FILE);
-	input.bytes[input.size] = '\0';
-	if (ferror(file))
-		ok = fail_input(error, "cannot read %s: %s", path, strerror(errno));
-	else if (input.size > LARGEST_FILE)
-		ok = fail_input(error, "%s is over the limit of 1 GiB", path);
-	else
-		ok = read_bytes(dataset, input, error);
-	fclose(file);
-	free(input.bytes);
-	return ok;
-}
-
 static bool
 load_file(struct dataset *dataset, const char *path, struct error *error)
 {
-	struct stat status;
-
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > LARGEST_FILE)
-		return fail_input(error, "%s is over the limit of 1 GiB", path);
 	FILE *const file = open_input(path, error);
+	struct text text = {0};
+	struct stat status = {0};
+	ssize_t count = 1;
+	bool ok;
 
 	if (file == NULL)
 		return false;
 	fstat(fileno(file), &status);
-	if (!was_seen(dataset,
-		string_kept("inode %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
-		return dataset_read(dataset, file, path, error);
+	while (count > 0 && status.st_size <= LARGEST_FILE && text.length <= LARGEST_FILE)
+		count = read_into_text(fileno(file), &text);
+	if (count < 0)
+		ok = fail_input(error, "cannot read %s: %s", path, strerror(errno));
+	else if (count > 0)
+		ok = fail_input(error, "%s is over the limit of 1 GiB", path);
+	else if (was_seen(dataset,
+		     string_kept(
+			 "inode %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+		ok = fail_input(error, "%s is given twice, which would count one run as two", path);
+	else
+		ok = dataset_read(
+		    dataset, (struct file_bytes){path, text.chars, text.length}, error);
 	fclose(file);
-	return fail_input(error, "%s is given twice, which would count one run as two", path);
+	free(text.chars);
+	return ok;
 }
 
 static bool

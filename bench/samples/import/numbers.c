@@ -9,6 +9,8 @@
 	"^[-+]?([0-9]*|[1-9][0-9]{0,2}((" mark \
 	"|[_']|\xc2\xa0|\xe2\x80\xaf|\xe2\x80\x99)[0-9]{3})+)"
 #define EXPONENT "([eE][-+]?[0-9]+)?$"
+/* What a spreadsheet or a script writes for a run that has no figure. */
+#define MISSING_NUMBER "^\"?(#(DIV/0|VALUE|REF|NUM|NAME|NULL)[!?]|#?N/?A|n/a|null|None)[\",;]*$"
 
 struct number_reader {
 	size_t counting_up;        /* lines that start "1,", "2,", "3,": a column of run numbers */
@@ -95,7 +97,7 @@ add_heading(struct number_reader *reader, struct text_log *log, const char *text
 	if (log->run_count == 0)
 		reader->headings_have_comma =
 		    strchr(text, ',') != NULL && strstr(text, ", ") == NULL;
-	/* A line such as "ops 1234", or "N/A" among the numbers, may have been meant as a run. */
+	/* A line such as "ops 1234", or a word among the numbers, may have been meant as a run. */
 	if (!is_marked(text) && (log->run_count > 0 || matches(text, "[0-9]$|^[^0-9]*[0-9]+\\.")))
 		logged->warning_if_unused =
 		    string_kept("%s:%zu: '%.80s' was skipped as a heading", log->path, line, text);
@@ -130,7 +132,10 @@ import_numbers(struct text_log *log, struct text_file file, struct error *error)
 		const bool is_blank = cell[0] == '\0' || string_starts_with(cell, "```");
 		bool ok = true;
 
-		if (unquoted[0] == '#')
+		if (matches(unquoted, MISSING_NUMBER))
+			strings_add(&log->warnings, "%s:%zu: '%s' is no number, and was left out",
+			    log->path, line->number, unquoted);
+		else if (unquoted[0] == '#')
 			log_add_text(log, unquoted, line->number);
 		else if (!is_blank && is_heading(cell))
 			add_heading(&reader, log, cell, line->number);
