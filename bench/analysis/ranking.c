@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/quantity.h"
-#include "samples/conditions.h"
 
 /* A lock is unfair below this share of a rival's fairness. For 2 threads, that is 3 turns to 1. */
 static const double UNFAIR_RATIO = 0.8;

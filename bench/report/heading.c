@@ -212,36 +212,63 @@ extent_in_words(const struct summary *summary)
 	return text_keep(&words);
 }
 
-/* Explains those of our terms that the main table uses, in at most 3 lines; or NULL. */
+/* Those of our terms that a table uses. */
+struct terms {
+	bool hold, think, fairness, handoffs, regime;
+};
+
+static void
+note_terms(struct terms *terms, const struct scenario *scenario, double regime_ns)
+{
+	terms->hold |= scenario->hold_ns > 0;
+	terms->think |= scenario->think_ns > 0;
+	terms->regime |= !isnan(regime_ns);
+}
+
+/* Explains them in at most 3 lines; or NULL. */
+static const char *
+legend_of(struct terms terms)
+{
+	struct text legend = {0};
+
+	if (terms.hold)
+		text_add_item(&legend, " ", "Hold is time inside the lock.");
+	if (terms.think)
+		text_add_item(&legend, " ", "Think is time outside the lock.");
+	if (terms.fairness)
+		text_add_item(&legend, " ", "Fairness is 1 if all threads get equal turns.");
+	if (terms.handoffs)
+		text_add_item(&legend, " ", "Handoffs is how often the lock changes owner.");
+	if (terms.regime)
+		text_add_item(&legend, " ", "A regime is a level of latency between CPUs.");
+	return keep(legend.chars);
+}
+
 static const char *
 terms_legend(const struct summary *summary)
 {
 	const bool has_columns = summary->run->kind == RUN_SWEEP && !summary_is_open_loop(summary);
-	bool has_hold = false, has_think = false, has_regime = false;
-	bool has_fairness = false, has_handoffs = false;
-	struct text terms = {0};
+	struct terms terms = {0};
 
 	each_slice (slice, summary) {
-		has_hold |= slice->scenario->hold_ns > 0;
-		has_think |= slice->scenario->think_ns > 0;
-		has_regime |= !isnan(slice->regime_ns);
+		note_terms(&terms, slice->scenario, slice->regime_ns);
 		each_row (row, slice) {
-			has_fairness |= row->fairness.count > 0;
-			has_handoffs |=
-			    row->ops > row_reads(row) && !isnan(row->sums[SUM_OWNER_CHANGES]);
+			terms.fairness |= has_columns && row->fairness.count > 0;
+			terms.handoffs |= has_columns && row->ops > row_reads(row) &&
+			    !isnan(row->sums[SUM_OWNER_CHANGES]);
 		}
 	}
-	if (has_hold)
-		text_add_item(&terms, " ", "Hold is time inside the lock.");
-	if (has_think)
-		text_add_item(&terms, " ", "Think is time outside the lock.");
-	if (has_columns && has_fairness)
-		text_add_item(&terms, " ", "Fairness is 1 if all threads get equal turns.");
-	if (has_columns && has_handoffs)
-		text_add_item(&terms, " ", "Handoffs is how often the lock changes owner.");
-	if (has_regime)
-		text_add_item(&terms, " ", "A regime is a level of latency between CPUs.");
-	return terms.length > 0 ? keep(terms.chars) : NULL;
+	return legend_of(terms);
+}
+
+const char *
+saved_runs_legend(const struct comparison *comparison)
+{
+	struct terms terms = {0};
+
+	each_change (change, comparison)
+		note_terms(&terms, change->slice->scenario, change->regime_ns);
+	return legend_of(terms);
 }
 
 void

@@ -147,6 +147,8 @@ const char *modelled_mutex_note(const struct run_record *);
 const char *costs_in_words(const struct run_record *);
 /* The label, the machine, and how much was measured. */
 void add_preamble(struct table *, const struct summary *);
+/* Explains hold, think and regime, if a comparison of our own files uses them; or NULL. */
+const char *saved_runs_legend(const struct comparison *);
 /* A sentence for each lock that failed, and for each finding of the witness. */
 void add_failures(struct strings *, const struct results *);
 

@@ -75,6 +75,7 @@ add_sides(struct table *table, const struct comparison *comparison)
 		    comparison->source == SIMULATED ?
 			"in ops/s" :
 			string_kept("in %s; intervals allow for drift", figures_of(comparison)));
+		table->legend = saved_runs_legend(comparison);
 		break;
 	case OF_MEASURES:
 		add_saved_sides(lines, sets, string_kept("read as %s", sets[BEFORE].format));

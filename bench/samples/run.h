@@ -4,7 +4,7 @@
 
 #include "measure/host/facts.h"
 #include "measure/host/topology.h"
-#include "samples/conditions.h"
+#include "samples/scenario.h"
 
 /*
  * A file states the oldest format version that reads it correctly. A reader of version 1 would
@@ -82,6 +82,39 @@ struct costs {
 	double least_error_pct, most_error_pct;
 	double band_scale;
 	struct optional_bool fitted;
+};
+
+/* The standard conditions of a scorecard. measure/scorecard.c gives each one its scenario. */
+enum condition {
+	CONDITION_UNCONTENDED,
+	CONDITION_CONTENDED,
+	CONDITION_OVERSUBSCRIBED,
+	CONDITION_STALLED,
+	CONDITION_HOG,
+	CONDITION_WAKEUPS,
+	CONDITION_TAIL,
+	CONDITION_COUNT /* also stands for a condition of a later release */
+};
+
+/* What a condition is scored by. The two waits come from samples with the latency instrument. */
+enum scored_by { BY_OPS_PER_SEC, BY_VISITOR_WAIT, BY_P99_WAIT };
+
+extern const char *const CONDITION_NAMES[CONDITION_COUNT];
+extern const enum scored_by CONDITION_SCORED_BY[CONDITION_COUNT];
+
+/*
+ * A lock has collapsed in a condition if the best lock does this many times as many operations.
+ * A run stops sampling a lock that is twice as far behind, so its row can have as few as 3 rounds.
+ */
+enum { COLLAPSE_FACTOR = 10 };
+
+/* A condition that was run. Its samples are the group with this scenario and thread count. */
+struct condition_record {
+	enum condition condition;
+	struct scenario scenario;
+	uint32_t threads;
+	bool is_in_sweep;        /* the run's own sweep has the same group */
+	struct strings left_out; /* the locks that can't take so many threads */
 };
 
 /* A user's source file that was compiled for this run. */
