@@ -22,7 +22,7 @@ write_scorecard_data(struct plot *plot, struct error *error)
 		if (!string_equal(pick->name, "locks"))
 			return fail_input(error,
 			    "a scorecard's conditions are fixed, so only --locks can pick from it");
-	struct scorecard card = scorecard_make(plot->runs);
+	const struct scorecard card = scorecard_make(plot->runs);
 
 	each_scored_lock (lock, &card) {
 		if (!is_lock_picked(plot, lock->name))
@@ -50,7 +50,6 @@ write_scorecard_data(struct plot *plot, struct error *error)
 			script_text(script, "cell_text[]", score_in_brief(lock, condition));
 		}
 	}
-	scorecard_free(&card);
 	script_number(script, "name_width", name_width);
 	page_add_note(&plot->page, SCORE_MARKS_LEGEND);
 	page_add_panel(&plot->page, "", "");

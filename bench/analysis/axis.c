@@ -246,13 +246,11 @@ axis_swept(const struct summary *run)
 
 	for (size_t i = 1; run->run->kind == RUN_SWEEP && i < axes.count; i++) {
 		const struct axis axis = with_ticks(axes.items[i], run, 1);
-		const size_t points = longest_curve(&axis, run);
+		size_t points = longest_curve(&axis, run);
 
 		/* An open loop is drawn against its load, however many thread counts it has. */
-		if (points > 1 && axis.setting == &SETTINGS[RATE_SETTING]) {
-			best = axis;
-			most = SIZE_MAX;
-		}
+		if (points > 1 && axis.setting == &SETTINGS[RATE_SETTING])
+			points = SIZE_MAX;
 		/* Macros come last. Threads lose a tie, as they vary without being asked to. */
 		if (points > 1 &&
 		    (points > most || (points == most && best.kind == AXIS_THREADS) ||

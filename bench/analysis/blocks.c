@@ -9,8 +9,12 @@
 /* A probe this far from its regime's median was in another, too rare to be found. */
 static const double STRAY_RATIO = 1.6;
 
+struct position {
+	uint32_t group, round, block, index;
+};
+
 static int
-compare_blocks(const struct placed_sample *a, const struct placed_sample *b)
+compare_blocks(const struct position *a, const struct position *b)
 {
 	if (a->group != b->group)
 		return ORDER(a->group, b->group);
@@ -18,9 +22,9 @@ compare_blocks(const struct placed_sample *a, const struct placed_sample *b)
 }
 
 static int
-compare_samples(const void *left, const void *right)
+compare_positions(const void *left, const void *right)
 {
-	const struct placed_sample *const a = left, *const b = right;
+	const struct position *const a = left, *const b = right;
 
 	return compare_blocks(a, b) != 0 ? compare_blocks(a, b) : ORDER(a->index, b->index);
 }
@@ -79,16 +83,9 @@ count_probes(size_t counts[MAX_REGIMES], uint8_t commonest, const struct regimes
 	return commonest;
 }
 
-uint8_t
-sample_regime(const struct regimes *regimes, const struct sample *sample)
-{
-	size_t counts[MAX_REGIMES] = {0};
-
-	return count_probes(counts, 0, regimes, sample);
-}
-
-bool
-sample_is_disturbed(const struct regimes *regimes, uint8_t regime, const struct sample *sample)
+/* Whether its threads were stalled, or its probes are not those of this regime. */
+static bool
+is_disturbed(const struct regimes *regimes, uint8_t regime, const struct sample *sample)
 {
 	bool has_probe = false;
 
@@ -112,30 +109,30 @@ sample_is_disturbed(const struct regimes *regimes, uint8_t regime, const struct 
  * exception is a pair, where one half is of no use without the other.
  */
 static void
-judge_block(struct sample_range block, const struct regimes *regimes, const struct sample *samples)
+judge_block(struct cell_samples *cells, const struct sample *samples, const struct position *block,
+    size_t count)
 {
+	const struct regimes *const regimes = cells[samples[block->index].cell].regimes;
 	size_t probe_counts[MAX_REGIMES] = {0};
 	uint8_t regime = 0;
 
-	each_item (const struct placed_sample, placed, block.items, block.count)
-		regime = count_probes(probe_counts, regime, regimes, &samples[placed->index]);
-	each_item (struct placed_sample, placed, block.items, block.count) {
-		placed->regime = regime;
-		placed->is_disturbed =
-		    sample_is_disturbed(regimes, regime, &samples[placed->index]);
-	}
-	if (block.count == 2) {
-		block.items[0].is_disturbed |= block.items[1].is_disturbed;
-		block.items[1].is_disturbed |= block.items[0].is_disturbed;
+	for (size_t i = 0; i < count; i++)
+		regime = count_probes(probe_counts, regime, regimes, &samples[block[i].index]);
+	for (size_t i = 0; i < count; i++) {
+		const struct sample *const sample = &samples[block[i].index];
+		struct cell_samples *const cell = &cells[sample->cell];
+		const bool lost_its_pair =
+		    count == 2 && is_disturbed(regimes, regime, &samples[block[1 - i].index]);
+
+		*append(cell->samples, cell->sample_count) = (struct judged_sample){
+		    block[i].index, regime, lost_its_pair || is_disturbed(regimes, regime, sample)};
 	}
 }
 
-struct blocks
-blocks_find(const struct results *results)
+static void
+judge_samples(struct cell_samples *cells, const struct results *results)
 {
-	struct placed_sample *const all = new_array(struct placed_sample, results->sample_count);
-	struct sample_range *const by_group = new_array(struct sample_range, results->group_count);
-	struct regimes *const regimes = find_regimes(results);
+	struct position *const positions = new_array(struct position, results->sample_count);
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < results->sample_count; i++) {
@@ -143,30 +140,50 @@ blocks_find(const struct results *results)
 		const struct cell *const cell = &results->cells[sample->cell];
 
 		if (cell->failure == NULL)
-			all[count++] = (struct placed_sample){.group = cell->group,
-			    .round = sample->round,
-			    .block = sample->block,
-			    .index = i};
+			positions[count++] =
+			    (struct position){cell->group, sample->round, sample->block, i};
 	}
-	sort_array(all, count, compare_samples);
+	sort_array(positions, count, compare_positions);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		const uint32_t group = all[first].group;
-
-		while (end < count && compare_blocks(&all[first], &all[end]) == 0)
+		while (end < count && compare_blocks(&positions[first], &positions[end]) == 0)
 			end++;
-		judge_block((struct sample_range){&all[first], end - first},
-		    &regimes[results->groups[group].threads], results->samples);
-		if (by_group[group].count == 0)
-			by_group[group].items = &all[first];
-		by_group[group].count += end - first;
+		judge_block(cells, results->samples, &positions[first], end - first);
 	}
-	return (struct blocks){{all, count}, by_group, regimes};
+	free(positions);
+}
+
+struct blocks
+blocks_find(const struct results *results)
+{
+	struct cell_samples *const cells = new_array(struct cell_samples, results->cell_count);
+	struct regimes *const regimes = find_regimes(results);
+
+	for (size_t i = 0; i < results->cell_count; i++) {
+		cells[i].cell = &results->cells[i];
+		cells[i].group = &results->groups[results->cells[i].group];
+		cells[i].regimes = &regimes[cells[i].group->threads];
+	}
+	judge_samples(cells, results);
+	for (uint32_t i = 0; i < results->detail_count; i++) {
+		const struct sample *const sample = &results->details[i].sample;
+		struct cell_samples *const cell = &cells[sample->cell];
+		size_t probe_counts[MAX_REGIMES] = {0};
+		const uint8_t regime = count_probes(probe_counts, 0, cell->regimes, sample);
+
+		if (cell->cell->failure == NULL)
+			*append(cell->details, cell->detail_count) = (struct judged_sample){
+			    i, regime, is_disturbed(cell->regimes, regime, sample)};
+	}
+	return (struct blocks){cells, regimes};
 }
 
 void
-blocks_free(struct blocks *blocks)
+blocks_free(struct blocks *blocks, size_t cell_count)
 {
-	free(blocks->all.items);
-	free(blocks->by_group);
+	each_item (struct cell_samples, cell, blocks->cells, cell_count) {
+		free(cell->samples);
+		free(cell->details);
+	}
+	free(blocks->cells);
 	free(blocks->regimes);
 }

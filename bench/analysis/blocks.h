@@ -30,31 +30,29 @@ size_t regimes_classify(const struct regimes *, double probe_ns);
  */
 #define MOST_LOST_SHARE 0.05
 
-/* A sample, in the order of groups, rounds and blocks. */
-struct placed_sample {
-	uint32_t group, round, block;
-	uint32_t index; /* in the results */
+struct judged_sample {
+	uint32_t index; /* in the results' samples, or in their details */
 	uint8_t regime; /* that of most of its block's probes */
 	bool is_disturbed;
 };
 
-struct sample_range {
-	struct placed_sample *items;
-	size_t count;
+/* A cell that failed has none. */
+struct cell_samples {
+	const struct cell *cell;
+	const struct group *group;
+	const struct regimes *regimes; /* each thread count has its own CPUs, and so its own */
+	struct judged_sample *samples; /* by rising round */
+	struct judged_sample *details; /* each is a block by itself */
+	size_t sample_count, detail_count;
 };
 
-/* Samples of failed cells are left out. */
 struct blocks {
-	struct sample_range all, *by_group;
-	struct regimes *regimes; /* by thread count, since each has its own CPUs */
+	struct cell_samples *cells; /* one for each of the results' cells */
+	struct regimes *regimes;    /* by thread count */
 };
 
-/* For a sample that is in no block. */
-uint8_t sample_regime(const struct regimes *, const struct sample *);
-/* Whether its threads were stalled, or its probes are not those of this regime. */
-bool sample_is_disturbed(const struct regimes *, uint8_t regime, const struct sample *);
 struct blocks blocks_find(const struct results *);
-void blocks_free(struct blocks *);
+void blocks_free(struct blocks *, size_t cell_count);
 
 /* A regime's latency varies by about a tenth from run to run. */
 #define SAME_REGIME_RATIO 1.25

@@ -92,10 +92,7 @@ struct comparison {
 	bool paired_by_order; /* sections whose headings differ */
 	double threshold_pct; /* a change that is surely smaller is "same" */
 	double spent_s;       /* NAN unless a larger --budget would give more rounds */
-
-	/* Set by comparison_judge(). */
-	size_t tested;                /* the changes that can have an interval */
-	bool varies[DIMENSION_COUNT]; /* rows that differ in that alone have different verdicts */
+	size_t tested;        /* the changes that can have an interval; set by comparison_judge() */
 };
 
 #define each_change(item, comparison) \
@@ -112,6 +109,8 @@ void comparison_free(struct comparison *);
 
 /* A threshold of NAN keeps the comparison's own. */
 void comparison_judge(struct comparison *, double threshold_pct);
+/* Whether two changes that differ only in this dimension have different verdicts. */
+bool comparison_varies(const struct comparison *, enum dimension);
 /* The least and most by which it may be slower. NAN if it is secondary, or has no interval. */
 struct interval change_slowdown_pct(const struct change *);
 /* Of its two sides. NULL unless it is a lock's throughput. */

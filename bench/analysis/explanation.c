@@ -17,8 +17,7 @@ static const double MOST_CLOCK_SHARE = 0.15;
 
 /* Returns the part of the waits that was only the clock's cost, which it leaves out. */
 static double
-add_profile(
-    struct profile *profile, const struct profile_record *record, double counts[MAX_PROFILED_LOCKS])
+add_profile(struct profile *profile, const struct profile_record *record)
 {
 	double all_clock_ns = 0;
 
@@ -43,7 +42,7 @@ add_profile(
 		sum->wait_share += lock->wait_ns - clock_ns;
 		sum->hold_share += lock->hold_ns;
 		all_clock_ns += clock_ns;
-		counts[i] = fmax(lock->count, 1);
+		sum->count = fmax(lock->count, 1);
 	}
 	profile->outside_share += record->outside_ns;
 	return all_clock_ns;
@@ -51,24 +50,25 @@ add_profile(
 
 /* At best all the waiting becomes work, but a lock can't be held over 100% of the time. */
 static double
-most_gain(const struct lock_profile *lock, double count, uint32_t threads)
+most_gain(const struct lock_profile *lock, uint32_t threads)
 {
 	return fmax(
-	    fmin(1 / (1 - lock->whole_wait_share), count / (lock->hold_share * threads)) - 1, 0);
+	    fmin(1 / (1 - lock->whole_wait_share), lock->count / (lock->hold_share * threads)) - 1,
+	    0);
 }
 
 struct profile
 row_profile(const struct row *row, const struct group *group)
 {
 	struct profile profile = {.oversubscribed = group->oversubscribed};
-	double thread_ns = 0, clock_ns = 0, counted_ops = 0, counts[MAX_PROFILED_LOCKS] = {0};
+	double thread_ns = 0, clock_ns = 0, counted_ops = 0;
 
 	for (size_t i = 0; i < row->detail_count; i++) {
 		const struct profile_record *const record = row->details[i]->measured.profile;
 		const struct counters_record *const counters = row->details[i]->measured.counters;
 
 		if (record != NULL) {
-			clock_ns += add_profile(&profile, record, counts);
+			clock_ns += add_profile(&profile, record);
 			thread_ns += record->thread_ns;
 		}
 		if (counters != NULL) {
@@ -96,9 +96,8 @@ row_profile(const struct row *row, const struct group *group)
 		struct lock_profile *const lock = &profile.locks[i];
 
 		/* Any number may read at once, so only the writers' holds are a limit. */
-		lock->most_gain = distorted ?
-		    NAN :
-		    most_gain(&profile.locks[lock->writes], counts[lock->writes], group->threads);
+		lock->most_gain =
+		    distorted ? NAN : most_gain(&profile.locks[lock->writes], group->threads);
 		if (lock->whole_wait_share > profile.locks[profile.bottleneck].whole_wait_share)
 			profile.bottleneck = i;
 	}

@@ -14,6 +14,7 @@ struct lock_profile {
 	size_t writes; /* the index of the profile of its writes */
 	const char *whole_name;
 	double whole_wait_share; /* of both, kept in the profile of its writes */
+	double count;            /* of the locks that have this name */
 	double acquisitions, waited_share;
 	double wait_share, hold_share; /* of the threads' time */
 	double most_gain; /* an upper bound on the speed-up from removing this wait, or NAN */

@@ -96,6 +96,7 @@ score_of_row(const struct row *row, enum condition condition)
 		each_item (const struct round_total, round, row->rounds, row->round_count)
 			observations_add(&score.figures, round->round,
 			    fmax(round->ops, 1) / round->wall_ns * NS_PER_S);
+	keep(score.figures.items);
 	score.figure = observations_mean(&score.figures, GEOMETRIC_MEAN);
 	return score;
 }
@@ -317,13 +318,14 @@ answer_question(struct scorecard *card, enum question question)
 	}
 	const size_t count = list_candidates(candidates, card, question);
 
+	answer->locks = keep(new_array(const struct assessment *, count));
 	for (size_t i = 0; i < count; i++) {
 		const struct estimate ratio =
 		    mean_log_advantage(candidates[i]->lock, candidates[0]->lock, answer);
 
 		if (!(estimate_interval(ratio, ranking_alpha(count)).high < log(BEHIND_RATIO))) {
 			candidates[i]->is_answer = true;
-			*append(answer->locks, answer->lock_count) = candidates[i];
+			answer->locks[answer->lock_count++] = candidates[i];
 		} else if (answer->runner_up == NULL) {
 			answer->runner_up = candidates[i]->lock;
 			answer->runner_up_ratio = exp(ratio.value);
@@ -344,7 +346,8 @@ struct scorecard
 scorecard_make(const struct summary *summary)
 {
 	const struct results *const results = summary->results;
-	struct scorecard card = {0};
+	struct scorecard card = {
+	    .locks = keep(new_array(struct scored_lock, results->locks.count))};
 
 	each_item (const struct group, group, results->groups, results->group_count)
 		if (group->condition != NULL && group->condition->condition < CONDITION_COUNT)
@@ -353,7 +356,7 @@ scorecard_make(const struct summary *summary)
 		const char *const name = results->locks.items[i];
 
 		if (!string_equal(name, "none"))
-			*append(card.locks, card.lock_count) = (struct scored_lock){
+			card.locks[card.lock_count++] = (struct scored_lock){
 			    .name = name, .failed = results_lock_failed(results, name)};
 	}
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
@@ -361,15 +364,4 @@ scorecard_make(const struct summary *summary)
 	for (enum question question = 0; question < QUESTION_COUNT; question++)
 		answer_question(&card, question);
 	return card;
-}
-
-void
-scorecard_free(struct scorecard *card)
-{
-	each_scored_lock (lock, card)
-		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-			free(lock->scores[condition].figures.items);
-	for (enum question question = 0; question < QUESTION_COUNT; question++)
-		free(card->answers[question].locks);
-	free(card->locks);
 }

@@ -62,8 +62,7 @@ struct scorecard {
 /* A question has no answer unless this condition ran, and counts for it. */
 extern const enum condition NEEDED_CONDITIONS[QUESTION_COUNT];
 
-/* The summary must outlast it. */
+/* It points into the summary, and needs no freeing. */
 struct scorecard scorecard_make(const struct summary *);
-void scorecard_free(struct scorecard *);
 
 #endif

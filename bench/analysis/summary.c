@@ -9,34 +9,6 @@
 /* A clean sample is one that is not disturbed. Below this share, the others must be used too. */
 static const double LEAST_CLEAN_SHARE = 0.25;
 
-/* Some samples of one cell, counted in the order of their rounds. */
-struct tally {
-	size_t samples, rounds;
-	uint32_t last_round;
-};
-
-struct cell_state {
-	const struct detail **details;
-	size_t detail_count;
-	/* Of the slice that is being made. */
-	struct tally all, clean;
-	struct row *row;
-};
-
-struct builder {
-	struct summary *summary;
-	const struct results *results;
-	struct blocks blocks;
-	struct cell_state *cells;
-	size_t groups_with_regime, groups_without_regime;
-};
-
-/* The key sorts the sweep's cells first, and then by scenario, thread count, lock and side. */
-struct sorted_cell {
-	uint64_t key;
-	const struct cell *cell;
-};
-
 bool
 slice_has_most_threads(const struct summary *summary, const struct slice *slice)
 {
@@ -67,27 +39,30 @@ is_timed_run(const struct results *results, const struct program_run *run)
 
 /* Adds a row's instrumented samples. Disturbed ones count only if their instrument has no other. */
 static void
-add_details(const struct cell_state *cell, const struct regimes *regimes, uint8_t regime)
+add_details(
+    struct row *row, const struct cell_samples *cell, uint8_t regime, const struct detail *details)
 {
 	bool has_clean[INSTRUMENT_KIND_COUNT + 1] = {false};
-	struct row *const row = cell->row;
 
-	for (int pass = 0; pass < 2; pass++) {
-		const bool disturbed = pass == 1;
+	each_item (const struct judged_sample, judged, cell->details, cell->detail_count)
+		if (judged->regime == regime && !judged->is_disturbed)
+			has_clean[details[judged->index].instrument] = true;
+	each_item (const struct judged_sample, judged, cell->details, cell->detail_count) {
+		const struct detail *const detail = &details[judged->index];
 
-		for (size_t i = 0; i < cell->detail_count; i++) {
-			const struct detail *const detail = cell->details[i];
-
-			if (sample_regime(regimes, &detail->sample) != regime ||
-			    sample_is_disturbed(regimes, regime, &detail->sample) != disturbed ||
-			    (disturbed && has_clean[detail->instrument]))
-				continue;
-			has_clean[detail->instrument] |= !disturbed;
-			row->has_disturbed_details |= disturbed;
-			*append(row->details, row->detail_count) = detail;
-		}
+		if (judged->regime != regime ||
+		    (judged->is_disturbed && has_clean[detail->instrument]))
+			continue;
+		row->has_disturbed_details |= judged->is_disturbed;
+		*append(row->details, row->detail_count) = detail;
 	}
 }
+
+/* Some samples of one cell, counted in the order of their rounds. */
+struct tally {
+	size_t samples, rounds;
+	uint32_t last_round;
+};
 
 static void
 tally_add(struct tally *tally, uint32_t round)
@@ -98,104 +73,89 @@ tally_add(struct tally *tally, uint32_t round)
 	tally->samples++;
 }
 
-/* The clean samples must also span the 2 rounds that an interval needs. */
-static bool
-has_enough_clean(const struct cell_state *cell)
-{
-	return (double)cell->clean.samples >= LEAST_CLEAN_SHARE * (double)cell->all.samples &&
-	    (cell->clean.rounds >= 2 || cell->all.rounds < 2);
-}
-
+/* Gives a row its clean samples in the regime, or all of them if those are too few. */
 static void
-add_samples(const struct builder *builder, struct sample_range range, uint8_t regime)
+add_samples(
+    struct summary *summary, struct row *row, const struct cell_samples *cell, uint8_t regime)
 {
-	each_item (const struct placed_sample, placed, range.items, range.count) {
-		const struct sample *const sample = &builder->results->samples[placed->index];
-		const struct cell_state *const cell = &builder->cells[sample->cell];
+	const struct sample *const samples = summary->results->samples;
+	struct tally all = {0}, clean = {0};
 
-		if (placed->regime != regime || (placed->is_disturbed && has_enough_clean(cell)))
-			continue;
-		cell->row->is_disturbed |= placed->is_disturbed;
-		builder->summary->disturbed_samples_used += placed->is_disturbed;
-		row_add(cell->row, sample);
+	each_item (const struct judged_sample, judged, cell->samples, cell->sample_count) {
+		if (judged->regime == regime)
+			tally_add(&all, samples[judged->index].round);
+		if (judged->regime == regime && !judged->is_disturbed)
+			tally_add(&clean, samples[judged->index].round);
 	}
+	/* They must also span the 2 rounds that an interval needs. */
+	row->is_disturbed = (double)clean.samples < LEAST_CLEAN_SHARE * (double)all.samples ||
+	    (clean.rounds < 2 && all.rounds >= 2);
+	if (row->is_disturbed)
+		summary->disturbed_samples_used += all.samples - clean.samples;
+	each_item (const struct judged_sample, judged, cell->samples, cell->sample_count)
+		if (judged->regime == regime && (row->is_disturbed || !judged->is_disturbed))
+			row_add(row, &samples[judged->index]);
 }
 
+/* Takes the cells of one group. `share` is 0 if they have no samples. */
 static void
-tally_samples(const struct builder *builder, struct sample_range range, uint8_t regime)
+add_slice(struct summary *summary, const struct cell_samples *cells, size_t count, uint8_t regime,
+    double share)
 {
-	each_item (const struct placed_sample, placed, range.items, range.count) {
-		struct cell_state *const cell =
-		    &builder->cells[builder->results->samples[placed->index].cell];
-
-		if (placed->regime == regime)
-			tally_add(&cell->all, placed->round);
-		if (placed->regime == regime && !placed->is_disturbed)
-			tally_add(&cell->clean, placed->round);
-	}
-}
-
-/* Takes the cells of one group. */
-static void
-add_slice(const struct builder *builder, const struct sorted_cell *cells, size_t count,
-    uint8_t regime, double share)
-{
-	const struct results *const results = builder->results;
-	const struct group *const group = &results->groups[cells->cell->group];
-	const struct sample_range range = builder->blocks.by_group[cells->cell->group];
-	const struct regimes *const regimes = &builder->blocks.regimes[group->threads];
-	struct summary *const summary = builder->summary;
+	const struct results *const results = summary->results;
+	const struct group *const group = cells->group;
+	const double latency_ns = cells->regimes->latency_ns[regime];
 	struct slice *const slice = append(summary->slices, summary->slice_count);
 
 	*slice = (struct slice){.group = group,
 	    .scenario = &results->scenarios[group->scenario],
-	    .latency_ns = regimes->latency_ns[regime],
-	    .regime_ns = regimes->count > 1 && range.count > 0 ? regimes->latency_ns[regime] : NAN,
+	    .latency_ns = latency_ns,
+	    .regime_ns = cells->regimes->count > 1 && share > 0 ? latency_ns : NAN,
 	    .share = share,
 	    .rows = new_array(struct row, count)};
-	tally_samples(builder, range, regime);
-	each_item (const struct sorted_cell, sorted, cells, count) {
-		struct cell_state *const state = &builder->cells[sorted->cell - results->cells];
-
-		/* A lock without samples gets an empty row, but only in the commonest regime. */
-		if (state->all.samples == 0 && !slice_is_commonest(summary, slice))
-			continue;
-		state->row = &slice->rows[slice->row_count++];
-		*state->row = (struct row){.cell = sorted->cell,
-		    .lock = results->locks.items[sorted->cell->lock],
-		    .tuned_base = summary->tuned_bases[sorted->cell->lock],
+	each_item (const struct cell_samples, cell, cells, count) {
+		struct row row = {.cell = cell->cell,
+		    .lock = results->locks.items[cell->cell->lock],
+		    .tuned_base = summary->tuned_bases[cell->cell->lock],
 		    .scenario = slice->scenario,
 		    .threads = group->threads,
 		    .is_contended = group->threads > 1,
 		    .is_oversubscribed = group->oversubscribed,
 		    .is_open_loop = scenario_has_rate(slice->scenario)};
-		add_details(state, regimes, regime);
-	}
-	add_samples(builder, range, regime);
-	each_item (struct row, row, slice->rows, slice->row_count) {
-		struct cell_state *const state = &builder->cells[row->cell - results->cells];
 
-		state->all = (struct tally){0};
-		state->clean = (struct tally){0};
-		row_finish(row, &results->run);
-		slice->competing_count += row_competes(row);
+		add_samples(summary, &row, cell, regime);
+		/* A lock without samples gets an empty row, but only in the commonest regime. */
+		if (row.sample_count == 0 && !slice_is_commonest(summary, slice))
+			continue;
+		add_details(&row, cell, regime, results->details);
+		row_finish(&row, &results->run);
+		slice->competing_count += row_competes(&row);
+		slice->rows[slice->row_count++] = row;
 	}
 	slice_rank(slice);
 }
 
-/* Counts the clean samples by regime, or all of them if those are few. Returns the total. */
+/* Counts a group's clean samples by regime, or all of them if those are few. Returns the total. */
 static size_t
-count_by_regime(size_t counts[MAX_REGIMES], struct sample_range range)
+count_by_regime(struct summary *summary, size_t counts[MAX_REGIMES],
+    const struct cell_samples *cells, size_t count)
 {
-	size_t clean = 0;
+	size_t disturbed[MAX_REGIMES] = {0}, all = 0, clean = 0;
 
-	each_item (const struct placed_sample, placed, range.items, range.count)
-		clean += !placed->is_disturbed;
-	const bool counts_all = (double)clean < LEAST_CLEAN_SHARE * (double)range.count;
-
-	each_item (const struct placed_sample, placed, range.items, range.count)
-		counts[placed->regime] += counts_all || !placed->is_disturbed;
-	return counts_all ? range.count : clean;
+	each_item (const struct cell_samples, cell, cells, count) {
+		each_item (const struct judged_sample, judged, cell->samples, cell->sample_count) {
+			(judged->is_disturbed ? disturbed : counts)[judged->regime]++;
+			clean += !judged->is_disturbed;
+		}
+		all += cell->sample_count;
+	}
+	summary->sample_count += all;
+	summary->disturbed_samples += all - clean;
+	if ((double)clean >= LEAST_CLEAN_SHARE * (double)all)
+		return clean;
+	for (size_t i = 0; i < MAX_REGIMES; i++)
+		counts[i] += disturbed[i];
+	return all;
 }
 
 static bool
@@ -213,24 +173,22 @@ is_chosen(struct regime_choice choice, const struct regimes *regimes, size_t reg
 	return distance < log(SAME_REGIME_RATIO);
 }
 
-/* Adds a slice for each chosen regime, the commonest first. */
-static void
-add_group(struct builder *builder, const struct sorted_cell *cells, size_t count,
+/* Adds a slice for each chosen regime, the commonest first. Returns whether any has a latency. */
+static bool
+add_group(struct summary *summary, const struct cell_samples *cells, size_t count,
     struct regime_choice choice)
 {
-	struct summary *const summary = builder->summary;
-	const struct group *const group = &builder->results->groups[cells->cell->group];
-	const struct regimes *const regimes = &builder->blocks.regimes[group->threads];
+	const struct regimes *const regimes = cells->regimes;
 	size_t counts[MAX_REGIMES] = {0}, unshown_count = 0;
-	const size_t total = count_by_regime(counts, builder->blocks.by_group[cells->cell->group]);
-	const size_t earlier_slices = summary->slice_count,
-		     earlier_used = summary->disturbed_samples_used;
+	const size_t total = count_by_regime(summary, counts, cells, count);
+	const size_t earlier_slices = summary->slice_count;
+	const size_t earlier_used = summary->disturbed_samples_used;
 	struct unshown_regime *unshown = NULL;
 
 	/* In a scorecard, a lock that was stopped early may have samples only in a rare regime. */
-	choice.all |= !group_is_in_sweep(group) && choice.latency_ns == 0;
+	choice.all |= !group_is_in_sweep(cells->group) && choice.latency_ns == 0;
 	if (total == 0)
-		add_slice(builder, cells, count, 0, 0);
+		add_slice(summary, cells, count, 0, 0);
 	for (size_t left = total; left > 0;) {
 		uint8_t regime = 0;
 
@@ -239,7 +197,7 @@ add_group(struct builder *builder, const struct sorted_cell *cells, size_t count
 		const double share = (double)counts[regime] / (double)total;
 
 		if (is_chosen(choice, regimes, regime, left == total || share >= SHOWN_SHARE))
-			add_slice(builder, cells, count, regime, share);
+			add_slice(summary, cells, count, regime, share);
 		else
 			*append(unshown, unshown_count) =
 			    (struct unshown_regime){regimes->latency_ns[regime], share};
@@ -247,50 +205,31 @@ add_group(struct builder *builder, const struct sorted_cell *cells, size_t count
 		counts[regime] = 0;
 	}
 	if (summary->slice_count == earlier_slices) {
-		builder->groups_without_regime++;
+		summary->anomalies.absent_regime_ns = choice.latency_ns;
 		free(unshown);
-		return;
+		return false;
 	}
-	builder->groups_with_regime += total > 0 && !isnan(regimes->latency_ns[0]);
 	summary->slices[summary->slice_count - 1].unshown = unshown;
 	summary->slices[summary->slice_count - 1].unshown_count = unshown_count;
-	if (group_is_in_sweep(group) && summary->disturbed_samples_used > earlier_used)
+	if (group_is_in_sweep(cells->group) && summary->disturbed_samples_used > earlier_used)
 		summary->anomalies.groups_using_disturbed++;
+	return total > 0 && !isnan(regimes->latency_ns[0]);
 }
 
+/* The sweep's cells come first. */
 static int
 compare_cells(const void *left, const void *right)
 {
-	const struct sorted_cell *const a = left, *const b = right;
+	const struct cell_samples *const a = left, *const b = right;
 
-	return ORDER(a->key, b->key);
-}
-
-static void
-add_groups(struct builder *builder, struct regime_choice choice)
-{
-	enum { THREADS_SHIFT = 24, SCENARIO_SHIFT = 40, SCORECARD_SHIFT = 63 };
-	const struct results *const results = builder->results;
-	const size_t count = results->cell_count;
-	struct sorted_cell *const cells = new_array(struct sorted_cell, count);
-
-	for (size_t i = 0; i < count; i++) {
-		const struct cell *const cell = &results->cells[i];
-		const struct group *const group = &results->groups[cell->group];
-
-		cells[i].cell = cell;
-		cells[i].key = (uint64_t)!group_is_in_sweep(group) << SCORECARD_SHIFT |
-		    (uint64_t)group->scenario << SCENARIO_SHIFT |
-		    (uint64_t)group->threads << THREADS_SHIFT |
-		    (cell->lock * SIDE_COUNT + cell->side);
-	}
-	sort_array(cells, count, compare_cells);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && cells[end].cell->group == cells[first].cell->group)
-			end++;
-		add_group(builder, cells + first, end - first, choice);
-	}
-	free(cells);
+	if (group_is_in_sweep(a->group) != group_is_in_sweep(b->group))
+		return group_is_in_sweep(a->group) ? -1 : 1;
+	if (a->group->scenario != b->group->scenario)
+		return ORDER(a->group->scenario, b->group->scenario);
+	if (a->group->threads != b->group->threads)
+		return ORDER(a->group->threads, b->group->threads);
+	return a->cell->lock != b->cell->lock ? ORDER(a->cell->lock, b->cell->lock) :
+						ORDER(a->cell->side, b->cell->side);
 }
 
 /* The slices no longer move, so rows and curves can point at them. */
@@ -312,16 +251,19 @@ link_slices(struct summary *summary)
 }
 
 static size_t
-count_rounds(const struct results *results, struct sample_range all)
+count_rounds(const struct results *results)
 {
 	struct numbering rounds = {0};
+	const struct sample *counted = NULL;
 
-	each_item (const struct placed_sample, placed, all.items, all.count) {
-		const bool repeats = placed > all.items && placed[-1].group == placed->group &&
-		    placed[-1].round == placed->round;
+	each_item (const struct sample, sample, results->samples, results->sample_count) {
+		const struct cell *const cell = &results->cells[sample->cell];
 
-		if (!repeats && group_is_in_sweep(&results->groups[placed->group]))
-			numbering_add(&rounds, "%u", (unsigned)placed->round);
+		if ((counted == NULL || counted->round != sample->round) && cell->failure == NULL &&
+		    group_is_in_sweep(&results->groups[cell->group])) {
+			numbering_add(&rounds, "%u", (unsigned)sample->round);
+			counted = sample;
+		}
 	}
 	each_program_run (run, results)
 		if (is_timed_run(results, run))
@@ -371,37 +313,26 @@ bool
 summary_make(struct summary *summary, const struct results *results, struct regime_choice choice,
     struct error *error)
 {
-	struct builder builder = {.summary = summary,
-	    .results = results,
-	    .blocks = blocks_find(results),
-	    .cells = new_array(struct cell_state, results->cell_count)};
-	const struct sample_range all = builder.blocks.all;
+	struct blocks blocks = blocks_find(results);
+	const size_t count = results->cell_count;
+	bool has_regime = false;
 
 	*summary = (struct summary){.results = results,
 	    .run = &results->run,
 	    .slices = new_array(struct slice, 0),
 	    .curves = new_array(struct curve, results->scenario_count),
 	    .tuned_bases = find_tuned_bases(&results->locks),
-	    .round_count = count_rounds(results, all),
-	    .sample_count = all.count,
+	    .round_count = count_rounds(results),
 	    .anomalies.throttled = was_throttled(results)};
-	each_item (const struct placed_sample, placed, all.items, all.count)
-		summary->disturbed_samples += placed->is_disturbed;
-	each_item (const struct detail, detail, results->details, results->detail_count) {
-		struct cell_state *const cell = &builder.cells[detail->sample.cell];
-
-		if (results->cells[detail->sample.cell].failure == NULL)
-			*append(cell->details, cell->detail_count) = detail;
+	sort_array(blocks.cells, count, compare_cells);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && blocks.cells[end].group == blocks.cells[first].group)
+			end++;
+		has_regime |= add_group(summary, &blocks.cells[first], end - first, choice);
 	}
-	add_groups(&builder, choice);
 	link_slices(summary);
-	each_item (struct cell_state, cell, builder.cells, results->cell_count)
-		free((void *)cell->details);
-	free(builder.cells);
-	blocks_free(&builder.blocks);
-	if (builder.groups_without_regime > 0)
-		summary->anomalies.absent_regime_ns = choice.latency_ns;
-	if (builder.groups_without_regime == 0 || builder.groups_with_regime > 0)
+	blocks_free(&blocks, count);
+	if (has_regime || summary->anomalies.absent_regime_ns == 0)
 		return true;
 	summary_free(summary);
 	return fail_input(error,

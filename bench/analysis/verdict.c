@@ -71,9 +71,8 @@ budget_to_decide(const struct comparison *comparison, const struct change *chang
 	return comparison->spent_s * safety * fmax(shrinkage * shrinkage, 1);
 }
 
-/* Whether two changes that differ only in this dimension have different verdicts. */
-static bool
-answer_varies(const struct comparison *comparison, enum dimension dimension)
+bool
+comparison_varies(const struct comparison *comparison, enum dimension dimension)
 {
 	const struct change **const firsts = new_array(const struct change *, comparison->count);
 	struct numbering alike = {0};
@@ -173,8 +172,6 @@ comparison_judge(struct comparison *comparison, double threshold_pct)
 		comparison->tested += can_be_tested(change);
 	for (size_t i = 0; i < comparison->count; i++)
 		judge_change(comparison, &comparison->changes[i]);
-	for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
-		comparison->varies[dimension] = answer_varies(comparison, dimension);
 }
 
 struct interval

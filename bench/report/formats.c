@@ -304,72 +304,65 @@ print_csv_text(const char *text, FILE *out)
 	fputs(quoted ? "\"" : "", out);
 }
 
-/* Prints the header if there are no values. */
 static void
-print_csv_row(const struct table *table, const struct value *values, FILE *out)
+print_json_text(const char *text, FILE *out)
+{
+	char *const valid = string_as_utf8(text);
+	json_t *const json = valid[0] != '\0' ? json_string(valid) : json_null();
+
+	json_dumpf(json, out, JSON_ENCODE_ANY);
+	json_decref(json);
+	free(valid);
+}
+
+/* Prints the values with commas between them, or CSV's header if there are no values. */
+static void
+print_fields(const struct table *table, const struct value *values, bool as_json, FILE *out)
 {
 	const char *separator = "";
 
 	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->columns[i].key == NULL)
+		const struct column *const column = &table->columns[i];
+
+		if (column->key == NULL)
 			continue;
 		fputs(separator, out);
 		separator = ",";
+		if (as_json)
+			fprintf(out, "\"%s\":", column->key);
 		if (values == NULL)
-			fputs(table->columns[i].key, out);
-		else if (table->columns[i].show != NULL)
-			print_number(values[i].number, "", out);
-		else if (values[i].text != NULL)
-			print_csv_text(values[i].text, out);
+			fputs(column->key, out);
+		else if (column->show != NULL)
+			print_number(values[i].number, as_json ? "null" : "", out);
+		else if (as_json)
+			print_json_text(string_or(values[i].text, ""), out);
+		else
+			print_csv_text(string_or(values[i].text, ""), out);
 	}
-	fputc('\n', out);
+	fputs(as_json ? "}" : "\n", out);
 }
 
 static void
 print_csv(const struct table *table, FILE *out)
 {
-	print_csv_row(table, NULL, out);
+	print_fields(table, NULL, false, out);
 	each_item (const struct table_line, line, table->lines, table->line_count)
 		if (line->values != NULL)
-			print_csv_row(table, line->values, out);
-}
-
-static void
-print_json_row(const struct table *table, const struct value *values, FILE *out)
-{
-	const char *separator = "{";
-
-	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->columns[i].key == NULL)
-			continue;
-		fprintf(out, "%s\"%s\":", separator, table->columns[i].key);
-		separator = ",";
-		if (table->columns[i].show != NULL) {
-			print_number(values[i].number, "null", out);
-		} else {
-			char *const valid = string_as_utf8(string_or(values[i].text, ""));
-			json_t *const text = valid[0] != '\0' ? json_string(valid) : json_null();
-
-			json_dumpf(text, out, JSON_ENCODE_ANY);
-			json_decref(text);
-			free(valid);
-		}
-	}
-	fputc('}', out);
+			print_fields(table, line->values, false, out);
 }
 
 static void
 print_json(const struct table *table, FILE *out)
 {
-	const char *separator = "\n";
+	const char *opening = "\n{";
 
 	fputc('[', out);
 	each_item (const struct table_line, line, table->lines, table->line_count) {
 		if (line->values == NULL)
 			continue;
-		fputs(separator, out);
-		separator = ",\n";
-		print_json_row(table, line->values, out);
+		fputs(opening, out);
+		opening = ",\n{";
+		print_fields(table, line->values, true, out);
 	}
 	fputs("\n]\n", out);
 }

@@ -3,7 +3,7 @@
 
 #include "base/privacy.h"
 
-/* A load of half a CPU is enough to disturb most of the blocks that it overlaps. */
+/* A load of half a CPU is enough to disturb most of the samples that it overlaps. */
 static const double BUSY_LOAD = 0.5;
 
 const char *

@@ -127,7 +127,7 @@ const char *source_mark(enum source);
 const char *machine_line(const struct run_record *);
 /* "From ticket to mcs", the command of `exec`, or "Locks on" the CPU. */
 const char *run_subject(const struct run_record *);
-/* "counter, oversubscribed - 45ns regime, 62% of blocks (emulated)"; `detail` may be NULL. */
+/* "counter, oversubscribed - 45ns regime, 62% of samples (emulated)"; `detail` may be NULL. */
 const char *slice_heading(const struct summary *, const struct slice *, const char *detail);
 /* Names the regimes at this thread count that tables leave out; NULL if there are none. */
 const char *slice_remark(const struct slice *);

@@ -320,7 +320,7 @@ scorecard_part(const struct summary *summary, enum format format)
 
 	if (summary->run->condition_count == 0)
 		return part;
-	struct scorecard card = scorecard_make(summary);
+	const struct scorecard card = scorecard_make(summary);
 
 	part.table = format_is_for_people(format) ? table_for_people(&card, summary) :
 						    table_for_programs(&card, summary->run->source);
@@ -331,6 +331,5 @@ scorecard_part(const struct summary *summary, enum format format)
 		strings_add(
 		    &part.notes, "%s: %s", QUESTIONS[question], answer_in_words(&card, question));
 	strings_add_all(&part.table.after, &part.notes);
-	scorecard_free(&card);
 	return part;
 }

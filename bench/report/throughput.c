@@ -214,12 +214,9 @@ static bool
 needs_groups(const struct summary *summary, const struct slice *slice)
 {
 	enum { MOST_UNGROUPED_ROWS = 12 };
-	const size_t scenarios = summary->run->condition_count > 0 ?
-	    summary->run->scenario_count :
-	    summary->results->scenario_count;
 
 	return slice->row_count > 1 &&
-	    slice->row_count * summary->slice_count > MOST_UNGROUPED_ROWS * scenarios;
+	    slice->row_count * summary->slice_count > MOST_UNGROUPED_ROWS * summary->curve_count;
 }
 
 /* People get a role's rate only if one heading, such as "visitor/s", suits the whole table. */

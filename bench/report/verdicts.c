@@ -219,7 +219,7 @@ add_variation(struct strings *sentences, const struct comparison *comparison)
 	struct strings varying = {0};
 
 	for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
-		if (comparison->varies[dimension])
+		if (comparison_varies(comparison, dimension))
 			strings_add(&varying, "%s", names[dimension]);
 	if (varying.count > 0)
 		strings_add(sentences, "The answer differs by %s.", list_in_full(varying));
