@@ -8,20 +8,6 @@
 #include "measure/host/system.h"
 #include "samples/file.h"
 
-static bool
-read_mimic(struct mimic *mimic, const char *path, struct error *error)
-{
-	struct results results;
-
-	if (!results_read(&results, path, error))
-		return false;
-	const bool ok =
-	    mimic_from_results(mimic, &results, error) || fail_within(error, "%s", path);
-
-	results_free(&results);
-	return ok;
-}
-
 /*
  * Speed-ups are relative to the program's own lock and thread count, so a run must include those.
  * A simulation leaves out a lock that the model might refuse.
@@ -55,23 +41,26 @@ from_option_apply(struct sweep *sweep, struct arguments *arguments, struct error
 	if (path == NULL)
 		return true;
 	struct mimic *const mimic = keep(new_array(struct mimic, 1));
+	struct results results;
 
 	for (size_t i = 0; i < COUNT_OF(replaced); i++)
 		if (option_given(arguments, replaced[i]))
 			return fail_input(error, "--from sets the workload, so it takes no %s",
 			    option_name(replaced[i]));
-	if (!read_mimic(mimic, path, error))
+	if (!results_read(&results, path, error))
+		return fail_in_option(error, OPTION_FROM);
+	const bool ok =
+	    mimic_from_results(mimic, &results, error) || fail_within(error, "%s", path);
+
+	results_free(&results);
+	if (!ok)
 		return fail_in_option(error, OPTION_FROM);
 	sweep->from = &mimic->origin;
-	arguments->values[OPTION_SETTINGS + HOLD_SETTING] =
-	    string_kept("%" PRIu64 "ns", mimic->hold_ns);
-	arguments->values[OPTION_SETTINGS + THINK_SETTING] =
-	    string_kept("%" PRIu64 "ns", mimic->think_ns);
+	arguments->values[OPTION_SETTINGS + HOLD_SETTING] = string_kept("%.0fns", mimic->hold_ns);
+	arguments->values[OPTION_SETTINGS + THINK_SETTING] = string_kept("%.0fns", mimic->think_ns);
 	add_baseline(arguments, sweep->from, sweep->backend->is_simulated);
-	say("from %s: --hold %" PRIu64 "ns --think %" PRIu64 "ns, with %s%s", sweep->from->mutex,
-	    mimic->hold_ns, mimic->think_ns, format_threads(sweep->from->threads).chars,
-	    mimic->hold_is_untimed      ? "; that hold is below what can be timed" :
-		mimic->hold_is_doubtful ? "; that hold is doubtful, so profile a longer run" :
-					  "");
+	say("from %s: --hold %.0fns --think %.0fns, with %s%s", sweep->from->mutex, mimic->hold_ns,
+	    mimic->think_ns, format_threads(sweep->from->threads).chars,
+	    string_or(mimic->caveat, ""));
 	return true;
 }

@@ -38,8 +38,8 @@ void exec_add_to_report(struct run_report *, enum grouping, enum format);
 /* The settings of a microbenchmark that mimics a real program's most contended mutex. */
 struct mimic {
 	struct origin_record origin; /* its strings are never freed */
-	uint64_t hold_ns, think_ns;
-	bool hold_is_untimed, hold_is_doubtful;
+	double hold_ns, think_ns;
+	const char *caveat; /* a clause, if the hold is in doubt; or NULL */
 };
 
 /* Uses the first profile in the results. */

@@ -4,10 +4,14 @@
 
 #include "exec/exec.h"
 
-/* program.c */
-
 /* A sampled hold time is marked as doubtful if its relative error is above this. */
 #define DOUBTFUL_HOLD_ERROR 0.25
+/* Waiting for locks is ignored below this share of the run's time. */
+#define NEGLIGIBLE_WAIT_SHARE 0.02
+/* A call site with less than this share of the waiting is left out of a table for people. */
+#define NEGLIGIBLE_SITE_SHARE 0.01
+
+/* program.c */
 
 /* What all of the runs together showed of the program. */
 struct program_facts {
@@ -15,13 +19,12 @@ struct program_facts {
 	bool left_processes, was_offered_library, had_mutex, had_libc_only_mutex;
 	bool had_other_locks; /* rwlocks, or anything else that a profile has rows for */
 	bool had_rwlock; /* in a run with one of our locks, which the user may think replaced it */
-	bool is_crowded; /* it has more threads than CPUs, and some locks only spin */
-	double fixed_time_ns;           /* the time that every run took, whatever the lock; or 0 */
 	struct strings without_library; /* the names of some such processes */
-	bool loading_matters; /* the library's loading time skews a comparison with libc */
 };
 
 struct program_facts program_facts(const struct results *);
+/* NULL if the results have no profile. */
+const struct program_run *first_profile(const struct results *);
 /* How long a profiled run's threads slept, apart from waiting for locks; NAN if unknown. */
 double unexplained_ns(const struct results *, const struct program_run *);
 /* A profiled run's real time over the mean of the same lock's other runs; NAN if there are none. */
@@ -35,28 +38,11 @@ const char *site_in_brief(const struct site_record *);
 const char *lock_in_words(const char *name, const char *access);
 /* "under mcs", or "before". */
 const char *profile_label(const struct run_record *, const struct program_run *);
-/* Says which call site caused the most waiting, and how much of it was hand-over time. */
-void add_main_cause(struct strings *, const struct mutexes_record *);
-/* Says why code from files that changed during the run has no names. */
-void add_changed_files(struct strings *, const struct mutexes_record *);
 
 /* waiting.c */
 
-/* For each profile, a paragraph on each finding, with the total of its waits first. */
+/* Adds a paragraph for each finding of each profile, and then one for each caveat. */
 void add_waiting_sentences(struct strings *, const struct summary *);
-
-/* other_waits.c */
-
-/* Below these shares of the run's time, waiting for locks and other sleep are ignored. */
-#define NEGLIGIBLE_WAIT_SHARE 0.02
-#define NEGLIGIBLE_SLEEP_SHARE 0.1
-
-/* Describes the waits on condition variables. Returns whether they may have held the program up. */
-bool add_condition_waits(struct strings *, const struct program_run *);
-/* If threads share a lock at a high rate, this says so, and returns true. */
-bool add_sharing(struct strings *, const struct program_run *);
-/* A sentence that names the threads with the most unexplained time, after a space; or "". */
-const char *unexplained_threads_in_words(const struct monitor_record *);
 
 /* profile_diff.c */
 
@@ -67,7 +53,7 @@ struct site_change {
 	double wait_ns[2], caused_ns[2];
 };
 
-/* The sites that had any waiting, those with the most first. The caller frees the array. */
+/* The sites of both, those with the most waiting first. The caller frees the array. */
 struct site_change *find_site_changes(
     const struct mutexes_record *before, const struct mutexes_record *after, size_t *count);
 double caused_wait_change_ns(const struct site_change *);

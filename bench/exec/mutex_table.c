@@ -7,11 +7,6 @@
 #include "base/files.h"
 #include "exec/findings.h"
 
-static const char PROFILE_NOTE[] =
-    "Caused is how long other threads waited while this row held the lock. 100% of the run means "
-    "one thread waiting for the whole run. * Holds are sampled: ? marks a doubtful sum, and < "
-    "marks holds too short to time.";
-
 static const char *
 site_in_words(const struct site_record *site)
 {
@@ -55,82 +50,11 @@ lock_in_words(const char *name, const char *access)
 				string_or(name, "?");
 }
 
-static const char *
-locks_in_words(const char *access)
-{
-	if (access == NULL)
-		return "mutexes";
-	return string_equal(access, "spin") ? "spinlocks" : "rwlocks";
-}
-
-/* The site, the lock that it takes, and any wrapper function in between. */
-static const char *
-site_and_lock_in_words(const struct site_record *site)
-{
-	const char *const name = site->mutex_count > 1 ?
-	    string_kept("%" PRIu64 " %s", site->mutex_count, locks_in_words(site->access)) :
-	    site->name;
-
-	return string_kept("%s: %s%s%s", site_in_brief(site), lock_in_words(name, site->access),
-	    site->wrapper != NULL ? ", via " : "",
-	    without_parameters(string_or(site->wrapper, "")));
-}
-
 const char *
 profile_label(const struct run_record *run, const struct program_run *profiled)
 {
 	return run_compares_commands(run) ? profiled->lock :
 					    string_kept("under %s", profiled->lock);
-}
-
-/* The first site is often a victim, since the order counts a site's own waiting too. */
-static const struct site_record *
-main_cause(const struct mutexes_record *mutexes)
-{
-	const struct site_record *most = mutexes->sites;
-
-	for (size_t i = 1; i < mutexes->listed_sites; i++)
-		if (mutexes->sites[i].figures.caused_wait_ns > most->figures.caused_wait_ns)
-			most = &mutexes->sites[i];
-	return most;
-}
-
-void
-add_main_cause(struct strings *findings, const struct mutexes_record *mutexes)
-{
-	static const double NOTABLE_CAUSE_SHARE = 0.05, NOTABLE_HANDOVER_SHARE = 0.1;
-	const struct waiting *const all = &mutexes->figures;
-
-	if (mutexes->listed_sites == 0 || !(all->caused_wait_ns > 0))
-		return;
-	const struct site_record *const site = main_cause(mutexes);
-	const double share = site->figures.caused_wait_ns / all->wait_ns;
-	/* The cause of a wait that has no row is unknown. */
-	const double unknown_ns =
-	    fmax(mutexes->unlisted_wait_ns, 0) + fmax(mutexes->unblamed_wait_ns, 0);
-	const double handover_share = 1 - (all->caused_wait_ns + unknown_ns) / all->wait_ns;
-
-	if (share >= NOTABLE_CAUSE_SHARE)
-		strings_add(findings,
-		    "Holds at %s caused %s of the waiting, the most of any call site.",
-		    site_in_brief(site), format_share(share).chars);
-	else
-		strings_add(findings, "No call site caused as much as %.0f%% of the waiting.",
-		    100 * NOTABLE_CAUSE_SHARE);
-	if (handover_share > NOTABLE_HANDOVER_SHARE)
-		strings_add(findings,
-		    "%s of the waiting was hand-over time, when nobody held the lock.",
-		    format_share(handover_share).chars);
-}
-
-void
-add_changed_files(struct strings *findings, const struct mutexes_record *mutexes)
-{
-	if (mutexes->changed_files.count > 0)
-		strings_add(findings,
-		    "Code in %s is shown by offset and not by name, because the file that ran was "
-		    "replaced or deleted, or can't be read.",
-		    strings_in_prose(&mutexes->changed_files));
 }
 
 enum {
@@ -174,7 +98,7 @@ enum { ROWS_FOR_PEOPLE = 10, SITES_FOR_PEOPLE = 3 };
 
 const char *const GROUPING_NAMES[] = {"mutex", "site"};
 
-static const double WORTHLESS_HOLD_ERROR = 0.6, NEGLIGIBLE_SHARE = 0.002;
+static const double WORTHLESS_HOLD_ERROR = 0.6;
 
 static const struct column COLUMNS[COLUMN_COUNT] = {
     [LOCK] = {"lock", NULL, NULL},
@@ -213,14 +137,14 @@ static const struct column COLUMNS[COLUMN_COUNT] = {
     [CONDITION_USE] = {"cond_use", NULL, NULL},
 };
 
-static bool
-is_shared(const char *access)
-{
-	return string_equal(string_or(access, ""), "read");
-}
+struct profile_table {
+	struct table table;
+	const struct summary *summary;
+	const struct program_run *run; /* whose rows are being added */
+	bool for_people, has_doubtful_hold, has_untimed_hold;
+};
 
-/* Whether the holds are too short to have caused so much waiting, even if all other threads waited.
- */
+/* Whether the holds are too short to have caused so much waiting, even with all threads waiting. */
 static bool
 blame_contradicts_holds(
     const struct program_run *run, const struct waiting *figures, double untimeable_ns)
@@ -233,73 +157,85 @@ blame_contradicts_holds(
 	    direct_ns > (threads - 1) * (1 + DOUBTFUL_HOLD_ERROR) * figures->hold_ns;
 }
 
-static struct value *
-add_figures(struct table *table, const struct program_run *run, const struct waiting *figures,
-    bool is_exclusive)
+static void
+describe_holds(struct profile_table *profile, struct value *values, const struct waiting *figures)
 {
-	const double untimeable_ns = figures->acquisitions * run->mutexes->shortest_hold_ns;
-	struct value *const values = table_add_row(table);
+	const double untimeable_ns =
+	    figures->acquisitions * profile->run->mutexes->shortest_hold_ns;
+	const bool is_contradicted = blame_contradicts_holds(profile->run, figures, untimeable_ns);
+	const double error = figures->hold_ns > 0 ? figures->hold_error_ns / figures->hold_ns : 0;
 
+	if (!is_contradicted && figures->hold_ns < untimeable_ns) {
+		values[HOLD] =
+		    (struct value){string_kept("<%s", format_duration(untimeable_ns).chars), 0};
+		values[HOLD_NOTE].text = "below what can be timed";
+		profile->has_untimed_hold = true;
+	} else if (is_contradicted || error > DOUBTFUL_HOLD_ERROR) {
+		/* A very large error means that one sample dominates, as after a preemption. */
+		values[HOLD].text = is_contradicted || error > WORTHLESS_HOLD_ERROR ?
+		    "?" :
+		    string_kept("%s?", format_duration(values[HOLD].number).chars);
+		values[HOLD_NOTE].text = "doubtful";
+		profile->has_doubtful_hold = true;
+	}
+}
+
+static struct value *
+add_row(struct profile_table *profile, const struct waiting *figures, const char *name,
+    const char *access, uint64_t lock_count)
+{
+	const struct program_run *const run = profile->run;
+	const bool may_overlap = lock_count != 1 || string_equal(string_or(access, ""), "read");
+	struct value *const values = table_add_row(&profile->table);
+
+	values[LOCK].text = run->lock;
+	values[RUN_NS].number = run->real_ns;
+	values[FULL_RUN_NS].number = run->mutexes->full_run_ns;
+	values[ALL_WAIT].number = run->mutexes->figures.wait_ns;
+	values[UNEXPLAINED].number = unexplained_ns(profile->summary->results, run);
+	values[SOURCE].text = SOURCE_NAMES[profile->summary->run->source];
+
+	values[MUTEX].text = name;
+	values[ACCESS].text = access;
+	values[MUTEX_COUNT].number = (double)lock_count;
 	values[ACQUISITIONS].number = figures->acquisitions;
 	values[WAITED].number = figures->waited;
 	/* The two counts may be from different runs, and then a larger `waited` gives no share. */
-	values[WAITED_SHARE].number = figures->waited <= figures->acquisitions ?
-	    figures->waited / figures->acquisitions :
-	    NAN;
+	if (figures->waited <= figures->acquisitions)
+		values[WAITED_SHARE].number = figures->waited / figures->acquisitions;
 	values[WAIT].number = figures->wait_ns;
 	values[WAIT_SHARE].number = figures->wait_ns / run->real_ns;
 	values[LONGEST].number = figures->max_wait_ns;
 	values[MAX_WAIT].number = figures->max_wait_ns;
 	values[CAUSED].number = figures->caused_wait_ns;
 	values[CAUSED_WAIT].number = figures->caused_wait_ns;
+	values[PASSED_WAIT].number = figures->passed_wait_ns;
+	values[INHERITED_WAIT].number = figures->inherited_wait_ns;
 	/* The estimate can exceed the run's length, if a sampled hold happened to be a long one. */
 	values[HOLD].number =
-	    is_exclusive && figures->hold_ns > run->real_ns ? run->real_ns : figures->hold_ns;
+	    !may_overlap && figures->hold_ns > run->real_ns ? run->real_ns : figures->hold_ns;
 	values[HOLD_ERROR].number = figures->hold_error_ns;
 	values[MAX_HOLD].number = figures->max_hold_ns;
 	values[LONGEST_HOLD].number = figures->max_hold_ns > 0 ? figures->max_hold_ns : NAN;
-	values[PASSED_WAIT].number = figures->passed_wait_ns;
-	values[INHERITED_WAIT].number = figures->inherited_wait_ns;
-	if (blame_contradicts_holds(run, figures, untimeable_ns)) {
-		values[HOLD].text = "?";
-		values[HOLD_NOTE].text = "doubtful";
-	} else if (figures->hold_ns < untimeable_ns) {
-		values[HOLD] =
-		    (struct value){string_kept("<%s", format_duration(untimeable_ns).chars), 0};
-		values[HOLD_NOTE].text = "below what can be timed";
-	} else if (figures->hold_error_ns > DOUBTFUL_HOLD_ERROR * figures->hold_ns &&
-	    figures->hold_ns > 0) {
-		values[HOLD].text = string_kept("%s?", format_duration(values[HOLD].number).chars);
-		/*
-		 * So large an error means that one sample dominates, as when a holder was
-		 * preempted.
-		 */
-		if (figures->hold_error_ns > WORTHLESS_HOLD_ERROR * figures->hold_ns)
-			values[HOLD].text = "?";
-		values[HOLD_NOTE].text = "doubtful";
-	}
+	describe_holds(profile, values, figures);
 	return values;
 }
 
-static void
-describe_run(struct value *values, const struct summary *summary, const struct program_run *run)
+static const char *
+sites_in_words(const struct site_record *sites, size_t count)
 {
-	values[LOCK].text = run->lock;
-	values[RUN_NS].number = run->real_ns;
-	values[FULL_RUN_NS].number = run->mutexes->full_run_ns;
-	values[ALL_WAIT].number = run->mutexes->figures.wait_ns;
-	values[UNEXPLAINED].number = unexplained_ns(summary->results, run);
-	values[SOURCE].text = SOURCE_NAMES[summary->run->source];
+	struct text list = {0};
+
+	each_item (const struct site_record, site, sites, count)
+		text_add_item(&list, "; ", "%s", site_in_words(site));
+	return text_keep(&list);
 }
 
 static void
 describe_site(struct value *values, const struct site_record *site)
 {
-	struct text chain = {0};
-
-	each_item (const struct site_record, link, site->chain, site->chain_length)
-		text_add_item(&chain, "; ", "%s", site_in_words(link));
-	values[CHAIN].text = site->chain_length > 0 ? text_keep(&chain) : NULL;
+	if (site->chain_length > 0)
+		values[CHAIN].text = sites_in_words(site->chain, site->chain_length);
 	values[FUNCTION].text = site->function;
 	values[SOURCE_FILE].text = site->file;
 	values[LINE].number = site->line;
@@ -307,151 +243,160 @@ describe_site(struct value *values, const struct site_record *site)
 }
 
 static struct value *
-add_site(struct table *table, const struct program_run *run, const struct site_record *site)
+add_site(struct profile_table *profile, const struct site_record *site, const char *place)
 {
-	struct value *const values = add_figures(
-	    table, run, &site->figures, site->mutex_count == 1 && !is_shared(site->access));
+	struct value *const values =
+	    add_row(profile, &site->figures, site->name, site->access, site->mutex_count);
 
 	describe_site(values, site);
-	values[PLACE].text = site_and_lock_in_words(site);
+	values[PLACE].text = place;
 	values[SITES].text = site_in_words(site);
-	values[MUTEX].text = site->name;
-	values[ACCESS].text = site->access;
-	values[MUTEX_COUNT].number = (double)site->mutex_count;
 	return values;
 }
 
-static struct value *
-add_mutex(struct table *table, const struct program_run *run, const struct mutex_record *mutex)
+/* The site, the lock that it takes, and any wrapper function in between. */
+static const char *
+site_and_lock_in_words(const struct site_record *site)
+{
+	const char *const name = site->mutex_count > 1 ?
+	    string_kept(
+		"%" PRIu64 " %s", site->mutex_count, site->access == NULL ? "mutexes" : "locks") :
+	    site->name;
+
+	return string_kept("%s: %s%s%s", site_in_brief(site), lock_in_words(name, site->access),
+	    site->wrapper != NULL ? ", via " : "",
+	    without_parameters(string_or(site->wrapper, "")));
+}
+
+/* People also get a row for each of its main sites, if it has several. */
+static void
+add_mutex(struct profile_table *profile, const struct mutex_record *mutex)
 {
 	struct value *const values =
-	    add_figures(table, run, &mutex->figures, !is_shared(mutex->access));
-	struct text list = {0}, name = {0};
+	    add_row(profile, &mutex->figures, mutex->name, mutex->access, 1);
+	struct text name = {0};
 
-	for (size_t i = 0; i < mutex->listed_sites; i++)
-		text_add_item(&list, "; ", "%s", site_in_words(&mutex->sites[i]));
 	if (mutex->listed_sites > 0)
 		describe_site(values, mutex->sites);
 	text_add(&name, "%s", lock_in_words(mutex->name, mutex->access));
-	if (run->mutexes->processes > 1)
+	if (profile->run->mutexes->processes > 1)
 		text_add(&name, " in process %.0f", mutex->pid);
 	if (mutex->site_count > SITES_FOR_PEOPLE)
 		text_add(&name, " (%" PRIu64 " sites)", mutex->site_count);
 	if (mutex->listed_sites == 1)
 		text_add(&name, " at %s", site_in_brief(mutex->sites));
 	values[PLACE].text = text_keep(&name);
-	values[SITES].text = text_keep(&list);
-	values[MUTEX].text = mutex->name;
-	values[ACCESS].text = mutex->access;
-	values[MUTEX_COUNT].number = 1;
+	values[SITES].text = sites_in_words(mutex->sites, mutex->listed_sites);
 	values[PID].number = mutex->pid;
-	return values;
+	if (profile->for_people && mutex->listed_sites > 1)
+		each_item (const struct site_record, site, mutex->sites,
+		    MIN(mutex->listed_sites, SITES_FOR_PEOPLE))
+			add_site(profile, site, string_kept("  at %s", site_in_brief(site)));
+}
+
+static bool
+is_negligible(const struct waiting *site, const struct waiting *all)
+{
+	return site->wait_ns + site->caused_wait_ns + fmax(site->passed_wait_ns, 0) <
+	    NEGLIGIBLE_SITE_SHARE * all->wait_ns;
 }
 
 static void
-add_sites_below(
-    struct table *table, const struct program_run *run, const struct mutex_record *mutex)
+add_locks(struct profile_table *profile, enum grouping by)
 {
-	for (size_t i = 0;
-	     mutex->listed_sites > 1 && i < MIN(mutex->listed_sites, SITES_FOR_PEOPLE); i++)
-		add_site(table, run, &mutex->sites[i])[PLACE].text =
-		    string_kept("  at %s", site_in_brief(&mutex->sites[i]));
-}
-
-static size_t
-sites_worth_showing(const struct mutexes_record *mutexes)
-{
-	size_t count = MIN(mutexes->listed_sites, ROWS_FOR_PEOPLE);
-
-	while (count > SITES_FOR_PEOPLE &&
-	    mutexes->sites[count - 1].figures.wait_ns +
-		    mutexes->sites[count - 1].figures.caused_wait_ns +
-		    fmax(mutexes->sites[count - 1].figures.passed_wait_ns, 0) <
-		NEGLIGIBLE_SHARE * mutexes->figures.wait_ns)
-		count--;
-	return count;
-}
-
-static void
-add_profile(struct table *table, const struct summary *summary, const struct program_run *run,
-    enum grouping by, bool for_people)
-{
-	const struct mutexes_record *const mutexes = run->mutexes;
+	const struct run_record *const run = profile->summary->run;
+	const struct mutexes_record *const mutexes = profile->run->mutexes;
 	const uint64_t total = by == BY_SITE ? mutexes->site_count : mutexes->count;
-	const size_t listed = by == BY_SITE ? mutexes->listed_sites : mutexes->listed;
-	const size_t shown = !for_people ? listed :
-	    by == BY_SITE                ? sites_worth_showing(mutexes) :
-					   MIN(listed, ROWS_FOR_PEOPLE);
+	size_t shown = by == BY_SITE ? mutexes->listed_sites : mutexes->listed;
 
-	if (listed > 0)
-		table_add_heading(table,
-		    string_kept("Mutexes %s, by %s%s%s", profile_label(summary->run, run),
-			by == BY_SITE ? "call site" : "wait",
-			total > shown ? string_kept(": the first %zu of %" PRIu64, shown, total) :
-					"",
-			source_mark(summary->run->source)));
-	for (size_t i = 0; i < shown; i++) {
-		describe_run(by == BY_SITE ? add_site(table, run, &mutexes->sites[i]) :
-					     add_mutex(table, run, &mutexes->hottest[i]),
-		    summary, run);
-		if (by == BY_MUTEX && for_people)
-			add_sites_below(table, run, &mutexes->hottest[i]);
-	}
+	if (profile->for_people)
+		shown = MIN(shown, ROWS_FOR_PEOPLE);
+	while (profile->for_people && by == BY_SITE && shown > SITES_FOR_PEOPLE &&
+	    is_negligible(&mutexes->sites[shown - 1].figures, &mutexes->figures))
+		shown--;
+	const char *const selection = string_kept(": the %zu most contended of %" PRIu64 " %s",
+	    shown, total, by == BY_SITE ? "call sites" : "locks");
+
+	if (shown > 0)
+		table_add_heading(&profile->table,
+		    string_kept("Mutexes %s%s%s", profile_label(run, profile->run),
+			total > shown ? selection : "", source_mark(run->source)));
+	for (size_t i = 0; i < shown; i++)
+		if (by == BY_SITE)
+			add_site(profile, &mutexes->sites[i],
+			    site_and_lock_in_words(&mutexes->sites[i]));
+		else
+			add_mutex(profile, &mutexes->hottest[i]);
 }
 
-/* These follow the locks, under a heading of their own, since they are in no sum of lock waits. */
+/*
+ * These follow the locks, under a heading of their own, since they are in no sum of lock waits.
+ * People see a command's idle threads only under the first lock, unless it may have hung.
+ */
 static void
-add_conditions(struct table *table, const struct summary *summary, const struct program_run *run,
-    bool for_people)
+add_conditions(struct profile_table *profile)
 {
 	enum { CONDITIONS_FOR_PEOPLE = 5 };
 	static const char *const uses[CONDITION_USES] = {"", "a gate", "idle or held up", "idle"};
+	const struct summary *const summary = profile->summary;
+	const struct program_run *const run = profile->run;
+	const struct conditions_record *const all = run->conditions;
+	const bool shows_idle = run == first_profile(summary->results) ||
+	    run_compares_commands(summary->run) || !run->mutexes->complete;
 	size_t shown = 0;
 
-	each_item (
-	    const struct site_record, site, run->conditions->sites, run->conditions->listed_sites) {
-		if (for_people &&
+	each_item (const struct site_record, site, all->sites, all->listed_sites) {
+		if (profile->for_people &&
 		    (shown == CONDITIONS_FOR_PEOPLE ||
+			(site->use == CONDITION_IDLE && !shows_idle) ||
 			site->figures.wait_ns < NEGLIGIBLE_WAIT_SHARE * run->real_ns))
 			continue;
 		if (shown++ == 0)
-			table_add_heading(table,
-			    string_kept("Condition variables %s, by call site",
-				profile_label(summary->run, run)));
-		struct value *const values = add_site(table, run, site);
+			table_add_heading(&profile->table,
+			    string_kept(
+				"Condition variables %s", profile_label(summary->run, run)));
+		const char *const name = site->mutex_count > 1 ?
+		    string_kept("%" PRIu64 " of them", site->mutex_count) :
+		    string_or(site->name, "?");
+		struct value *const values = add_site(profile, site,
+		    string_kept("%s: %s (%s)", site_in_brief(site), name, uses[site->use]));
 
-		describe_run(values, summary, run);
-		if (for_people)
+		if (profile->for_people)
 			values[WAITED_SHARE].text =
 			    string_kept("%s", format_large_count(site->figures.waited).chars);
 		values[CONDITION_USE].text = CONDITION_USE_NAMES[site->use];
-		values[PLACE].text = string_kept("%s: %s (%s)", site_in_brief(site),
-		    site->mutex_count > 1 ? string_kept("%" PRIu64 " of them", site->mutex_count) :
-					    string_or(site->name, "?"),
-		    uses[site->use]);
 	}
 }
 
 struct table
 mutex_table(const struct summary *summary, enum grouping by, enum format format)
 {
-	const bool for_people = format_is_for_people(format);
-	struct table table = table_new(COLUMNS, COLUMN_COUNT);
+	struct profile_table profile = {.table = table_new(COLUMNS, COLUMN_COUNT),
+	    .summary = summary,
+	    .for_people = format_is_for_people(format)};
 
 	if (by == GROUPING_COUNT)
-		by = for_people && summary->run->version > FIRST_VERSION ? BY_SITE : BY_MUTEX;
+		by = profile.for_people && summary->run->version > FIRST_VERSION ? BY_SITE :
+										   BY_MUTEX;
 	if (by == BY_SITE)
-		table.columns[PLACE].heading = "site: lock";
+		profile.table.columns[PLACE].heading = "site: lock";
 	each_program_run (run, summary->results) {
+		profile.run = run;
 		if (run->mutexes != NULL)
-			add_profile(&table, summary, run, by, for_people);
+			add_locks(&profile, by);
 		if (run->mutexes != NULL && run->conditions != NULL)
-			add_conditions(&table, summary, run, for_people);
+			add_conditions(&profile);
 	}
-	add_waiting_sentences(&table.findings, summary);
-	if (table.line_count > 0)
-		strings_add(&table.after, "%s", PROFILE_NOTE);
-	return table;
+	add_waiting_sentences(&profile.table.findings, summary);
+	if (profile.table.line_count > 0)
+		strings_add(&profile.table.after,
+		    "\"of run\" adds up the waits of all threads, so it can be over 100%%. "
+		    "\"caused\" is how long other threads waited while that code held the lock. "
+		    "Holds are sampled, so \"hold*\" is an estimate of the total time held.%s%s",
+		    profile.has_doubtful_hold ? " \"?\" marks a doubtful estimate." : "",
+		    profile.has_untimed_hold ? " \"<\" marks holds that are too short to time." :
+					       "");
+	return profile.table;
 }
 
 /* A real program's profile replaces a workload's, and a sweep that mimics one gets a forecast. */

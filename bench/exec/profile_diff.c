@@ -104,8 +104,6 @@ find_site_changes(
 		if (!is_matched[i])
 			set_side(&changes[(*count)++], AFTER, &after->sites[i]);
 	qsort(changes, *count, sizeof(*changes), highest_score_first);
-	while (*count > 0 && !(change_score(&changes[*count - 1]) > 0))
-		--*count;
 	return changes;
 }
 
@@ -147,10 +145,14 @@ static void
 add_pair(struct table *table, const struct summary *summary, const struct program_run *before,
     const struct program_run *after)
 {
+	const double negligible_ns = NEGLIGIBLE_SITE_SHARE *
+	    fmax(before->mutexes->figures.wait_ns, after->mutexes->figures.wait_ns);
 	size_t count = 0;
 	struct site_change *const changes =
 	    find_site_changes(before->mutexes, after->mutexes, &count);
 
+	while (count > 0 && !(change_score(&changes[count - 1]) > negligible_ns))
+		count--;
 	if (count > 0) {
 		table_add_heading(table,
 		    string_kept("Waiting, from %s to %s%s", before->lock, after->lock,
@@ -174,14 +176,11 @@ struct table
 profile_diff_table(const struct summary *summary)
 {
 	struct table table = table_new(COLUMNS, COLUMN_COUNT);
-	const struct program_run *first = NULL;
+	const struct program_run *const first = first_profile(summary->results);
 
-	each_program_run (run, summary->results) {
-		if (run->mutexes != NULL && first != NULL)
+	each_program_run (run, summary->results)
+		if (run->mutexes != NULL && run != first)
 			add_pair(&table, summary, first, run);
-		else if (run->mutexes != NULL)
-			first = run;
-	}
 	if (table.line_count > 0)
 		strings_add(&table.after,
 		    "Each profile is a single run, so these differences are untested.");

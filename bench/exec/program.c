@@ -11,8 +11,7 @@
 #include "exec/run.h"
 
 /* What loading the library costs a process. `make bench-exec` checks it. */
-static const double LOADING_NS = 2e5;
-static const double NEGLIGIBLE_SHARE = 0.01;
+static const double LOADING_NS = 2e5, NEGLIGIBLE_LOADING_SHARE = 0.01;
 /*
  * How closely a program that runs for a fixed time keeps to it. Spinning threads take much longer
  * to stop when they outnumber the CPUs.
@@ -57,11 +56,8 @@ struct program_facts
 program_facts(const struct results *results)
 {
 	struct program_facts facts = {0};
-	double first_ns = NAN;
 
 	each_program_run (run, results) {
-		if (isnan(first_ns) && run->instrument == TIMED_RUN)
-			first_ns = run->real_ns;
 		facts.most_threads = MAX(facts.most_threads, run->program_threads);
 		facts.left_processes |= run->left_processes;
 		if (run->watched != NULL && facts.without_library.count == 0)
@@ -78,15 +74,16 @@ program_facts(const struct results *results)
 		facts.had_rwlock |=
 		    run->interposed->rwlocks && !string_equal(run->lock, SYSTEM_LOCK);
 	}
-	facts.is_crowded = results->run.exec != NULL && results->run.exec->spinning.count > 0 &&
-	    facts.most_threads > results->run.exec->cpus;
-	facts.loading_matters = results->locks.count > 1 &&
-	    strings_contain(&results->locks, SYSTEM_LOCK) &&
-	    facts.most_processes * LOADING_NS > NEGLIGIBLE_SHARE * first_ns;
-	if (results->run.exec != NULL && results->run.exec->metric == NULL)
-		facts.fixed_time_ns = fixed_time_ns(
-		    results, facts.is_crowded ? CROWDED_OVERRUN_SHARE : OVERRUN_SHARE);
 	return facts;
+}
+
+const struct program_run *
+first_profile(const struct results *results)
+{
+	each_program_run (run, results)
+		if (run->mutexes != NULL)
+			return run;
+	return NULL;
 }
 
 double
@@ -126,14 +123,23 @@ crowding_in_words(uint32_t threads, uint32_t cpus, const struct strings *spinnin
 	    spinning->count == 1 ? "s" : "");
 }
 
-static const char *
-left_to_libc_in_words(const struct program_facts *program)
+const char *
+exec_left_to_libc(const struct results *results)
 {
-	if (!program->had_libc_only_mutex)
-		return program->had_rwlock ? "rwlocks were left to libc" : NULL;
-	return program->had_rwlock ?
+	const struct program_facts program = program_facts(results);
+
+	if (!program.had_libc_only_mutex)
+		return program.had_rwlock ? "rwlocks were left to libc" : NULL;
+	return program.had_rwlock ?
 	    "rwlocks, and process-shared, robust or priority mutexes, were left to libc" :
 	    "process-shared, robust or priority mutexes were left to libc";
+}
+
+/* Whether the program has more threads than CPUs, while some locks only spin. */
+static bool
+is_crowded(const struct program_record *exec, const struct program_facts *program)
+{
+	return exec->spinning.count > 0 && program->most_threads > exec->cpus;
 }
 
 static void
@@ -142,6 +148,9 @@ add_program_caveats(
 {
 	const struct program_record *const exec = summary->run->exec;
 	const struct program_run *const first = summary->results->program_runs;
+	const struct strings *const locks = &summary->results->locks;
+	const char *const left_to_libc = exec_left_to_libc(summary->results);
+	double timed_ns = NAN;
 
 	if (exec->load != NULL)
 		strings_add(caveats,
@@ -157,12 +166,16 @@ add_program_caveats(
 		strings_add(caveats,
 		    "The first run, under %s, took %s. It only warms the caches, and is left out.",
 		    first->lock, format_duration(first->real_ns).chars);
-	if (program->is_crowded)
+	if (is_crowded(exec, program))
 		strings_add(caveats, "Note that %s.",
 		    crowding_in_words(program->most_threads, exec->cpus, &exec->spinning));
-	if (left_to_libc_in_words(program) != NULL)
-		strings_add(caveats, "The program's %s.", left_to_libc_in_words(program));
-	if (program->loading_matters)
+	if (left_to_libc != NULL)
+		strings_add(caveats, "The program's %s.", left_to_libc);
+	each_program_run (run, summary->results)
+		if (isnan(timed_ns) && run->instrument == TIMED_RUN)
+			timed_ns = run->real_ns;
+	if (locks->count > 1 && strings_contain(locks, SYSTEM_LOCK) &&
+	    program->most_processes * LOADING_NS > NEGLIGIBLE_LOADING_SHARE * timed_ns)
 		strings_add(caveats,
 		    "Loading the library costs each process about %s, which system doesn't pay. "
 		    "That matters here, because of the number of processes: there %s %" PRIu32
@@ -176,7 +189,8 @@ add_program_warnings(
     struct strings *warnings, const struct summary *summary, const struct program_facts *program)
 {
 	const bool has_sides = run_compares_commands(summary->run);
-
+	const double fixed_ns = fixed_time_ns(summary->results,
+	    is_crowded(summary->run->exec, program) ? CROWDED_OVERRUN_SHARE : OVERRUN_SHARE);
 	struct strings with_small_locks = {0};
 	bool was_hindered = false;
 
@@ -216,18 +230,18 @@ add_program_warnings(
 		strings_add(warnings, "no mutex was interposed, so no lock can have mattered%s",
 		    program->without_library.count > 0 ?
 			"" :
-			"; the program has none, or the command starts one "
-			"that is static or setuid, or clears LD_PRELOAD");
+			"; the program has none, or the command starts one that is static or "
+			"setuid, or clears LD_PRELOAD");
 	if (program->left_processes)
 		strings_add(warnings,
 		    "the command left processes running, which were ended and are in no figure; "
 		    "have it wait for them, or time a server with --load");
-	if (program->fixed_time_ns > 0)
+	if (fixed_ns > 0 && summary->run->exec->metric == NULL)
 		strings_add(warnings,
 		    "every run took about %s, whatever the %s; if the program runs for a fixed "
 		    "time, comparing times says nothing, so use --metric to compare a figure that "
 		    "it prints",
-		    format_duration(program->fixed_time_ns).chars, has_sides ? "side" : "lock");
+		    format_duration(fixed_ns).chars, has_sides ? "side" : "lock");
 	if (isolation_in_words(&summary->run->machine) != NULL)
 		strings_add(warnings, "%s", isolation_in_words(&summary->run->machine));
 	if (summary->anomalies.throttled)
@@ -235,14 +249,6 @@ add_program_warnings(
 		    "a cgroup quota of %.3g CPUs throttles a program that would use more, which "
 		    "lengthens holds and waits; lift the quota, or allow fewer CPUs with taskset",
 		    summary->run->machine.cpu_quota);
-}
-
-const char *
-exec_left_to_libc(const struct results *results)
-{
-	const struct program_facts program = program_facts(results);
-
-	return left_to_libc_in_words(&program);
 }
 
 void

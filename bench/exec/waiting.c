@@ -1,46 +1,93 @@
 /*
  * Says in words how much a profiled program waited, what caused that, and what the profile could
- * not see.
+ * not see. Each profile's findings come first. The caveats follow them, and each is said once.
  */
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
-#include "base/alloc.h"
 #include "exec/findings.h"
 #include "exec/run.h"
 
-static const double LEAST_WATCHED_SHARE = 0.75, TOO_BRIEF_NS = 1e7;
-/* Above these, CPU queueing and the profile's cost each get a sentence. */
-static const double NOTABLE_QUEUE_SHARE = 0.25, NOTABLE_SLOWDOWN = 1.25;
+/* Sleep that isn't for a lock is ignored below this share of the run's time. */
+static const double NEGLIGIBLE_SLEEP_SHARE = 0.1;
+/* A call site or a group of threads is named only if it has this share of a total. */
+static const double NOTABLE_SHARE = 0.05;
 
-/* Mentions the waiting that is in no figure: waits that never ended, and polling. */
-static void
-add_unmeasured(struct strings *findings, const struct mutexes_record *mutexes, bool polls)
+struct profile_notes {
+	const struct program_run *run;
+	struct strings *findings;
+	struct strings caveats;
+	bool needs_thread_names; /* no earlier profile of the same command has given them */
+};
+
+static const char *
+time_and_share(double ns, const struct program_run *run)
 {
-	const struct site_record *const first = mutexes->longest_open_wait;
+	return string_kept(
+	    "%s (%s of the run)", format_duration(ns).chars, format_share(ns / run->real_ns).chars);
+}
 
-	if (first != NULL)
+static const char *
+total_in_words(const struct program_run *run)
+{
+	const struct mutexes_record *const mutexes = run->mutexes;
+	const double wait_ns = mutexes->figures.wait_ns;
+	const bool has_other_locks = mutexes->rwlock_wait_ns > 0 ||
+	    (mutexes->listed > 0 && mutexes->hottest[0].access != NULL);
+	struct text words = {0};
+
+	text_add(&words, "threads waited for %s %s in all, which is %s of the run's %s%s.",
+	    has_other_locks ? "locks" : "mutexes", format_duration(wait_ns).chars,
+	    format_share(wait_ns / run->real_ns).chars, format_duration(run->real_ns).chars,
+	    mutexes->complete ? "" : " until it was ended");
+	if (mutexes->count > 1)
+		text_add(&words, " They made %s acquisitions, at %" PRIu64 " addresses.",
+		    format_large_count(mutexes->figures.acquisitions).chars, mutexes->count);
+	return text_keep(&words);
+}
+
+/* Says which call site caused the most waiting, and how much of the waiting was hand-over time. */
+static void
+add_main_cause(struct strings *findings, const struct mutexes_record *mutexes)
+{
+	static const double NOTABLE_HANDOVER_SHARE = 0.1;
+	const struct waiting *const all = &mutexes->figures;
+	const struct site_record *top = mutexes->sites;
+
+	if (mutexes->listed_sites == 0 || !(all->caused_wait_ns > 0))
+		return;
+	/* The first site is often a victim, since the order counts a site's own waiting too. */
+	each_item (const struct site_record, site, mutexes->sites, mutexes->listed_sites)
+		if (site->figures.caused_wait_ns > top->figures.caused_wait_ns)
+			top = site;
+	const double share = top->figures.caused_wait_ns / all->wait_ns;
+	/* The cause of a wait that has no row is unknown. */
+	const double unknown_ns =
+	    fmax(mutexes->unlisted_wait_ns, 0) + fmax(mutexes->unblamed_wait_ns, 0);
+	const double handover_share = 1 - (all->caused_wait_ns + unknown_ns) / all->wait_ns;
+
+	if (share >= NOTABLE_SHARE)
 		strings_add(findings,
-		    "%" PRIu64 " more wait%s never ended; the first, for %s at %s, began %s "
-		    "before the command's end.",
-		    mutexes->open_waits, plural(mutexes->open_waits), string_or(first->name, "?"),
-		    site_in_brief(first), format_duration(first->figures.wait_ns).chars);
-	if (polls)
+		    "Holds at %s caused %s of the waiting, the most of any call site.",
+		    site_in_brief(top), format_share(share).chars);
+	else
+		strings_add(findings, "No call site caused as much as %.0f%% of the waiting.",
+		    100 * NOTABLE_SHARE);
+	if (handover_share > NOTABLE_HANDOVER_SHARE)
 		strings_add(findings,
-		    "A trylock failed %s time%s, and time spent retrying isn't counted as waiting.",
-		    format_large_count((double)mutexes->failed_tries).chars,
-		    plural(mutexes->failed_tries));
+		    "%s of the waiting was hand-over time, when nobody held the lock.",
+		    format_share(handover_share).chars);
 }
 
 /* Follows the site that passed on the most blame to the site that got it. */
 static void
 add_chain(struct strings *findings, const struct mutexes_record *mutexes)
 {
-	static const double NOTABLE_CHAIN_SHARE = 0.05;
 	const struct site_record *top = NULL;
 	struct text words = {0};
-	double most_ns = NOTABLE_CHAIN_SHARE * mutexes->figures.wait_ns;
+	double most_ns = NOTABLE_SHARE * mutexes->figures.wait_ns;
 
 	each_item (const struct site_record, site, mutexes->sites, mutexes->listed_sites) {
 		if (site->chain_length > 0 && site->figures.passed_wait_ns > most_ns) {
@@ -61,63 +108,177 @@ add_chain(struct strings *findings, const struct mutexes_record *mutexes)
 	strings_add(findings, "%s.", text_keep(&words));
 }
 
-/* Says which run each figure is from, or what it may have cost to take them all from one. */
-static void
-add_profile_cost(struct strings *findings, const struct program_run *run, double slowdown)
-{
-	const struct mutexes_record *const mutexes = run->mutexes;
-	static const double NOTABLE_UNBLAMED_SHARE = 0.1;
-
-	if (mutexes->full_run_ns > 0)
-		strings_add(findings,
-		    "The waits and the time are from a run that recorded only waits. The "
-		    "counts, holds and shares of blame are from another, which took %s.",
-		    format_duration(mutexes->full_run_ns).chars);
-	else if (isnan(slowdown) && mutexes->figures.waited > 0 &&
-	    full_profile_is_costly(mutexes->figures.acquisitions, run->real_ns))
-		strings_add(findings,
-		    "One run gave all of these figures. That slows a program which locks "
-		    "this often, and can make its waits several times too long. Without "
-		    "--once, the waits get a run of their own.");
-	if (mutexes->unblamed_wait_ns > NOTABLE_UNBLAMED_SHARE * mutexes->figures.wait_ns)
-		strings_add(findings,
-		    "The two runs waited very differently, so the cause of %s of the "
-		    "waiting is unknown.",
-		    format_share(mutexes->unblamed_wait_ns / mutexes->figures.wait_ns).chars);
-}
-
-/* Whether polling /proc missed much of the run, as it does when threads are short-lived. */
-static bool
-was_partly_watched(const struct program_run *run)
-{
-	const double cpu_ns = run->user_ns + run->system_ns;
-
-	return run->watched == NULL || run->real_ns < TOO_BRIEF_NS ||
-	    (cpu_ns > TOO_BRIEF_NS && run->watched->cpu_ns < LEAST_WATCHED_SHARE * cpu_ns);
-}
-
-/* The first reason why the profile may have missed some waiting, or NULL. */
+/* Such as "610ms (95% of the run) at enter (gate.c:9)". */
 static const char *
-blind_spot_in_words(const struct results *results, const struct program_run *run)
+condition_waits_in_words(const struct program_run *run, enum condition_use use, double wait_ns)
 {
-	const double asleep_ns = unexplained_ns(results, run);
+	const struct conditions_record *const all = run->conditions;
 
-	if (asleep_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns)
-		return string_kept("Threads were off CPU for %s (%s of the run) that is "
-				   "unexplained: they waited or idled where lockbench can't see, "
-				   "on futexes, semaphores, I/O or timers.%s",
-		    format_duration(asleep_ns).chars, format_share(asleep_ns / run->real_ns).chars,
-		    unexplained_threads_in_words(run->watched));
-	if (run->watched == NULL)
-		return "Other kinds of waiting were not looked for.";
-	if (run->watched->without_library.count > 0)
-		return string_kept("The locks of %s were not seen.",
+	each_item (const struct site_record, site, all->sites, all->listed_sites)
+		if (site->use == use)
+			return string_kept("%s%s at %s", time_and_share(wait_ns, run),
+			    site->figures.wait_ns < wait_ns ? ", the largest part" : "",
+			    site_in_brief(site));
+	return time_and_share(wait_ns, run);
+}
+
+/* Returns whether waits on condition variables may have held the program up. */
+static bool
+add_condition_waits(struct profile_notes *notes)
+{
+	const struct program_run *const run = notes->run;
+	const struct conditions_record *const all = run->conditions;
+
+	if (all == NULL)
+		return false;
+	const bool has_gate = all->gate_wait_ns >= NEGLIGIBLE_WAIT_SHARE * run->real_ns;
+	const bool has_unknown = all->unknown_wait_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns;
+
+	if (has_gate) {
+		strings_add(notes->findings, "Threads waited at a gate for %s.",
+		    condition_waits_in_words(run, CONDITION_GATE, all->gate_wait_ns));
+		strings_add(&notes->caveats,
+		    "A gate is a condition variable at which threads take turns, as at a "
+		    "semaphore. Another mutex would not end that waiting.");
+	}
+	if (has_unknown) {
+		strings_add(notes->findings, "Threads waited on %scondition variables for %s.",
+		    has_gate ? "other " : "",
+		    condition_waits_in_words(run, CONDITION_UNKNOWN, all->unknown_wait_ns));
+		strings_add(&notes->caveats,
+		    "When threads wait on a condition variable, the profile can't tell whether "
+		    "they had no work, or were held up by the thread that woke them.");
+	}
+	if (all->idle_wait_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns)
+		strings_add(&notes->caveats,
+		    "Threads marked \"idle\" were hardly ever woken. They had no work, unless the "
+		    "program hung.");
+	return has_gate || has_unknown || !run->mutexes->complete;
+}
+
+/* If threads share a lock at a high rate, this says so, and returns true. */
+static bool
+add_sharing(struct profile_notes *notes)
+{
+	/* About what it takes to move a cache line from one CPU to another, and later back. */
+	static const double SHARING_COST_NS = 200;
+	const struct program_run *const run = notes->run;
+	const struct sharing_record *const lock = run->most_shared;
+
+	if (lock == NULL ||
+	    !(lock->by_other_threads * SHARING_COST_NS >= NEGLIGIBLE_WAIT_SHARE * run->real_ns) ||
+	    !(lock->acquisitions >= lock->by_other_threads && lock->reads <= lock->acquisitions))
+		return false;
+	const char *const kind = string_or(lock->kind, "mutex");
+	const bool is_rwlock = string_equal(kind, "rwlock");
+	/* A few writes can undo the gain, so they are not rounded away until they are very rare. */
+	const double reads_pct = floor(100 * lock->reads / lock->acquisitions + 0.1);
+
+	strings_add(notes->findings,
+	    "Threads share the %s %s at a high rate, %s acquisitions a second. To see what a lock "
+	    "with a flag for each reader would gain%s, try 'lockbench run --locks "
+	    "pthread-%s,rw-big-reader --reads %s --think %.0fns'.",
+	    kind, string_or(lock->name, "?"),
+	    format_si(lock->acquisitions / run->real_ns * NS_PER_S).chars,
+	    is_rwlock ? "" : " if they only read", string_equal(kind, "spinlock") ? "spin" : kind,
+	    is_rwlock ? string_kept("%.0f", reads_pct) : "0,100",
+	    (run->user_ns + run->system_ns) / lock->acquisitions);
+	strings_add(&notes->caveats,
+	    "Moving a shared lock's cache line between CPUs costs time even when nobody waits.");
+	return true;
+}
+
+/* Mentions waits that never ended, and polling with trylock. Returns whether there was either. */
+static bool
+add_untimed_waits(struct strings *findings, const struct mutexes_record *mutexes)
+{
+	const struct site_record *const first = mutexes->longest_open_wait;
+	const bool polls =
+	    (double)mutexes->failed_tries > NEGLIGIBLE_WAIT_SHARE * mutexes->figures.acquisitions;
+
+	if (first != NULL)
+		strings_add(findings,
+		    "%" PRIu64 " more wait%s never ended; the first, for %s at %s, began %s before "
+			       "the command's end.",
+		    mutexes->open_waits, plural(mutexes->open_waits), string_or(first->name, "?"),
+		    site_in_brief(first), format_duration(first->figures.wait_ns).chars);
+	if (polls)
+		strings_add(findings,
+		    "A trylock failed %s time%s, and time spent retrying isn't counted as waiting.",
+		    format_large_count((double)mutexes->failed_tries).chars,
+		    plural(mutexes->failed_tries));
+	return mutexes->open_waits > 0 || polls;
+}
+
+static void
+add_unexplained(struct profile_notes *notes, double asleep_ns)
+{
+	enum { MOST_GROUPS = 3 };
+	const struct monitor_record *const watched = notes->run->watched;
+	const size_t count =
+	    notes->needs_thread_names ? MIN(watched->listed_groups, MOST_GROUPS) : 0;
+	struct text list = {0};
+
+	each_item (const struct thread_group, group, watched->unexplained_threads, count)
+		if (group->unexplained_ns >= NOTABLE_SHARE * watched->unexplained_ns)
+			text_add_item(&list, "; ", "%s in %" PRIu64 " thread%s named \"%s\"%s%s",
+			    format_duration(group->unexplained_ns).chars, group->threads,
+			    plural(group->threads), string_or(group->name, "?"),
+			    group->start_function != NULL ? " that started in " : "",
+			    string_or(group->start_function, ""));
+	strings_add(notes->findings, "Threads were off CPU for %s that is unexplained.%s",
+	    time_and_share(asleep_ns, notes->run),
+	    list.chars != NULL ? string_kept(" That includes %s.", text_keep(&list)) : "");
+	notes->needs_thread_names = false;
+}
+
+/* Gives the first reason why the profile may have missed some waiting. False if there is none. */
+static bool
+add_blind_spot(struct profile_notes *notes, const struct results *results)
+{
+	/* Polling /proc misses much of a run that is brief, or whose threads are short-lived. */
+	static const double LEAST_WATCHED_SHARE = 0.75, TOO_BRIEF_NS = 1e7;
+	const struct program_run *const run = notes->run;
+	const double asleep_ns = unexplained_ns(results, run),
+		     cpu_ns = run->user_ns + run->system_ns;
+	struct strings *const caveats = &notes->caveats;
+
+	if (run->watched == NULL) {
+		strings_add(caveats, "Other kinds of waiting were not looked for.");
+	} else if (asleep_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns) {
+		add_unexplained(notes, asleep_ns);
+		strings_add(caveats,
+		    "Unexplained time is spent where lockbench can't see: on futexes, semaphores, "
+		    "I/O or timers.");
+	} else if (run->watched->without_library.count > 0) {
+		strings_add(caveats, "The locks of %s were not seen.",
 		    strings_in_prose(&run->watched->without_library));
-	if (was_partly_watched(run))
-		return "Much of the work was too brief to watch, so other waiting is unknown.";
-	if (program_facts(results).had_libc_only_mutex)
-		return "Waits for the mutexes left to libc were not timed.";
-	return NULL;
+	} else if (run->real_ns < TOO_BRIEF_NS ||
+	    (cpu_ns > TOO_BRIEF_NS && run->watched->cpu_ns < LEAST_WATCHED_SHARE * cpu_ns)) {
+		strings_add(caveats,
+		    "Much of the work was too brief to watch, so other waiting is unknown.");
+	} else if (program_facts(results).had_libc_only_mutex) {
+		strings_add(caveats, "Waits for the mutexes left to libc were not timed.");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Threads that take turns on one CPU seldom meet at a lock. Returns whether these did so. */
+static bool
+add_cpu_shortage(struct strings *caveats, const struct program_run *run)
+{
+	static const double NOTABLE_QUEUE_SHARE = 0.25;
+	const bool lacked_cpus = run->watched != NULL && run->program_threads >= 2 &&
+	    run->mutexes->listed > 0 &&
+	    run->watched->queued_ns > NOTABLE_QUEUE_SHARE * run->real_ns;
+
+	if (lacked_cpus)
+		strings_add(caveats,
+		    "Threads often queued for a CPU, as the machine was busy or too small. With a "
+		    "CPU each, they may wait quite differently.");
+	return lacked_cpus;
 }
 
 /* Whether most of the waiting was for locks whose waits are so short that timing changes them. */
@@ -135,95 +296,126 @@ has_mostly_short_waits(const struct mutexes_record *mutexes)
 	    mutexes->figures.wait_ns < SHORT_WAIT_NS * mutexes->figures.waited;
 }
 
-static const char *
-total_in_words(const struct program_run *run, bool is_slight)
-{
-	const struct mutexes_record *const mutexes = run->mutexes;
-	const double wait_ns = mutexes->figures.wait_ns;
-	const bool has_other_locks = mutexes->rwlock_wait_ns > 0 ||
-	    (mutexes->listed > 0 && mutexes->hottest[0].access != NULL);
-	struct text words = {0};
-
-	text_add(&words, "threads waited for %s %s in all, which is %s of the run's %s%s.",
-	    has_other_locks ? "locks" : "mutexes", format_duration(wait_ns).chars,
-	    format_share(wait_ns / run->real_ns).chars, format_duration(run->real_ns).chars,
-	    mutexes->complete ? "" : " until it was ended");
-	if (!is_slight && has_mostly_short_waits(mutexes))
-		text_add(&words,
-		    " Most of that was in waits of under 1us on average, and timing such short "
-		    "waits changes them. The true total may be between half and twice this one.");
-	if (mutexes->count > 1)
-		text_add(&words, " They made %s acquisitions, at %" PRIu64 " addresses.",
-		    format_large_count(mutexes->figures.acquisitions).chars, mutexes->count);
-	return text_keep(&words);
-}
-
-/* Adds a paragraph for each finding: the answer, then other losses, then what limits the figures.
- */
+/* Says how profiling itself may have changed the figures, and what is missing from the rows. */
 static void
-add_findings(struct strings *findings, const struct summary *summary, const struct program_run *run)
+add_limits(struct profile_notes *notes, double slowdown, bool is_slight)
 {
-	const struct mutexes_record *const mutexes = run->mutexes;
-	const double wait_ns = mutexes->figures.wait_ns,
-		     acquisitions = mutexes->figures.acquisitions;
-	const double slowdown = profile_slowdown(summary->results, run);
-	const bool is_slight = wait_ns < NEGLIGIBLE_WAIT_SHARE * run->real_ns;
-	/* Polling with trylock is waiting that isn't timed. */
-	const bool polls = NEGLIGIBLE_WAIT_SHARE * acquisitions < (double)mutexes->failed_tries;
-	/* Threads that take turns on one CPU seldom meet at a lock. */
-	const bool lacked_cpus = run->watched != NULL && run->program_threads >= 2 &&
-	    mutexes->listed > 0 && run->watched->queued_ns > NOTABLE_QUEUE_SHARE * run->real_ns;
-	const char *const blind_spot = blind_spot_in_words(summary->results, run);
-	char *const label = keep(string_copy(profile_label(summary->run, run)));
+	static const double NOTABLE_SLOWDOWN = 1.25, NOTABLE_UNBLAMED_SHARE = 0.1;
+	const struct mutexes_record *const mutexes = notes->run->mutexes;
+	struct strings *const findings = notes->findings, *const caveats = &notes->caveats;
 
-	label[0] = (char)toupper((unsigned char)label[0]);
-	if (isnan(wait_ns + acquisitions) || (acquisitions == 0 && mutexes->open_waits == 0)) {
-		strings_add(findings, "%s, no mutex was seen.", label);
-		add_condition_waits(findings, run);
-		strings_add(findings, "%s",
-		    string_or(blind_spot, "Threads may have spun on locks of their own."));
-		return;
-	}
-	strings_add(findings, "%s, %s", label, total_in_words(run, is_slight));
-	if (!is_slight) {
-		add_main_cause(findings, mutexes);
-		add_chain(findings, mutexes);
-	}
-	const bool waited_elsewhere = add_condition_waits(findings, run);
-	const bool shares_lock = is_slight && add_sharing(findings, run);
-
-	if (is_slight && blind_spot == NULL && mutexes->open_waits == 0 && !polls && !lacked_cpus &&
-	    !waited_elsewhere && !shares_lock)
-		strings_add(findings,
-		    "Another lock has little waiting to save, but it may be cheaper to take and "
-		    "release. The profile doesn't time that, or a program's own spin loops.");
-	add_unmeasured(findings, mutexes, polls);
-	if (blind_spot != NULL)
-		strings_add(findings, "%s", blind_spot);
-	if (lacked_cpus)
-		strings_add(findings,
-		    "Threads queued for a CPU for %s of the run, as the machine was busy or too "
-		    "small; with a CPU each, they may wait quite differently.",
-		    format_share(run->watched->queued_ns / run->real_ns).chars);
+	if (!is_slight && has_mostly_short_waits(mutexes))
+		strings_add(caveats,
+		    "Most of the waiting was in waits of under 1us, and timing such short waits "
+		    "changes them. The true total may be between half and twice the one shown.");
 	if (!is_slight && mutexes->complete && slowdown > NOTABLE_SLOWDOWN)
 		strings_add(findings,
 		    "The run that gave the waits took %.1f times as long as those without a "
 		    "profile, so they may be overstated.",
 		    slowdown);
-	add_profile_cost(findings, run, slowdown);
-	add_changed_files(findings, mutexes);
+	if (mutexes->full_run_ns > 0)
+		strings_add(caveats,
+		    "The waits are from a run that recorded only waits. The counts, holds and "
+		    "shares of blame are from another run.");
+	else if (isnan(slowdown) && mutexes->figures.waited > 0 &&
+	    full_profile_is_costly(mutexes->figures.acquisitions, notes->run->real_ns))
+		strings_add(caveats,
+		    "One run gave all of these figures. That slows a program which locks this "
+		    "often, and can make its waits several times too long. Without --once, the "
+		    "waits get a run of their own.");
+	if (mutexes->unblamed_wait_ns > NOTABLE_UNBLAMED_SHARE * mutexes->figures.wait_ns)
+		strings_add(findings,
+		    "The profile's two runs waited very differently, so the cause of %s of the "
+		    "waiting is unknown.",
+		    format_share(mutexes->unblamed_wait_ns / mutexes->figures.wait_ns).chars);
+	if (mutexes->changed_files.count > 0)
+		strings_add(caveats,
+		    "Code in %s is shown by offset and not by name, because the file that ran was "
+		    "replaced or deleted, or can't be read.",
+		    strings_in_prose(&mutexes->changed_files));
 	if (mutexes->unlisted_acquisitions > 0)
-		strings_add(findings, "There were too many mutexes to list them all.");
+		strings_add(caveats, "There were too many mutexes to list them all.");
 	if (mutexes->unlisted_wait_ns > 0)
 		strings_add(findings,
 		    "Another %s of waiting is in no row, such as timed waits that gave up.",
 		    format_duration(mutexes->unlisted_wait_ns).chars);
 }
 
+static void
+add_notes(struct profile_notes *notes, const struct summary *summary)
+{
+	const struct program_run *const run = notes->run;
+	const struct mutexes_record *const mutexes = run->mutexes;
+	const struct waiting *const all = &mutexes->figures;
+	const bool is_slight = all->wait_ns < NEGLIGIBLE_WAIT_SHARE * run->real_ns;
+	char *const label = keep(string_copy(profile_label(summary->run, run)));
+
+	label[0] = (char)toupper((unsigned char)label[0]);
+	if (isnan(all->wait_ns + all->acquisitions) ||
+	    (all->acquisitions == 0 && mutexes->open_waits == 0)) {
+		strings_add(notes->findings, "%s, no mutex was seen.", label);
+		add_condition_waits(notes);
+		if (!add_blind_spot(notes, summary->results))
+			strings_add(
+			    &notes->caveats, "Threads may have spun on locks of their own.");
+		return;
+	}
+	strings_add(notes->findings, "%s, %s", label, total_in_words(run));
+	if (!is_slight) {
+		add_main_cause(notes->findings, mutexes);
+		add_chain(notes->findings, mutexes);
+	}
+	bool may_have_lost_time = add_condition_waits(notes);
+
+	may_have_lost_time |= !is_slight || add_sharing(notes);
+	may_have_lost_time |= add_untimed_waits(notes->findings, mutexes);
+	may_have_lost_time |= add_blind_spot(notes, summary->results);
+	may_have_lost_time |= add_cpu_shortage(&notes->caveats, run);
+	if (!may_have_lost_time)
+		strings_add(&notes->caveats,
+		    "Another lock has little waiting to save, but it may be cheaper to take and "
+		    "release. The profile doesn't time that, or a program's own spin loops.");
+	add_limits(notes, profile_slowdown(summary->results, run), is_slight);
+}
+
+/* A caveat that applies to only some of the profiles names those. */
+static void
+add_caveat(
+    struct strings *sentences, const char *caveat, const struct profile_notes *all, size_t count)
+{
+	struct strings locks = {0};
+
+	each_item (const struct profile_notes, notes, all, count)
+		if (strings_contain(&notes->caveats, caveat))
+			strings_add(&locks, "%s", notes->run->lock);
+	if (locks.count < count)
+		caveat = string_kept("For %s: %s", strings_in_prose(&locks), caveat);
+	strings_add_once(sentences, caveat);
+	strings_free(&locks);
+}
+
 void
 add_waiting_sentences(struct strings *sentences, const struct summary *summary)
 {
-	each_program_run (run, summary->results)
-		if (run->mutexes != NULL)
-			add_findings(sentences, summary, run);
+	struct profile_notes *all = NULL;
+	size_t count = 0;
+	bool needs_thread_names = true, has_caveats = false;
+
+	each_program_run (run, summary->results) {
+		if (run->mutexes == NULL)
+			continue;
+		struct profile_notes *const notes = append(all, count);
+
+		*notes = (struct profile_notes){run, sentences, {0}, needs_thread_names};
+		add_notes(notes, summary);
+		has_caveats |= strings_keep(notes->caveats).count > 0;
+		needs_thread_names =
+		    notes->needs_thread_names || run_compares_commands(summary->run);
+	}
+	if (count > 1 && has_caveats)
+		strings_add(sentences, "Notes on these profiles:");
+	each_item (const struct profile_notes, notes, all, count)
+		for (size_t i = 0; i < notes->caveats.count; i++)
+			add_caveat(sentences, notes->caveats.items[i], all, count);
+	free(all);
 }

@@ -35,7 +35,7 @@ sites_of() {
 	sites_of "$WAITS" many
 	holds '.[0] | .function == "hot" and .mutex_count == 200 and .acquisitions == 400'
 	has "$(lockbench show r.jsonl)" ': 200 mutexes'
-	has "$(lockbench show r.jsonl --by mutex)" 'the first 10 of 201'
+	has "$(lockbench show r.jsonl --by mutex)" 'the 10 most contended of 201'
 }
 
 @test "a wrapper's callers are the sites, and the stacks add up to the waiting" {
@@ -74,6 +74,14 @@ sites_of() {
 		"${case#*:}" "$(lockbench show r.jsonl)" 'little waiting'
 		"${case#*:}" "$(lockbench show r.jsonl)" 'it may be cheaper to take and release'
 	done
+}
+
+@test "a caveat is said once, and names its locks unless it applies to all" {
+	jq -c 'if .mutexes then .mutexes += {full_run_ns: 1e9, unlisted_acquisitions: (if .lock == "futex" then 1 else 0 end)} else . end' \
+		"$ROOT/tests/data/version-2-exec.jsonl" >r.jsonl
+	text=$(lockbench show r.jsonl | tr -s '\n ' ' ')
+	same "$(grep -o -e 'Under futex' -e 'recorded only waits' -e 'For [a-z]*: [A-Za-z ]*' <<<"$text" | paste -sd,)" \
+		'Under futex,recorded only waits,For futex: There were too many mutexes to list them all'
 }
 
 @test "a descendant without the library is named" {
@@ -189,13 +197,11 @@ forecast_with() {
 
 @test "the gain from ending the waits is never called a limit" {
 	# With these waits and CPUs, futex made SQLite 1.75 times as fast: its releases are cheaper.
-	for rate in .ops_per_sec 1e3; do
-		forecast_with "{wait_share: 0.26, busy_cpus: 1.59, ops_per_sec: (.from | $rate)}"
-		has "$out" 'about 1.26 times'
-		has "$out" 'That is not an upper limit'
-		lacks "$out" 'at most'
-		lacks "$out" 'the most'
-	done
+	forecast_with '{wait_share: 0.26, busy_cpus: 1.59}'
+	has "$out" 'about 1.26 times'
+	has "$out" 'That is not an upper limit'
+	lacks "$out" 'at most'
+	lacks "$out" 'the most'
 }
 
 @test "--from counts the threads that contend for the mutex, and not the idle ones" {
