@@ -49,6 +49,11 @@ profile_once() {
 	has "$(lockbench show r.jsonl | tr -s '\n ' ' ')" 'recorded only waits'
 }
 
+@test "a light run looks up few stacks, and still divides the waiting time fairly among them" {
+	${CC:-cc} -D_GNU_SOURCE -O1 -I"$ROOT/bench" -ffunction-sections -Wl,--gc-sections -o sampling "$ROOT/tests/programs/stack_sampling.c"
+	expect 0 ./sampling
+}
+
 @test "waiting that only the light run had is not called hand-over time" {
 	expect 0 lockbench exec --profile --rounds 1 --prepare 'echo >>runs' -o r.jsonl -- \
 		sh -c '"$0" rare; [ "$(wc -l <runs)" -lt 4 ] || "$0" chain' "$CHAINS"

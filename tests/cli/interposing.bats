@@ -102,12 +102,16 @@ profiles() {
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 #define LB_OWN_HAS_TRY_ACQUIRE 1
 struct lb_own { atomic_int *held; };
 struct lb_own_ctx { char unused; };
 static inline int lb_own_init(struct lb_own *l, unsigned n) {
 	char *volatile name = strdup("own");
 	free(name);
+	mtx_t m;
+	if (mtx_init(&m, mtx_plain) || mtx_lock(&m) || mtx_trylock(&m) != thrd_busy || mtx_unlock(&m)) abort();
+	mtx_destroy(&m);
 	l->held = realloc(calloc(1, sizeof(*l->held)), 100);
 	return 0;
 }

@@ -44,10 +44,12 @@ sites_of() {
 }
 
 @test "unexplained time is given by thread, and joins and lock waits are not in it" {
-	sites_of joins
-	has "$err" 'in 2 threads named "io-#" that started in doze'
-	samples_of r.jsonl
-	holds '.[0].watched | .unexplained_threads[0].unexplained_ns > 0.75 * .unexplained_ns'
+	for case in joins joins-in-child; do
+		sites_of $case
+		has "$err" 'in 2 threads named "io-#" that started in doze'
+		samples_of r.jsonl
+		holds '.[0].watched | .unexplained_threads[0].unexplained_ns > 0.75 * .unexplained_ns'
+	done
 }
 
 @test "a pthread spinlock has rows of its own" {

@@ -179,6 +179,17 @@ joins(void)
 	pthread_join(queued, NULL);
 }
 
+/* The forking thread has already waited, and has another kernel id in the child. */
+static void
+joins_in_child(void)
+{
+	run_in_thread(queue_up, NULL);
+	if (fork() == 0)
+		joins();
+	else
+		await_child();
+}
+
 static APART void *
 spin_briefly(void *unused)
 {
@@ -250,9 +261,9 @@ int
 main(int argc, char **argv)
 {
 	CHECK(argc == 2);
-	return run_case(
-	    (const struct test_case[]){{"gate", gate}, {"idle", idle}, {"woken", woken},
-		{"c11", c11}, {"joins", joins}, {"spin", spin_holder}, {"one-locker", one_locker},
-		{"two-lockers", two_lockers}, {"two-readers", two_readers}, {0}},
+	return run_case((const struct test_case[]){{"gate", gate}, {"idle", idle}, {"woken", woken},
+			    {"c11", c11}, {"joins", joins}, {"joins-in-child", joins_in_child},
+			    {"spin", spin_holder}, {"one-locker", one_locker},
+			    {"two-lockers", two_lockers}, {"two-readers", two_readers}, {0}},
 	    argv);
 }

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "exec/preload/process.h"
+#include "exec/preload/internal.h"
 #include "futex.h"
 
 enum {
@@ -79,10 +79,7 @@ add_chunk(struct shard *shard, struct size_class *size_class, size_t block_bytes
 	const size_t first = MIN(block_bytes & -block_bytes, LARGEST_ALIGNMENT);
 	const size_t bytes = roundup(first + block_bytes, (size_t)CHUNK_BYTES);
 	char *const mapped = arena_map(bytes + CHUNK_BYTES);
-	/*
-	 * Use the highest aligned address, so that the kernel can merge this mapping with the last
-	 * one.
-	 */
+	/* Use the highest aligned address, so that the kernel can merge adjacent mappings. */
 	const size_t skipped = CHUNK_BYTES - (uintptr_t)mapped % CHUNK_BYTES;
 	char *const start = mapped + skipped;
 
@@ -180,10 +177,12 @@ arena_free_any(void *memory)
 void *
 arena_realloc(void *memory, size_t bytes)
 {
+	if (memory == NULL)
+		return arena_malloc(bytes);
 	const struct chunk *const chunk = chunk_of(memory);
 
 	if (chunk == NULL)
-		return memory == NULL ? arena_malloc(bytes) : realloc(memory, bytes);
+		return realloc(memory, bytes);
 	if (bytes <= chunk->block_bytes)
 		return memory;
 	void *const larger = memcpy(arena_malloc(bytes), memory, chunk->block_bytes);
@@ -217,9 +216,7 @@ arena_strdup(const char *text)
 void *
 arena_calloc(size_t count, size_t size)
 {
-	size_t bytes;
-
-	return __builtin_mul_overflow(count, size, &bytes) ? NULL : arena_malloc(bytes);
+	return arena_reallocarray(NULL, count, size);
 }
 
 void *

@@ -1,59 +1,49 @@
 /*
- * The hooks for mutexes and rwlocks. pthread_mutex_lock() and pthread_mutex_unlock() have fast
- * paths, and so are in unit/lock_hooks.c, or in unreplaced.c for libc's mutex.
+ * The hooks for mutexes, rwlocks and spinlocks. pthread_mutex_lock() and pthread_mutex_unlock()
+ * have fast paths, and so are in unit/lock_hooks.c, or in unreplaced.c for libc's mutex.
  */
-#include "exec/preload/hooks.h"
-
 #include <errno.h>
-#include <threads.h>
 
 #include "exec/preload/internal.h"
-#include "exec/preload/profile.h"
 
-static bool
-is_left_to_libc(const pthread_mutex_t *mutex)
+/* Tries the lock first, so that only a thread that has to wait reads the clock. */
+static __attribute__((noinline)) int
+acquire_profiled(void *lock, enum lock_access access, struct wait_mode mode, uintptr_t site)
 {
-	const bool is_left = mutex_is_libc_only(mutex);
-
 	thread_enter();
-	process_note_usage(is_left ? USED_LIBC_ONLY_MUTEX : USED_MUTEX);
-	return is_left;
+	return profile_tried(lock, access, mode, site, acquire_unprofiled(lock, access, TRY_ONCE));
 }
 
-/* Tries the mutex first, so that only a thread that has to wait reads the clock. */
-static int
-acquire_profiled(pthread_mutex_t *mutex, struct wait_mode mode, uintptr_t site)
+static inline int
+acquire(void *lock, enum lock_access access, struct wait_mode mode, uintptr_t site)
 {
-	struct attempt attempt = {.lock = mutex, .site = site};
-	int status = mutex_acquire(mutex, (struct wait_mode){.waits = false});
-
-	if (profile_tried(&attempt, status, mode.waits)) {
-		status = mutex_acquire(mutex, mode);
-		profile_waited(&attempt, status);
-	}
-	return status;
+	if (access == AS_READER || access == AS_WRITER)
+		process_note_usage(USED_RWLOCK);
+	return this_process.profiling ? acquire_profiled(lock, access, mode, site) :
+					acquire_unprofiled(lock, access, mode);
 }
 
-int
+static int
 hook_acquire(pthread_mutex_t *mutex, struct wait_mode mode, uintptr_t site)
 {
-	if (is_left_to_libc(mutex))
-		return libc_acquire(mutex, mode);
-	return this_process.profiling ? acquire_profiled(mutex, mode, site) :
-					mutex_acquire(mutex, mode);
+	const bool is_left_to_libc = mutex_is_libc_only(mutex);
+
+	thread_enter();
+	process_note_usage(is_left_to_libc ? USED_LIBC_ONLY_MUTEX : USED_MUTEX);
+	return is_left_to_libc ? libc_acquire(mutex, mode) : acquire(mutex, AS_MUTEX, mode, site);
 }
 
 int
 hook_lock(pthread_mutex_t *mutex, uintptr_t site)
 {
-	return hook_acquire(mutex, (struct wait_mode){.waits = true}, site);
+	return hook_acquire(mutex, WAIT_FOREVER, site);
 }
 
 int
 hook_unlock(pthread_mutex_t *mutex)
 {
 	if (mutex_is_libc_only(mutex))
-		return libc()->mutex_unlock(mutex);
+		return libc()->pthread_mutex_unlock(mutex);
 	thread_enter();
 	profile_releasing(mutex);
 	return profile_released(mutex_release(mutex));
@@ -62,7 +52,7 @@ hook_unlock(pthread_mutex_t *mutex)
 EXPORTED int
 pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
-	return hook_acquire(mutex, (struct wait_mode){.waits = false}, CALL_SITE);
+	return hook_acquire(mutex, TRY_ONCE, CALL_SITE);
 }
 
 EXPORTED int
@@ -83,7 +73,8 @@ EXPORTED int
 pthread_mutex_destroy(pthread_mutex_t *mutex)
 {
 	thread_enter();
-	return mutex_is_libc_only(mutex) ? libc()->mutex_destroy(mutex) : mutex_destroy(mutex);
+	return mutex_is_libc_only(mutex) ? libc()->pthread_mutex_destroy(mutex) :
+					   mutex_destroy(mutex);
 }
 
 ALSO_UNDERSCORED(pthread_mutex_trylock);
@@ -108,8 +99,7 @@ mtx_lock(mtx_t *mutex)
 EXPORTED int
 mtx_trylock(mtx_t *mutex)
 {
-	return errno_to_c11(
-	    hook_acquire((pthread_mutex_t *)mutex, (struct wait_mode){.waits = false}, CALL_SITE));
+	return errno_to_c11(hook_acquire((pthread_mutex_t *)mutex, TRY_ONCE, CALL_SITE));
 }
 
 EXPORTED int
@@ -131,68 +121,27 @@ mtx_destroy(mtx_t *mutex)
 	pthread_mutex_destroy((pthread_mutex_t *)mutex);
 }
 
-/* Rwlocks are never replaced. They are hooked only so that they can be profiled. */
-
-static inline int
-libc_rwlock_acquire(pthread_rwlock_t *lock, enum lock_access access, struct wait_mode mode)
-{
-	const struct libc *const real = libc();
-	const bool reads = access == AS_READER;
-
-	if (mode.deadline != NULL)
-		return (reads ? real->rwlock_clockrdlock : real->rwlock_clockwrlock)(
-		    lock, mode.clock, mode.deadline);
-	if (mode.waits)
-		return (reads ? real->rwlock_rdlock : real->rwlock_wrlock)(lock);
-	return (reads ? real->rwlock_tryrdlock : real->rwlock_trywrlock)(lock);
-}
-
-static int
-rwlock_acquire_profiled(
-    pthread_rwlock_t *lock, enum lock_access access, struct wait_mode mode, uintptr_t site)
-{
-	struct attempt attempt = {.lock = lock, .site = site, .access = access};
-
-	thread_enter();
-	int status = libc_rwlock_acquire(lock, access, (struct wait_mode){.waits = false});
-
-	if (profile_tried(&attempt, status, mode.waits)) {
-		status = libc_rwlock_acquire(lock, access, mode);
-		profile_waited(&attempt, status);
-	}
-	return status;
-}
-
-static inline int
-rwlock_acquire(
-    pthread_rwlock_t *lock, enum lock_access access, struct wait_mode mode, uintptr_t site)
-{
-	process_note_usage(USED_RWLOCK);
-	return this_process.profiling ? rwlock_acquire_profiled(lock, access, mode, site) :
-					libc_rwlock_acquire(lock, access, mode);
-}
+/* Rwlocks and spinlocks are never replaced. They are hooked only so that they can be profiled. */
 
 #define RWLOCK_HOOKS(side, access) \
 	EXPORTED int pthread_rwlock_##side(pthread_rwlock_t *lock) \
 	{ \
-		return rwlock_acquire(lock, access, (struct wait_mode){.waits = true}, CALL_SITE); \
+		return acquire(lock, access, WAIT_FOREVER, CALL_SITE); \
 	} \
 	EXPORTED int pthread_rwlock_try##side(pthread_rwlock_t *lock) \
 	{ \
-		return rwlock_acquire( \
-		    lock, access, (struct wait_mode){.waits = false}, CALL_SITE); \
+		return acquire(lock, access, TRY_ONCE, CALL_SITE); \
 	} \
 	EXPORTED int pthread_rwlock_timed##side( \
 	    pthread_rwlock_t *lock, const struct timespec *until) \
 	{ \
-		return rwlock_acquire( \
+		return acquire( \
 		    lock, access, (struct wait_mode){true, CLOCK_REALTIME, until}, CALL_SITE); \
 	} \
 	EXPORTED int pthread_rwlock_clock##side( \
 	    pthread_rwlock_t *lock, clockid_t clock, const struct timespec *until) \
 	{ \
-		return rwlock_acquire( \
-		    lock, access, (struct wait_mode){true, clock, until}, CALL_SITE); \
+		return acquire(lock, access, (struct wait_mode){true, clock, until}, CALL_SITE); \
 	}
 
 RWLOCK_HOOKS(rdlock, AS_READER)
@@ -202,5 +151,24 @@ EXPORTED int
 pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {
 	profile_releasing(lock);
-	return libc()->rwlock_unlock(lock);
+	return libc()->pthread_rwlock_unlock(lock);
+}
+
+EXPORTED int
+pthread_spin_lock(pthread_spinlock_t *lock)
+{
+	return acquire((void *)lock, AS_SPIN, WAIT_FOREVER, CALL_SITE);
+}
+
+EXPORTED int
+pthread_spin_trylock(pthread_spinlock_t *lock)
+{
+	return acquire((void *)lock, AS_SPIN, TRY_ONCE, CALL_SITE);
+}
+
+EXPORTED int
+pthread_spin_unlock(pthread_spinlock_t *lock)
+{
+	profile_releasing((const void *)lock);
+	return libc()->pthread_spin_unlock(lock);
 }

@@ -6,7 +6,7 @@
 #define EXEC_PRELOAD_LAYOUT_H
 
 #include "compile/lock_type.h"
-#include "exec/preload/process.h"
+#include "exec/preload/platform.h"
 
 enum { INLINE_LOCK_BYTES = 16 };
 
@@ -30,9 +30,7 @@ struct __attribute__((may_alias)) mutex {
  */
 struct indirect_lock {
 	struct indirect_lock *next;
-	/*
-	 * NULL once the mutex is destroyed. It also tells the mutex from a copy made with memcpy().
-	 */
+	/* NULL once the mutex is destroyed. It also tells the mutex from a copy of it. */
 	_Atomic(const struct mutex *) mutex;
 	uintptr_t address;    /* the mutex's address, which stays as the hash key */
 	struct context *idle; /* contexts that were prepared for it, and that no thread has */
@@ -67,10 +65,7 @@ struct context {
 	((size) > INLINE_LOCK_BYTES || (alignment) > 8 || (has_ctx_init))
 
 struct replacement {
-	/*
-	 * A mutex takes the fast path if its state is `fast_state`, and the profiled fast path if
-	 * it is `profiled_state`.
-	 */
+	/* The state in which a mutex takes the fast path, without and with a profile. */
 	_Atomic uint32_t fast_state, profiled_state;
 	bool is_indirect;
 	bool is_bounded; /* the lock may have room for only so many threads */

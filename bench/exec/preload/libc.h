@@ -2,8 +2,7 @@
 #ifndef EXEC_PRELOAD_LIBC_H
 #define EXEC_PRELOAD_LIBC_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
+#include <dlfcn.h>
 #include <threads.h>
 
 #include "exec/preload/platform.h"
@@ -12,41 +11,47 @@
 int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *module);
 
 #define EACH_LIBC_FUNCTION(X) \
-	X(create) \
-	X(join) \
-	X(clockjoin_np) \
-	X(mutex_lock) \
-	X(mutex_trylock) \
-	X(mutex_timedlock) \
-	X(mutex_clocklock) \
-	X(mutex_unlock) \
-	X(mutex_destroy) \
-	X(cond_wait) \
-	X(cond_timedwait) \
-	X(cond_clockwait) \
-	X(cond_signal) \
-	X(cond_broadcast) \
-	X(spin_lock) \
-	X(spin_trylock) \
-	X(spin_unlock) \
-	X(rwlock_rdlock) \
-	X(rwlock_wrlock) \
-	X(rwlock_tryrdlock) \
-	X(rwlock_trywrlock) \
-	X(rwlock_clockrdlock) \
-	X(rwlock_clockwrlock) \
-	X(rwlock_unlock)
+	X(pthread_create) \
+	X(pthread_join) \
+	X(pthread_clockjoin_np) \
+	X(pthread_mutex_lock) \
+	X(pthread_mutex_trylock) \
+	X(pthread_mutex_timedlock) \
+	X(pthread_mutex_clocklock) \
+	X(pthread_mutex_unlock) \
+	X(pthread_mutex_destroy) \
+	X(pthread_cond_wait) \
+	X(pthread_cond_timedwait) \
+	X(pthread_cond_clockwait) \
+	X(pthread_cond_signal) \
+	X(pthread_cond_broadcast) \
+	X(pthread_spin_lock) \
+	X(pthread_spin_trylock) \
+	X(pthread_spin_unlock) \
+	X(pthread_rwlock_rdlock) \
+	X(pthread_rwlock_wrlock) \
+	X(pthread_rwlock_tryrdlock) \
+	X(pthread_rwlock_trywrlock) \
+	X(pthread_rwlock_clockrdlock) \
+	X(pthread_rwlock_clockwrlock) \
+	X(pthread_rwlock_unlock) \
+	X(mtx_lock) \
+	X(mtx_trylock) \
+	X(mtx_unlock) \
+	X(mtx_destroy) \
+	X(thrd_create) \
+	X(dlclose) \
+	X(__register_atfork)
 
 struct libc {
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define DECLARE(name) __typeof__(pthread_##name) *name;
-	EACH_LIBC_FUNCTION(DECLARE)
-#undef DECLARE
-	__typeof__(__register_atfork) *register_atfork;
-	__typeof__(thrd_create) *thrd_create;
-	int (*dlclose)(void *);
+#define DECLARE_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+	EACH_LIBC_FUNCTION(DECLARE_POINTER)
 	_Atomic bool is_found;
 };
+
+/* What unhooked.h redirects the replacing lock's calls to. libc.c defines only those. */
+#define DECLARE_UNHOOKED(name) __typeof__(name) unhooked_##name;
+EACH_LIBC_FUNCTION(DECLARE_UNHOOKED)
 
 INTERNAL extern struct libc libc_functions;
 
@@ -59,21 +64,6 @@ libc(void)
 	if (unlikely(!atomic_load_explicit(&libc_functions.is_found, memory_order_acquire)))
 		libc_find();
 	return &libc_functions;
-}
-
-/* How a caller takes a lock: by trying once, by waiting until a deadline, or by waiting forever. */
-struct wait_mode {
-	bool waits;
-	clockid_t clock;
-	const struct timespec *deadline; /* NULL for none */
-};
-
-static inline int
-libc_acquire(pthread_mutex_t *mutex, struct wait_mode mode)
-{
-	if (mode.deadline != NULL)
-		return libc()->mutex_clocklock(mutex, mode.clock, mode.deadline);
-	return mode.waits ? libc()->mutex_lock(mutex) : libc()->mutex_trylock(mutex);
 }
 
 #endif

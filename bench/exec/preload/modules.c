@@ -2,7 +2,6 @@
  * Records where the executable and its libraries are mapped, so that lockbench can turn addresses
  * into names afterwards.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
@@ -13,7 +12,6 @@
 
 #include "exec/preload/fingerprint.h"
 #include "exec/preload/internal.h"
-#include "exec/preload/libc.h"
 #include "exec/preload/unwind.h"
 
 /* The head of this process's list of modules in the report. */

@@ -6,6 +6,9 @@
 #define EXEC_PRELOAD_PLATFORM_H
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Before 2.34, dlsym() calls calloc(), which may be the program's, and take a mutex. */
 #if !defined(__linux__) || !defined(__LP64__) || !(defined(__x86_64__) || defined(__aarch64__)) || \
@@ -18,11 +21,5 @@
 #define INTERNAL __attribute__((visibility("hidden")))
 #define CALL_SITE ((uintptr_t)__builtin_return_address(0))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/*
- * Masks for glibc's `__kind` field. The second matches robust, priority and process-shared mutexes,
- * which are always left to libc.
- */
-enum { KIND_TYPE_BITS = 3, KIND_LIBC_ONLY_BITS = 16 | 32 | 64 | 128 };
 
 #endif

@@ -12,9 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "exec/preload/hooks.h"
 #include "exec/preload/internal.h"
-#include "exec/preload/profile.h"
 
 /* Used if the library was preloaded without lockbench's environment variables. */
 enum { FALLBACK_MAX_THREADS = 256 };
@@ -144,10 +142,7 @@ thread_register(void)
 		this_thread.id = ++last_thread_id;
 	while (this_thread.id == 0);
 	mutexes_thread_init(live);
-	/*
-	 * This comes last: for a high key it calls malloc(), which may take a mutex and re-enter
-	 * us.
-	 */
+	/* This comes last: for a high key it calls malloc(), which may call our hooks. */
 	pthread_setspecific(exit_key, &this_thread);
 }
 
@@ -171,6 +166,7 @@ after_fork_in_child(void)
 		mutexes_reset_after_fork();
 		conditions_reset_after_fork();
 	}
+	this_thread.kernel_id = 0;
 	live_threads = has_id && !this_thread.is_exiting;
 	register_process();
 	errno = saved_errno;
@@ -180,7 +176,7 @@ static void
 install_fork_handler(void)
 {
 	process_init();
-	libc()->register_atfork(NULL, NULL, after_fork_in_child, NULL);
+	libc()->__register_atfork(NULL, NULL, after_fork_in_child, NULL);
 }
 
 static void __attribute__((constructor)) load(void)
@@ -196,5 +192,5 @@ EXPORTED int
 __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *module)
 {
 	load();
-	return libc()->register_atfork(prepare, parent, child, module);
+	return libc()->__register_atfork(prepare, parent, child, module);
 }

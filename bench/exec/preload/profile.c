@@ -1,6 +1,7 @@
-/* Records acquisitions, waits and holds in the report, from inside the program. */
-#include "exec/preload/profile.h"
-
+/*
+ * The profiler. It counts every acquisition and wait by lock and call site, and times a sample of
+ * the holds. That slows a program which locks often, so a light profile records only the waits.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,9 +9,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "exec/preload/arena.h"
-#include "exec/preload/hooks.h"
 #include "exec/preload/internal.h"
-#include "exec/preload/threads.h"
 
 enum {
 	/* Locks that hash to one wait counter are blamed for each other's waiters, so use many. */
@@ -55,11 +54,24 @@ enum { EARLY_BUCKET_BITS = 12, LATE_BUCKET_BITS = 20 };
  */
 enum { WAITER_BITS = 16, WAITER_MASK = (1 << WAITER_BITS) - 1 };
 
+/* One attempt to take a lock. */
+struct attempt {
+	const void *lock;
+	uintptr_t site;
+	enum lock_access access;
+	/* The rest is set only if the thread has to wait. */
+	uint32_t stack;
+	bool is_nested; /* the thread holds another lock */
+	uint64_t start_ticks, wait_ticks;
+	struct report_wait *wait_slot;
+};
+
 static _Atomic uint32_t *entry_buckets;
 static _Atomic uint64_t entries_added; /* how many entries this process has */
 static _Atomic uint64_t *wait_counters;
 bool profile_is_light;
-_Thread_local struct attempt deferred_wait;
+_Thread_local bool has_deferred_wait;
+static _Thread_local struct attempt deferred_wait;
 _Thread_local struct hold_list held_locks;
 /* For each of held_locks, its counters' readings when the thread began to wait for another lock. */
 static _Thread_local uint64_t totals_when_blocked[MOST_HOLDS_AT_ONCE][COUNTERS_PER_LOCK];
@@ -147,18 +159,6 @@ entry_contention(struct report_entry *entry)
 	return contention;
 }
 
-static inline void
-wait_counter_join(_Atomic uint64_t *counter, uint64_t now_ticks)
-{
-	atomic_fetch_add_explicit(counter, 1 - (now_ticks << WAITER_BITS), memory_order_relaxed);
-}
-
-static inline void
-wait_counter_leave(_Atomic uint64_t *counter, uint64_t now_ticks)
-{
-	atomic_fetch_add_explicit(counter, (now_ticks << WAITER_BITS) - 1, memory_order_relaxed);
-}
-
 static inline uint64_t
 wait_total(const _Atomic uint64_t *counter)
 {
@@ -180,7 +180,7 @@ profile_init(void)
 	wait_counters = arena_remap(
 	    (void *)wait_counters, COUNTERS_PER_LOCK * sizeof(*wait_counters) << WAIT_COUNTER_BITS);
 	profile_is_light = this_process.report->is_light;
-	deferred_wait.lock = NULL;
+	has_deferred_wait = false;
 	last_waiting_site = 0;
 	memset(stack_samples, 0, sizeof(stack_samples));
 	held_locks.count = 0;
@@ -239,10 +239,7 @@ should_time_hold(uint32_t interval)
 {
 	if (sampling_random.state == 0) {
 		sampling_random = random_stream(ticks(), this_thread.id);
-		/*
-		 * Start partway through a gap, or every short-lived thread would time its first
-		 * hold.
-		 */
+		/* Start partway through a gap, or every new thread would time its first hold. */
 		const uint32_t one = random_below(&sampling_random, 2 * MAX_SAMPLING_INTERVAL - 1),
 			       other = random_below(&sampling_random, 2 * MAX_SAMPLING_INTERVAL);
 
@@ -254,6 +251,23 @@ should_time_hold(uint32_t interval)
 		return false;
 	holds_to_skip = random_below(&sampling_random, 2 * MAX_SAMPLING_INTERVAL - 1);
 	return true;
+}
+
+static void
+thread_vote_add(struct thread_vote *vote, uint16_t thread)
+{
+	if (vote->lead == 0)
+		vote->thread = thread;
+	if (vote->thread == thread) {
+		vote->lead++;
+	} else {
+		vote->lead--;
+		vote->opposed++;
+	}
+	if (vote->lead == UINT16_MAX || vote->opposed == UINT16_MAX) {
+		vote->lead /= 2;
+		vote->opposed /= 2;
+	}
 }
 
 static void
@@ -295,21 +309,36 @@ entry_for(struct entry_key key, enum lock_access access)
 	return entry != NULL ? entry : entry_add(key, access);
 }
 
-static void
-count_wait(struct report_contention *contention, const struct attempt *attempt)
+/* Counts an acquisition, and its wait if it had one. Returns NULL if the report is full. */
+static inline struct report_entry *
+count_in_entry(struct entry_key key, const struct attempt *attempt)
 {
+	struct report_entry *const entry = entry_for(key, attempt->access);
+
+	if (entry == NULL) {
+		if (!profile_is_light)
+			profile_report()->other_acquisitions++;
+		profile_report()->other_waited += attempt->wait_ticks > 0;
+		profile_report()->other_wait_ticks += attempt->wait_ticks;
+		return NULL;
+	}
+	entry->acquisitions++;
+	if (attempt->wait_ticks == 0)
+		return entry;
+	struct report_contention *const contention = entry_contention(entry);
+
 	if (contention->waited++ == 0)
 		contention->first_ticks = attempt->start_ticks;
 	contention->last_ticks = attempt->start_ticks + attempt->wait_ticks;
 	contention->wait_ticks += attempt->wait_ticks;
 	contention->nested_wait_ticks += attempt->is_nested ? attempt->wait_ticks : 0;
 	contention->max_wait_ticks = MAX(contention->max_wait_ticks, attempt->wait_ticks);
+	return entry;
 }
 
 static __attribute__((noinline)) void
 count_acquisition(const struct attempt *attempt)
 {
-	struct profile_report *const report = profile_report();
 	struct entry_key key = {(uintptr_t)attempt->lock, attempt->site, attempt->stack, 0};
 	const bool is_contended =
 	    atomic_load_explicit(wait_counters_of(attempt->lock), memory_order_relaxed) != 0;
@@ -321,18 +350,10 @@ count_acquisition(const struct attempt *attempt)
 		    attempt->access == AS_READER ? this_thread.id : this_thread.id % ENTRY_SHARDS;
 	if (attempt->wait_ticks == 0 && is_contended)
 		key.stack = stack_number(key.site, HOLDER_FRAMES);
-	struct report_entry *const entry = entry_for(key, attempt->access);
+	struct report_entry *const entry = count_in_entry(key, attempt);
 
-	if (entry == NULL) {
-		report->other_acquisitions++;
-		report->other_waited += attempt->wait_ticks > 0;
-		report->other_wait_ticks += attempt->wait_ticks;
-		return;
-	}
-	entry->acquisitions++;
-	if (attempt->wait_ticks > 0)
-		count_wait(entry_contention(entry), attempt);
-	begin_hold(attempt->lock, entry);
+	if (entry != NULL)
+		begin_hold(attempt->lock, entry);
 }
 
 static __attribute__((noinline)) int
@@ -395,22 +416,14 @@ publish_wait(const struct attempt *attempt)
 	return NULL;
 }
 
-/* Each thread has an entry of its own for this, so it needn't hold the lock. */
+/* For a light profile. Each thread has an entry of its own, so it needn't hold the lock. */
 static void
 count_wait_alone(const struct attempt *attempt)
 {
-	struct report_entry *const entry =
-	    entry_for((struct entry_key){(uintptr_t)attempt->lock, attempt->site, attempt->stack,
-			  this_thread.id},
-		attempt->access);
+	const struct entry_key key = {
+	    (uintptr_t)attempt->lock, attempt->site, attempt->stack, this_thread.id};
 
-	if (entry != NULL) {
-		entry->acquisitions++;
-		count_wait(entry_contention(entry), attempt);
-	} else {
-		profile_report()->other_waited++;
-		profile_report()->other_wait_ticks += attempt->wait_ticks;
-	}
+	count_in_entry(key, attempt);
 }
 
 void
@@ -418,9 +431,10 @@ profile_count_deferred_wait(void)
 {
 	const struct attempt attempt = deferred_wait;
 
-	deferred_wait.lock = NULL;
-	if (attempt.lock != NULL)
-		count_wait_alone(&attempt);
+	if (!has_deferred_wait) /* a signal handler has just counted it */
+		return;
+	has_deferred_wait = false;
+	count_wait_alone(&attempt);
 }
 
 /*
@@ -449,29 +463,15 @@ count_light_wait(struct attempt *attempt)
 {
 	attempt->stack = stack_of_light_wait(attempt);
 	if (attempt->access == AS_MUTEX && attempt->wait_ticks < LONG_WAIT_TICKS &&
-	    deferred_wait.lock == NULL)
+	    !has_deferred_wait) {
 		deferred_wait = *attempt;
-	else
+		has_deferred_wait = true;
+	} else {
 		count_wait_alone(attempt);
+	}
 }
 
-static void
-join_waiters(struct attempt *attempt)
-{
-	_Atomic uint64_t *const counters = wait_counters_of(attempt->lock);
-
-	attempt->is_nested = held_locks.count > 0;
-	wait_counter_join(&counters[ALL_WAITERS], attempt->start_ticks);
-	if (attempt->is_nested)
-		wait_counter_join(&counters[NESTED_WAITERS], attempt->start_ticks);
-	for (uint32_t i = 0; i < held_locks.count; i++)
-		for (int kind = 0; kind < COUNTERS_PER_LOCK; kind++)
-			totals_when_blocked[i][kind] =
-			    wait_total(&held_locks.items[i].wait_counters[kind]);
-}
-
-/* Moves the waiting that a hold caused while its thread waited for `lock` to an entry of its own.
- */
+/* Gives its own entry to the waiting that a hold caused while its thread waited for `lock`. */
 static void
 pass_blame(struct hold *hold, const uint64_t *totals_before, const void *lock)
 {
@@ -501,74 +501,82 @@ pass_blame(struct hold *hold, const uint64_t *totals_before, const void *lock)
 	hold->has_passed_blame = true;
 }
 
-static void
-leave_waiters(const struct attempt *attempt)
+/* Marks the thread as waiting or not, in its own slot and in the lock's wait counters. */
+static inline void
+set_waiting(const struct attempt *attempt, bool is_waiting, uint64_t now_ticks)
 {
-	_Atomic uint64_t *const counters = wait_counters_of(attempt->lock);
-	const uint64_t end_ticks = attempt->start_ticks + attempt->wait_ticks;
-
-	wait_counter_leave(&counters[ALL_WAITERS], end_ticks);
-	if (!attempt->is_nested)
+	if (attempt->access != AS_SPIN)
+		thread_set_sleeping(attempt->access == AS_MUTEX ? SLEEP_ON_MUTEX : SLEEP_ON_RWLOCK,
+		    is_waiting, now_ticks);
+	if (profile_is_light)
 		return;
-	wait_counter_leave(&counters[NESTED_WAITERS], end_ticks);
-	for (uint32_t i = 0; i < held_locks.count; i++)
-		if (held_locks.items[i].lock != attempt->lock)
-			pass_blame(&held_locks.items[i], totals_when_blocked[i], attempt->lock);
+	_Atomic uint64_t *const counters = wait_counters_of(attempt->lock);
+	const uint64_t arrival = 1 - (now_ticks << WAITER_BITS),
+		       change = is_waiting ? arrival : -arrival;
+
+	atomic_fetch_add_explicit(&counters[ALL_WAITERS], change, memory_order_relaxed);
+	if (attempt->is_nested)
+		atomic_fetch_add_explicit(&counters[NESTED_WAITERS], change, memory_order_relaxed);
 }
 
-static enum sleep_kind
-sleep_kind_of(const struct attempt *attempt)
+/* A light profile lists no held locks, so its waits are never nested and pass no blame. */
+static void
+begin_wait(struct attempt *attempt)
 {
-	return attempt->access == AS_MUTEX ? SLEEP_ON_MUTEX : SLEEP_ON_RWLOCK;
-}
-
-bool
-profile_tried(struct attempt *attempt, int status, bool may_wait)
-{
-	if (status == 0 && !profile_is_light)
-		count_acquisition(attempt);
-	if (status != EBUSY || is_paused())
-		return status == EBUSY && may_wait;
-	if (!may_wait) {
-		atomic_fetch_add_explicit(&wait_slot_at(0)->failed_tries, 1, memory_order_relaxed);
-		return false;
-	}
 	if (!profile_is_light)
 		attempt->stack = stack_number(attempt->site, MOST_FRAMES);
 	/* A wait that never ends is named by its site alone. */
 	if (attempt->stack == 0 && attempt->site != last_waiting_site)
 		modules_record(attempt->site);
 	last_waiting_site = attempt->site;
+	attempt->is_nested = held_locks.count > 0;
 	attempt->start_ticks = ticks();
 	attempt->wait_slot = publish_wait(attempt);
-	if (attempt->access != AS_SPIN)
-		thread_sleep_begins(sleep_kind_of(attempt), attempt->start_ticks);
-	if (!profile_is_light)
-		join_waiters(attempt);
-	return true;
+	set_waiting(attempt, true, attempt->start_ticks);
+	for (uint32_t i = 0; i < held_locks.count; i++)
+		for (int kind = 0; kind < COUNTERS_PER_LOCK; kind++)
+			totals_when_blocked[i][kind] =
+			    wait_total(&held_locks.items[i].wait_counters[kind]);
 }
 
-void
-profile_waited(struct attempt *attempt, int status)
+static void
+end_wait(struct attempt *attempt)
 {
-	if (attempt->start_ticks != 0) {
-		const int64_t took = (int64_t)(ticks_after_loads() - attempt->start_ticks);
+	const int64_t took = (int64_t)(ticks_after_loads() - attempt->start_ticks);
 
-		attempt->wait_ticks = took > 0 ? (uint64_t)took : 1;
-		if (attempt->access != AS_SPIN)
-			thread_sleep_ends(
-			    sleep_kind_of(attempt), attempt->start_ticks + attempt->wait_ticks);
-		if (!profile_is_light)
-			leave_waiters(attempt);
-	}
+	attempt->wait_ticks = took > 0 ? (uint64_t)took : 1;
+	set_waiting(attempt, false, attempt->start_ticks + attempt->wait_ticks);
+	for (uint32_t i = 0; attempt->is_nested && i < held_locks.count; i++)
+		if (held_locks.items[i].lock != attempt->lock)
+			pass_blame(&held_locks.items[i], totals_when_blocked[i], attempt->lock);
 	if (attempt->wait_slot != NULL)
 		atomic_store_explicit(&attempt->wait_slot->since_ticks, 0, memory_order_release);
+}
+
+int
+profile_tried(
+    void *lock, enum lock_access access, struct wait_mode mode, uintptr_t site, int status)
+{
+	struct attempt attempt = {.lock = lock, .site = site, .access = access};
+
+	if (status == EBUSY && mode.waits) {
+		const bool is_timed = !is_paused();
+
+		if (is_timed)
+			begin_wait(&attempt);
+		status = acquire_unprofiled(lock, access, mode);
+		if (is_timed)
+			end_wait(&attempt);
+	} else if (status == EBUSY && !is_paused()) {
+		atomic_fetch_add_explicit(&wait_slot_at(0)->failed_tries, 1, memory_order_relaxed);
+	}
 	if (status == ETIMEDOUT && !is_paused())
-		profile_report()->other_wait_ticks += attempt->wait_ticks;
+		profile_report()->other_wait_ticks += attempt.wait_ticks;
 	if (status == 0 && !profile_is_light)
-		count_acquisition(attempt);
-	else if (status == 0 && attempt->wait_ticks > 0 && !is_paused())
-		count_light_wait(attempt);
+		count_acquisition(&attempt);
+	else if (status == 0 && attempt.wait_ticks > 0 && !is_paused())
+		count_light_wait(&attempt);
+	return status;
 }
 
 /* A hold that began before anybody waited has no stack, so use the stack of its release. */

@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "exec/preload/arena.h"
-#include "exec/preload/hooks.h"
 #include "exec/preload/storage.h"
 #include "support/cache_line.h"
 
@@ -24,7 +23,7 @@ _Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) &&
 enum stage { INITIALISING, PLAIN, SLOW, NEVER };
 enum {
 	STAGE_BITS = 3,
-	STARVING = 4 /* a timed waiter asks others to hold back */,
+	STARVING = 4, /* a timed waiter asks others to hold back */
 	GENERATION_STEP = 8,
 	MAGIC_BITS = 0x7f000000,
 	MAGIC = 0x6b000000
@@ -82,12 +81,6 @@ mutexes_thread_init(uint32_t live_threads)
 		counts_contenders = true;
 		update_fast_states();
 	}
-}
-
-void
-mutexes_thread_exit(void)
-{
-	contexts_thread_exit();
 }
 
 /* With a new generation, each mutex gets a new lock when it is next used. */
@@ -169,16 +162,14 @@ give_new_lock(struct mutex *mutex, uint32_t state)
 	if (indirect == NULL)
 		lock_initialise(lock, full_slot_count());
 	if (was_held) {
-		mutex->holder = context_take(REPLACING_LOCK->has_ctx_init ? indirect : NULL);
+		mutex->holder = context_take(indirect);
 		REPLACING_LOCK->acquire(lock, context_body(mutex->holder));
 	} else {
 		mutex->holder = NULL;
 		mutex->depth = 0;
 		mutex->owner = 0;
 	}
-	/*
-	 * Store this last: threads that read a copied mutex's old state may be reading this field.
-	 */
+	/* This comes last: threads that saw a copied mutex's old state may be reading it. */
 	if (indirect != NULL)
 		mutex->indirect = indirect;
 	errno = saved_errno;
@@ -194,10 +185,7 @@ initialise_mutex(struct mutex *mutex)
 			back_off(&length);
 		} else if (atomic_compare_exchange_strong(
 			       &mutex->state, &state, generation | INITIALISING)) {
-			/*
-			 * Check again: another thread may have initialised a copy, leaving the same
-			 * state.
-			 */
+			/* A copied mutex has the same state after another thread initialises it. */
 			if (!is_ready(mutex, state))
 				give_new_lock(mutex, state);
 			mutex->state =
@@ -237,8 +225,7 @@ add_contender(struct mutex *mutex, struct context *context)
 	return ++mutex->indirect->contenders <= this_process.max_threads;
 }
 
-/* Returns a context that is counted among the lock's contenders, or NULL if it is full or closed.
- */
+/* Returns a context that counts as a contender, or NULL if the lock is full or closed. */
 static struct context *
 enter_small_lock(struct indirect_lock *small)
 {
@@ -248,7 +235,7 @@ enter_small_lock(struct indirect_lock *small)
 		if (count >= small->slots / 2)
 			return NULL;
 	} while (!atomic_compare_exchange_weak(&small->contenders, &count, count + 1));
-	struct context *const context = context_take(REPLACING_LOCK->has_ctx_init ? small : NULL);
+	struct context *const context = context_take(small);
 
 	if (context != NULL)
 		context->is_counted = true;
@@ -268,7 +255,7 @@ replace_small_lock(struct mutex *mutex, struct indirect_lock *small)
 	 * wait for that release, unless the last holder's context keeps the lock allocated.
 	 */
 	if (!REPLACING_LOCK->has_ctx_init) {
-		struct context *const context = context_take(NULL);
+		struct context *const context = context_take(small);
 
 		REPLACING_LOCK->acquire(indirect_lock_body(small), context_body(context));
 		REPLACING_LOCK->release(indirect_lock_body(small), context_body(context));
@@ -317,7 +304,7 @@ take(struct mutex *mutex, bool waits)
 			if (context == NULL && !enlarge_lock(mutex, indirect, waits))
 				return false;
 		} else {
-			context = context_take(REPLACING_LOCK->has_ctx_init ? indirect : NULL);
+			context = context_take(indirect);
 			has_room = add_contender(mutex, context);
 		}
 	}

@@ -10,8 +10,6 @@
 #include <stdint.h>
 #include <time.h>
 
-#include "exec/preload/report_threads.h"
-
 #define REPORT_VARIABLE "LOCKBENCH_REPORT"
 #define MAX_THREADS_VARIABLE "LOCKBENCH_MAX_THREADS"
 #define REPORT_MAGIC UINT64_C(0x6c6f636b62656e63)
@@ -21,6 +19,8 @@ enum {
 	MOST_REPORT_ENTRIES = 1 << 22,
 	MOST_REPORT_WAITS = 1 << 13,
 	MOST_REPORT_STACKS = 1 << 17,
+	MOST_REPORT_CONDITIONS = 1 << 18,
+	REPORT_THREAD_SLOTS = 1 << 17,
 	MOST_FRAMES = 62,
 	THREAD_SET_WORDS = 6, /* as many as fit in the cache lines of a report_contention */
 	THREAD_SET_BITS = 64 * THREAD_SET_WORDS,
@@ -28,8 +28,7 @@ enum {
 
 enum lock_access { AS_MUTEX, AS_READER, AS_WRITER, AS_SPIN, AS_COND, ACCESS_COUNT };
 
-/* How much a process may spend on locks that have a slot for every thread. Later ones start small.
- */
+/* Once a process's locks with a slot for every thread take this much, further ones start small. */
 enum { FULL_LOCKS_MIB = 64 };
 
 enum usage_flag {
@@ -52,6 +51,14 @@ struct report {
 	_Atomic uint32_t usage;        /* of enum usage_flag */
 	_Atomic bool is_failing, has_failed;
 	char failure[256];
+};
+
+/*
+ * Boyer and Moore's majority vote, over a sample of acquisitions, to find the thread that made the
+ * most. Each of the `opposed` votes was another thread's, and cancelled one of the leader's.
+ */
+struct thread_vote {
+	uint16_t thread, lead, opposed;
 };
 
 /*
@@ -85,8 +92,7 @@ struct report_contention {
 	uint64_t max_hold_ticks;          /* of the holds that somebody waited for */
 	/* The parts of the wait and of the caused wait in which the waiter held another lock. */
 	uint64_t nested_wait_ticks, nested_caused_ticks;
-	/* If set, the entry has only what was caused while the holder waited for this other lock.
-	 */
+	/* If set, the entry has only the waiting caused while its holder waited for this lock. */
 	uint64_t blocked_on;
 	uint64_t threads[THREAD_SET_WORDS]; /* a bit for each id, modulo THREAD_SET_BITS */
 };
@@ -116,6 +122,54 @@ struct report_module {
 	bool is_unloaded;
 	char path[447];
 };
+
+enum sleep_kind { SLEEP_IN_JOIN, SLEEP_ON_CONDITION, SLEEP_ON_MUTEX, SLEEP_ON_RWLOCK, SLEEP_KINDS };
+
+/* A thread's slot is its id modulo the count. It takes the slot over from any other thread. */
+struct report_thread {
+	_Alignas(64) _Atomic int32_t id;
+	uint32_t process;
+	uint64_t start_function, start_ticks; /* 0 if unknown */
+	/*
+	 * Twice the time spent in such waits. During a wait, the low bit is set and the wait's
+	 * start is subtracted, so that one load gives an exact figure at any moment.
+	 */
+	_Atomic uint64_t sleeps[SLEEP_KINDS];
+	uint64_t last_seen_ticks; /* lockbench writes this, when it finds the thread in /proc */
+};
+
+/*
+ * One thread's waits on one condition variable from one stack; or, if `site` is 0, its signals.
+ * Only that thread writes it.
+ */
+struct report_condition {
+	struct condition_key {
+		uint64_t condition, site;
+		uint32_t stack, process;
+		int32_t thread;
+	} key;
+	uint32_t next; /* in its process's hash chain */
+	bool has_broadcast;
+	uint64_t calls, wakeups;
+	uint64_t wait_ticks, max_wait_ticks;
+	uint64_t woken_ticks; /* the part of wait_ticks in waits that a signal ended */
+	uint64_t since_ticks; /* when the present wait began, or 0 */
+};
+
+struct report_threads {
+	/* lockbench's first and last polls of /proc. For a server, these bound its load. */
+	_Atomic uint64_t first_poll_ticks, last_poll_ticks;
+	_Atomic uint32_t condition_count;
+	struct report_thread slots[REPORT_THREAD_SLOTS];
+	struct report_condition conditions[MOST_REPORT_CONDITIONS];
+};
+
+/* This can be slightly negative, if the first wait began after `now_ticks`. */
+static inline int64_t
+sleep_ticks_at(uint64_t sleeps, uint64_t now_ticks)
+{
+	return (int64_t)(sleeps & 1 ? sleeps - 1 + 2 * now_ticks : sleeps) / 2;
+}
 
 /* Pages that are never touched take no memory. Items are numbered from 1. */
 struct profile_report {

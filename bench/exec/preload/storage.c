@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "exec/preload/arena.h"
-#include "exec/preload/internal.h"
 #include "futex.h"
 
 enum { BUCKET_BITS = 20, BUCKET_COUNT = 1 << BUCKET_BITS };
@@ -266,7 +265,7 @@ discard_contexts(struct context **list)
 }
 
 void
-contexts_thread_exit(void)
+mutexes_thread_exit(void)
 {
 	struct context *const first = context_cache.first;
 
@@ -281,6 +280,8 @@ context_take(struct indirect_lock *indirect)
 {
 	struct context **link = &context_cache.spare, *context;
 
+	if (!REPLACING_LOCK->has_ctx_init)
+		indirect = NULL;
 	for (size_t seen = 1; *link != NULL && (*link)->indirect != indirect; link = &(*link)->next)
 		if (seen++ == MOST_PREPARED_SPARES)
 			discard_contexts(&(*link)->next);

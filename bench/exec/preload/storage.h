@@ -1,9 +1,8 @@
-/*
- * Memory for the replacing lock: the locks that don't fit in their mutexes, and threads' contexts.
- */
+/* Memory for the replacing lock: locks that don't fit in their mutexes, and threads' contexts. */
 #ifndef EXEC_PRELOAD_STORAGE_H
 #define EXEC_PRELOAD_STORAGE_H
 
+#include "exec/preload/internal.h"
 #include "exec/preload/layout.h"
 
 /* Twice --max-threads, because replaced.c counts only some of the threads that enter a lock. */
@@ -32,9 +31,8 @@ void indirect_lock_retire(struct indirect_lock *);
 
 /* Empties this thread's cache of contexts. The child of a fork calls it too. */
 void contexts_thread_init(void);
-void contexts_thread_exit(void);
 /*
- * The slow path; unit/lock_hooks.c has the fast one. Pass NULL unless the lock has a ctx_init().
+ * The slow path; unit/lock_hooks.c has the fast one. The lock matters only if it has a ctx_init().
  * Returns NULL if the lock is small, and other threads have all of its contexts.
  */
 struct context *context_take(struct indirect_lock *);

@@ -1,12 +1,8 @@
 /* Each thread's slot in the report, and the hooks for starting and joining threads. */
-#include "exec/preload/threads.h"
-
 #include <errno.h>
-#include <threads.h>
 
 #include "base/clock.h"
 #include "exec/preload/internal.h"
-#include "exec/preload/libc.h"
 
 /* What a new thread must run. If all are in use, it starts without our knowing its function. */
 static struct thread_start {
@@ -23,46 +19,39 @@ int32_t
 thread_kernel_id(void)
 {
 	enum { CLOCK_TYPE_BITS = 3 };
-	clockid_t clock = -1;
+	clockid_t clock;
 
-	pthread_getcpuclockid(pthread_self(), &clock);
-	return ~clock >> CLOCK_TYPE_BITS;
+	if (unlikely(this_thread.kernel_id == 0) &&
+	    pthread_getcpuclockid(pthread_self(), &clock) == 0)
+		this_thread.kernel_id = ~clock >> CLOCK_TYPE_BITS;
+	return this_thread.kernel_id;
 }
 
-struct report_thread *
-thread_slot(void)
+static struct report_thread *
+own_slot(void)
 {
-	const int32_t id = thread_kernel_id();
-	struct report_thread *const slot =
-	    &profile_report()->threads.slots[id % REPORT_THREAD_SLOTS];
-
-	if (unlikely(slot->id != id || slot->process != this_process.number))
-		*slot = (struct report_thread){
-		    .id = id, .process = this_process.number, .start_function = start_function};
-	return slot;
+	return &profile_report()->threads.slots[thread_kernel_id() % REPORT_THREAD_SLOTS];
 }
 
 static void
-set_sleeping(enum sleep_kind kind, bool is_sleeping, uint64_t now_ticks)
+reset_slot(uint64_t start_ticks)
 {
-	_Atomic uint64_t *const sleeps = &thread_slot()->sleeps[kind];
-	const uint64_t total =
-	    (uint64_t)sleep_ticks_at(atomic_load_explicit(sleeps, memory_order_relaxed), now_ticks);
-
-	atomic_store_explicit(
-	    sleeps, is_sleeping ? 2 * (total - now_ticks) + 1 : 2 * total, memory_order_relaxed);
+	*own_slot() = (struct report_thread){
+	    thread_kernel_id(), this_process.number, start_function, .start_ticks = start_ticks};
 }
 
 void
-thread_sleep_begins(enum sleep_kind kind, uint64_t now_ticks)
+thread_set_sleeping(enum sleep_kind kind, bool is_sleeping, uint64_t now_ticks)
 {
-	set_sleeping(kind, true, now_ticks);
-}
+	struct report_thread *const slot = own_slot();
 
-void
-thread_sleep_ends(enum sleep_kind kind, uint64_t now_ticks)
-{
-	set_sleeping(kind, false, now_ticks);
+	if (unlikely(slot->id != this_thread.kernel_id || slot->process != this_process.number))
+		reset_slot(0);
+	const uint64_t sleeps = atomic_load_explicit(&slot->sleeps[kind], memory_order_relaxed);
+	const uint64_t total = (uint64_t)sleep_ticks_at(sleeps, now_ticks);
+
+	atomic_store_explicit(&slot->sleeps[kind],
+	    is_sleeping ? 2 * (total - now_ticks) + 1 : 2 * total, memory_order_relaxed);
 }
 
 static struct thread_start *
@@ -90,9 +79,7 @@ take_start(struct thread_start *start)
 	const uint64_t start_ticks = start->ticks;
 
 	start_function = atomic_exchange(&start->function, 0);
-	/* An earlier thread may have had this id. */
-	thread_slot()->id = 0;
-	thread_slot()->start_ticks = start_ticks;
+	reset_slot(start_ticks); /* an earlier thread may have had this id */
 	return argument;
 }
 
@@ -121,8 +108,8 @@ pthread_create(
 	struct thread_start *const start = reserve_start((uintptr_t)function, argument);
 
 	if (start == NULL)
-		return libc()->create(thread, attributes, function, argument);
-	const int status = libc()->create(thread, attributes, run_pthread, start);
+		return libc()->pthread_create(thread, attributes, function, argument);
+	const int status = libc()->pthread_create(thread, attributes, run_pthread, start);
 
 	if (status != 0)
 		start->function = 0;
@@ -149,7 +136,7 @@ end_join(void *unused)
 {
 	(void)unused;
 	if (this_process.profiling)
-		thread_sleep_ends(SLEEP_IN_JOIN, ticks());
+		thread_set_sleeping(SLEEP_IN_JOIN, false, ticks());
 }
 
 static int
@@ -158,10 +145,10 @@ join(pthread_t thread, void **result, clockid_t clock, const struct timespec *de
 	int status;
 
 	if (this_process.profiling)
-		thread_sleep_begins(SLEEP_IN_JOIN, ticks());
+		thread_set_sleeping(SLEEP_IN_JOIN, true, ticks());
 	pthread_cleanup_push(end_join, NULL);
-	status = deadline == NULL ? libc()->join(thread, result) :
-				    libc()->clockjoin_np(thread, result, clock, deadline);
+	status = deadline == NULL ? libc()->pthread_join(thread, result) :
+				    libc()->pthread_clockjoin_np(thread, result, clock, deadline);
 	pthread_cleanup_pop(1);
 	return status;
 }

@@ -1,6 +1,5 @@
 /* The lock called `system`: libc's own mutexes, behind the hooks so that they can be profiled. */
-#include "exec/preload/hooks.h"
-#include "exec/preload/profile.h"
+#include "exec/preload/internal.h"
 
 const bool MUTEXES_ARE_REPLACED = false;
 
@@ -13,13 +12,13 @@ mutex_acquire(pthread_mutex_t *mutex, struct wait_mode mode)
 int
 mutex_release(pthread_mutex_t *mutex)
 {
-	return libc()->mutex_unlock(mutex);
+	return libc()->pthread_mutex_unlock(mutex);
 }
 
 int
 mutex_destroy(pthread_mutex_t *mutex)
 {
-	return libc()->mutex_destroy(mutex);
+	return libc()->pthread_mutex_destroy(mutex);
 }
 
 bool
@@ -49,19 +48,6 @@ mutexes_reset_after_fork(void)
 {
 }
 
-/* Unlike hook_lock(), this doesn't try again first, which would hide a short wait. */
-static __attribute__((noinline)) int
-lock_after_try(pthread_mutex_t *mutex, int status, uintptr_t site)
-{
-	struct attempt attempt = {.lock = mutex, .site = site};
-
-	if (profile_tried(&attempt, status, true)) {
-		status = libc()->mutex_lock(mutex);
-		profile_waited(&attempt, status);
-	}
-	return status;
-}
-
 EXPORTED int
 pthread_mutex_lock(pthread_mutex_t *mutex)
 {
@@ -71,10 +57,11 @@ pthread_mutex_lock(pthread_mutex_t *mutex)
 
 	if (unlikely(!may_be_fast))
 		return hook_lock(mutex, CALL_SITE);
-	const int status = libc()->mutex_trylock(mutex);
+	const int status = libc()->pthread_mutex_trylock(mutex);
 
+	/* hook_lock() would try again first, which would hide a short wait. */
 	if (unlikely(status != 0))
-		return lock_after_try(mutex, status, CALL_SITE);
+		return profile_tried(mutex, AS_MUTEX, WAIT_FOREVER, CALL_SITE, status);
 	return profile_is_light ? 0 : profile_acquired(mutex, CALL_SITE);
 }
 
@@ -82,7 +69,7 @@ EXPORTED int
 pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
 	profile_releasing(mutex);
-	return profile_released(libc()->mutex_unlock(mutex));
+	return profile_released(libc()->pthread_mutex_unlock(mutex));
 }
 
 ALSO_UNDERSCORED(pthread_mutex_lock);

@@ -2,9 +2,6 @@
 #ifndef EXEC_PRELOAD_UNWIND_H
 #define EXEC_PRELOAD_UNWIND_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "exec/preload/platform.h"
 
 /* No system has smaller pages. */

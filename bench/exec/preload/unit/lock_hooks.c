@@ -9,9 +9,7 @@
 #include "exec/preload/layout.h"
 #include "support/process_wide.h"
 
-/*
- * The child of a fork must clear the lock's global tables, so each is listed in a linker section.
- */
+/* A fork's child must clear the lock's global tables, so each is listed in a linker section. */
 struct process_wide_table {
 	void *start;
 	size_t bytes;
@@ -44,7 +42,6 @@ extern const struct process_wide_table end_of_tables[] __asm__("__stop_lb_tables
 #endif
 
 #include "compile/templates/bound_lock.h"
-#include "exec/preload/profile.h"
 
 #undef pthread_mutex_lock
 #undef pthread_mutex_unlock
