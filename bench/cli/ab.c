@@ -2,11 +2,8 @@
 #include <math.h>
 
 #include "analysis/comparison.h"
-#include "cli/command.h"
 #include "cli/sweep.h"
-#include "compile/unit.h"
 #include "measure/plan.h"
-#include "measure/sweep.h"
 
 enum { FOR_ANY_SIDES = FOR_AB | FOR_OUTPUT | FOR_BUDGET | FOR_VERDICTS | FOR_TABLES };
 
@@ -33,12 +30,9 @@ compare_locks(const struct arguments *arguments, const struct view *view, struct
 	    sweep_parse(&sweep, arguments, error) && check_side_workloads(&sweep, error) &&
 	    sweep_compile(&sweep, arguments, error) && sweep_preflight(&sweep, arguments, error) &&
 	    fit_to_budget(&sweep, arguments, error)) {
-		struct plan plan = plan_make(&sweep);
-
 		sweep.ab.threshold_pct =
 		    isnan(view->threshold_pct) ? DEFAULT_THRESHOLD_PCT : view->threshold_pct;
-		sweep.ab.planned_s = plan_seconds(&plan);
-		plan_free(&plan);
+		sweep.ab.planned_s = plan_seconds(plan_make(&sweep));
 		outcome = carry_out_sweep(&sweep, arguments, view, error);
 	}
 	sweep_free(&sweep);

@@ -1,18 +1,16 @@
 /* `lockbench run`: a sweep on this machine's threads. */
 #include "cli/sweep.h"
-#include "measure/host/system.h"
-#include "measure/scorecard.h"
+#include "measure/plan.h"
 
 static bool
 add_scorecard(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	const struct scorecard_options options = {
-	    .program = system_own_path(arguments->argv[0]),
-	    .rounds = option_given(arguments, OPTION_ROUNDS) ? sweep->rounds : 0,
-	    .duration_ns = option_given(arguments, OPTION_DURATION) ? sweep->duration_ns : 0,
-	};
+	const uint32_t rounds = option_given(arguments, OPTION_ROUNDS) ? sweep->rounds : 0;
+	const uint64_t duration_ns =
+	    option_given(arguments, OPTION_DURATION) ? sweep->duration_ns : 0;
 
-	return !option_given(arguments, OPTION_SCORECARD) || scorecard_add(sweep, &options, error);
+	return !option_given(arguments, OPTION_SCORECARD) ||
+	    scorecard_add(sweep, rounds, duration_ns, error);
 }
 
 static enum outcome

@@ -6,9 +6,7 @@
 #include <sys/param.h>
 
 #include "base/choice.h"
-#include "cli/options.h"
 #include "measure/host/system.h"
-#include "measure/sweep.h"
 
 static const uint64_t SHORTEST_DURATION_NS = 100 * NS_PER_US, LONGEST_DURATION_NS = 3600 * NS_PER_S;
 
@@ -22,16 +20,15 @@ check_isolation(const struct topology *topology, const char *list, const uint32_
 	for (size_t i = 0; topology->is_this_machine && i < count; i++)
 		if (topology_find(topology, cpus[i]) == NULL)
 			text_add_item(&forbidden, ",", "%" PRIu32, cpus[i]);
-	char *const isolated = forbidden.length > 0 ? kernel_isolated_among(forbidden.chars) : NULL;
-	const bool ok = isolated == NULL ||
+	if (forbidden.length == 0)
+		return true;
+	const char *const isolated = kernel_isolated_among(text_keep(&forbidden));
+
+	return isolated == NULL ||
 	    fail_input(error,
 		"isolcpus keeps programs off CPU%s %s unless they are started there; "
 		"put 'taskset -c %s' before this command",
 		strpbrk(isolated, ",-") != NULL ? "s" : "", isolated, list);
-
-	free(isolated);
-	free(forbidden.chars);
-	return ok;
 }
 
 static bool
@@ -39,7 +36,7 @@ parse_cpus(struct sweep *sweep, const char *list, struct error *error)
 {
 	uint32_t *cpus = NULL;
 	size_t count = 0;
-	struct placement placement = {0};
+	struct placement placement;
 	const bool ok = parse_cpu_list(list, &cpus, &count, error) &&
 	    check_isolation(&sweep->topology, list, cpus, count, error) &&
 	    placement_by_numbers(&placement, &sweep->topology, cpus, count, error);
@@ -47,8 +44,6 @@ parse_cpus(struct sweep *sweep, const char *list, struct error *error)
 	free(cpus);
 	if (ok)
 		sweep_place(sweep, placement, "listed", true);
-	else
-		free(placement.cpus);
 	return ok || fail_in_option(error, OPTION_CPUS);
 }
 
@@ -70,36 +65,26 @@ parse_placement(struct sweep *sweep, const struct arguments *arguments, struct e
 }
 
 static bool
-refuse_oversubscription(
-    const struct sweep *sweep, const struct arguments *arguments, struct error *error)
-{
-	char *const allowed = option_given(arguments, OPTION_CPUS) ?
-	    string_copy(option_value(arguments, OPTION_CPUS)) :
-	    topology_cpu_list(&sweep->topology, ANY_KIND);
-
-	error_set(error, ERROR_INPUT,
-	    "%" PRIu32 " threads asked for, but only %" PRIu32
-	    " CPU%s allowed (%s); add --oversubscribe to share them",
-	    sweep_most_threads(sweep), sweep->cpu_count, sweep->cpu_count == 1 ? " is" : "s are",
-	    sweep->cpu_count == sweep->placement.count ? allowed : "on the real machine");
-	free(allowed);
-	return false;
-}
-
-static bool
 parse_threads(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
 	if (!parse_thread_list(option_value(arguments, OPTION_THREADS), &sweep->placement,
 		sweep->cpu_count, &sweep->threads, &sweep->thread_count, error))
 		return fail_in_option(error, OPTION_THREADS);
-	if (sweep->backend->is_simulated && sweep_most_threads(sweep) > sweep->cpu_count)
+	const uint32_t most = sweep_most_threads(sweep), cpus = sweep->cpu_count;
+	const char *const allowed = string_or(
+	    option_value(arguments, OPTION_CPUS), topology_cpu_list(&sweep->topology, ANY_KIND));
+
+	if (most > cpus && sweep->backend->is_simulated)
 		return fail_input(error,
 		    "the model can't run oversubscription: %" PRIu32
 		    " threads asked for, on %" PRIu32 " CPUs",
-		    sweep_most_threads(sweep), sweep->cpu_count);
-	return sweep_most_threads(sweep) <= sweep->cpu_count ||
-	    option_given(arguments, OPTION_OVERSUBSCRIBE) ||
-	    refuse_oversubscription(sweep, arguments, error);
+		    most, cpus);
+	return most <= cpus || option_given(arguments, OPTION_OVERSUBSCRIBE) ||
+	    fail_input(error,
+		"%" PRIu32 " threads asked for, but only %" PRIu32
+		" CPU%s allowed (%s); add --oversubscribe to share them",
+		most, cpus, cpus == 1 ? " is" : "s are",
+		cpus == sweep->placement.count ? allowed : "on the real machine");
 }
 
 static bool
@@ -148,6 +133,7 @@ sweep_parse_machine(struct sweep *sweep, const struct arguments *arguments, stru
 		    &sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error)) ||
 	    !parse_placement(sweep, arguments, error))
 		return false;
+	sweep->own_program = system_own_path(arguments->argv[0]);
 	sweep->cpu_count = sweep->placement.count;
 	if (!sweep->backend->is_simulated && !option_given(arguments, OPTION_DRY_RUN))
 		sweep->cpu_count = MIN(sweep->cpu_count, topology_real_cpu_count(&sweep->topology));
@@ -179,7 +165,7 @@ parse_scenarios(struct sweep *sweep, const struct arguments *arguments, struct e
 		    parse_setting_list(&SETTINGS[i], option_value(arguments, OPTION_SETTINGS + i),
 			&lists.settings[i], error) ||
 		    fail_in_option(error, OPTION_SETTINGS + i);
-	ok = ok && sweep_multiply(sweep, &lists, error);
+	ok = ok && make_scenarios(sweep, &lists, &sweep->scenarios, &sweep->scenario_count, error);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		free(lists.settings[i].items);
 	strings_free(&lists.workloads);
@@ -219,7 +205,7 @@ sweep_parse_locks(
 bool
 sweep_compile(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	return sweep_build_units(sweep, system_own_path(arguments->argv[0]), error) &&
+	return sweep_build_units(sweep, error) &&
 	    compile_options_finish(&sweep->compiler, arguments, error);
 }
 

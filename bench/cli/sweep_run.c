@@ -3,9 +3,7 @@
 
 #include "cli/recording.h"
 #include "cli/terminal.h"
-#include "measure/host/system.h"
 #include "measure/runner.h"
-#include "measure/scorecard.h"
 #include "report/report.h"
 
 struct planned_sweep {
@@ -14,15 +12,14 @@ struct planned_sweep {
 };
 
 static bool
-run_plan(const struct plan *plan, const struct plan *other_plan, const struct arguments *arguments,
-    struct recorder *recorder, struct error *error)
+run_plan(const struct plan *plan, const struct plan *other_plan, struct recorder *recorder,
+    struct error *error)
 {
-	struct progress progress = progress_begin(plan->sweep->rounds, plan_seconds(plan));
+	struct progress progress = progress_begin(plan->rounds, plan_seconds(plan));
 	struct runner runner = {
 	    .plan = plan,
 	    .other_plan = other_plan,
 	    .recorder = recorder,
-	    .own_program = system_own_path(arguments->argv[0]),
 	    .on_progress = progress_update,
 	    .progress = &progress,
 	};
@@ -36,7 +33,7 @@ static bool
 measure(void *context, struct recorder *recorder, struct error *error)
 {
 	const struct planned_sweep *const planned = context;
-	const struct plan *const plan = planned->plan;
+	const struct plan *const plan = planned->plan, *const scorecard = plan->sweep->scorecard;
 	const struct arguments *const arguments = planned->arguments;
 	const struct run_record run =
 	    sweep_run_record(plan->sweep, option_value(arguments, OPTION_LABEL), arguments->argv);
@@ -44,13 +41,13 @@ measure(void *context, struct recorder *recorder, struct error *error)
 	if (!recorder_add(recorder, &RUN_RECORD, &run, error))
 		return false;
 	say("%s", plan_length(plan));
-	if (!run_plan(plan, plan->scorecard, arguments, recorder, error))
+	if (!run_plan(plan, scorecard, recorder, error))
 		return false;
 	/* What the witness finds could deadlock the timed loop. */
-	if (plan->scorecard == NULL || recorder->results.findings.count > 0)
+	if (scorecard == NULL || recorder->results.findings.count > 0)
 		return true;
-	say("now the scorecard, for about %s", format_wait(plan_seconds(plan->scorecard)).chars);
-	return run_plan(plan->scorecard, plan, arguments, recorder, error);
+	say("now the scorecard, for about %s", format_wait(plan_seconds(scorecard)).chars);
+	return run_plan(scorecard, plan, recorder, error);
 }
 
 static void
@@ -62,10 +59,8 @@ say_set_up_is_slow(const struct scenario *scenario)
 bool
 sweep_preflight(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	const struct preflight_options options = {system_own_path(arguments->argv[0]),
-	    !option_given(arguments, OPTION_TOPOLOGY), say_set_up_is_slow};
-
-	if (!preflight_run(sweep, &options, error))
+	if (!preflight_run(
+		sweep, !option_given(arguments, OPTION_TOPOLOGY), say_set_up_is_slow, error))
 		return false;
 	for (size_t i = 0; i < sweep->scenario_count; i++)
 		if (sweep->needs[i].takes_no_lock)
@@ -79,25 +74,15 @@ enum outcome
 carry_out_sweep(const struct sweep *sweep, const struct arguments *arguments,
     const struct view *view, struct error *error)
 {
-	struct plan plan = plan_make(sweep);
-	struct plan scorecard = {0};
-	enum outcome outcome = OUTCOME_DONE;
+	struct plan *const plan = plan_make(sweep);
 
-	if (sweep->scorecard != NULL) {
-		scorecard = scorecard_plan(sweep->scorecard);
-		plan.scorecard = &scorecard;
-	}
-	if (sweep->backend->refine_plan != NULL && !sweep->backend->refine_plan(&plan, error)) {
-		outcome = OUTCOME_ERROR;
-	} else if (option_given(arguments, OPTION_DRY_RUN)) {
-		table_print_and_free(plan_table(&plan, view->format), view->format, stdout);
-		if (!format_is_for_people(view->format))
-			say("%s", plan_length(&plan));
-	} else {
-		outcome = record_and_show(measure, &(struct planned_sweep){&plan, arguments},
-		    arguments, &sweep->compiler.sources, view, error);
-	}
-	plan_free(&scorecard);
-	plan_free(&plan);
-	return outcome;
+	if (sweep->backend->refine_plan != NULL && !sweep->backend->refine_plan(plan, error))
+		return OUTCOME_ERROR;
+	if (!option_given(arguments, OPTION_DRY_RUN))
+		return record_and_show(measure, &(struct planned_sweep){plan, arguments}, arguments,
+		    &sweep->compiler.sources, view, error);
+	table_print_and_free(plan_table(plan, view->format), view->format, stdout);
+	if (!format_is_for_people(view->format))
+		say("%s", plan_length(plan));
+	return OUTCOME_DONE;
 }

@@ -38,10 +38,8 @@ struct backend {
 	/* Tells the sweep's compiler which units one lock needs for one scenario. */
 	bool (*order_units)(
 	    struct sweep *, const char *lock, const struct scenario *, struct error *);
-	/* Sets a series' blocks, windows and expected cost. */
-	void (*plan_series)(const struct sweep *, struct series *);
-	/* What a round costs besides its samples. May be NULL. */
-	double (*round_overhead_ns)(const struct sweep *);
+	/* Sets a series' blocks and windows. Returns a sample's expected length, without set-up. */
+	double (*plan_series)(const struct sweep *, struct series *);
 	/* Improves the plan's estimate of its own length, by trying samples. May be NULL. */
 	bool (*refine_plan)(struct plan *, struct error *);
 	/* Fills in what a results file says of the machine. */

@@ -1,6 +1,4 @@
 /* Turns the user's list of locks, or the two sides of `ab`, into a sweep's candidates. */
-#include "measure/sweep.h"
-
 #include <unistd.h>
 
 #include "base/choice.h"
@@ -83,17 +81,40 @@ is_program(const char *side)
 	return is_path(side) && !is_header(side);
 }
 
+/* Starts another lockbench only to learn its build, locks and workloads. */
+static bool
+describe_program(
+    const struct sweep *sweep, struct side_record *record, const char *program, struct error *error)
+{
+	struct worker_process worker = {.sweep = sweep, .other_program = program, .muted = true};
+
+	if (is_directory(program) || access(program, X_OK) != 0)
+		return fail_input(error, "%s is not a program that can be run%s", program,
+		    access(program, F_OK) == 0 ? "; for saved data, use 'lockbench compare'" :
+						 ": there is no such file");
+	const bool has_started = worker_start(&worker, 1, (struct numbers){0}, error);
+
+	*record = worker.answer.self;
+	arena_take_all(&until_exit, &worker.arena);
+	worker_free(&worker);
+	if (!has_started)
+		return fail_input(
+		    error, "%s is not a lockbench program that runs on this machine", program);
+	/* Release 0.1.0 would ignore settings that it lacks, and so measure another scenario. */
+	return (record->build != NULL && !string_equal(record->build->version, "0.1.0")) ||
+	    fail_input(error,
+		"%s is too old a lockbench to be a side of ab; use 0.2.0 or later, or save a run "
+		"of each program and use 'lockbench compare'",
+		program);
+}
+
 static bool
 describe_side(
     struct sweep *sweep, struct side_record *record, const char *side, struct error *error)
 {
 	if (!is_program(side))
 		strings_add_once(&sweep->locks, side);
-	else if (is_directory(side) || access(side, X_OK) != 0)
-		return fail_input(error, "%s is not a program that can be run%s", side,
-		    access(side, F_OK) == 0 ? "; for saved data, use 'lockbench compare'" :
-					      ": there is no such file");
-	else if (!worker_describe_build(side, record, error))
+	else if (!describe_program(sweep, record, side, error))
 		return false;
 	record->name = side;
 	return true;

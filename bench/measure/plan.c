@@ -4,18 +4,14 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "base/quantity.h"
 #include "measure/host/system.h"
-#include "samples/sample.h"
 
 static const uint64_t WARM_UP_NS = 100 * NS_PER_US;
 static const uint64_t DEFAULT_BUDGET_NS = 10 * NS_PER_S;
 /* Rounds are cut if set-up and warm-up make a run over 3 times as long, and over 30 seconds. */
 static const double LONGEST_RUN_GROWTH = 3, SHORT_RUN_NS = 30e9;
 static const uint64_t HANG_NS = 3 * NS_PER_S;
-/* An oversubscribed FIFO lock is fast until a holder is first preempted. The warm-up outlasts that.
- */
+/* An oversubscribed FIFO lock is fast until a holder is preempted. The warm-up outlasts that. */
 enum { WARM_UP_SLICES = 8 };
 
 /* A 99th percentile needs 1,000 waits, and a window's count of arrivals is random. */
@@ -25,12 +21,13 @@ static const double HANDOFF_NS = 100;
 
 /* Rough costs, used only to estimate a run's length. */
 static const double SAMPLE_COST_NS = 400e3, SAMPLE_COST_PER_THREAD_NS = 10e3;
+static const double WORKER_COST_NS = 6e6, WORKER_COST_PER_THREAD_NS = 500e3;
 
 /* The time in which each of the threads that share a CPU gets one time slice; 0 if none share. */
 static uint64_t
 rotation_ns(uint32_t threads, uint32_t cpu_count)
 {
-	return threads > cpu_count ? (threads + cpu_count - 1) / cpu_count * TIME_SLICE_NS : 0;
+	return threads > cpu_count ? howmany(threads, cpu_count) * TIME_SLICE_NS : 0;
 }
 
 /* The least time in which every thread can end one operation. */
@@ -61,80 +58,29 @@ arrivals_and_stalls_ns(const struct scenario *scenario, uint32_t threads)
 	return (uint64_t)needed_ns;
 }
 
-size_t
-plan_block_size(const struct sweep *sweep, const struct series *series)
-{
-	return series->takes_no_lock ? 1 : sweep->block_size;
-}
-
-const char *
-plan_lock_name(const struct sweep *sweep, const struct series *series, size_t place)
-{
-	return series->takes_no_lock ? "none" :
-				       sweep->candidates[series->first_candidate + place].lock;
-}
-
-static double
-plan_set_up_ns(const struct series *series, size_t place)
-{
-	return series->set_up_ns != NULL ? series->set_up_ns[series->first_candidate + place] : 0;
-}
-
-static double
-block_set_up_ns(const struct sweep *sweep, const struct series *series)
-{
-	double sum_ns = 0;
-
-	for (size_t place = 0; place < plan_block_size(sweep, series); place++)
-		sum_ns += plan_set_up_ns(series, place);
-	return sum_ns;
-}
-
-struct request
-plan_request(const struct sweep *sweep, const struct series *series, size_t place,
-    enum instrument_kind instrument)
-{
-	struct request request = {
-	    .lock = sweep->candidates[series->first_candidate + place].lock,
-	    .scenario = *series->scenario,
-	    .threads = series->threads,
-	    .cpu_count = sweep->cpu_count,
-	    .times = series->times,
-	    .instrument = instrument,
-	    .set_up_ns = (uint64_t)plan_set_up_ns(series, place),
-	    .takes_no_lock = series->takes_no_lock,
-	};
-
-	if (instrument == INSTRUMENT_LATENCY) {
-		request.times.least_ns = series->latency_window_ns;
-		request.times.most_ns = series->latency_window_ns;
-	}
-	return request;
-}
-
-void
+double
 plan_timed_series(const struct sweep *sweep, struct series *series)
 {
-	const uint64_t duration_ns = sweep->duration_ns;
+	const uint64_t duration_ns = series->duration_ns;
 	const uint64_t rotation = rotation_ns(series->threads, sweep->cpu_count);
 	const bool is_oversubscribed = rotation > 0;
-	const double block_size = (double)plan_block_size(sweep, series);
-	const double set_up_ns = block_set_up_ns(sweep, series) / block_size;
+	double set_up_ns = 0;
 
+	each_item (const struct planned_cell, cell, series->cells, series->cell_count)
+		set_up_ns += cell->set_up_ns / series->cell_count;
 	series->turn_ns = turn_ns(series->scenario, series->threads);
 	/* As far as --duration allows, a window is no shorter than its set-up and warm-up. */
 	const uint64_t usual_ns = sweep->window_was_chosen ?
 	    sweep->window_ns :
 	    MAX(sweep->window_ns, (uint64_t)set_up_ns + series->least_warm_up_ns);
 	/* Whatever --duration is, every thread must have time for its operations. */
-	uint64_t needed_ns = MAX(LEAST_OPS_PER_THREAD * series->turn_ns,
-	    is_oversubscribed ? MAX(2 * rotation, duration_ns) : 0);
+	uint64_t needed_ns = MAX(LEAST_OPS_PER_THREAD * series->turn_ns, 2 * rotation);
 
 	needed_ns = MAX(needed_ns, arrivals_and_stalls_ns(series->scenario, series->threads));
-	/* An open loop's queue starts each window empty, so a round has only one. */
-	if (scenario_has_rate(series->scenario))
+	/* These get one window a round. An open loop's queue would start each window empty. */
+	if (is_oversubscribed || scenario_has_rate(series->scenario))
 		needed_ns = MAX(needed_ns, duration_ns);
-	series->blocks = (uint32_t)MAX(duration_ns / MAX(MAX(usual_ns, needed_ns), 1), 1);
+	series->blocks = (uint32_t)MAX(duration_ns / MAX(usual_ns, needed_ns), 1);
 	const uint64_t window_ns = MAX(duration_ns / series->blocks, needed_ns);
 	const uint64_t usual_warm_up_ns =
 	    is_oversubscribed ? WARM_UP_SLICES * TIME_SLICE_NS : WARM_UP_NS;
@@ -142,82 +88,138 @@ plan_timed_series(const struct sweep *sweep, struct series *series)
 	series->times = (struct window_times){
 	    .warm_up_ns = MAX(usual_warm_up_ns, MAX(series->turn_ns, series->least_warm_up_ns)),
 	    .least_ns = window_ns,
-	    .most_ns = is_oversubscribed ? window_ns : MAX(window_ns, duration_ns),
+	    .most_ns = MAX(window_ns, duration_ns),
 	};
-	const double sample_ns =
-	    (double)(series->times.warm_up_ns + window_ns + series->turn_ns + 2 * rotation) +
+	return (double)(series->times.warm_up_ns + window_ns + series->turn_ns + 2 * rotation) +
 	    SAMPLE_COST_NS + SAMPLE_COST_PER_THREAD_NS * series->threads;
-
-	series->block_ns = (set_up_ns + sample_ns) * block_size;
 }
 
-static void
-plan_instruments(const struct sweep *sweep, struct series *series)
+void
+plan_add_series(struct plan *plan, struct series series)
 {
-	series->latency_window_ns = MAX(series->duration_ns, series->times.least_ns);
-	series->instruments_ns =
-	    __builtin_popcount(series->instruments & ~(1U << INSTRUMENT_WITNESS)) *
-	    series->block_ns;
+	const double sample_ns = plan->sweep->backend->plan_series(plan->sweep, &series);
+
+	each_item (struct planned_cell, cell, series.cells, series.cell_count)
+		cell->sample_ns = cell->set_up_ns + sample_ns;
+	plan->most_threads = MAX(plan->most_threads, series.threads);
+	*append(plan->series, plan->series_count) = series;
+}
+
+/* Adds the series whose candidates start at `first`. Only `ab` of two builds has several. */
+static void
+add_series(struct plan *plan, size_t scenario_index, size_t threads_index, size_t first)
+{
+	const struct sweep *const sweep = plan->sweep;
+	const struct scenario_needs needs =
+	    sweep->needs != NULL ? sweep->needs[scenario_index] : (struct scenario_needs){0};
+	const uint32_t count = needs.takes_no_lock ? 1 : (uint32_t)sweep->block_size;
+	struct planned_cell *const cells = keep(new_array(struct planned_cell, count));
+
+	for (size_t i = 0; i < count; i++) {
+		cells[i].candidate = &sweep->candidates[first + i];
+		cells[i].name = needs.takes_no_lock ? "none" : cells[i].candidate->lock;
+		if (needs.set_up_ns != NULL)
+			cells[i].set_up_ns =
+			    needs.set_up_ns[threads_index * sweep->candidate_count + first + i];
+	}
+	plan_add_series(plan,
+	    (struct series){.scenario = &sweep->scenarios[scenario_index],
+		.threads = sweep->threads[threads_index],
+		.cells = cells,
+		.cell_count = count,
+		.takes_no_lock = needs.takes_no_lock,
+		.least_warm_up_ns = needs.warm_up_ns,
+		.duration_ns = sweep->duration_ns,
+		.instruments = sweep->instruments});
+}
+
+struct plan *
+plan_make(const struct sweep *sweep)
+{
+	struct plan *const plan = keep(new_array(struct plan, 1));
+
+	*plan = (struct plan){.sweep = sweep, .rounds = sweep->rounds, .parallel_samples = 1};
+	for (size_t i = 0; i < sweep->scenario_count; i++)
+		for (size_t j = 0; j < sweep->thread_count; j++)
+			for (size_t k = 0; k < sweep->candidate_count; k += sweep->block_size)
+				add_series(plan, i, j, k);
+	keep(plan->series);
+	return plan;
+}
+
+struct request
+plan_request(const struct sweep *sweep, const struct series *series,
+    const struct planned_cell *cell, enum instrument_kind instrument)
+{
+	struct request request = {
+	    .lock = cell->candidate->lock,
+	    .scenario = *series->scenario,
+	    .threads = series->threads,
+	    .cpu_count = sweep->cpu_count,
+	    .times = series->times,
+	    .instrument = instrument,
+	    .set_up_ns = (uint64_t)cell->set_up_ns,
+	    .takes_no_lock = series->takes_no_lock,
+	};
+
+	/* A window can't show a wait that is longer than itself, so this gets the longest. */
+	if (instrument == INSTRUMENT_LATENCY)
+		request.times.least_ns = request.times.most_ns;
+	return request;
+}
+
+double
+cell_round_ns(const struct series *series, const struct planned_cell *cell)
+{
+	/* The witness runs only once, ahead of the rounds. */
+	const int instruments =
+	    __builtin_popcount(series->instruments & ~(1U << INSTRUMENT_WITNESS));
+	double ns = cell->sample_ns * ((double)series->blocks + instruments);
+
 	if (series->instruments & 1U << INSTRUMENT_LATENCY)
-		series->instruments_ns +=
-		    (double)((series->latency_window_ns - series->times.least_ns) *
-			plan_block_size(sweep, series));
+		ns += (double)(series->times.most_ns - series->times.least_ns);
+	return ns;
 }
 
 double
 series_round_ns(const struct series *series)
 {
-	return series->blocks * series->block_ns + series->instruments_ns;
+	double ns = 0;
+
+	each_item (const struct planned_cell, cell, series->cells, series->cell_count)
+		ns += cell_round_ns(series, cell);
+	return ns;
 }
 
-/* One series for a plain sweep. When two builds are compared, one for each lock. */
-static void
-add_series(struct plan *plan, size_t scenario_index, size_t threads_index)
+double
+plan_round_ns(const struct plan *plan)
 {
-	const struct sweep *const sweep = plan->sweep;
-	const struct scenario_needs needs =
-	    sweep->needs != NULL ? sweep->needs[scenario_index] : (struct scenario_needs){0};
+	const double worker_ns = WORKER_COST_NS + WORKER_COST_PER_THREAD_NS * plan->most_threads;
+	const int workers = plan->sweep->ab.of_builds ? 2 : 1;
+	/* A simulated sample has a worker of its own, whose cost is in that of the sample. */
+	double ns = plan->sweep->backend->is_simulated ? 0 : workers * worker_ns;
 
-	for (size_t first = 0; first < sweep->candidate_count; first += sweep->block_size) {
-		struct series series = {
-		    .scenario = &sweep->scenarios[scenario_index],
-		    .threads = sweep->threads[threads_index],
-		    .first_candidate = (uint32_t)first,
-		    .takes_no_lock = needs.takes_no_lock,
-		    .least_warm_up_ns = needs.warm_up_ns,
-		    .duration_ns = sweep->duration_ns,
-		    .instruments = sweep->instruments,
-		};
-
-		if (needs.set_up_ns != NULL)
-			series.set_up_ns = &needs.set_up_ns[threads_index * sweep->candidate_count];
-		sweep->backend->plan_series(sweep, &series);
-		plan_instruments(sweep, &series);
-		*append(plan->series, plan->series_count) = series;
-		plan->round_ns += series_round_ns(&series);
-	}
+	each_item (const struct series, series, plan->series, plan->series_count)
+		ns += series_round_ns(series);
+	return ns;
 }
 
-struct plan
-plan_make(const struct sweep *sweep)
+double
+plan_seconds(const struct plan *plan)
 {
-	struct plan plan = {.sweep = sweep, .parallel_samples = 1};
+	double ns = plan_round_ns(plan) * plan->rounds / plan->parallel_samples;
 
-	if (sweep->backend->round_overhead_ns != NULL)
-		plan.round_ns = sweep->backend->round_overhead_ns(sweep);
-	for (size_t i = 0; i < sweep->scenario_count; i++)
-		for (size_t j = 0; j < sweep->thread_count; j++)
-			add_series(&plan, i, j);
-	return plan;
+	/* Samples that run in parallel still take as long as the longest of them. */
+	each_item (const struct series, series, plan->series, plan->series_count)
+		each_item (const struct planned_cell, cell, series->cells, series->cell_count)
+			ns = fmax(ns, cell->sample_ns);
+	return ns / NS_PER_S;
 }
 
 static double
 round_ns(const struct sweep *sweep)
 {
-	struct plan plan = plan_make(sweep);
-
-	plan_free(&plan);
-	return plan.round_ns;
+	return plan_round_ns(plan_make(sweep));
 }
 
 void
@@ -255,50 +257,6 @@ plan_fit_budget(
 	    fail_input(error,
 		"--budget is too small for this sweep; give it at least %s, or shorten its lists",
 		format_wait(FEWEST_ROUNDS * each_ns / NS_PER_S + 0.1).chars);
-}
-
-double
-plan_sample_ns(const struct plan *plan, const struct series *series, size_t place)
-{
-	const struct sweep *const sweep = plan->sweep;
-	const size_t block_size = plan_block_size(sweep, series);
-
-	if (plan->sample_ns != NULL)
-		return plan->sample_ns[(size_t)(series - plan->series) * sweep->block_size + place];
-	return plan_set_up_ns(series, place) +
-	    (series->block_ns - block_set_up_ns(sweep, series)) / (double)block_size;
-}
-
-void
-plan_revise(struct plan *plan, double *sample_ns)
-{
-	plan->sample_ns = sample_ns;
-	each_item (struct series, series, plan->series, plan->series_count) {
-		plan->round_ns -= series_round_ns(series);
-		series->block_ns = 0;
-		for (size_t place = 0; place < plan->sweep->block_size; place++)
-			series->block_ns += plan_sample_ns(plan, series, place);
-		plan_instruments(plan->sweep, series);
-		plan->round_ns += series_round_ns(series);
-	}
-}
-
-double
-plan_seconds(const struct plan *plan)
-{
-	double ns = plan->round_ns * plan->sweep->rounds / plan->parallel_samples;
-
-	for (size_t i = 0;
-	     plan->sample_ns != NULL && i < plan->series_count * plan->sweep->block_size; i++)
-		ns = MAX(ns, plan->sample_ns[i]);
-	return ns / NS_PER_S;
-}
-
-void
-plan_free(struct plan *plan)
-{
-	free(plan->series);
-	free(plan->sample_ns);
 }
 
 uint64_t

@@ -1,13 +1,10 @@
-/* Before a sweep is planned, finds out how long each scenario takes to set up and to warm up, and
+/*
+ * Before a sweep is planned, finds out how long each scenario takes to set up and to warm up, and
  * whether it fits in memory. A worker does the timing, in preflight_worker.c. The warm-up is then
- * fixed for every lock and sample, so that no window opens just because a reading was good. */
-#include "measure/sweep.h"
-
-#include <math.h>
+ * fixed for every lock and sample, so that no window opens just because a reading was good.
+ */
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "base/files.h"
 #include "base/interrupt.h"
 #include "measure/host/system.h"
 #include "measure/plan.h"
@@ -17,20 +14,20 @@
 enum { MOST_THREADS_TRIED = 16 };
 /* Data smaller than this fits a second-level cache, so the shortest warm-up is enough. */
 enum { SMALL_BYTES = 256 * 1024 };
-/* A set-up this slow that uses little memory is due to the workload, so one lock's time serves all.
- */
+/* A set-up so slow, with so little memory, is the workload's, so one lock's time serves all. */
 static const uint64_t SLOW_SET_UP_NS = NS_PER_S, LITTLE_BYTES = 16 << 20;
 /* A set-up between these is timed again, in case the machine was busy. */
 static const uint64_t QUICK_SET_UP_NS = NS_PER_MS, RELIABLE_SET_UP_NS = 50 * NS_PER_MS;
 static const uint64_t LONGEST_WARM_UP_TEST_NS = 3 * NS_PER_S;
 static const double USABLE_MEMORY_SHARE = 0.5;
 
+/* The preflight of one scenario. */
 struct preflight {
-	struct sweep *sweep;
-	const struct preflight_options *options;
+	const struct sweep *sweep;
 	const struct scenario *scenario;
-	bool has_told_user;
-	bool was_refused; /* the last request failed in a lock's init, and not by a crash */
+	bool is_for_this_machine;
+	double memory_bytes; /* not above 0 if unknown, or of no concern */
+	void (*on_slow_set_up)(const struct scenario *); /* NULL once it has been called */
 	struct worker_process worker;
 };
 
@@ -39,40 +36,34 @@ tell_user(void *context)
 {
 	struct preflight *const preflight = context;
 
-	if (!preflight->has_told_user)
-		preflight->options->on_slow_set_up(preflight->scenario);
-	preflight->has_told_user = true;
+	if (preflight->on_slow_set_up != NULL)
+		preflight->on_slow_set_up(preflight->scenario);
+	preflight->on_slow_set_up = NULL;
 }
 
-/* False if the worker gave no usable answer. The run itself will report why. */
-static bool
+/* If anything fails, the answer's figures are all 0. The run itself will report the cause. */
+static struct answer
 ask(struct preflight *preflight, enum request_kind kind, const char *lock, uint32_t threads)
 {
-	const struct sweep *const sweep = preflight->sweep;
-	const bool runs_threads = kind == REQUEST_WARM_UP_TIME;
-	const uint32_t thread_pool_size = runs_threads ? threads : 1;
+	struct worker_process *const worker = &preflight->worker;
 	const struct request request = {.kind = kind,
 	    .lock = lock,
 	    .scenario = *preflight->scenario,
 	    .threads = threads,
-	    .cpu_count = sweep->cpu_count};
-	struct worker_process *const worker = &preflight->worker;
+	    .cpu_count = preflight->sweep->cpu_count};
+	const bool runs_threads = kind == REQUEST_WARM_UP_TIME;
+	const uint32_t pool_size = runs_threads ? threads : 1;
+	const struct numbers cpus = sweep_cpus(preflight->sweep, pool_size);
 	struct error ignored;
 
 	if (runs_threads)
-		worker_free(worker);
-	const bool answered = (worker->pid != 0 ||
-				  worker_start(worker, thread_pool_size,
-				      sweep_cpus(sweep, thread_pool_size), &ignored)) &&
+		worker_stop(worker);
+	const bool answered =
+	    (worker->pid != 0 || worker_start(worker, pool_size, cpus, &ignored)) &&
 	    worker_ask(worker, &REQUEST_RECORD, &request,
 		runs_threads ? LONGEST_WARM_UP_TEST_NS : 0, patience_ns(1, 1), &ignored);
-	const bool ok = answered && worker->answer.failure == NULL;
 
-	preflight->was_refused =
-	    answered && !ok && string_equal(worker->answer.failure, SET_UP_FAILURE);
-	if (!ok)
-		worker_free(worker);
-	return ok;
+	return answered ? worker->answer : answer_new();
 }
 
 static uint64_t
@@ -81,20 +72,17 @@ one_thread_ns(struct set_up_cost cost)
 	return cost.shared_ns + cost.own_ns + cost.own_undo_ns;
 }
 
-/* All zero if it failed. */
 static struct set_up_cost
 time_set_up(struct preflight *preflight, const char *lock, uint32_t threads)
 {
-	if (!ask(preflight, REQUEST_SET_UP_COST, lock, threads))
-		return (struct set_up_cost){0};
-	const struct set_up_cost first = preflight->worker.answer.set_up;
+	const struct set_up_cost first = ask(preflight, REQUEST_SET_UP_COST, lock, threads).set_up;
 
-	if (one_thread_ns(first) < QUICK_SET_UP_NS || one_thread_ns(first) > RELIABLE_SET_UP_NS ||
-	    !ask(preflight, REQUEST_SET_UP_COST, lock, threads))
+	if (one_thread_ns(first) < QUICK_SET_UP_NS || one_thread_ns(first) > RELIABLE_SET_UP_NS)
 		return first;
-	const struct set_up_cost second = preflight->worker.answer.set_up;
+	const struct set_up_cost second = ask(preflight, REQUEST_SET_UP_COST, lock, threads).set_up;
 
-	return one_thread_ns(second) < one_thread_ns(first) ? second : first;
+	return one_thread_ns(second) > 0 && one_thread_ns(second) < one_thread_ns(first) ? second :
+											   first;
 }
 
 /* A lock's set-up at two thread counts, which may be the same. */
@@ -159,11 +147,9 @@ set_up_ns_at(const struct cost_line *line, uint32_t threads, uint32_t cpu_count)
 static bool
 fits_memory(const struct preflight *preflight, const char *lock, double bytes, struct error *error)
 {
-	const double memory_bytes = fmin(cgroup_memory_limit_bytes(""),
-	    (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+	const double memory_bytes = preflight->memory_bytes;
 
-	return !preflight->options->is_for_this_machine || memory_bytes <= 0 ||
-	    bytes <= USABLE_MEMORY_SHARE * memory_bytes ||
+	return memory_bytes <= 0 || bytes <= USABLE_MEMORY_SHARE * memory_bytes ||
 	    fail_input(error,
 		"'%s' needs about %.1f GB for %s with %s, which is over half of the %.1f GB of "
 		"memory here; leave that lock out, or use fewer threads or a smaller --param",
@@ -171,24 +157,17 @@ fits_memory(const struct preflight *preflight, const char *lock, double bytes, s
 		format_threads(sweep_most_threads(preflight->sweep)).chars, memory_bytes / 1e9);
 }
 
-static uint64_t
-time_warm_up(struct preflight *preflight, const char *lock, uint32_t threads)
-{
-	return ask(preflight, REQUEST_WARM_UP_TIME, lock, threads) ?
-	    preflight->worker.answer.warm_up_ns :
-	    0;
-}
-
 /* One warm-up serves all locks and counts: the longer of those with the fewest and most threads. */
 static uint64_t
 find_warm_up_ns(struct preflight *preflight, const char *lock)
 {
 	const struct sweep *const sweep = preflight->sweep;
-	const uint32_t cpus = preflight->options->is_for_this_machine ? sweep->cpu_count : 1;
+	const uint32_t cpus = preflight->is_for_this_machine ? sweep->cpu_count : 1;
 	const uint32_t fewest = MIN(sweep->threads[0], cpus);
 	const uint32_t most = MIN(sweep_most_threads(sweep), cpus);
-	const uint64_t fewest_ns = time_warm_up(preflight, lock, fewest);
-	const uint64_t most_ns = most > fewest ? time_warm_up(preflight, lock, most) : 0;
+	const uint64_t fewest_ns = ask(preflight, REQUEST_WARM_UP_TIME, lock, fewest).warm_up_ns;
+	const uint64_t most_ns =
+	    most > fewest ? ask(preflight, REQUEST_WARM_UP_TIME, lock, most).warm_up_ns : 0;
 
 	return MAX(fewest_ns, most_ns);
 }
@@ -228,7 +207,6 @@ find_needs(struct preflight *preflight, struct scenario_needs *needs, struct err
 	if (largest_lock != NULL &&
 	    (largest_bytes > SMALL_BYTES || is_path(preflight->scenario->workload)))
 		needs->warm_up_ns = find_warm_up_ns(preflight, largest_lock);
-	worker_free(&preflight->worker);
 	return uninterrupted(error);
 }
 
@@ -243,45 +221,40 @@ is_known_to_be_small(struct sweep *sweep, const struct scenario *scenario)
 }
 
 bool
-preflight_run(struct sweep *sweep, const struct preflight_options *options, struct error *error)
+preflight_run(struct sweep *sweep, bool is_for_this_machine,
+    void (*on_slow_set_up)(const struct scenario *), struct error *error)
 {
-	struct preflight preflight = {.sweep = sweep,
-	    .options = options,
-	    .worker = {.program = options->program,
-		.is_self = true,
-		.muted = true,
-		.modules = &sweep->compiler.modules,
-		.on_set_up = tell_user,
-		.context = &preflight}};
+	const double memory_bytes = is_for_this_machine ? system_memory_bytes() : 0;
 	bool ok = true;
 
 	sweep->needs = keep(new_array(struct scenario_needs, sweep->scenario_count));
 	for (size_t i = 0; ok && i < sweep->scenario_count; i++) {
-		preflight.scenario = &sweep->scenarios[i];
-		preflight.has_told_user = false;
+		struct preflight preflight = {sweep, &sweep->scenarios[i], is_for_this_machine,
+		    memory_bytes, on_slow_set_up,
+		    {.sweep = sweep, .muted = true, .on_set_up = tell_user, .context = &preflight}};
+
 		ok = is_known_to_be_small(sweep, preflight.scenario) ||
 		    find_needs(&preflight, &sweep->needs[i], error);
+		worker_free(&preflight.worker);
 	}
-	worker_free(&preflight.worker);
 	return ok;
 }
 
 struct strings
-preflight_refusing_locks(struct sweep *sweep, const char *program)
+preflight_refusing_locks(
+    const struct sweep *sweep, const struct scenario *scenario, uint32_t threads)
 {
-	struct preflight preflight = {.sweep = sweep,
-	    .scenario = &sweep->scenarios[0],
-	    .worker = {.program = program,
-		.is_self = true,
-		.muted = true,
-		.modules = &sweep->compiler.modules}};
+	struct preflight preflight = {
+	    .sweep = sweep, .scenario = scenario, .worker = {.sweep = sweep, .muted = true}};
 	struct strings locks = {0};
 
-	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count)
-		if (!ask(&preflight, REQUEST_SET_UP_COST, candidate->lock,
-			sweep_most_threads(sweep)) &&
-		    preflight.was_refused)
+	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count) {
+		const struct answer answer =
+		    ask(&preflight, REQUEST_SET_UP_COST, candidate->lock, threads);
+
+		if (string_equal(string_or(answer.failure, ""), SET_UP_FAILURE))
 			strings_add_once(&locks, candidate->lock);
+	}
 	worker_free(&preflight.worker);
-	return locks;
+	return strings_keep(locks);
 }

@@ -52,8 +52,9 @@ serve_set_up_cost(struct worker *worker, const struct request *request, struct a
 
 	cost.own_undo_ns = undo_ns * own_blocks / MAX(blocks, 1);
 	cost.shared_ns = shared_end_ns - start_ns + undo_ns - cost.own_undo_ns;
-	answer->set_up = cost;
+	answer->set_up = is_ready ? cost : (struct set_up_cost){0};
 	answer->failure = is_ready ? NULL : SET_UP_FAILURE;
+	answer->last = !is_ready;
 	free(thread_states);
 	return true;
 }

@@ -1,5 +1,4 @@
-/* Runs a sweep's plan: turns each of the scheduler's slots into a request, and records the answer.
- */
+/* Runs a plan: turns each of the scheduler's slots into a request, and records the answer. */
 #ifndef MEASURE_RUNNER_H
 #define MEASURE_RUNNER_H
 
@@ -15,7 +14,6 @@ struct runner {
 	const struct plan *plan;
 	const struct plan *other_plan; /* of the same run: its sweep or its scorecard; or NULL */
 	struct recorder *recorder;
-	const char *own_program; /* how to run this program as a worker */
 	/* Called between samples, with the share of the current round that is done. */
 	void (*on_progress)(struct progress *, uint32_t round, double share);
 	struct progress *progress;
@@ -23,34 +21,26 @@ struct runner {
 	struct scheduler scheduler;
 	/* For the back end. The workers are ended after each round, so the next has fresh ones. */
 	struct worker_process workers[SIDE_COUNT]; /* by side, and NO_SIDE for this program */
-	void *backend_state;
-	/* Of the current round. */
-	uint64_t *measured_ns;          /* by series: the total length of its timed windows */
-	struct collapse_watch *watches; /* by series and then by place; used in a scorecard */
-	double done_ns;                 /* as planned */
-	/* Of the current block. */
-	uint32_t block;
-	uint64_t block_start_ns;
-	double block_ns; /* expected */
+	struct series_state {
+		double measured_ns; /* the total length of its timed windows in this round */
+		struct collapse_watch *watches; /* by place; NULL unless it may stop a lock early */
+	} * states;
+	double round_ns, done_ns; /* as planned: a whole round, and this round's finished blocks */
+	double slow_set_up_ns;    /* spent so far in the current block */
 };
 
 /* A sample to take. */
 struct task {
 	struct slot slot;
 	const struct series *series;
-	const struct candidate *candidate;
+	const struct planned_cell *cell;
 	struct request request;
 };
 
 /* A lock that fails is recorded as failed, and is no error. */
 bool runner_run(struct runner *, struct error *);
-
-/* For back ends. */
-
-/* Writes the worker's answer to the results file. */
+/* For back ends: writes the worker's answer to the results file. */
 bool runner_record(
     struct runner *, const struct task *, const struct worker_process *, struct error *);
-/* Moves the progress bar during a block whose set-up is slow. */
-void runner_show_progress_in_block(void *runner);
 
 #endif

@@ -20,6 +20,8 @@ struct scenario_product {
 	const struct scenario_lists *lists;
 	struct error *error;
 	const struct workload_type *workload;
+	struct scenario *scenarios;
+	size_t count;
 	/* What the workloads so far have made use of. */
 	bool settings_used[SETTING_COUNT], page_lock_used;
 	struct strings known_params;
@@ -77,8 +79,8 @@ add_scenario(struct scenario_product *product, struct scenario scenario)
 		    "needs 100 a thread; shorten --hold or --param",
 		    scenario_title(&scenario), format_time(scenario.op_ns).chars,
 		    format_time(LONGEST_OPERATION_NS).chars);
-	*append(sweep->scenarios, sweep->scenario_count) = scenario;
-	return sweep->scenario_count * sweep->candidate_count * sweep->thread_count <= MAX_CELLS ||
+	*append(product->scenarios, product->count) = scenario;
+	return product->count * sweep->candidate_count * sweep->thread_count <= MAX_CELLS ||
 	    fail_input(product->error,
 		"the sweep has more than %d cells, which is the limit; shorten its lists",
 		MAX_CELLS);
@@ -149,7 +151,6 @@ add_workload(
     struct scenario_product *product, const char *name, uint64_t hold_ns, uint64_t think_ns)
 {
 	struct sweep *const sweep = product->sweep;
-
 	const struct unit_copy *const unit = compiler_load(&sweep->compiler,
 	    (struct unit_key){sweep->backend->workload_unit, NULL, name}, product->error);
 
@@ -236,7 +237,8 @@ check_combination(const struct scenario_lists *lists, struct error *error)
 }
 
 bool
-sweep_multiply(struct sweep *sweep, const struct scenario_lists *lists, struct error *error)
+make_scenarios(struct sweep *sweep, const struct scenario_lists *lists, struct scenario **scenarios,
+    size_t *count, struct error *error)
 {
 	struct scenario_product product = {.sweep = sweep, .lists = lists, .error = error};
 	bool ok = check_combination(lists, error), has_settings = false;
@@ -254,5 +256,7 @@ sweep_multiply(struct sweep *sweep, const struct scenario_lists *lists, struct e
 		    &product, DEFAULTS[i].workload, DEFAULTS[i].hold_ns, DEFAULTS[i].think_ns);
 	ok = ok && check_all_used(&product, error);
 	strings_free(&product.known_params);
+	*scenarios = keep(product.scenarios);
+	*count = product.count;
 	return ok;
 }

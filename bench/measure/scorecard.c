@@ -1,5 +1,8 @@
-/* Gives each standard condition its scenario and its threads, and plans the scorecard's rounds. */
-#include "measure/scorecard.h"
+/*
+ * `run --scorecard`: after its sweep, a run measures each lock under each standard condition. That
+ * is a second plan on the same CPUs, with one series for each condition.
+ */
+#include "measure/plan.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -7,8 +10,7 @@
 #include "analysis/blocks.h"
 
 enum { USUAL_ROUNDS = 10 };
-/* A lock is stopped once it has been this many times slower than the best, so many rounds running.
- */
+/* A lock is stopped once it is so many times slower than the best, in so many rounds in a row. */
 enum { STOP_FACTOR = 2 * COLLAPSE_FACTOR, STOP_ROUNDS = 3 };
 /* Oversubscribed, a CPU has 8 threads. On a large machine it has fewer, for about 1024 in all. */
 enum { MOST_THREADS_A_CPU = 8, FEWEST_THREADS_A_CPU = 2, ENOUGH_THREADS = 1024 };
@@ -56,57 +58,26 @@ threads_for(enum condition condition, uint32_t cpu_count)
 	return threads <= MAX_THREADS ? threads : 0;
 }
 
-/* An open loop's timed samples record their own waits. */
+/* Makes the scenario just as the same options would. */
 static bool
-needs_latency_samples(const struct condition_record *record)
-{
-	return CONDITION_SCORED_BY[record->condition] == BY_VISITOR_WAIT;
-}
-
-/* A sweep of this condition alone. It shares its memory with the scorecard. */
-static struct sweep
-sweep_of(const struct sweep *scorecard, struct condition_record *record)
-{
-	struct sweep sweep = *scorecard;
-
-	sweep.scenarios = &record->scenario;
-	sweep.scenario_count = 1;
-	sweep.threads = &record->threads;
-	sweep.thread_count = 1;
-	if (!needs_latency_samples(record))
-		sweep.instruments = 0;
-	if (sweep.duration_ns == 0)
-		sweep.duration_ns = MAX(SETUPS[record->condition].duration_ns, sweep.window_ns);
-	return sweep;
-}
-
-/* Makes the scenario just as the same options would, and builds its units. */
-static bool
-make_scenario(struct sweep *scorecard, struct condition_record *record, const char *program,
-    struct error *error)
+make_scenario(struct sweep *sweep, struct condition_record *record, struct error *error)
 {
 	struct condition_setup setup = SETUPS[record->condition];
-	struct sweep sweep = sweep_of(scorecard, record);
-	struct scenario_lists lists = {0};
+	struct scenario_lists lists = {
+	    .workloads = strings_keep(strings_split(setup.workload, ','))};
+	struct scenario *scenarios;
+	size_t count;
 
-	strings_add(&lists.workloads, "%s", setup.workload);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		lists.settings[i] = (struct numbers){&setup.settings[i], setup.settings[i] > 0};
-	sweep.scenarios = NULL;
-	sweep.scenario_count = 0;
-	const bool ok =
-	    sweep_multiply(&sweep, &lists, error) && sweep_build_units(&sweep, program, error);
-
-	if (ok)
-		record->scenario = sweep.scenarios[0];
-	scorecard->compiler = sweep.compiler;
-	free(sweep.scenarios);
-	strings_free(&lists.workloads);
-	return ok;
+	if (!make_scenarios(sweep, &lists, &scenarios, &count, error))
+		return false;
+	record->scenario = scenarios[0];
+	return true;
 }
 
 static bool
-sweep_has_group(const struct sweep *sweep, const struct condition_record *record)
+is_in_sweep(const struct sweep *sweep, const struct condition_record *record)
 {
 	const char *const title = scenario_title(&record->scenario);
 	bool has_threads = false, has_scenario = false;
@@ -118,123 +89,110 @@ sweep_has_group(const struct sweep *sweep, const struct condition_record *record
 	return has_threads && has_scenario;
 }
 
-static bool
-add_condition(const struct sweep *sweep, struct condition_record record, const char *program,
-    struct error *error)
+/* Call once load_locks() has succeeded. */
+static unsigned
+traits_of(const struct candidate *candidate)
 {
-	struct sweep *const scorecard = sweep->scorecard;
+	struct error ignored;
 
-	if (!make_scenario(scorecard, &record, program, error))
-		return false;
-	struct sweep alone = sweep_of(scorecard, &record);
-
-	record.is_in_sweep = sweep_has_group(sweep, &record);
-	record.left_out = preflight_refusing_locks(&alone, program);
-	*append(scorecard->conditions, scorecard->condition_count) = record;
-	return true;
+	return catalogue_find((struct unit_key){UNIT_LOCK, candidate->lock, NULL}, 0, &ignored)
+	    ->lock->traits;
 }
 
-/* The sweep's locks, without any that excludes nobody. */
 static bool
-add_candidates(struct sweep *sweep, struct error *error)
+load_locks(struct sweep *sweep, struct error *error)
 {
-	struct sweep *const scorecard = sweep->scorecard;
-	struct compiler *const compiler = &scorecard->compiler;
-	bool ok = true;
+	bool has_real_lock = false;
 
-	scorecard->candidates = keep(new_array(struct candidate, sweep->candidate_count));
-	scorecard->candidate_count = 0;
-	for (size_t i = 0; ok && i < sweep->candidate_count; i++)
-		ok = compiler_queue(
-		    compiler, (struct unit_key){UNIT_LOCK, sweep->candidates[i].lock, NULL}, error);
-	if (!ok || !compiler_build(compiler, error))
+	for (size_t i = 0; i < sweep->locks.count; i++)
+		if (!compiler_queue(&sweep->compiler,
+			(struct unit_key){UNIT_LOCK, sweep->locks.items[i], NULL}, error))
+			return false;
+	if (!compiler_build(&sweep->compiler, error))
 		return false;
-	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count) {
+	for (size_t i = 0; i < sweep->locks.count; i++) {
 		const struct lock_type *const lock =
-		    compiler_lock(compiler, candidate->lock, error);
+		    compiler_lock(&sweep->compiler, sweep->locks.items[i], error);
 
 		if (lock == NULL)
 			return false;
-		if (lock->traits & LB_NO_EXCLUSION)
-			continue;
-		scorecard->candidates[scorecard->candidate_count++] = *candidate;
+		has_real_lock |= !(lock->traits & LB_NO_EXCLUSION);
 	}
-	scorecard->block_size = scorecard->candidate_count;
-	return scorecard->candidate_count > 0 ||
+	return has_real_lock ||
 	    fail_input(error, "--scorecard needs a real lock, and %s excludes nobody",
-		sweep->candidates[0].lock);
+		sweep->locks.items[0]);
+}
+
+/* A condition that the sweep itself measures needs no series, unless it is scored by waits. */
+static void
+add_series(struct plan *plan, const struct condition_record *record, uint64_t duration_ns)
+{
+	const struct sweep *const sweep = plan->sweep;
+	const uint64_t usual_ns = MAX(SETUPS[record->condition].duration_ns, sweep->window_ns);
+	/* The tail needs no instrument, since an open loop's timed samples record their waits. */
+	const bool needs_waits = CONDITION_SCORED_BY[record->condition] == BY_VISITOR_WAIT;
+	struct series series = {.scenario = &record->scenario,
+	    .condition = record,
+	    .threads = record->threads,
+	    .cells = keep(new_array(struct planned_cell, sweep->candidate_count)),
+	    .duration_ns = duration_ns > 0 ? duration_ns : usual_ns,
+	    .instruments = needs_waits ? 1U << INSTRUMENT_LATENCY : 0};
+
+	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count)
+		if (!(traits_of(candidate) & LB_NO_EXCLUSION) &&
+		    !strings_contain(&record->left_out, candidate->lock))
+			series.cells[series.cell_count++] =
+			    (struct planned_cell){.candidate = candidate, .name = candidate->lock};
+	if (series.cell_count == 0 || (record->is_in_sweep && !needs_waits))
+		return;
+	plan_add_series(plan, series);
+	/* Waiters that spin in a fixed order collapse once preempted, so expect them to stop early.
+	 */
+	each_item (struct planned_cell, cell, series.cells, series.cell_count)
+		if (series.threads > sweep->cpu_count &&
+		    (traits_of(cell->candidate) & (LB_FIFO | LB_SLEEPS)) == LB_FIFO)
+			cell->sample_ns *= fmin((double)STOP_ROUNDS / plan->rounds, 1);
+}
+
+static bool
+add_condition(struct sweep *sweep, enum condition condition, struct error *error)
+{
+	struct condition_record record = {
+	    .condition = condition, .threads = threads_for(condition, sweep->cpu_count)};
+
+	if (record.threads == 0)
+		return true;
+	if (!make_scenario(sweep, &record, error))
+		return false;
+	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count)
+		if (!(traits_of(candidate) & LB_NO_EXCLUSION) &&
+		    !sweep->backend->order_units(sweep, candidate->lock, &record.scenario, error))
+			return false;
+	if (!compiler_build(&sweep->compiler, error))
+		return false;
+	record.is_in_sweep = is_in_sweep(sweep, &record);
+	record.left_out = preflight_refusing_locks(sweep, &record.scenario, record.threads);
+	sweep->conditions[sweep->condition_count++] = record;
+	return true;
 }
 
 bool
-scorecard_add(struct sweep *sweep, const struct scorecard_options *options, struct error *error)
+scorecard_add(struct sweep *sweep, uint32_t rounds, uint64_t duration_ns, struct error *error)
 {
-	struct sweep *const scorecard = keep(new_array(struct sweep, 1));
+	struct plan *const plan = keep(new_array(struct plan, 1));
 
-	*scorecard = *sweep;
-	sweep->scorecard = scorecard;
-	scorecard->rounds = options->rounds > 0 ? options->rounds : USUAL_ROUNDS;
-	scorecard->duration_ns = options->duration_ns;
-	scorecard->instruments = 1U << INSTRUMENT_LATENCY;
-	scorecard->needs = NULL;
-	scorecard->threads = keep(new_array(uint32_t, 1)); /* the most, which its workers have */
-	scorecard->thread_count = 1;
-	bool ok = add_candidates(sweep, error);
-
-	for (enum condition condition = 0; ok && condition < CONDITION_COUNT; condition++) {
-		const struct condition_record record = {
-		    .condition = condition, .threads = threads_for(condition, sweep->cpu_count)};
-
-		scorecard->threads[0] = MAX(scorecard->threads[0], record.threads);
-		ok = record.threads == 0 || add_condition(sweep, record, options->program, error);
-	}
-	/* The sweep owns the compiler, which now has more units. */
-	sweep->compiler = scorecard->compiler;
-	return ok;
-}
-
-/* The share of the rounds that a lock is expected to run. This is only for the estimate. */
-static double
-expected_share(const struct sweep *scorecard, const struct series *series, const char *lock)
-{
-	struct error ignored;
-	const unsigned traits =
-	    catalogue_find((struct unit_key){UNIT_LOCK, lock, NULL}, 0, &ignored)->lock->traits;
-
-	if (strings_contain(&series->condition->left_out, lock))
-		return 0;
-	/* Waiters that spin in a fixed order collapse once they are preempted. */
-	if (series->threads > scorecard->cpu_count && (traits & LB_FIFO) && !(traits & LB_SLEEPS))
-		return fmin((double)STOP_ROUNDS / scorecard->rounds, 1);
-	return 1;
-}
-
-struct plan
-scorecard_plan(const struct sweep *scorecard)
-{
-	struct plan plan = {.sweep = scorecard,
-	    .parallel_samples = 1,
-	    .round_ns = scorecard->backend->round_overhead_ns(scorecard)};
-	double *sample_ns = NULL;
-	size_t sample_count = 0;
-
-	each_item (
-	    struct condition_record, record, scorecard->conditions, scorecard->condition_count) {
-		if (record->is_in_sweep && !needs_latency_samples(record))
-			continue;
-		const struct sweep sweep = sweep_of(scorecard, record);
-		struct plan alone = plan_make(&sweep);
-		struct series *const series = append(plan.series, plan.series_count);
-
-		*series = alone.series[0];
-		series->condition = record;
-		plan.round_ns += series_round_ns(series);
-		for (size_t i = 0; i < scorecard->block_size; i++)
-			*append(sample_ns, sample_count) = plan_sample_ns(&alone, alone.series, i) *
-			    expected_share(scorecard, series, scorecard->candidates[i].lock);
-		plan_free(&alone);
-	}
-	plan_revise(&plan, sample_ns);
-	return plan;
+	*plan = (struct plan){
+	    .sweep = sweep, .rounds = rounds > 0 ? rounds : USUAL_ROUNDS, .parallel_samples = 1};
+	if (!load_locks(sweep, error))
+		return false;
+	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
+		if (!add_condition(sweep, condition, error))
+			return false;
+	for (size_t i = 0; i < sweep->condition_count; i++)
+		add_series(plan, &sweep->conditions[i], duration_ns);
+	keep(plan->series);
+	sweep->scorecard = plan;
+	return true;
 }
 
 void

@@ -20,7 +20,7 @@ sweep_place(struct sweep *sweep, struct placement placement, const char *name, b
 	sweep->placement = placement;
 	sweep->placement_name = name;
 	sweep->wants_pinning = wants_pinning;
-	sweep->cpu_numbers = new_array(uint64_t, count);
+	sweep->cpu_numbers = keep(new_array(uint64_t, count));
 	for (size_t i = 0; i < count; i++)
 		sweep->cpu_numbers[i] = placement.cpus[i % placement.count].number;
 }
@@ -33,12 +33,9 @@ sweep_cpus(const struct sweep *sweep, uint32_t threads)
 
 /* A missing symbol shows only on loading. Find that out before a results file is begun. */
 static bool
-try_loading(struct sweep *sweep, const char *program, struct error *error)
+try_loading(const struct sweep *sweep, struct error *error)
 {
-	struct worker_process worker = {.program = program,
-	    .is_self = true,
-	    .backend = sweep->backend,
-	    .modules = &sweep->compiler.modules};
+	struct worker_process worker = {.sweep = sweep};
 	const bool ok = !sweep->compiler.sources.compile_inputs.are_laid_out ||
 	    worker_start(&worker, 1, (struct numbers){0}, error);
 
@@ -47,14 +44,12 @@ try_loading(struct sweep *sweep, const char *program, struct error *error)
 }
 
 bool
-sweep_build_units(struct sweep *sweep, const char *program, struct error *error)
+sweep_build_units(struct sweep *sweep, struct error *error)
 {
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < sweep->candidate_count; i++) {
-		const struct candidate *const candidate = &sweep->candidates[i];
-
-		if (candidate->program != NULL)
+	each_item (const struct candidate, candidate, sweep->candidates, sweep->candidate_count) {
+		if (!ok || candidate->program != NULL)
 			continue;
 		/* Without scenarios, as for `check`, the lock alone is needed. */
 		if (sweep->scenario_count == 0)
@@ -65,7 +60,7 @@ sweep_build_units(struct sweep *sweep, const char *program, struct error *error)
 			ok = sweep->backend->order_units(
 			    sweep, candidate->lock, &sweep->scenarios[j], error);
 	}
-	return ok && compiler_build(&sweep->compiler, error) && try_loading(sweep, program, error);
+	return ok && compiler_build(&sweep->compiler, error) && try_loading(sweep, error);
 }
 
 struct run_record
@@ -95,8 +90,8 @@ sweep_run_record(const struct sweep *sweep, const char *label, char *const *argv
 	}
 	if (sweep->scorecard != NULL) {
 		run.version = THIRD_VERSION;
-		run.scorecard = sweep->scorecard->conditions;
-		run.condition_count = sweep->scorecard->condition_count;
+		run.scorecard = sweep->conditions;
+		run.condition_count = sweep->condition_count;
 	}
 	run.witness = sweep->instruments & 1U << INSTRUMENT_WITNESS;
 	compile_inputs_describe(&sweep->compiler.sources.compile_inputs, &run);
@@ -109,11 +104,8 @@ void
 sweep_free(struct sweep *sweep)
 {
 	topology_free(&sweep->topology);
-	free(sweep->placement.cpus);
 	strings_free(&sweep->locks);
 	compiler_free(&sweep->compiler);
 	free(sweep->candidates);
-	free(sweep->cpu_numbers);
-	free(sweep->scenarios);
 	free(sweep->threads);
 }

@@ -2,7 +2,6 @@
 #ifndef MEASURE_SWEEP_H
 #define MEASURE_SWEEP_H
 
-#include "base/text.h"
 #include "compile/compiler.h"
 #include "measure/backend.h"
 #include "measure/host/topology.h"
@@ -25,6 +24,7 @@ struct scenario_needs {
 struct sweep {
 	enum run_kind kind;
 	const struct backend *backend;
+	const char *own_program; /* how to run this program as a worker */
 	struct topology topology;
 	struct placement placement;
 	const char *placement_name;
@@ -52,21 +52,19 @@ struct sweep {
 	uint32_t rounds;
 	uint64_t seed;
 
-	struct sweep *scorecard; /* runs after this sweep (scorecard.h); or NULL */
-	/* A scorecard has these in place of scenarios. */
-	struct condition_record *conditions;
+	struct plan *scorecard; /* runs after the sweep's own plan; or NULL */
+	struct condition_record conditions[CONDITION_COUNT];
 	size_t condition_count;
 };
 
 /* sweep.c */
 
 uint32_t sweep_most_threads(const struct sweep *);
-/* Takes over the placement. */
 void sweep_place(struct sweep *, struct placement, const char *name, bool wants_pinning);
 /* The OS numbers of the CPUs that this many threads run on; none if unpinned. */
 struct numbers sweep_cpus(const struct sweep *, uint32_t threads);
 /* Compiles the units that its samples or checks need and this program lacks. */
-bool sweep_build_units(struct sweep *, const char *own_program, struct error *);
+bool sweep_build_units(struct sweep *, struct error *);
 /* The first record of a results file. */
 struct run_record sweep_run_record(const struct sweep *, const char *label, char *const *argv);
 void sweep_free(struct sweep *);
@@ -94,21 +92,21 @@ struct scenario_lists {
 
 #define USUAL_PAGE_LOCK "spin"
 
-/* Call once the candidates and thread counts are set. */
-bool sweep_multiply(struct sweep *, const struct scenario_lists *, struct error *);
+/* Call once the candidates and thread counts are set. The array is kept until exit. */
+bool make_scenarios(struct sweep *, const struct scenario_lists *, struct scenario **,
+    size_t *count, struct error *);
 
 /* preflight.c: finds out what the workloads take to set up and to warm up. */
 
-struct preflight_options {
-	const char *program;      /* how to run ourselves as a worker */
-	bool is_for_this_machine; /* so that its memory is a limit */
-	/* Called once for each scenario whose set-up is slow enough to tell the user. */
-	void (*on_slow_set_up)(const struct scenario *);
-};
-
-/* Fills in the sweep's `needs`. A lock that fails here is left for the run to report. */
-bool preflight_run(struct sweep *, const struct preflight_options *, struct error *);
-/* The locks whose init returns an error for the sweep's most threads. */
-struct strings preflight_refusing_locks(struct sweep *, const char *program);
+/*
+ * Fills in the sweep's `needs`. A lock that fails here is left for the run to report. This
+ * machine's memory is a limit if `is_for_this_machine`. `on_slow_set_up` is called at most once a
+ * scenario.
+ */
+bool preflight_run(struct sweep *, bool is_for_this_machine,
+    void (*on_slow_set_up)(const struct scenario *), struct error *);
+/* The locks whose init returns an error for so many threads. The list is kept until exit. */
+struct strings preflight_refusing_locks(
+    const struct sweep *, const struct scenario *, uint32_t threads);
 
 #endif

@@ -4,9 +4,6 @@
 #include "measure/job.h"
 #include "measure/runner.h"
 
-/* Rough costs of starting a worker, used only to estimate a run's length. */
-static const double WORKER_COST_NS = 6e6, WORKER_COST_PER_THREAD_NS = 500e3;
-
 static bool
 order_lock(struct sweep *sweep, const char *lock, struct error *error)
 {
@@ -35,14 +32,6 @@ order_units(
 	return page_lock == NULL || order_lock(sweep, page_lock, error);
 }
 
-static double
-round_overhead_ns(const struct sweep *sweep)
-{
-	const int workers = sweep->ab.of_builds ? 2 : 1;
-
-	return (WORKER_COST_NS + WORKER_COST_PER_THREAD_NS * sweep_most_threads(sweep)) * workers;
-}
-
 static void
 describe(const struct sweep *sweep, struct run_record *run)
 {
@@ -51,25 +40,11 @@ describe(const struct sweep *sweep, struct run_record *run)
 
 /* A worker serves a whole round, unless a lock's failure ends it sooner. */
 static bool
-start_worker(struct runner *runner, struct worker_process *worker, const char *other_program,
-    struct error *error)
-{
-	const struct sweep *const sweep = runner->plan->sweep;
-	const uint32_t threads = sweep_most_threads(sweep);
-
-	worker->is_self = other_program == NULL;
-	worker->program = worker->is_self ? runner->own_program : other_program;
-	worker->modules = worker->is_self ? &sweep->compiler.modules : NULL;
-	worker->on_set_up = runner_show_progress_in_block;
-	worker->context = runner;
-	return worker_start(worker, threads, sweep_cpus(sweep, threads), error);
-}
-
-static bool
 take_sample(struct runner *runner, const struct task *task, struct error *error)
 {
+	const struct plan *const plan = runner->plan;
 	const struct request *const request = &task->request;
-	const struct candidate *const candidate = task->candidate;
+	const struct candidate *const candidate = task->cell->candidate;
 	struct worker_process *const worker =
 	    &runner->workers[candidate->program != NULL ? candidate->side : NO_SIDE];
 	const uint64_t expected_ns =
@@ -77,7 +52,10 @@ take_sample(struct runner *runner, const struct task *task, struct error *error)
 	const uint64_t timeout_ns =
 	    patience_ns(request->threads, request->cpu_count) + 2 * task->series->turn_ns;
 
-	if (worker->pid == 0 && !start_worker(runner, worker, candidate->program, error))
+	worker->other_program = candidate->program;
+	if (worker->pid == 0 &&
+	    !worker_start(
+		worker, plan->most_threads, sweep_cpus(plan->sweep, plan->most_threads), error))
 		return false;
 	return worker_ask(worker, &REQUEST_RECORD, request, expected_ns, timeout_ns, error) &&
 	    runner_record(runner, task, worker, error);
@@ -113,7 +91,6 @@ const struct backend THREAD_BACKEND = {
     .workload_unit = UNIT_WORKLOAD,
     .order_units = order_units,
     .plan_series = plan_timed_series,
-    .round_overhead_ns = round_overhead_ns,
     .describe = describe,
     .take_sample = take_sample,
     .start_threads = start_threads,

@@ -183,6 +183,7 @@ serve_driver(void *argument)
 	}
 	answer.error = error.message;
 	answer.input = error.kind == ERROR_INPUT;
+	answer.last = true;
 	answer_send(&answer);
 	_exit(EXIT_FAILURE);
 }

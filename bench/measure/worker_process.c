@@ -3,9 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -15,30 +13,18 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "base/quantity.h"
-#include "measure/hang.h"
 #include "measure/host/system.h"
 #include "measure/worker.h"
 
 enum { EXEC_FAILED = 127 };
 static const uint64_t START_TIMEOUT_NS = 10 * NS_PER_S, START_NS_PER_THREAD = 20 * NS_PER_MS;
-
-static const uint64_t LONGEST_SET_UP_NS = 120 * NS_PER_S,
-		      WORKER_WAIT_NS = WORKER_WAIT_MS * NS_PER_MS;
-
-enum read_result {
-	READ_OK,
-	READ_TIMED_OUT,
-	READ_STARVED,
-	READ_SET_UP_TOO_LONG,
-	READ_GARBLED,
-	READ_EOF
-};
+static const uint64_t LONGEST_SET_UP_NS = 120 * NS_PER_S;
+static const uint64_t WORKER_WAIT_NS = WORKER_WAIT_MS * NS_PER_MS;
 
 static _Noreturn void
 become_worker(const struct worker_process *worker, int channel, int control)
 {
-	const char *const program = worker->program;
+	const char *const program = string_or(worker->other_program, worker->sweep->own_program);
 	/* Move both to high numbers first, in case either has the number that the other needs. */
 	const int high_channel = fcntl(channel, F_DUPFD_CLOEXEC, CONTROL_FD + 1);
 	const int high_control = fcntl(control, F_DUPFD_CLOEXEC, CONTROL_FD + 1);
@@ -50,16 +36,16 @@ become_worker(const struct worker_process *worker, int channel, int control)
 	if (worker->muted)
 		dup2(dev_null, STDERR_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (worker->backend != NULL && worker->backend->machine != NULL)
-		worker_main(worker->backend);
+	if (worker->sweep->backend->machine != NULL)
+		worker_main(worker->sweep->backend);
 	system_reserve_thread_storage();
 	if (strchr(program, '/') != NULL)
 		execl(program, "lockbench", WORKER_COMMAND, (char *)NULL);
 	else
 		execlp(program, "lockbench", WORKER_COMMAND, (char *)NULL);
 	/* Under an emulator the kernel may not be able to run us. A forked copy will do. */
-	if (errno == ENOEXEC && worker->is_self)
-		worker_main(&THREAD_BACKEND);
+	if (errno == ENOEXEC && worker->other_program == NULL)
+		worker_main(worker->sweep->backend);
 	_exit(EXEC_FAILED);
 }
 
@@ -120,53 +106,13 @@ worker_free(struct worker_process *worker)
 	arena_free(&worker->arena);
 }
 
-/* The worker answers only if it is setting up. */
-static void
-ask_if_setting_up(const struct worker_process *worker)
+void
+write_to_worker(int fd, const char *text)
 {
 	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
 
-	(void)write_all(worker->control, "?", 1);
+	(void)write_all(fd, text, strlen(text));
 	signal(SIGPIPE, on_broken_pipe);
-}
-
-static enum read_result
-await_bytes(struct worker_process *worker, uint64_t expected_ns, uint64_t timeout_ns)
-{
-	struct pollfd channel = {.fd = worker->channel, .events = POLLIN};
-	struct hang_watch watch = {
-	    .process = worker->pid, .cpu_count = worker->cpu_count, .timeout_ns = timeout_ns};
-	enum hang_state state = HANG_UNDECIDED;
-	uint64_t waited_ns = 0;
-
-	while (state == HANG_UNDECIDED && poll(&channel, 1, WORKER_WAIT_MS) <= 0) {
-		waited_ns += WORKER_WAIT_NS;
-		if (interrupt_signal() != 0)
-			state = HANG_CERTAIN;
-		else if (waited_ns > expected_ns)
-			state = hang_watch_poll(&watch, WORKER_WAIT_NS);
-		if (worker->reports_set_up)
-			ask_if_setting_up(worker);
-	}
-	hang_watch_free(&watch);
-	if (state == HANG_UNDECIDED)
-		return READ_OK;
-	return state == HANG_STARVED ? READ_STARVED : READ_TIMED_OUT;
-}
-
-static enum read_result
-read_more(struct worker_process *worker, uint64_t expected_ns, uint64_t timeout_ns)
-{
-	const enum read_result result = await_bytes(worker, expected_ns, timeout_ns);
-	char bytes[16384];
-
-	if (result != READ_OK)
-		return result;
-	const ssize_t count = read(worker->channel, bytes, sizeof(bytes));
-	if (count <= 0)
-		return READ_EOF;
-	text_add(&worker->unread, "%.*s", (int)count, bytes);
-	return READ_OK;
 }
 
 bool
@@ -182,10 +128,12 @@ read_answer(struct worker_process *worker, uint64_t expected_ns, uint64_t timeou
 	struct error ignored;
 
 	while (!worker_has_unread_answer(worker)) {
-		const enum read_result result = read_more(worker, expected_ns, timeout_ns);
+		const enum read_result result = await_worker(worker, expected_ns, timeout_ns);
 
 		if (result != READ_OK)
 			return result;
+		if (read_into_text(worker->channel, unread) <= 0)
+			return READ_EOF;
 	}
 	char *const end = strchr(unread->chars, '\n');
 
@@ -213,17 +161,15 @@ stopping_signal(const struct worker_process *worker)
 {
 	siginfo_t stop = {0};
 
-	return waitid(P_PID, (id_t)worker->pid, &stop, WSTOPPED | WNOHANG) == 0 &&
-		stop.si_pid != 0 ?
-	    stop.si_status :
-	    0;
+	waitid(P_PID, (id_t)worker->pid, &stop, WSTOPPED | WNOHANG);
+	return stop.si_pid != 0 ? stop.si_status : 0;
 }
 
 /* Ends a worker that gave no answer, and makes an answer that says why. */
 static struct answer
 diagnose(struct worker_process *worker, enum read_result result)
 {
-	const int stop = result == READ_TIMED_OUT ? stopping_signal(worker) : 0;
+	const int stop = result == READ_HUNG ? stopping_signal(worker) : 0;
 	const int status = reap(worker);
 	const int number = result == READ_EOF && WIFSIGNALED(status) ? WTERMSIG(status) : stop;
 	struct answer answer = answer_new();
@@ -244,18 +190,17 @@ diagnose(struct worker_process *worker, enum read_result result)
 	else if (result == READ_EOF)
 		answer.failure = string_kept("crashed (exit status %d)", WEXITSTATUS(status));
 	else
-		answer.failure =
-		    result == READ_TIMED_OUT ? "hung" : "crashed (its answer was garbled)";
+		answer.failure = result == READ_HUNG ? "hung" : "crashed (its answer was garbled)";
 	return answer;
 }
 
 void
 worker_send(struct worker_process *worker, const struct record_type *type, const void *request)
 {
-	/* If this fails the worker has exited, which the next read will show. */
-	void (*const on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-	(void)record_write(worker->channel, type, request);
-	signal(SIGPIPE, on_broken_pipe);
+	char *const line = record_line(type, request);
+
+	write_to_worker(worker->channel, line);
+	free(line);
 	worker->is_awaited = true;
 	worker->last_message_ns = clock_ns();
 	worker->set_up_ns = 0;
@@ -311,27 +256,24 @@ worker_ask(struct worker_process *worker, const struct record_type *type, const 
 	return ok;
 }
 
-/* The list repeats if there are more threads than CPUs, so count up to the first repeat. */
-static uint32_t
-count_cpus(struct numbers cpus)
-{
-	uint32_t count = 1;
-
-	if (cpus.count == 0)
-		return system_allowed_cpu_count();
-	while (count < cpus.count && cpus.items[count] != cpus.items[0])
-		count++;
-	return count;
-}
-
 bool
 worker_start(
     struct worker_process *worker, uint32_t threads, struct numbers cpus, struct error *error)
 {
-	const struct greeting greeting = {PROTOCOL_VERSION, threads, cpus,
-	    worker->modules != NULL ? *worker->modules : (struct strings){0}};
+	static struct sweep of_check = {.backend = &THREAD_BACKEND};
 
-	worker->cpu_count = count_cpus(cpus);
+	if (worker->program != NULL) {
+		of_check.own_program = worker->program;
+		of_check.compiler.modules = *worker->modules;
+		of_check.placement.count = system_allowed_cpu_count();
+		worker->sweep = &of_check;
+	}
+	const struct sweep *const sweep = worker->sweep;
+	const struct greeting greeting = {PROTOCOL_VERSION, threads, cpus,
+	    worker->other_program == NULL ? sweep->compiler.modules : (struct strings){0}};
+
+	worker->cpu_count =
+	    cpus.count > 0 ? MIN(threads, sweep->placement.count) : system_allowed_cpu_count();
 	worker->reports_set_up = false;
 	if (!spawn(worker, error) ||
 	    !worker_ask(worker, &GREETING_RECORD, &greeting, threads * START_NS_PER_THREAD,
@@ -340,26 +282,7 @@ worker_start(
 	worker->pinned = worker->answer.pinned;
 	worker->reports_set_up = worker->answer.reports_set_up;
 	return worker->answer.protocol == PROTOCOL_VERSION ||
-	    fail_environment(error, "the worker %s %s as it started", worker->program,
+	    fail_environment(error, "the worker %s %s as it started",
+		string_or(worker->other_program, sweep->own_program),
 		string_or(worker->answer.failure, "spoke another protocol"));
-}
-
-bool
-worker_describe_build(const char *program, struct side_record *side, struct error *error)
-{
-	struct worker_process worker = {.program = program, .muted = true};
-	const bool has_started = worker_start(&worker, 1, (struct numbers){0}, error);
-
-	*side = worker.answer.self;
-	arena_take_all(&until_exit, &worker.arena);
-	worker_free(&worker);
-	if (!has_started)
-		return fail_input(
-		    error, "%s is not a lockbench program that runs on this machine", program);
-	/* Release 0.1.0 would ignore settings that it lacks, and so measure another scenario. */
-	return (side->build != NULL && !string_equal(side->build->version, "0.1.0")) ||
-	    fail_input(error,
-		"%s is too old a lockbench to be a side of ab; use 0.2.0 or later, or save a run "
-		"of each program and use 'lockbench compare'",
-		program);
 }

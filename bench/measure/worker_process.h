@@ -1,30 +1,29 @@
-/* The driver's end of one worker process: starts it, sends it requests, and notices how it fails.
- */
+/* The driver's end of one worker process: starts it, sends it requests, and sees how it fails. */
 #ifndef MEASURE_WORKER_PROCESS_H
 #define MEASURE_WORKER_PROCESS_H
 
 #include <sys/types.h>
 
-#include "base/text.h"
-#include "measure/backend.h"
 #include "measure/protocol.h"
+#include "measure/sweep.h"
 
-/* Timeouts count waits of this length, not clock time, so that Ctrl-Z and fg don't look like a
- * hang. */
+/* Timeouts count waits of this length, not clock time, so that Ctrl-Z doesn't look like a hang. */
 enum { WORKER_WAIT_MS = 500 };
 
-/* Set `program`, and any others of the first group of members. Zero the rest. */
+/* Set `sweep`, and any others of the first group of members. Zero the rest. */
 struct worker_process {
-	const char *program;
-	bool is_self;                  /* `program` is this very program */
-	bool muted;                    /* its output is discarded */
-	const struct backend *backend; /* NULL stands for THREAD_BACKEND */
-	const struct strings *modules; /* shared objects for it to load; may be NULL */
+	const struct sweep *sweep; /* gives it its back end, and the units to load */
+	const char *other_program; /* NULL for this program */
+	bool muted;                /* its output is discarded */
 	/* May be NULL. Gets the share of a sample that is done, and returns whether to wait on. */
 	bool (*on_share)(void *context, double share);
 	/* May be NULL. Called about twice a second during a slow set-up. */
 	void (*on_set_up)(void *context);
 	void *context;
+	/* `check` gives these in place of a sweep. */
+	const char *program;
+	bool is_self;
+	const struct strings *modules;
 
 	pid_t pid; /* 0 while no worker runs */
 	int channel, control;
@@ -38,14 +37,14 @@ struct worker_process {
 	struct arena arena;
 };
 
-/* Starts another lockbench only to learn its build, locks and workloads, which last until exit. */
-bool worker_describe_build(const char *program, struct side_record *, struct error *);
+/* worker_process.c */
+
 /* `cpus` has one for each thread, or none. */
 bool worker_start(struct worker_process *, uint32_t threads, struct numbers cpus, struct error *);
 /*
  * Sends a request and waits for its answer. If the worker dies, or shows no progress for
  * `timeout_ns` past the expected time, the answer has a failure. Time that the worker spends
- * waiting for a CPU (hang.h) or setting up doesn't count.
+ * waiting for a CPU (hang.c) or setting up doesn't count.
  */
 bool worker_ask(struct worker_process *, const struct record_type *, const void *request,
     uint64_t expected_ns, uint64_t timeout_ns, struct error *);
@@ -58,5 +57,22 @@ bool worker_has_unread_answer(const struct worker_process *);
 /* Ends the worker, and keeps its answer. */
 void worker_stop(struct worker_process *);
 void worker_free(struct worker_process *);
+/* Ignores a failure. The worker has then exited, which the next read will show. */
+void write_to_worker(int fd, const char *text);
+
+/* hang.c */
+
+enum read_result {
+	READ_OK,
+	READ_HUNG,    /* each thread sleeps, or has had its share of CPU time */
+	READ_STARVED, /* a thread still hasn't had its share, and we have given up */
+	READ_SET_UP_TOO_LONG,
+	READ_GARBLED,
+	READ_EOF
+};
+
+/* Waits until the channel can be read. Returns one of the first three results. */
+enum read_result await_worker(
+    const struct worker_process *, uint64_t expected_ns, uint64_t timeout_ns);
 
 #endif

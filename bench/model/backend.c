@@ -36,7 +36,6 @@ struct started_sample {
 static struct worker_pool {
 	const struct plan *plan;
 	struct runner *runner; /* NULL during the trials */
-	double *estimates_ns;  /* the trials' result, as plan_revise() takes it */
 	double done_ns;        /* as planned */
 	/* Answers are used in the order in which their samples started, whichever ends first. */
 	struct started_sample *oldest, *newest;
@@ -107,15 +106,13 @@ order_units(
 }
 
 /* The model extends its window as far as it needs, so one block in a round is enough. */
-static void
+static double
 plan_series(const struct sweep *sweep, struct series *series)
 {
-	const double sample_ns = COST_PER_THREAD_NS * series->threads +
-	    COST_PER_SIMULATED_NS * (double)sweep->duration_ns;
-
 	series->blocks = 1;
 	series->times = (struct window_times){0, sweep->duration_ns, sweep->duration_ns};
-	series->block_ns = sample_ns * (double)sweep->block_size;
+	return COST_PER_THREAD_NS * series->threads +
+	    COST_PER_SIMULATED_NS * (double)sweep->duration_ns;
 }
 
 /* The family of costs tells the simulated architecture, unless it is the general one. */
@@ -166,22 +163,18 @@ time_trial(void *context, double share_done)
 static void
 estimate_from(const struct started_sample *trial)
 {
-	const struct plan *const plan = pool.plan;
 	const struct series *const largest = trial->task.series;
-	const size_t place = trial->task.slot.place;
-	const double planned_ns = plan_sample_ns(plan, largest, place);
+	const double planned_ns = trial->task.cell->sample_ns;
 	/* If the lock failed, the run itself will report that. */
 	const double tried_ns =
 	    trial->worker.answer.failure == NULL ? trial->expected_ns : planned_ns;
 
-	for (size_t i = 0; i < plan->series_count; i++) {
-		const struct series *const series = &plan->series[i];
+	each_item (const struct series, series, pool.plan->series, pool.plan->series_count) {
+		struct planned_cell *const cell = &series->cells[trial->task.slot.place];
 		const double share = (double)series->threads / largest->threads;
 
-		if (series->scenario == largest->scenario &&
-		    series->first_candidate == largest->first_candidate)
-			pool.estimates_ns[i * plan->sweep->block_size + place] =
-			    plan_sample_ns(plan, series, place) * fmin(tried_ns / planned_ns, 1) +
+		if (series->scenario == largest->scenario)
+			cell->sample_ns = cell->sample_ns * fmin(tried_ns / planned_ns, 1) +
 			    fmax(tried_ns - planned_ns, 0) * share * share;
 	}
 }
@@ -193,8 +186,8 @@ show_progress(void *context, double share_done)
 
 	pool.done_ns += (share_done - sample->share_done) * sample->expected_ns;
 	sample->share_done = share_done;
-	const double rounds = pool.done_ns / pool.plan->round_ns;
-	const double round = fmin(floor(rounds), pool.plan->sweep->rounds - 1);
+	const double rounds = pool.done_ns / pool.runner->round_ns;
+	const double round = fmin(floor(rounds), pool.plan->rounds - 1);
 
 	pool.runner->on_progress(pool.runner->progress, (uint32_t)fmax(round, 0), rounds - round);
 	return true;
@@ -270,12 +263,9 @@ start_task(const struct task *task, struct error *error)
 	*(pool.oldest == NULL ? &pool.oldest : &pool.newest->next) = sample;
 	pool.newest = sample;
 	sample->task = *task;
-	sample->expected_ns = plan_sample_ns(pool.plan, task->series, task->slot.place);
-	sample->worker = (struct worker_process){.program = "lockbench",
-	    .is_self = true,
+	sample->expected_ns = task->cell->sample_ns;
+	sample->worker = (struct worker_process){.sweep = sweep,
 	    .muted = pool.runner == NULL,
-	    .backend = sweep->backend,
-	    .modules = &sweep->compiler.modules,
 	    .on_share = pool.runner == NULL ? time_trial : show_progress,
 	    .context = sample};
 	if (!worker_start(&sample->worker, threads, sweep_cpus(sweep, threads), error))
@@ -309,25 +299,24 @@ estimate_simulation_time(struct plan *plan, struct error *error)
 {
 	const struct sweep *const sweep = plan->sweep;
 	const double cpus = fmin(system_allowed_cpu_count(), ceil(cgroup_cpu_quota("")));
-	double *const estimates_ns = new_array(double, plan->series_count * sweep->block_size);
 	bool ok = true;
 
 	plan->parallel_samples = (uint32_t)fmax(fmin(cpus, LARGEST_POOL), 1);
-	pool = (struct worker_pool){.plan = plan, .estimates_ns = estimates_ns};
+	pool = (struct worker_pool){.plan = plan};
 	each_item (const struct series, series, plan->series, plan->series_count) {
 		if (series->threads != sweep_most_threads(sweep))
 			continue;
 		for (uint32_t place = 0; ok && place < sweep->block_size; place++) {
 			const struct task trial = {.slot.place = place,
 			    .series = series,
-			    .request = plan_request(sweep, series, place, INSTRUMENT_NONE)};
+			    .cell = &series->cells[place],
+			    .request = plan_request(
+				sweep, series, &series->cells[place], INSTRUMENT_NONE)};
 
 			ok = start_task(&trial, error);
 		}
 	}
-	ok = finish_simulations(NULL, ok, error);
-	plan_revise(plan, estimates_ns);
-	return ok;
+	return finish_simulations(NULL, ok, error);
 }
 
 struct backend

@@ -14,20 +14,20 @@ cells_and_rounds(const struct plan *plan)
 	size_t cells = 0;
 
 	each_item (const struct series, series, plan->series, plan->series_count)
-		cells += plan_block_size(plan->sweep, series);
-	return string_kept("%zu cell%s, %" PRIu32 " round%s", cells, plural(cells),
-	    plan->sweep->rounds, plural(plan->sweep->rounds));
+		cells += series->cell_count;
+	return string_kept("%zu cell%s, %" PRIu32 " round%s", cells, plural(cells), plan->rounds,
+	    plural(plan->rounds));
 }
 
 const char *
 plan_length(const struct plan *plan)
 {
-	if (plan->scorecard == NULL)
+	if (plan->sweep->scorecard == NULL)
 		return string_kept(
 		    "%s, about %s", cells_and_rounds(plan), format_wait(plan_seconds(plan)).chars);
 	return string_kept("%s, then a scorecard of %s; in all about %s", cells_and_rounds(plan),
-	    cells_and_rounds(plan->scorecard),
-	    format_wait(plan_seconds(plan) + plan_seconds(plan->scorecard)).chars);
+	    cells_and_rounds(plan->sweep->scorecard),
+	    format_wait(plan_seconds(plan) + plan_seconds(plan->sweep->scorecard)).chars);
 }
 
 /* "0-3 8 10", with a range for consecutive numbers, and cut short if it is long. */
@@ -90,15 +90,6 @@ describe_placement(struct strings *lines, const struct sweep *sweep)
 	free(cpus);
 }
 
-static double
-cell_seconds(const struct plan *plan, const struct series *series, size_t place)
-{
-	const double share =
-	    series->block_ns > 0 ? plan_sample_ns(plan, series, place) / series->block_ns : 0;
-
-	return share * series_round_ns(series) * plan->sweep->rounds / NS_PER_S;
-}
-
 static void
 add_time(struct table *table, const char *scenario, double seconds)
 {
@@ -127,7 +118,7 @@ describe_scorecard(struct table *table, const struct plan *plan)
 		}
 		each_item (const struct series, series, plan->series, plan->series_count)
 			if (series->condition == record)
-				seconds = series_round_ns(series) * sweep->rounds / NS_PER_S;
+				seconds = series_round_ns(series) * plan->rounds / NS_PER_S;
 		add_time(table,
 		    string_kept("scorecard: %s, %s%s", name, format_threads(record->threads).chars,
 			record->is_in_sweep ? ", as in the sweep" : ""),
@@ -165,13 +156,12 @@ table_for_people(const struct plan *plan)
 		titles[row] = count <= MOST_SCENARIOS ?
 		    scenario_title(series->scenario) :
 		    string_kept("%zu more scenarios", count - row);
-		for (size_t i = 0; i < plan_block_size(sweep, series); i++)
-			seconds[row] += cell_seconds(plan, series, i);
+		seconds[row] += series_round_ns(series) * plan->rounds / NS_PER_S;
 	}
 	for (size_t row = 0; row < MIN(count, MOST_SCENARIOS); row++)
 		add_time(&table, titles[row], seconds[row]);
-	if (plan->scorecard != NULL)
-		describe_scorecard(&table, plan->scorecard);
+	if (sweep->scorecard != NULL)
+		describe_scorecard(&table, sweep->scorecard);
 	strings_add(&table.after, "%s. --format csv lists each cell.", plan_length(plan));
 	return table;
 }
@@ -190,24 +180,17 @@ cpu_list(const struct sweep *sweep, uint32_t threads)
 static void
 add_cells(struct table *table, const struct plan *plan, bool with_conditions)
 {
-	const struct sweep *const sweep = plan->sweep;
-
 	each_item (const struct series, series, plan->series, plan->series_count) {
 		const struct condition_record *const record = series->condition;
-		const char *const cpus = cpu_list(sweep, series->threads);
+		const char *const cpus = cpu_list(plan->sweep, series->threads);
 
-		for (size_t i = 0; i < plan_block_size(sweep, series); i++) {
-			const struct candidate *const candidate =
-			    &sweep->candidates[series->first_candidate + i];
-
-			if (record != NULL && strings_contain(&record->left_out, candidate->lock))
-				continue;
+		each_item (const struct planned_cell, cell, series->cells, series->cell_count) {
 			table_begin_row(table);
-			put_cell(table, plan_lock_name(sweep, series, i), series->scenario,
-			    series->threads, true);
-			put_text(table, "side", NULL, SIDE_NAMES[candidate->side]);
+			put_cell(table, cell->name, series->scenario, series->threads, true);
+			put_text(table, "side", NULL, SIDE_NAMES[cell->candidate->side]);
 			put_text(table, "cpus", NULL, cpus);
-			put_data(table, "seconds", cell_seconds(plan, series, i));
+			put_data(table, "seconds",
+			    cell_round_ns(series, cell) * plan->rounds / NS_PER_S);
 			if (with_conditions)
 				put_text(table, "condition", NULL,
 				    record != NULL ? CONDITION_NAMES[record->condition] : NULL);
@@ -223,8 +206,8 @@ plan_table(const struct plan *plan, enum format format)
 
 	if (format_is_for_people(format))
 		return table_for_people(plan);
-	add_cells(&table, plan, plan->scorecard != NULL);
-	if (plan->scorecard != NULL)
-		add_cells(&table, plan->scorecard, true);
+	add_cells(&table, plan, plan->sweep->scorecard != NULL);
+	if (plan->sweep->scorecard != NULL)
+		add_cells(&table, plan->sweep->scorecard, true);
 	return table;
 }

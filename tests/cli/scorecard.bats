@@ -111,3 +111,18 @@ END
 	holds 'map(select(.status == "failed") | [.lock, .threads]) | sort ==
 	    [["./early.h", 1], ["./early.h", 8], ["./late.h", 1], ["./late.h", 8]]'
 }
+
+@test "a lock's failure in the scorecard spares a workload that makes no lock" {
+	mutex_with late '' 'if (lock->threads > 1) abort()'
+	cat >idle.h <<'END'
+struct workload { char unused; };
+struct workload_thread { char unused; };
+static void workload_init(struct workload *workload, struct work_setup *setup) {}
+static void workload_thread_init(struct workload_thread *thread, const struct workload *workload, struct work_setup *setup) {}
+static inline bool workload_step(struct workload_thread *thread, struct turn *turn) { return false; }
+END
+	expect 1 lockbench run --locks ./late.h --workloads ./idle.h --cpus "$(first_cpu)" --scorecard --duration 1ms --rounds 1 \
+		-o r.jsonl
+	samples_of r.jsonl
+	holds 'map(select(.workload == "./idle.h") | [.lock, .status]) == [["none", "ok"]]'
+}

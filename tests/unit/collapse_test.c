@@ -1,5 +1,5 @@
 /* When a scorecard stops sampling a lock. */
-#include "measure/scorecard.h"
+#include "measure/plan.h"
 #include "tests/support/unit.h"
 
 enum { BEST, OTHER, LOCK_COUNT };

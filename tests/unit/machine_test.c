@@ -12,8 +12,8 @@ TEST(the_tightest_cgroup_quota_is_found)
 
 TEST(a_guest_is_known_by_its_firmware)
 {
-	assert_string_equal(keep(guest_hypervisor("tests/data/ec2-guest")), "Amazon EC2");
-	assert_string_equal(keep(guest_hypervisor("tests/data/ec2-metal")), "none");
+	assert_string_equal(guest_hypervisor("tests/data/ec2-guest"), "Amazon EC2");
+	assert_string_equal(guest_hypervisor("tests/data/ec2-metal"), "none");
 	assert_null(guest_hypervisor("tests/data/chromebook"));
 	assert_null(guest_hypervisor("tests/data/no-such-root"));
 }
@@ -50,7 +50,6 @@ check_placement(const struct topology *topology, enum placement_policy policy)
 		    has_count(counts, count, topology->core_count / topology->package_count));
 	}
 	free(seen);
-	free(placement.cpus);
 }
 
 TEST(placements_use_each_cpu_once_and_auto_has_the_edges)

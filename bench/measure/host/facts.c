@@ -6,9 +6,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/alloc.h"
 #include "base/files.h"
-#include "base/quantity.h"
 #include "build_info.h"
 #include "measure/host/system.h"
 #include "support/cache_line.h"
@@ -44,7 +42,7 @@ const struct record_type BUILD_RECORD = {
     .writes_null = true};
 
 /* Linux on arm64 gives part numbers, and no name. */
-static char *
+static const char *
 cpu_model(const struct topology *topology)
 {
 	static const struct {
@@ -63,27 +61,23 @@ cpu_model(const struct topology *topology)
 	const char *const part = topology_fact(topology, "CPUPart");
 
 	if (model != NULL)
-		return string_trim(string_copy(model));
+		return string_trim(keep(string_copy(model)));
 	if (maker == NULL || part == NULL)
 		return NULL;
 	for (size_t i = 0; string_equal(maker, "0x41") && i < COUNT_OF(arm_parts); i++)
 		if (string_equal(part, arm_parts[i].part))
-			return string_format("Arm %s", arm_parts[i].name);
-	return string_format("implementer %s, part %s", maker, part);
+			return string_kept("Arm %s", arm_parts[i].name);
+	return string_kept("implementer %s, part %s", maker, part);
 }
 
-static char *
+static const char *
 core_kinds(const struct topology *topology)
 {
 	struct text kinds = {0};
 
-	for (uint32_t kind = 0; kind < topology->kind_count; kind++) {
-		char *const list = topology_cpu_list(topology, (int)kind);
-
-		text_add_item(&kinds, " > ", "%s", list);
-		free(list);
-	}
-	return text_take(&kinds);
+	for (uint32_t kind = 0; kind < topology->kind_count; kind++)
+		text_add_item(&kinds, " > ", "%s", topology_cpu_list(topology, (int)kind));
+	return text_keep(&kinds);
 }
 
 static const char *
@@ -100,25 +94,21 @@ governors(const struct topology *topology)
 			strings_add_once(&seen, governor);
 		free(governor);
 	}
-	const char *const all = seen.count > 0 ? strings_in_prose(&seen) : NULL;
-	strings_free(&seen);
-	return all;
+	strings_keep(seen);
+	return seen.count > 0 ? strings_in_prose(&seen) : NULL;
 }
 
 static const char *
 boost_state(void)
 {
-	char *const boost = read_small_file(CPU_FOLDER "/cpufreq/boost");
-	char *const no_turbo = read_small_file(CPU_FOLDER "/intel_pstate/no_turbo");
-	const char *state = NULL;
+	const char *const boost = keep(read_small_file(CPU_FOLDER "/cpufreq/boost"));
+	const char *const no_turbo = keep(read_small_file(CPU_FOLDER "/intel_pstate/no_turbo"));
 
 	if (boost != NULL)
-		state = string_equal(boost, "1") ? "on" : "off";
-	else if (no_turbo != NULL)
-		state = string_equal(no_turbo, "0") ? "on" : "off";
-	free(boost);
-	free(no_turbo);
-	return state;
+		return string_equal(boost, "1") ? "on" : "off";
+	if (no_turbo != NULL)
+		return string_equal(no_turbo, "0") ? "on" : "off";
+	return NULL;
 }
 
 static char *
@@ -174,9 +164,9 @@ machine_facts(const struct topology *topology)
 	facts.load_average = round(facts.load_average * 100) / 100;
 	facts.host = string_kept("%s", system.nodename);
 	facts.arch = string_kept("%s", system.machine);
-	facts.cpu = keep(cpu_model(topology));
-	facts.allowed_cpus = keep(topology_cpu_list(topology, ANY_KIND));
-	facts.core_kinds = keep(core_kinds(topology));
+	facts.cpu = cpu_model(topology);
+	facts.allowed_cpus = topology_cpu_list(topology, ANY_KIND);
+	facts.core_kinds = core_kinds(topology);
 	facts.topology = topology->is_this_machine ? "detected" : "supplied";
 	facts.can_pin = known_bool(topology->can_pin);
 	facts.missing = keep(missing_services(topology));
@@ -184,12 +174,13 @@ machine_facts(const struct topology *topology)
 	facts.os = string_kept("%s %s", system.sysname, system.release);
 	facts.governor = governors(topology);
 	facts.boost = boost_state();
-	facts.virtualisation = keep(system_virtualisation());
+	facts.virtualisation = system_virtualisation();
 	facts.emulated = known_bool(system_is_emulated());
 	facts.cpu_quota = cgroup_cpu_quota("");
-	facts.clock_source = keep(kernel_clock_source());
+	facts.clock_source = keep(
+	    read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource"));
 	if (topology->is_this_machine)
-		facts.isolated_cpus = keep(kernel_isolated_among(facts.allowed_cpus));
+		facts.isolated_cpus = kernel_isolated_among(facts.allowed_cpus);
 	facts.hint_ns = hint_ns();
 	return facts;
 }

@@ -51,50 +51,37 @@ placement_by_policy(const struct topology *topology, enum placement_policy polic
 		else
 			ranked[i] = (struct ranked_cpu){{cpu.sibling, cpu.kind, cpu.core}, cpu};
 	}
-	qsort(ranked, count, sizeof(*ranked), compare_ranks);
+	sort_array(ranked, count, compare_ranks);
 
-	const struct placement placement = {new_array(struct cpu, count), count};
+	const struct placement placement = {keep(new_array(struct cpu, count)), count};
 	for (uint32_t i = 0; i < count; i++)
 		placement.cpus[i] = ranked[i].cpu;
 	free(ranked);
 	return placement;
 }
 
-static bool
-refuse_cpu(const struct topology *topology, uint32_t number, struct error *error)
-{
-	char *const allowed = topology_cpu_list(topology, ANY_KIND);
-
-	error_set(error, ERROR_INPUT,
-	    "CPU %" PRIu32 " is offline, absent or not allowed; choose from %s", number, allowed);
-	free(allowed);
-	return false;
-}
-
 bool
 placement_by_numbers(struct placement *placement, const struct topology *topology,
     const uint32_t *numbers, size_t count, struct error *error)
 {
-	bool *const taken = new_array(bool, topology->cpu_count);
-	bool ok = true;
+	bool *const taken = keep(new_array(bool, topology->cpu_count));
 
-	*placement = (struct placement){new_array(struct cpu, count), 0};
-	for (size_t i = 0; ok && i < count; i++) {
+	*placement = (struct placement){keep(new_array(struct cpu, count)), 0};
+	for (size_t i = 0; i < count; i++) {
 		const struct cpu *const cpu = topology_find(topology, numbers[i]);
 
-		if (cpu == NULL) {
-			ok = refuse_cpu(topology, numbers[i], error);
-		} else if (taken[cpu - topology->cpus]) {
-			ok = fail_input(error,
+		if (cpu == NULL)
+			return fail_input(error,
+			    "CPU %" PRIu32 " is offline, absent or not allowed; choose from %s",
+			    numbers[i], topology_cpu_list(topology, ANY_KIND));
+		if (taken[cpu - topology->cpus])
+			return fail_input(error,
 			    "CPU %" PRIu32 " is listed twice; to share CPUs, use --oversubscribe",
 			    numbers[i]);
-		} else {
-			taken[cpu - topology->cpus] = true;
-			placement->cpus[placement->count++] = *cpu;
-		}
+		taken[cpu - topology->cpus] = true;
+		placement->cpus[placement->count++] = *cpu;
 	}
-	free(taken);
-	return ok;
+	return true;
 }
 
 size_t

@@ -9,27 +9,11 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "base/quantity.h"
-#include "base/text.h"
 #include "measure/host/system.h"
 
 #ifdef ON_LINUX
 #include <sys/syscall.h>
 #endif
-
-/* Reads a thread's file, or the process's own if `thread` is 0. NULL if it has exited. */
-static char *
-read_file_of(pid_t process, pid_t thread, const char *name)
-{
-	char path[80];
-
-	if (thread == 0)
-		snprintf(path, sizeof(path), "/proc/%ld/%s", (long)process, name);
-	else
-		snprintf(
-		    path, sizeof(path), "/proc/%ld/task/%ld/%s", (long)process, (long)thread, name);
-	return read_small_file(path);
-}
 
 /* The next numbered entry. At the end, it closes the folder and returns 0. */
 static pid_t
@@ -56,7 +40,7 @@ read_process(struct process_facts *process)
 		THREADS = 20,
 		STACK = 28
 	};
-	char *const text = read_file_of(process->pid, 0, "stat");
+	char *const text = read_small_file_at("/proc/%d/stat", process->pid);
 	char *const name = text != NULL ? strchr(text, '(') : NULL;
 	char *at = name != NULL ? strrchr(name, ')') : NULL;
 	const bool ok = at != NULL && strlen(at) > strlen(") S");
@@ -141,13 +125,11 @@ process_tree_scan(struct process_tree *tree)
 		else if (read_process(&process))
 			*append(now.all, now.count) = process;
 	}
-	if (now.count > 0)
-		qsort(now.all, now.count, sizeof(*now.all), by_pid);
+	sort_array(now.all, now.count, by_pid);
 	each_item (struct process_facts, process, now.all, now.count)
 		process->relation = relation_of(&now, process);
 	free(tree->all);
-	tree->all = now.all;
-	tree->count = now.count;
+	*tree = now;
 }
 
 size_t
@@ -174,7 +156,7 @@ static bool
 is_supervising(pid_t process, pid_t thread)
 {
 #ifdef ON_LINUX
-	char *const text = read_file_of(process, thread, "syscall");
+	char *const text = read_small_file_at("/proc/%d/task/%d/syscall", process, thread);
 	const long call = text != NULL ? strtol(text, NULL, 10) : -1;
 
 	free(text);
@@ -190,8 +172,9 @@ static bool
 read_thread(pid_t process, struct thread_facts *thread)
 {
 	static const char sleeps_key[] = "\nvoluntary_ctxt_switches:";
-	char *const status = read_file_of(process, thread->id, "status");
-	char *const times = read_file_of(process, thread->id, "schedstat"), *at = times;
+	char *const status = read_small_file_at("/proc/%d/task/%d/status", process, thread->id);
+	char *const times = read_small_file_at("/proc/%d/task/%d/schedstat", process, thread->id),
+		    *at = times;
 	const char *const sleeps = status != NULL ? strstr(status, sleeps_key) : NULL;
 	const bool ok = sleeps != NULL && times != NULL && strstr(status, "\nState:\tZ") == NULL;
 
@@ -217,19 +200,17 @@ read_thread(pid_t process, struct thread_facts *thread)
 void
 process_read_threads(pid_t process, struct thread_facts **threads, size_t *count)
 {
-	char *const path = string_format("/proc/%ld/task", (long)process);
-	DIR *const folder = opendir(path);
+	DIR *const folder = opendir(format_phrase("/proc/%d/task", process).chars);
 
 	for (struct thread_facts thread; (thread.id = next_id(folder)) != 0;)
 		if (read_thread(process, &thread))
 			*append(*threads, *count) = thread;
-	free(path);
 }
 
 bool
 process_maps_memory_file(pid_t process)
 {
-	char *const maps = read_file_of(process, 0, "maps");
+	char *const maps = read_small_file_at("/proc/%d/maps", process);
 	const bool does = maps != NULL && strstr(maps, "/memfd:" MEMORY_FILE_NAME " ") != NULL;
 
 	free(maps);

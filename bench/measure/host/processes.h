@@ -38,9 +38,7 @@ void process_tree_free(struct process_tree *);
 
 /* Appends the process's threads to the array. */
 void process_read_threads(pid_t, struct thread_facts **, size_t *count);
-/*
- * Whether it has mapped a file from system_open_memory_file(). False if we may not read its maps.
- */
+/* Whether it has mapped a file from system_open_memory_file(). False if we can't read its maps. */
 bool process_maps_memory_file(pid_t);
 
 #endif

@@ -1,25 +1,23 @@
-/* What Linux's /sys says of cgroup limits, the hypervisor, the clock source and isolated CPUs. */
+/* What Linux's /sys says of cgroup limits, the hypervisor and isolated CPUs. */
 #include "measure/host/system.h"
 
 #include <hwloc.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "base/text.h"
 
 /* The `index`-th number in a file, or 0. */
 static double
 number_in(const char *folder, const char *name, int index)
 {
-	char *const contents = read_small_file_at("%s/%s", folder, name);
-	char *at = contents;
+	char *at = keep(read_small_file_at("%s/%s", folder, name));
 	double number = 0;
 
 	for (int i = 0; at != NULL && i <= index; i++)
 		number = strtod(at, &at);
-	free(contents);
 	return number;
 }
 
@@ -45,49 +43,34 @@ memory_limit_in(const char *folder)
 	return bytes > 0 ? bytes : INFINITY;
 }
 
-/*
- * The lowest limit on one cgroup and its ancestors. `line` is "id:controllers:path", from
- * /proc/self/cgroup.
- */
-static double
-limit_of_membership(
-    const char *root, char *line, const char *controller, double (*limit_in)(const char *folder))
-{
-	char *const controllers = strchr(line, ':');
-	char *const group = controllers != NULL ? strchr(controllers + 1, ':') : NULL;
-	double limit = INFINITY;
-
-	if (group == NULL)
-		return limit;
-	*group = '\0';
-	struct strings names = strings_split(controllers + 1, ',');
-	const bool applies = strings_contain(&names, controller) || strings_contain(&names, "");
-
-	strings_free(&names);
-	for (char *end = strchr(group + 1, '\0'); applies && end != NULL;
-	     end = strrchr(group + 1, '/')) {
-		*end = '\0';
-		char *const folder =
-		    string_format("%s/sys/fs/cgroup/%s%s", root, controllers + 1, group + 1);
-
-		limit = fmin(limit, limit_in(folder));
-		free(folder);
-	}
-	return limit;
-}
-
+/* The lowest limit on any of this process's cgroups, or on their ancestors. */
 static double
 tightest_limit(const char *root, const char *controller, double (*limit_in)(const char *folder))
 {
-	char *const contents = read_small_file_at("%s/proc/self/cgroup", root);
-	struct strings lines = strings_split(contents != NULL ? contents : "", '\n');
+	const char *const contents = keep(read_small_file_at("%s/proc/self/cgroup", root));
+	const struct strings lines = strings_keep(strings_split(string_or(contents, ""), '\n'));
 	double limit = INFINITY;
 
-	for (size_t i = 0; i < lines.count; i++)
-		limit =
-		    fmin(limit, limit_of_membership(root, lines.items[i], controller, limit_in));
-	strings_free(&lines);
-	free(contents);
+	/* A line is "id:controllers:path". In version 2 it names no controllers. */
+	for (size_t i = 0; i < lines.count; i++) {
+		char *const colon = strchr(lines.items[i], ':');
+		char *const path = colon != NULL ? strchr(colon + 1, ':') : NULL;
+
+		if (path == NULL)
+			continue;
+		const char *const controllers =
+		    string_kept("%.*s", (int)(path - colon - 1), colon + 1);
+		const struct strings names = strings_keep(strings_split(controllers, ','));
+
+		if (controllers[0] != '\0' && !strings_contain(&names, controller))
+			continue;
+		for (char *end = strchr(path, '\0'); end != NULL; end = strrchr(path, '/')) {
+			*end = '\0';
+			limit = fmin(limit,
+			    limit_in(
+				string_kept("%s/sys/fs/cgroup/%s%s", root, controllers, path + 1)));
+		}
+	}
 	return limit;
 }
 
@@ -98,53 +81,37 @@ cgroup_cpu_quota(const char *root)
 }
 
 double
-cgroup_memory_limit_bytes(const char *root)
+system_memory_bytes(void)
 {
-	return tightest_limit(root, "memory", memory_limit_in);
+	return fmin(tightest_limit("", "memory", memory_limit_in),
+	    (double)sysconf(_SC_PHYS_PAGES) * (double)system_page_bytes());
 }
 
-static bool
-names_a_hypervisor(const char *name)
-{
-	static const char *const signs[] = {"Amazon EC2", "QEMU", "KVM", "Virtual", "VMware",
-	    "Google Compute Engine", "Parallels", "OpenStack", "Alibaba Cloud ECS", "Xen", "BHYVE"};
-
-	for (size_t i = 0; name != NULL && i < COUNT_OF(signs); i++)
-		if (strstr(name, signs[i]) != NULL)
-			return true;
-	return false;
-}
-
-char *
+const char *
 guest_hypervisor(const char *root)
 {
 	static const char *const files[] = {"product_name", "sys_vendor", "bios_vendor"};
+	static const char *const signs[] = {"Amazon EC2", "QEMU", "KVM", "Virtual", "VMware",
+	    "Google Compute Engine", "Parallels", "OpenStack", "Alibaba Cloud ECS", "Xen", "BHYVE"};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		char *const name = read_small_file_at("%s/sys/class/dmi/id/%s", root, files[i]);
-		/* EC2's bare-metal hosts have the same vendor as its guests, but a type such as
-		 * c7g.metal. */
-		const bool is_metal = name != NULL && strstr(name, ".metal") != NULL;
+		const char *const name = string_or(
+		    keep(read_small_file_at("%s/sys/class/dmi/id/%s", root, files[i])), "");
 
-		if (!is_metal && names_a_hypervisor(name))
-			return name;
-		free(name);
-		if (is_metal)
-			return string_copy("none");
+		/* EC2's bare-metal hosts have its guests' vendor, but a type such as c7g.metal. */
+		if (strstr(name, ".metal") != NULL)
+			return "none";
+		for (size_t j = 0; j < COUNT_OF(signs); j++)
+			if (strstr(name, signs[j]) != NULL)
+				return name;
 	}
-	return read_small_file_at("%s/sys/hypervisor/type", root);
+	return keep(read_small_file_at("%s/sys/hypervisor/type", root));
 }
 
-char *
-kernel_clock_source(void)
-{
-	return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-}
-
-char *
+const char *
 kernel_isolated_among(const char *cpu_list)
 {
-	char *const isolated_list = read_small_file("/sys/devices/system/cpu/isolated");
+	const char *const isolated_list = keep(read_small_file("/sys/devices/system/cpu/isolated"));
 	hwloc_bitmap_t isolated = allocated(hwloc_bitmap_alloc());
 	hwloc_bitmap_t cpus = allocated(hwloc_bitmap_alloc());
 	char *common = NULL;
@@ -157,6 +124,5 @@ kernel_isolated_among(const char *cpu_list)
 	}
 	hwloc_bitmap_free(cpus);
 	hwloc_bitmap_free(isolated);
-	free(isolated_list);
-	return common;
+	return keep(common);
 }

@@ -28,7 +28,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/text.h"
 
 struct thread_usage
 system_thread_usage(void)
@@ -152,12 +151,9 @@ is_translated(void)
 	static const char own[] = "x86_64", foreign_file[] = "/proc/sys/abi/tagged_addr_disabled";
 #endif
 	/* An emulator fakes uname, but not these two files. kernel/arch exists since Linux 6.1. */
-	char *const kernel = read_small_file("/proc/sys/kernel/arch");
-	const bool emulated =
-	    kernel != NULL ? !string_equal(kernel, own) : access(foreign_file, F_OK) == 0;
+	const char *const kernel = keep(read_small_file("/proc/sys/kernel/arch"));
 
-	free(kernel);
-	return emulated;
+	return kernel != NULL ? !string_equal(kernel, own) : access(foreign_file, F_OK) == 0;
 #else
 	return false;
 #endif
@@ -179,7 +175,7 @@ system_own_path(const char *argv0)
 /* qemu gives this name when it emulates the CPU, as it does without KVM. */
 static const char QEMU_EMULATOR[] = "TCG";
 
-static char *
+static const char *
 hypervisor(void)
 {
 #ifdef __x86_64__
@@ -188,40 +184,33 @@ hypervisor(void)
 
 	__cpuid(1, eax, vendor[0], vendor[1], vendor[2]);
 	if ((vendor[1] >> HYPERVISOR_BIT) == 0)
-		return string_copy("none");
+		return "none";
 	__cpuid(VENDOR_LEAF, eax, vendor[0], vendor[1], vendor[2]);
 	(void)eax;
 	const char *const name = (const char *)vendor;
 	if (string_starts_with(name, QEMU_EMULATOR))
-		return string_copy(QEMU_EMULATOR);
-	return string_copy(string_starts_with(name, "KVM") ? "KVM" : name);
+		return QEMU_EMULATOR;
+	return string_starts_with(name, "KVM") ? "KVM" : string_kept("%s", name);
 #else
 	return guest_hypervisor("");
 #endif
 }
 
-char *
+const char *
 system_virtualisation(void)
 {
-	char *const host = hypervisor();
+	const char *const host = hypervisor();
 
 	if (access("/.dockerenv", F_OK) != 0 && access("/run/.containerenv", F_OK) != 0)
 		return host;
-	const bool virtual = host != NULL && !string_equal(host, "none");
-	char *const both = virtual ? string_format("%s, container", host) :
-				     string_copy("container");
-	free(host);
-	return both;
+	return host == NULL || string_equal(host, "none") ? "container" :
+							    string_kept("%s, container", host);
 }
 
 bool
 system_is_emulated(void)
 {
-	char *const host = hypervisor();
-	const bool machine_is_emulated = string_equal(string_or(host, ""), QEMU_EMULATOR);
-
-	free(host);
-	return machine_is_emulated || is_translated();
+	return string_equal(string_or(hypervisor(), ""), QEMU_EMULATOR) || is_translated();
 }
 
 int
@@ -238,18 +227,15 @@ uint32_t
 system_thread_count(pid_t process)
 {
 #ifdef ON_LINUX
-	char *const path = string_format("/proc/%ld/task", (long)process);
 	struct stat folder;
-	/* Each thread is a subfolder, and so a link. */
-	const uint32_t count =
-	    stat(path, &folder) == 0 && folder.st_nlink > 2 ? (uint32_t)folder.st_nlink - 2 : 0;
 
-	free(path);
-	return count;
-#else
+	/* Each thread is a subfolder, and so a link. */
+	if (stat(format_phrase("/proc/%ld/task", (long)process).chars, &folder) == 0 &&
+	    folder.st_nlink > 2)
+		return (uint32_t)folder.st_nlink - 2;
+#endif
 	(void)process;
 	return 0;
-#endif
 }
 
 void
@@ -298,13 +284,12 @@ load_from_memory(const char *bytes, size_t length)
 	/* The path uses our pid, because a debugger would resolve "self" to its own process. */
 	char process[32] = "";
 	const bool has_proc = readlink("/proc/self", process, sizeof(process) - 1) > 0;
-	char *const path = string_format("/proc/%s/fd/%d", process, fd);
 	const bool ok = has_proc && fd >= 0 && write_all(fd, bytes, length) &&
-	    dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
+	    dlopen(format_phrase("/proc/%s/fd/%d", process, fd).chars, RTLD_NOW | RTLD_LOCAL) !=
+		NULL;
 
 	if (!ok && fd >= 0)
 		close(fd);
-	free(path);
 	return ok;
 #else
 	(void)bytes, (void)length;
@@ -320,17 +305,14 @@ system_load_code(const char *bytes, size_t length, struct error *error)
 	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
 	const int fd = mkstemp(path);
 	const bool written = fd >= 0 && write_all(fd, bytes, length);
-	const int cause = errno;
+	const bool ok = (written && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL) ||
+	    fail_environment(error, "cannot load code by way of %s: %s", temporary_directory(),
+		written ? dlerror() : strerror(errno));
 
-	if (fd >= 0)
+	if (fd >= 0) {
 		close(fd);
-	const bool ok = written && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL;
-
-	if (!ok)
-		error_set(error, ERROR_ENVIRONMENT, "cannot load code by way of %s: %s",
-		    temporary_directory(), written ? dlerror() : strerror(cause));
-	if (fd >= 0)
 		unlink(path);
+	}
 	free(path);
 	return ok;
 }
@@ -341,10 +323,10 @@ system_reserve_thread_storage(void)
 {
 #ifdef __GLIBC__
 	const char *const others = getenv("GLIBC_TUNABLES");
-	char *const tunables = string_format("glibc.rtld.optional_static_tls=65536%s%s",
-	    others != NULL ? ":" : "", others != NULL ? others : "");
 
-	setenv("GLIBC_TUNABLES", tunables, 1);
-	free(tunables);
+	setenv("GLIBC_TUNABLES",
+	    string_kept("glibc.rtld.optional_static_tls=65536%s%s", others != NULL ? ":" : "",
+		string_or(others, "")),
+	    1);
 #endif
 }

@@ -1,14 +1,10 @@
-/* What differs from one operating system to the next. Strings are the caller's to free. */
+/* What differs from one operating system to the next. Strings are kept until exit. */
 #ifndef MEASURE_HOST_SYSTEM_H
 #define MEASURE_HOST_SYSTEM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
 
-#include "base/error.h"
 #include "base/quantity.h"
 
 /* LB_GENERIC_SYSTEM makes a Linux build use the code for systems that offer only POSIX. */
@@ -74,7 +70,7 @@ void system_become_reaper(int signal);
 /* A path by which this program can be run again. */
 const char *system_own_path(const char *argv0);
 /* The hypervisor and container, "none", or NULL if unknown. */
-char *system_virtualisation(void);
+const char *system_virtualisation(void);
 /* Whether an emulator runs this program's instructions, or the whole machine's. */
 bool system_is_emulated(void);
 
@@ -94,19 +90,17 @@ bool system_is_emulated(void);
  * `root` goes before /proc and /sys, and is "" for the real ones.
  */
 double cgroup_cpu_quota(const char *root);
-/* The same for memory. */
-double cgroup_memory_limit_bytes(const char *root);
+/* The machine's memory, or this process's cgroup's limit if that is lower. */
+double system_memory_bytes(void);
 
 /*
  * The hypervisor, "none", or NULL if unknown. It is found from the firmware's names, for CPUs that
  * have no CPUID instruction. `root` is as above.
  */
-char *guest_hypervisor(const char *root);
+const char *guest_hypervisor(const char *root);
 
-/* The clock that clock_gettime reads, such as "tsc". NULL on systems other than Linux. */
-char *kernel_clock_source(void);
 /* The CPUs of a list such as "0-3,8" that were isolated at boot (isolcpus), or NULL if none was. */
-char *kernel_isolated_among(const char *cpu_list);
+const char *kernel_isolated_among(const char *cpu_list);
 
 /* The calling thread's hardware counters, where the kernel offers them. */
 

@@ -9,12 +9,9 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "measure/host/system.h"
 
-/*
- * hwloc separates cores whose top frequencies differ slightly. Within this ratio, we merge them.
- */
+/* hwloc separates cores whose top frequencies differ slightly. We merge them within this ratio. */
 static const double SAME_SPEED_RATIO = 0.9;
 
 /* hwloc's own parser takes no byte order mark or CR, and so gets the file line by line. */
@@ -288,7 +285,7 @@ topology_pin(const struct topology *topology, uint32_t number)
 	return pinned;
 }
 
-char *
+const char *
 topology_cpu_list(const struct topology *topology, int kind)
 {
 	hwloc_bitmap_t set = allocated(hwloc_bitmap_alloc());
@@ -299,7 +296,7 @@ topology_cpu_list(const struct topology *topology, int kind)
 			hwloc_bitmap_set(set, topology->cpus[i].number);
 	hwloc_bitmap_list_asprintf(&list, set);
 	hwloc_bitmap_free(set);
-	return allocated(list);
+	return keep(allocated(list));
 }
 
 const char *

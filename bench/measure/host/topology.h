@@ -37,14 +37,14 @@ const struct cpu *topology_find(const struct topology *, uint32_t number);
 bool topology_pin(const struct topology *, uint32_t number);
 
 enum { ANY_KIND = -1 };
-/* OS numbers as a list, such as "0-3,8". */
-char *topology_cpu_list(const struct topology *, int kind);
+/* OS numbers as a list, such as "0-3,8". It is kept until exit. */
+const char *topology_cpu_list(const struct topology *, int kind);
 /* One of hwloc's facts about the first package or the machine, or NULL. */
 const char *topology_fact(const struct topology *, const char *name);
 /* How many threads can really run at once, even under another machine's topology. */
 uint32_t topology_real_cpu_count(const struct topology *);
 
-/* The order in which threads fill CPUs. n threads take the first n. */
+/* The order in which threads fill CPUs. n threads take the first n. It is kept until exit. */
 
 enum placement_policy {
 	PLACE_CORES,
@@ -61,9 +61,7 @@ struct placement {
 	uint32_t count;
 };
 
-/*
- * A boundary in a placement: the next thread after `threads` is the first on another package, say.
- */
+/* A boundary in a placement, such as the last thread count that fits one package. */
 struct edge {
 	uint32_t threads;
 	const char *name;
@@ -74,11 +72,9 @@ enum { MAX_EDGES = 6, MAX_AUTO_COUNTS = 16 };
 struct placement placement_by_policy(const struct topology *, enum placement_policy);
 bool placement_by_numbers(struct placement *, const struct topology *, const uint32_t *numbers,
     size_t count, struct error *);
-/*
- * In rising order. If a package, a NUMA node and a cache end together, only the largest is listed.
- */
+/* In rising order. Of a package, a NUMA node and a cache that end together, lists the largest. */
 size_t placement_edges(const struct placement *, struct edge[MAX_EDGES]);
-/* Thread counts from 1 to `most` that show the shape of the curve, in no order. */
+/* Thread counts from 1 to `most` that show the shape of the curve. */
 size_t placement_auto_counts(const struct placement *, uint32_t most, uint32_t[MAX_AUTO_COUNTS]);
 
 #endif
