@@ -29,7 +29,7 @@ DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/work
 SELDOM_RUN = call/% inline/%.build.so inline/%.table.so
 
 # These plant faults for the order checker. orders.bats is enough to show that it works on another system.
-CHECKER_TESTS = $(patsubst %,tests/cli/%.bats,cures scale slow_paths stray_writes wait_events)
+CHECKER_TESTS = $(patsubst %,tests/cli/%.bats,fixes scale slow_paths stray_writes wait_events)
 # These compile much, or search at length. A sanitizer has little to add to them.
 SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) \
     $(patsubst %,tests/cli/%.bats,orders interposing as_it_is plain_atomics release) $(CHECKER_TESTS) \

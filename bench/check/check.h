@@ -21,15 +21,17 @@ enum gap {
 	GAP_COUNT
 };
 
+/* The last two are the order checker's, with weak memory and without. */
+enum check_method { ON_REAL_THREADS, ON_THE_MODEL, IN_FIXED_SCHEDULES };
+
 struct check_result {
 	const char *name;
 	uint32_t threads;
 	enum { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED } status;
 	const char *detail; /* NULL for a complete pass */
 	enum gap gap;       /* `detail` gives its cause */
-	bool is_directed;   /* it ran in the order checker, but without weak memory */
-	bool is_modelled;   /* by the order checker, and not on real threads */
-	uint64_t turns;     /* acquisitions */
+	enum check_method method;
+	uint64_t acquisitions;
 };
 
 struct checked_lock {

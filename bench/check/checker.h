@@ -7,6 +7,7 @@
 #define CHECK_CHECKER_H
 
 #include "base/random.h"
+#include "base/text.h"
 #include "check/operations.h"
 #include "compile/lock_type.h"
 
@@ -17,14 +18,12 @@ enum { MOST_THREADS = 4, MANY_THREADS = 1025 };
 
 /*
  * Forgets all stores. An access goes back one more store with a chance of 1 in `stale_odds`, or
- * never if that is 0.
+ * never if that is 0. With no `random` the model is off, and only the real memory is accessed.
  */
 void memory_reset(struct random *, uint32_t stale_odds);
 void memory_set_stale_odds(uint32_t stale_odds);
 /* Returns the value that the access found. The real memory always holds the last store. */
 uint64_t memory_access(uint32_t thread, const struct checked_access *);
-/* The same, but on the real memory alone. */
-uint64_t memory_access_directly(const struct checked_access *);
 void memory_fence(uint32_t thread, enum ordering);
 /* The kernel's barriers and locks: a full fence, which happens after every earlier system call. */
 void memory_system_call(uint32_t thread);
@@ -40,13 +39,12 @@ bool memory_happens_before(uint32_t thread, uint32_t timestamp, uint32_t other);
 /* heap.c: the lock's memory. */
 
 /* Empties the heap, and gives the unit's static variables the values that they were loaded with. */
-void heap_clear(void);
-/* These allocate a lock, and a zeroed context, with bytes on each side that it must not write. */
-struct lock *heap_new_lock(const struct lock_type *);
-struct lock_ctx *heap_new_context(const struct lock_type *);
-/* Call before each write that isn't to a stack. */
-void heap_note_write(uintptr_t address, size_t size);
-bool heap_is_freed(uintptr_t address);
+void heap_clear(uint32_t threads);
+/* These allocate and initialise, with bytes on each side that the lock must not write. */
+struct lock *heap_new_lock(const struct lock_type *, uint32_t threads);
+struct lock_ctx *heap_new_context(const struct lock_type *, struct lock *, uint32_t thread);
+/* Call before each access that isn't to a stack. It ends the run if the access is a fault. */
+void heap_check_access(uintptr_t address, size_t size, bool is_write);
 /* These save and restore a snapshot of the heap and the static variables. */
 void heap_save(void);
 void heap_restore(void);
@@ -55,31 +53,29 @@ uint32_t *heap_words(size_t *count, const uint32_t **saved);
 
 /* position.c: where an access is in the lock's source. */
 
-struct code_position {
-	const char *file; /* or the code's offset, if there are no line numbers; `line` is then 0 */
-	unsigned long line;
-};
-
 /* A call within the lock that wasn't inlined. There is just one for each chain of callers. */
 struct call {
 	uintptr_t code; /* the return address */
 	struct call *outer, *first_inner, *next;
 };
 
+/* An address in the lock's code, or 0; and the call that it runs in, or NULL. */
+struct code_position {
+	uintptr_t code;
+	const struct call *call;
+};
+
 /* Returns the call that `outer` makes at `code`. `outer` is NULL outside the lock. */
 struct call *call_enter(struct call *outer, uintptr_t code);
-/* Looks up many addresses of one unit at once, which makes the next two functions quick for them.
- */
-void positions_load(const uintptr_t *codes, size_t count);
-/* Code that was inlined from the C++ library counts as its caller's. */
-struct code_position position_of(uintptr_t code);
-/* Such as "atomics.h:3 (called from lock.h:20)". Without a call, it has only the inlined callers.
- */
-const char *position_name(uintptr_t code, const struct call *);
-/* The same in two parts: "atomics.h:3", and " (called from lock.h:20)" or "". */
-struct position_parts {
-	const char *line, *callers;
-} position_in_parts(uintptr_t code, const struct call *);
+/* Runs a program of binutils on a unit's file, and returns its lines. It has none if that fails. */
+struct strings binutils_lines(
+    const char *program, const char *flag, const char *option, const char *file, const char *input);
+/* Has the address looked up together with the next one whose line is needed, which is quicker. */
+void position_prefetch(uintptr_t code);
+/* PATH:LINE, or the code's offset if there are no line numbers. */
+const char *position_line(uintptr_t code);
+/* Such as "atomics.h:3 (called from lock.h:20)", with `remark` before the parenthesis. */
+const char *position_name(struct code_position, const char *remark);
 /*
  * For a signal's handler: the innermost caller that is in the same unit as `last_code`, or else
  * `last_code`. `is_trap` says that an instruction of the unit raised the signal.
@@ -89,7 +85,7 @@ uintptr_t code_on_stack(uintptr_t last_code, bool is_trap);
 /* coverage.c: which of the lock's atomic accesses have run. */
 
 /* Notes that the access runs. True if it, or a call that led to it, first ran in this stage. */
-bool coverage_note(uintptr_t code, const struct call *);
+bool coverage_note(struct code_position);
 void coverage_next_stage(void);
 /* Lists the lock's accesses, for the next two functions. False if it can't. */
 bool coverage_load(const struct lock_type *);
@@ -119,158 +115,7 @@ enum fault {
 	FAULT_UNMODELLED, /* a limit of the checker, and no fault of the lock */
 };
 
-struct schedule_result {
-	enum fault fault;
-	uintptr_t code;    /* the address in the lock's code, or 0 */
-	const char *cause; /* of FAULT_UNMODELLED */
-};
-
-/* Empties the heap, for a new lock. */
-void schedule_prepare(void);
-/* The same seed gives the same schedule. */
-struct schedule_result schedule_run(uint32_t threads, void (*body)(uint32_t thread), uint64_t seed);
-/* Runs just that thread, without the memory model. */
-struct schedule_result schedule_run_alone(uint32_t thread, void (*body)(uint32_t thread));
-
-/* From now on, each seed gives another schedule. The first series is 0. */
-void schedule_set_series(uint32_t series);
-/* The call that the `code` of the last fault was in. */
-const struct call *schedule_failed_call(void);
-
-/* The steps and yields of all runs so far. Effort is limited by these, and never by the clock. */
-uint64_t schedule_steps_taken(void);
-/* The function is then called often, for as long as runs take steps. */
-void schedule_on_steps(void (*)(void));
-
-/* Only a `body` may call the next ones. */
-uint32_t schedule_random(uint32_t bound);
-/* A lock that takes too many steps between two calls of this counts as hung. */
-void schedule_note_progress(void);
-/* A point at which another thread may run. */
-void schedule_step(void);
-/* Waits until all others sleep, or none has written for `quiet_steps`, or `most_steps` pass. */
-void schedule_long_stall(uint64_t quiet_steps, uint64_t most_steps);
-void schedule_set_suspended(uint32_t thread, bool is_suspended);
-/* The other threads run only if this one can't, for so many steps. */
-void schedule_stall_others(uint32_t steps);
-/*
- * A random stall or a stale load would end a long run of hand-overs. A calm schedule has neither,
- * except for a while after an access that coverage_note() calls new.
- */
-void schedule_keep_calm(void);
-bool schedule_is_calm(void);
-_Noreturn void schedule_fail(enum fault);
-
-/*
- * Runs threads on a new heap, without the memory model. Each runs only when it is given a turn by
- * the director, which is `body(threads)`. A fault of the director's is put at the last turn's end.
- */
-struct schedule_result schedule_run_directed(uint32_t threads, void (*body)(uint32_t thread));
-/* The turn ends sooner if the thread sleeps, and a little later if it is amid a change. */
-void schedule_give_turn(uint32_t thread, uint32_t steps);
-void schedule_end_turn(void);
-/* False if it is asleep or has ended. */
-bool schedule_can_run(uint32_t thread);
-/* A number that stands for the access that the thread has come to, and for its callers. */
-uintptr_t schedule_position(uint32_t thread);
-
-/* What the threads of a directed run have done to memory. */
-struct memory_summary {
-	uint64_t changes;  /* the writes that changed a word */
-	uint64_t checksum; /* the same whenever all those words are */
-	uint64_t touched;  /* has a bit, by a hash, for each word that the last turn accessed */
-};
-
-struct memory_summary schedule_summary(void);
-
-/* test_cases.c: what the threads do with the lock. */
-
-struct test_case {
-	void (*body)(uint32_t thread);
-	uint32_t threads, rounds, locks;
-	uint32_t try_mask; /* a bit for each thread that calls try_acquire before it waits */
-	uint32_t divisor;  /* the case runs the check's number of schedules, divided by this */
-	uint64_t age;      /* how often the lock has been acquired before the case starts */
-};
-
-struct order_check {
-	const char *name;
-	const char *circumstance; /* a report puts it after what the lock did */
-	unsigned trait;           /* the check applies only to a lock that claims this */
-	const struct test_case *cases;
-	size_t case_count;
-	/* If set, this runs the check, and its one case only gives the number of threads. */
-	struct test_outcome (*run)(const struct lock_type *);
-	bool seeks_cure; /* a fault may be due to an order that is too weak */
-};
-
-enum { ORDER_CHECK_COUNT = 7 };
-extern const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT];
-
-struct test_outcome {
-	struct schedule_result result;     /* of the last schedule */
-	const struct test_case *test_case; /* that it belongs to */
-	uint32_t seed;                     /* and its number in that case */
-	uint64_t schedules, acquisitions;
-	uint64_t age;               /* the greatest that was reached */
-	bool out_of_steps, ran_few; /* a case ran only some schedules; or under a tenth of them */
-	/* Only from a check's `run`. */
-	const char *circumstance;
-	uint32_t threads; /* at which the lock failed, or the most that it was checked with */
-};
-
-/* Runs the check's cases, always on the same schedules. Stops at a fault, or after `most_steps`. */
-struct test_outcome run_test_cases(
-    const struct lock_type *, const struct order_check *, uint32_t schedules, uint64_t most_steps);
-
-/* For a case in another file. An acquisition is a writer's if this schedule has no readers. */
-void test_acquire(uint32_t thread, bool to_read);
-void test_release(uint32_t thread);
-uint32_t test_seed(void);
-
-/* scale.c: faults that need many threads, or a long pause. */
-
-struct test_outcome check_many_threads(const struct lock_type *);
-struct test_outcome check_paused_thread(const struct lock_type *);
-
-/* diagnosis.c: the lock's accesses, and what went wrong. */
-
-/* What a cure may add at a site. The search takes them back in this order. */
-enum addition { ADD_FENCE_AFTER, ADD_FENCE_BEFORE, ADD_ON_FAILURE, ADD_ORDER, ADDITION_COUNT };
-
-/* An instruction of the lock that accesses memory. Its order can be changed between runs. */
-struct access_site {
-	uintptr_t code;
-	enum access_kind kind;
-	enum ordering written; /* in the source */
-	enum ordering order;   /* in use: that, or a weaker one in a mutant */
-	enum ordering added[ADDITION_COUNT];
-	const struct call *call; /* NULL until sites_split_by_caller() */
-};
-
-/* The sites that have been reached so far. They never move. */
-struct access_site *sites_all(size_t *count);
-/* Gives the access the order that is in use at its site. */
-const struct access_site *sites_apply(struct checked_access *, const struct call *);
-/* Forgets all sites. From now on, an instruction is another site for each chain of callers. */
-void sites_split_by_caller(void);
-/* Such as "the load at lock.h:20". */
-const char *site_name(const struct access_site *);
-
-/* Its strings, like a position's, last until exit. */
-struct finding {
-	const char *failure; /* what the lock did, and what would fix it; or NULL */
-	const char *gap;     /* why the check is incomplete; or NULL */
-	uint64_t acquisitions;
-	uint32_t threads; /* 0 unless the check chose their number */
-};
-
-/* The way in: runs one check, and explains any fault. */
-struct finding order_check_run(
-    const struct lock_type *, const struct order_check *, uint32_t schedules, uint64_t most_steps);
-
-/* events.c: the legal ways in which a wait may end without a wake-up. */
-
+/* The legal ways in which a wait or a sleep may end without a wake-up. */
 enum wait_event {
 	EVENT_SPURIOUS,
 	EVENT_INTERRUPTED,
@@ -280,28 +125,166 @@ enum wait_event {
 	EVENT_COUNT
 };
 
-/* Call before each run. */
-void events_forget(void);
-/* False while events_blame() withholds the event. */
-bool event_is_allowed(enum wait_event);
-/* Returns the wait's result, as a negated errno. If the event is withheld, that is 0. */
-long event_happen(enum wait_event, uintptr_t code, const struct call *);
+struct schedule_options {
+	uint64_t seed;
+	uint32_t series;          /* in each series, a seed gives another schedule */
+	unsigned withheld_events; /* a bit for each event that must not happen */
+	/*
+	 * A random stall or a stale load would end a long run of hand-overs. A steady schedule has
+	 * neither, except for a while after an access that coverage_note() calls new.
+	 */
+	bool is_steady;
+};
+
+struct schedule_result {
+	enum fault fault;
+	struct code_position at;
+	const char *cause;                        /* of FAULT_UNMODELLED */
+	struct code_position events[EVENT_COUNT]; /* where each last happened */
+};
+
+/* The same options give the same schedule. */
+struct schedule_result schedule_run(
+    uint32_t threads, void (*body)(uint32_t thread), struct schedule_options);
+/* Runs just that thread, without the memory model. */
+struct schedule_result schedule_run_alone(uint32_t thread, void (*body)(uint32_t thread));
 /*
- * Call just after a failure. Names the event that the lock can't bear, or returns NULL if it fails
- * without any. `failure` becomes one that shows this, and is then the latest run.
+ * Runs a fixed schedule on a new heap, without the memory model. A thread runs only in the time
+ * slices that it gets from the controller, which is `body(threads)`.
  */
-const char *events_blame(const struct lock_type *, const struct order_check *,
-    struct test_outcome *failure, uint32_t schedules, uint64_t most_steps);
+struct schedule_result schedule_run_fixed(uint32_t threads, void (*body)(uint32_t thread));
+
+/* The steps and yields of all runs so far. Effort is limited by these, and never by the clock. */
+extern uint64_t steps_taken;
+/* If set, this is called often, for as long as runs take steps. */
+extern void (*on_steps)(void);
+
+/* Only a `body` may call the next ones. */
+uint32_t schedule_random(uint32_t bound);
+/* A lock that takes too many steps between two calls of this counts as hung. */
+void schedule_note_progress(void);
+/* A point at which another thread may run. */
+void schedule_step(void);
+/* Another thread runs now, if one can. In a fixed schedule, this ends the time slice. */
+void schedule_switch(void);
+/* Waits until all others sleep, or none has written for `quiet_steps`, or `most_steps` pass. */
+void schedule_long_stall(uint64_t quiet_steps, uint64_t most_steps);
+void schedule_set_suspended(uint32_t thread, bool is_suspended);
+/* The other threads run only if this one can't, for so many steps. */
+void schedule_stall_others(uint32_t steps);
+bool schedule_is_steady(void);
+/* The controller's fault gets the position at which the last time slice ended. */
+_Noreturn void schedule_fail(enum fault);
+/* The slice ends sooner if the thread sleeps, and a little later if it is amid a change. */
+void schedule_give_slice(uint32_t thread, uint32_t steps);
+/* False if it is asleep or has ended. */
+bool schedule_can_run(uint32_t thread);
+
+/* What the threads of a fixed schedule have done. */
+extern struct fixed_trace {
+	uint64_t changes;  /* the writes that changed a word */
+	uint64_t checksum; /* the same whenever all those words are */
+	uint64_t touched;  /* has a bit, by a hash, for each word that the last slice accessed */
+	struct code_position at; /* the access that the last slice stopped at */
+} fixed_trace;
+
+/* test_cases.c: what the threads do with the lock. */
+
+struct test_case {
+	void (*body)(uint32_t thread);
+	uint32_t threads, rounds, locks;
+	uint32_t try_mask; /* a bit for each thread that tries before it waits */
+	uint32_t divisor;  /* the case runs the plan's number of schedules, divided by this */
+	uint64_t age;      /* how often the lock has been acquired before the case starts */
+};
+
+struct test_plan;
+
+struct order_check {
+	const char *name;
+	uint32_t threads; /* the most that it uses */
+	const struct test_case *cases;
+	size_t case_count;
+	/* If set, this runs the check. After a fault, the plan holds just the part that failed. */
+	struct test_outcome (*run)(struct test_plan *);
+	const char *circumstance; /* a report puts it after what the lock did; may be NULL */
+	unsigned trait;           /* the check applies only to a lock that claims this */
+	bool is_fixed;            /* it has fixed schedules, and no weak memory */
+	bool seeks_fix;           /* it runs new paths, on which an order may be too weak */
+};
+
+/* The slow paths come last, since they report the accesses that no check has reached. */
+enum { ORDER_CHECK_COUNT = 8, SLOW_PATHS = ORDER_CHECK_COUNT - 1, MOST_CASES = 8 };
+extern const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT];
+
+struct test_plan {
+	const struct lock_type *type;
+	struct order_check check;
+	uint32_t schedules;
+	uint64_t most_steps;
+	uint32_t least_schedules[MOST_CASES]; /* for each case */
+	struct schedule_options options;      /* but for the seed */
+};
+
+/* Its strings last until exit. */
+struct test_outcome {
+	struct schedule_result result;     /* of the last schedule */
+	const struct test_case *test_case; /* that it belongs to; NULL in a fixed schedule */
+	uint32_t seed;                     /* and its number in that case */
+	uint32_t threads;                  /* 0 unless the check chose their number */
+	uint64_t acquisitions;
+	bool out_of_steps;   /* a case ran only some of its schedules */
+	const char *gap;     /* why the check is incomplete; or NULL */
+	const char *failure; /* from order_check_run(): what the lock did, and what would fix it */
+};
+
+/* Runs the cases, always on the same schedules. Stops at a fault, or after `most_steps`. */
+struct test_outcome run_test_cases(const struct test_plan *);
+
+/* For a case in another file. An acquisition is a writer's if this schedule has no readers. */
+void test_acquire(uint32_t thread, uint32_t lock, bool to_read);
+void test_release(uint32_t thread, uint32_t lock);
+
+extern struct running_schedule {
+	uint32_t seed, acquisitions;
+	bool has_readers;
+} this_schedule;
+
+/* scale.c: faults that need many threads, or a long pause. */
+
+struct test_outcome check_many_threads(struct test_plan *);
+struct test_outcome check_paused_thread(struct test_plan *);
 
 /* slow_paths.c: long spins, and long runs of hand-overs. */
 
-/* Call it after all other checks, since its gap names the accesses that none of them reached. */
-struct finding check_slow_paths(const struct lock_type *, uint64_t most_steps);
+struct test_outcome check_slow_paths(struct test_plan *);
 
-/* cure.c: the orders and fences that the lock lacks. */
+/* fix.c: the orders and fences that the lock lacks. */
 
-/* Says what cures this failure of the check, or that no cure was found. */
-const char *cure_advice(const struct lock_type *, const struct order_check *,
-    const struct test_outcome *failure, uint32_t schedules, uint64_t most_steps);
+/* What a fix may add at a site. The search tries to do without them in this order. */
+enum addition { ADD_FENCE_AFTER, ADD_FENCE_BEFORE, ADD_ON_FAILURE, ADD_ORDER, ADDITION_COUNT };
+
+/* An instruction of the lock that accesses memory. Its order can be changed between runs. */
+struct access_site {
+	struct code_position at; /* it has a call only in the search for a fix */
+	enum access_kind kind;
+	enum ordering written; /* in the source */
+	enum ordering order;   /* in use: that, or a weaker one in a mutant */
+	enum ordering added[ADDITION_COUNT];
+};
+
+/* The sites that have been reached so far. They never move. */
+struct access_site *sites_all(size_t *count);
+/* Gives the access the order that is in use at its site. */
+const struct access_site *sites_apply(struct checked_access *, const struct call *);
+/* Adds a sentence on what fixes the failure. If nothing does, it says so unless `is_explained`. */
+void fix_describe(
+    struct text *, const struct test_plan *, const struct test_outcome *failure, bool is_explained);
+
+/* diagnosis.c: what went wrong. */
+
+/* The checker's entry point: runs one check, and explains any fault. */
+struct test_outcome order_check_run(
+    const struct lock_type *, const struct order_check *, uint32_t schedules, uint64_t most_steps);
 
 #endif

@@ -7,46 +7,46 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/command.h"
-#include "base/text.h"
 #include "check/checker.h"
 
 /* A unit has less code than this, so the low bits of an address tell it from all others. */
 enum { CODE_BYTES = 1 << 22, MOST_NAMED = 20 };
 
-static const char HOOK_PREFIX[] = "__tsan_atomic";
-
 /* By address, the stage in which the call that returns there first ran; 0 if it never did. */
 static uint8_t first_stage[CODE_BYTES];
 static uint8_t stage = 1;
+
+/* An instruction that calls another function, jumps to it or takes its address. */
+struct reference {
+	uintptr_t code; /* the address of the next instruction */
+	uintptr_t target;
+	const char *symbol;
+	bool is_call;
+};
 
 static struct function {
 	const char *name;
 	uintptr_t start, end;
 	enum use { UNUSED, FOR_SET_UP, FOR_LOCKING } use;
-	/* An instruction that calls another function, jumps to it or takes its address. */
-	struct reference {
-		uintptr_t code; /* the address of the next instruction */
-		uintptr_t target;
-		const char *symbol;
-		bool is_call;
-	} * references;
-	size_t reference_count;
+	struct reference *refs;
+	size_t ref_count;
 } * functions;
-static size_t function_count;
+/* The accesses that acquiring and releasing can reach. */
+static struct reference *accesses;
+static size_t function_count, access_count;
 
 bool
-coverage_note(uintptr_t code, const struct call *call)
+coverage_note(struct code_position at)
 {
 	bool is_new = false;
 
-	for (;; code = call->code, call = call->outer) {
-		uint8_t *const first = &first_stage[code % CODE_BYTES];
+	for (;; at = (struct code_position){at.call->code, at.call->outer}) {
+		uint8_t *const first = &first_stage[at.code % CODE_BYTES];
 
 		if (*first == 0)
 			*first = stage;
 		is_new |= *first == stage;
-		if (call == NULL || call->outer == NULL)
+		if (at.call == NULL || at.call->outer == NULL)
 			return is_new;
 	}
 }
@@ -71,23 +71,22 @@ read_instruction(struct function *function, uintptr_t address, const char *text,
 	const char *target = symbol;
 
 	function->end = address;
-	if (function->reference_count > 0 &&
-	    function->references[function->reference_count - 1].code == 0)
-		function->references[function->reference_count - 1].code = address;
+	if (function->ref_count > 0 && function->refs[function->ref_count - 1].code == 0)
+		function->refs[function->ref_count - 1].code = address;
 	if (symbol == NULL || string_starts_with(text, "adrp"))
 		return;
 	while (target > text && strchr("0123456789abcdef", target[-1]) != NULL)
 		target--;
-	*append(function->references, function->reference_count) =
+	*append(function->refs, function->ref_count) =
 	    (struct reference){.target = base + strtoull(target, NULL, 16),
 		.symbol = string_kept("%.*s", (int)strcspn(symbol + 2, "+@>"), symbol + 2),
 		.is_call = string_starts_with(text, "call") || string_starts_with(text, "bl\t")};
 }
 
 static void
-read_functions(const char *listing, uintptr_t base)
+read_functions(const char *file, uintptr_t base)
 {
-	struct strings lines = strings_split(listing, '\n');
+	struct strings lines = binutils_lines("objdump", "-d", "--no-show-raw-insn", file, "");
 
 	for (size_t i = 0; i < lines.count; i++) {
 		char *rest;
@@ -116,110 +115,84 @@ function_at(uintptr_t address, const char *symbol)
 }
 
 static void
-mark_used(struct function *function, enum use use) /* NOLINT(misc-no-recursion) */
+mark_used(uintptr_t address, const char *symbol, enum use use) /* NOLINT(misc-no-recursion) */
 {
+	struct function *const function = function_at(address, symbol);
+
 	if (function == NULL || function->use >= use)
 		return;
 	function->use = use;
-	each_item (const struct reference, at, function->references, function->reference_count)
-		mark_used(function_at(at->target, at->symbol), use);
+	each_item (const struct reference, at, function->refs, function->ref_count)
+		mark_used(at->target, at->symbol, use);
 }
 
-#define MARK_ENTRY(pointer, use) mark_used(function_at((uintptr_t)(pointer), ""), use)
-
 static void
-mark_entries(const struct lock_type *type)
+mark_entry_points(const struct lock_type *type)
 {
-	MARK_ENTRY(type->init, FOR_SET_UP);
-	MARK_ENTRY(type->ctx_init, FOR_SET_UP);
-	MARK_ENTRY(type->destroy, FOR_SET_UP);
-	MARK_ENTRY(type->ctx_destroy, FOR_SET_UP);
-	MARK_ENTRY(type->acquire, FOR_LOCKING);
-	MARK_ENTRY(type->release, FOR_LOCKING);
-	MARK_ENTRY(type->try_acquire, FOR_LOCKING);
-	if (type->reading != READS_EXCLUSIVELY) {
-		MARK_ENTRY(type->read_begin, FOR_LOCKING);
-		MARK_ENTRY(type->read_retry, FOR_LOCKING);
-	}
-	for (size_t i = 0; type->other_entries != NULL && i < OTHER_ENTRY_COUNT; i++)
-		MARK_ENTRY(type->other_entries[i].attempt, FOR_LOCKING);
+	const uintptr_t for_set_up[] = {(uintptr_t)type->init, (uintptr_t)type->ctx_init,
+	    (uintptr_t)type->destroy, (uintptr_t)type->ctx_destroy};
+	const uintptr_t for_locking[] = {(uintptr_t)type->acquire, (uintptr_t)type->release,
+	    (uintptr_t)type->try_acquire, (uintptr_t)type->read_begin, (uintptr_t)type->read_retry};
+
+	for (size_t i = 0; i < COUNT_OF(for_set_up); i++)
+		mark_used(for_set_up[i], "", FOR_SET_UP);
+	/* The last two are for readers. */
+	for (size_t i = 0; i < (type->reading == READS_EXCLUSIVELY ? 3 : 5); i++)
+		mark_used(for_locking[i], "", FOR_LOCKING);
+	each_item (const struct other_entry, member, type->other_entries, OTHER_ENTRY_COUNT)
+		mark_used((uintptr_t)member->attempt, "", FOR_LOCKING);
 	/* Any other function that has run was called through a pointer. */
-	each_item (struct function, function, functions, function_count)
-		each_item (
-		    const struct reference, at, function->references, function->reference_count)
+	each_item (const struct function, function, functions, function_count)
+		each_item (const struct reference, at, function->refs, function->ref_count)
 			if (function->use == UNUSED && has_run(at))
-				mark_used(function, FOR_LOCKING);
+				mark_used(function->start, "", FOR_LOCKING);
 }
 
 static bool
 calls_hook(const struct reference *reference)
 {
-	return reference->is_call && string_starts_with(reference->symbol, HOOK_PREFIX) &&
+	return reference->is_call && string_starts_with(reference->symbol, "__tsan_atomic") &&
 	    strstr(reference->symbol, "signal_fence") == NULL;
 }
 
 /* A wrapper has one access, or only fences, and calls nothing else but the sanitizer's hooks. */
 static bool
-is_wrapper(const struct function *function)
+calls_wrapper(const struct reference *call)
 {
-	size_t accesses = 0, fences = 0;
+	const struct function *const function = function_at(call->target, call->symbol);
+	size_t others = 0, fences = 0;
 
-	each_item (const struct reference, at, function->references, function->reference_count) {
+	if (function == NULL || !call->is_call)
+		return false;
+	each_item (const struct reference, at, function->refs, function->ref_count) {
 		if (calls_hook(at) && strstr(at->symbol, "fence") != NULL)
 			fences++;
 		else if (calls_hook(at))
-			accesses++;
+			others++;
 		else if (at->is_call && !string_starts_with(at->symbol, "__tsan_") &&
 		    !string_starts_with(at->symbol, "__sanitizer_"))
 			return false;
 	}
-	return accesses == 1 || (accesses == 0 && fences > 0);
-}
-
-/* The accesses that acquiring and releasing can reach. */
-static const struct reference **accesses;
-static size_t access_count;
-
-static void
-list_accesses(void)
-{
-	uintptr_t *codes = NULL;
-	size_t code_count = 0;
-
-	each_item (const struct function, function, functions, function_count) {
-		each_item (
-		    const struct reference, at, function->references, function->reference_count) {
-			if (function->use != FOR_LOCKING || !at->is_call)
-				continue;
-			const struct function *const callee = function_at(at->target, at->symbol);
-
-			if (calls_hook(at) || (callee != NULL && is_wrapper(callee))) {
-				*append(accesses, access_count) = at;
-				*append(codes, code_count) = at->code;
-			}
-		}
-	}
-	positions_load(codes, code_count);
-	free(codes);
+	return others == 1 || (others == 0 && fences > 0);
 }
 
 bool
 coverage_load(const struct lock_type *type)
 {
-	struct command_result result;
-	struct error ignored;
 	Dl_info unit;
 
-	if (dladdr(type, &unit) == 0 ||
-	    !command_run(
-		(char *[]){(char[]){"objdump"}, (char[]){"-d"}, (char[]){"--no-show-raw-insn"},
-		    keep(string_copy(unit.dli_fname)), NULL},
-		"", &result, &ignored))
+	if (dladdr(type, &unit) == 0)
 		return false;
-	read_functions(result.output, (uintptr_t)unit.dli_fbase);
-	command_result_free(&result);
-	mark_entries(type);
-	list_accesses();
+	read_functions(unit.dli_fname, (uintptr_t)unit.dli_fbase);
+	mark_entry_points(type);
+	each_item (const struct function, function, functions, function_count) {
+		each_item (const struct reference, at, function->refs, function->ref_count) {
+			if (function->use == FOR_LOCKING && (calls_hook(at) || calls_wrapper(at))) {
+				*append(accesses, access_count) = *at;
+				position_prefetch(at->code);
+			}
+		}
+	}
 	return function_at((uintptr_t)type->acquire, "") != NULL;
 }
 
@@ -228,8 +201,8 @@ coverage_left(void)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < access_count; i++)
-		count += !has_run(accesses[i]);
+	each_item (const struct reference, access, accesses, access_count)
+		count += !has_run(access);
 	return count;
 }
 
@@ -237,15 +210,10 @@ coverage_left(void)
 static bool
 a_copy_has_run(const struct reference *access)
 {
-	const struct code_position own = position_of(access->code);
-
-	for (size_t i = 0; i < access_count; i++) {
-		const struct code_position other = position_of(accesses[i]->code);
-
-		if (has_run(accesses[i]) && string_equal(accesses[i]->symbol, access->symbol) &&
-		    other.line == own.line && string_equal(other.file, own.file))
+	each_item (const struct reference, other, accesses, access_count)
+		if (has_run(other) && string_equal(other->symbol, access->symbol) &&
+		    string_equal(position_line(other->code), position_line(access->code)))
 			return true;
-	}
 	return false;
 }
 
@@ -255,13 +223,14 @@ coverage_never_ran(void)
 	struct strings lines = {0};
 	struct text list = {0};
 
-	for (size_t i = 0; i < access_count; i++)
-		if (!a_copy_has_run(accesses[i]))
-			strings_add_once(&lines, position_name(accesses[i]->code, NULL));
+	each_item (const struct reference, access, accesses, access_count)
+		if (!a_copy_has_run(access))
+			strings_add_once(
+			    &lines, position_name((struct code_position){access->code, NULL}, ""));
 	for (size_t i = 0; i < lines.count && i < MOST_NAMED; i++)
 		text_add_item(&list, ", ", "%s", lines.items[i]);
 	if (lines.count > MOST_NAMED)
 		text_add(&list, " and %zu more", lines.count - MOST_NAMED);
 	strings_free(&lines);
-	return list.chars != NULL ? text_keep(&list) : NULL;
+	return keep(list.chars);
 }

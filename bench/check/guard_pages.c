@@ -1,6 +1,4 @@
 /* Places locks and contexts between read-only pages, and catches the stores to those pages. */
-#include "check/guard_pages.h"
-
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -8,15 +6,16 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "check/stress.h"
 #include "measure/host/system.h"
+#include "workloads/support/padding.h"
 #include "workloads/support/pool.h"
 
 enum { JUNK = 0xa5 };
 /* Systems differ in which of these a store to a read-only page raises. */
 static const int SIGNALS[] = {SIGSEGV, SIGBUS};
 
-/* One mapping has a slot for each lock, and then for each context. A slot has a guard at each end.
- */
+/* One mapping has a slot for each lock and each context. A slot has a guard at each end. */
 static struct guard_pages {
 	const struct lock_type *type;
 	enum guarded_side side;
@@ -24,7 +23,7 @@ static struct guard_pages {
 	size_t mapping_bytes, guard_bytes, slot_bytes, lock_count;
 	struct sigaction old_actions[COUNT_OF(SIGNALS)];
 } pages;
-static _Atomic(const char *) failure;
+_Atomic(const char *) guard_pages_failure;
 
 /* Notes the store, and then allows it, so that the test can end as usual. */
 static void
@@ -33,13 +32,13 @@ on_fault(int number, siginfo_t *info, void *context)
 	const size_t slot = ((uintptr_t)info->si_addr - (uintptr_t)pages.slots) / pages.slot_bytes;
 	/* A misaligned access would fault for ever. The first time, it may be a page after all. */
 	const bool is_misaligned =
-	    number == SIGBUS && info->si_code == BUS_ADRALN && failure != NULL;
+	    number == SIGBUS && info->si_code == BUS_ADRALN && guard_pages_failure != NULL;
 
 	(void)context;
 	if (slot < pages.mapping_bytes / pages.slot_bytes && !is_misaligned &&
 	    mprotect(pages.slots + slot * pages.slot_bytes, pages.slot_bytes,
 		PROT_READ | PROT_WRITE) == 0) {
-		failure =
+		guard_pages_failure =
 		    padding_failure(slot < pages.lock_count ? PADDING_OF_LOCK : PADDING_OF_CONTEXT);
 		return;
 	}
@@ -67,39 +66,23 @@ guard_pages_begin(
 
 	pages.mapping = allocated(mapping != MAP_FAILED ? mapping : NULL);
 	pages.slots = mapping + -(uintptr_t)mapping % guard_bytes;
-	failure = NULL;
+	guard_pages_failure = NULL;
 	for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
 		sigaction(SIGNALS[i], &action, &pages.old_actions[i]);
 }
 
-static void *
-open_slot(size_t slot, size_t size, enum padding_kind kind)
+void *
+guard_pages_slot(size_t index)
 {
-	char *const start = pages.slots + slot * pages.slot_bytes + pages.guard_bytes;
+	const bool is_lock = index < pages.lock_count, is_before = pages.side == GUARD_BEFORE;
+	const size_t size = is_lock ? pages.type->size : pages.type->ctx_size;
 	const size_t room = roundup(size + ISOLATION_BYTES, pages.guard_bytes);
-	char *const memory = pages.side == GUARD_BEFORE ? start : start + room - size;
+	char *const start = pages.slots + index * pages.slot_bytes + pages.guard_bytes;
 
 	(void)allocated(mprotect(start, room, PROT_READ | PROT_WRITE) == 0 ? start : NULL);
-	padding_guard(pages.side == GUARD_BEFORE ? start + size : start, room - size, kind);
-	return memory;
-}
-
-struct lock *
-guard_pages_lock(size_t index)
-{
-	return memset(open_slot(index, pages.type->size, PADDING_OF_LOCK), JUNK, pages.type->size);
-}
-
-struct lock_ctx *
-guard_pages_context(size_t index)
-{
-	return open_slot(pages.lock_count + index, pages.type->ctx_size, PADDING_OF_CONTEXT);
-}
-
-const char *
-guard_pages_failure(void)
-{
-	return failure;
+	padding_guard(is_before ? start + size : start, room - size,
+	    is_lock ? PADDING_OF_LOCK : PADDING_OF_CONTEXT);
+	return memset(is_before ? start : start + room - size, is_lock ? JUNK : 0, size);
 }
 
 void

@@ -11,7 +11,7 @@
 
 /* The heap is handed out in granules, filled with junk, and never reused. */
 enum { HEAP_BYTES = 16 << 20, GRANULE = 16, JUNK = 0xa5, STATIC_SLOTS = 1 << 16 };
-enum { GUARD_BYTES = 64 };
+enum { GUARD_BYTES = 64, STORAGE_ALIGNMENT = 256 };
 enum granule_state { GRANULE_LIVE, GRANULE_LAST_OF_BLOCK, GRANULE_FREED };
 
 static struct heap_image {
@@ -21,6 +21,8 @@ static struct heap_image {
 } heap, snapshot;
 /* For each byte of the heap, the fault that a write to it is. */
 static uint8_t *write_faults;
+/* Each thread's thread-local variables. The array is in the heap, so that it is restored too. */
+static char **storage;
 
 /* Each byte of static data that was written, with its value at load time and in the snapshot. */
 static struct static_byte {
@@ -37,7 +39,7 @@ is_in_heap(uintptr_t address)
 }
 
 void
-heap_clear(void)
+heap_clear(uint32_t threads)
 {
 	if (heap.bytes == NULL) {
 		heap = (struct heap_image){
@@ -50,6 +52,8 @@ heap_clear(void)
 	for (size_t i = 0; i < static_count; i++)
 		poke(statics[i].address, 1, statics[i].loaded);
 	heap.used = 0;
+	storage = checked_allocate(threads * sizeof(*storage), GRANULE);
+	memset((void *)storage, 0, threads * sizeof(*storage));
 }
 
 void *
@@ -87,16 +91,39 @@ allocate_guarded(size_t size, size_t alignment, enum fault fault)
 }
 
 struct lock *
-heap_new_lock(const struct lock_type *type)
+heap_new_lock(const struct lock_type *type, uint32_t threads)
 {
-	return allocate_guarded(type->size, type->alignment, FAULT_OUTSIDE_LOCK);
+	struct lock *const lock = allocate_guarded(type->size, type->alignment, FAULT_OUTSIDE_LOCK);
+
+	if (type->init(lock, threads) != 0)
+		schedule_fail(FAULT_NO_INIT);
+	return lock;
 }
 
+/* The threads are on two NUMA nodes, in pairs. */
 struct lock_ctx *
-heap_new_context(const struct lock_type *type)
+heap_new_context(const struct lock_type *type, struct lock *lock, uint32_t thread)
 {
-	return memset(allocate_guarded(type->ctx_size, type->ctx_alignment, FAULT_OUTSIDE_CONTEXT),
-	    0, type->ctx_size);
+	void *const ctx =
+	    allocate_guarded(type->ctx_size, type->ctx_alignment, FAULT_OUTSIDE_CONTEXT);
+
+	if (type->ctx_init(lock, memset(ctx, 0, type->ctx_size), thread, thread / 2 % 2) != 0)
+		schedule_fail(FAULT_NO_INIT);
+	return ctx;
+}
+
+char *
+checked_thread_storage(const void *image, size_t image_size, size_t size)
+{
+	if (storage == NULL)
+		heap_clear(MOST_THREADS);
+	char **const own = &storage[checked_thread()];
+
+	if (*own == NULL) {
+		*own = memset(checked_allocate(size, STORAGE_ALIGNMENT), 0, size);
+		memcpy(*own, image, image_size);
+	}
+	return *own;
 }
 
 void
@@ -110,36 +137,36 @@ checked_free(void *block)
 	}
 }
 
-bool
-heap_is_freed(uintptr_t address)
+static void
+note_static_write(uintptr_t address)
 {
-	return is_in_heap(address) &&
-	    heap.states[(address - (uintptr_t)heap.bytes) / GRANULE] == GRANULE_FREED;
+	size_t slot = (size_t)(address * 0x9e3779b97f4a7c15U >> 40) % STATIC_SLOTS;
+
+	for (; static_slots[slot] != 0; slot = (slot + 1) % STATIC_SLOTS)
+		if (static_slots[slot] == address)
+			return;
+	if (static_count == STATIC_SLOTS / 2)
+		checked_give_up("it writes more static data than the checker can follow");
+	const uint8_t value = (uint8_t)peek(address, 1);
+
+	/* Write now, so that a wild pointer faults here and not when the write is undone. */
+	poke(address, 1, value);
+	static_slots[slot] = address;
+	*append(statics, static_count) = (struct static_byte){address, value, value};
 }
 
 void
-heap_note_write(uintptr_t address, size_t size)
+heap_check_access(uintptr_t address, size_t size, bool is_write)
 {
-	for (uintptr_t at = address; at < address + size && is_in_heap(at); at++)
-		if (write_faults[at - (uintptr_t)heap.bytes] != FAULT_NONE)
-			schedule_fail((enum fault)write_faults[at - (uintptr_t)heap.bytes]);
-	for (uintptr_t at = address; !is_in_heap(address) && at < address + size; at++) {
-		size_t slot = (size_t)(at * 0x9e3779b97f4a7c15U >> 40) % STATIC_SLOTS;
+	const uintptr_t offset = address - (uintptr_t)heap.bytes;
 
-		while (static_slots[slot] != 0 && static_slots[slot] != at)
-			slot = (slot + 1) % STATIC_SLOTS;
-		if (static_slots[slot] == at)
-			continue;
-		if (static_count == STATIC_SLOTS / 2)
-			checked_give_up("it writes more static data than the checker can follow");
-		const uint8_t value = (uint8_t)peek(at, 1);
-
-		/*
-		 * Write now, so that a wild pointer faults here and not when the write is undone.
-		 */
-		poke(at, 1, value);
-		static_slots[slot] = at;
-		*append(statics, static_count) = (struct static_byte){at, value, value};
+	if (is_in_heap(address) && heap.states[offset / GRANULE] == GRANULE_FREED)
+		schedule_fail(FAULT_FREED);
+	for (size_t i = 0; is_write && i < size; i++) {
+		if (!is_in_heap(address))
+			note_static_write(address + i);
+		else if (is_in_heap(address + i) && write_faults[offset + i] != FAULT_NONE)
+			schedule_fail((enum fault)write_faults[offset + i]);
 	}
 }
 

@@ -77,9 +77,8 @@ struct word_slot {
 
 static struct {
 	struct thread_view {
-		struct vector_clock known; /* all that happens before the thread's present */
-		struct vector_clock
-		    at_release_fence; /* `known`, as it was at its last release fence */
+		struct vector_clock known;             /* all that happens before its present */
+		struct vector_clock at_release_fence;  /* `known`, at its last release fence */
 		struct vector_clock for_acquire_fence; /* what its next acquire fence will add */
 		uintptr_t address;                     /* of its last access; 0 after a fence */
 		uint32_t rank;                         /* of its last seq_cst operation */
@@ -122,8 +121,8 @@ result_of(const struct checked_access *access, uint64_t found)
 	}
 }
 
-uint64_t
-memory_access_directly(const struct checked_access *access)
+static uint64_t
+access_real_memory(const struct checked_access *access)
 {
 	const uint64_t found = peek(access->address, access->size);
 
@@ -439,6 +438,8 @@ insert_after(struct memory_location *location, uint32_t index, const struct past
 uint64_t
 memory_access(uint32_t thread, const struct checked_access *access)
 {
+	if (memory.random == NULL)
+		return access_real_memory(access);
 	struct thread_view *const view = &memory.views[thread];
 	struct memory_location *const location = location_of(access->address, access->size);
 	const bool reads = access->kind != ACCESS_STORE && access->kind != ACCESS_PLAIN_STORE;
@@ -542,6 +543,8 @@ memory_fence(uint32_t thread, enum ordering order)
 void
 memory_system_call(uint32_t thread)
 {
+	if (memory.random == NULL)
+		return;
 	struct thread_view *const view = &memory.views[thread];
 
 	memory_fence(thread, ORDER_ACQUIRE);

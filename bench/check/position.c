@@ -14,19 +14,13 @@
 #include "base/alloc.h"
 #include "base/command.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "check/checker.h"
-
-/* The lines in these folders are the C++ library's and lockbench's, and would tell a user nothing.
- */
-static const char *const HIDDEN_FOLDERS[] = {"/include/c++/", "/bench/compile/templates/"};
 
 static struct known_code {
 	uintptr_t code, offset;
-	struct code_position *lines; /* its own, and then each call that it was inlined at */
-	size_t line_count;
+	struct strings lines; /* PATH:LINE, and then that of each call that it was inlined at */
 } * known;
-static size_t known_count;
+static size_t known_count, loaded_count;
 
 struct call *
 call_enter(struct call *outer, uintptr_t code)
@@ -45,133 +39,120 @@ call_enter(struct call *outer, uintptr_t code)
 	return call;
 }
 
+struct strings
+binutils_lines(
+    const char *program, const char *flag, const char *option, const char *file, const char *input)
+{
+	char *const argv[] = {keep(string_copy(program)), keep(string_copy(flag)),
+	    keep(string_copy(option)), keep(string_copy(file)), NULL};
+	struct command_result result;
+	struct error ignored;
+
+	if (!command_run(argv, input, &result, &ignored))
+		return (struct strings){0};
+	const struct strings lines = strings_split(result.output, '\n');
+
+	command_result_free(&result);
+	return lines;
+}
+
+/* The lines of the C++ library and of lockbench would tell a user nothing. */
+static bool
+is_users_line(const char *line)
+{
+	const char *const colon = strrchr(line, ':');
+
+	return colon != NULL && strtoul(colon + 1, NULL, 10) != 0 &&
+	    strstr(line, "/include/c++/") == NULL &&
+	    strstr(line, "/bench/compile/templates/") == NULL;
+}
+
+/* Looks up all the new addresses, which are in one unit. */
+static void
+load_lines(void)
+{
+	struct text offsets = {0};
+	Dl_info unit;
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	if (loaded_count == known_count || dladdr((void *)known[loaded_count].code, &unit) == 0) {
+		loaded_count = known_count;
+		return;
+	}
+	for (size_t i = loaded_count; i < known_count; i++) {
+		/* Subtract 1 because it is a return address, which may belong to the next line. */
+		known[i].offset = known[i].code - 1 - (uintptr_t)unit.dli_fbase;
+		text_add(&offsets, "0x%" PRIxPTR "\n", known[i].offset);
+	}
+	struct strings lines =
+	    binutils_lines("addr2line", "-ai", "-e", unit.dli_fname, text_keep(&offsets));
+	struct known_code *entry = NULL;
+
+	/* It prints each address, and then its lines. A remark may follow a line's number. */
+	for (size_t i = 0; i < lines.count; i++) {
+		char *const line = lines.items[i];
+
+		if (string_starts_with(line, "0x") && loaded_count < known_count) {
+			entry = &known[loaded_count++];
+		} else if (entry != NULL && is_users_line(line)) {
+			char *const number = strrchr(line, ':');
+
+			number[strcspn(number, " ")] = '\0';
+			strings_add(&entry->lines, "%s", line);
+		}
+	}
+	loaded_count = known_count;
+	strings_free(&lines);
+}
+
 static const struct known_code *
-find_code(uintptr_t code)
+entry_of(uintptr_t code)
 {
 	each_item (const struct known_code, entry, known, known_count)
 		if (entry->code == code)
 			return entry;
-	return NULL;
-}
-
-static void
-add_line(struct known_code *entry, const char *line)
-{
-	const char *const colon = strrchr(line, ':');
-	const unsigned long number = colon == NULL ? 0 : strtoul(colon + 1, NULL, 10);
-
-	for (size_t i = 0; i < COUNT_OF(HIDDEN_FOLDERS); i++)
-		if (strstr(line, HIDDEN_FOLDERS[i]) != NULL)
-			return;
-	if (number != 0)
-		*append(entry->lines, entry->line_count) =
-		    (struct code_position){string_kept("%.*s", (int)(colon - line), line), number};
-}
-
-/* addr2line prints each address, and then its FILE:LINE and that of each inlined call. */
-static void
-read_lines(const char *output, size_t next)
-{
-	struct strings lines = strings_split(output, '\n');
-	struct known_code *entry = NULL;
-
-	for (size_t i = 0; i < lines.count; i++) {
-		if (string_starts_with(lines.items[i], "0x") && next < known_count)
-			entry = &known[next++];
-		else if (entry != NULL)
-			add_line(entry, lines.items[i]);
-	}
-	strings_free(&lines);
+	*append(known, known_count) = (struct known_code){.code = code};
+	return &known[known_count - 1];
 }
 
 void
-positions_load(const uintptr_t *codes, size_t count)
+position_prefetch(uintptr_t code)
 {
-	const size_t first = known_count;
-	struct strings argv = {0};
-	struct command_result result;
-	struct error ignored;
-	Dl_info unit;
-
-	for (size_t i = 0; i < count; i++) {
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		if (find_code(codes[i]) != NULL || dladdr((void *)codes[i], &unit) == 0)
-			continue;
-		/* Subtract 1 because it is a return address, which may belong to the next line. */
-		const uintptr_t offset = codes[i] - 1 - (uintptr_t)unit.dli_fbase;
-
-		if (argv.count == 0) {
-			strings_add(&argv, "addr2line");
-			strings_add(&argv, "-aie");
-			strings_add(&argv, "%s", unit.dli_fname);
-		}
-		strings_add(&argv, "0x%" PRIxPTR, offset);
-		*append(known, known_count) =
-		    (struct known_code){.code = codes[i], .offset = offset};
-	}
-	strings_take(&argv, NULL);
-	if (known_count > first && command_run(argv.items, "", &result, &ignored)) {
-		read_lines(result.output, first);
-		command_result_free(&result);
-	}
-	strings_free(&argv);
+	(void)entry_of(code);
 }
 
-static const struct known_code *
-look_up(uintptr_t code)
+const char *
+position_line(uintptr_t code)
 {
-	static const struct known_code unknown;
+	const struct known_code *const entry = entry_of(code);
 
-	positions_load(&code, 1);
-	const struct known_code *const entry = find_code(code);
-
-	return entry != NULL ? entry : &unknown;
+	load_lines();
+	return entry->lines.count > 0 ? entry->lines.items[0] :
+					string_kept("0x%" PRIxPTR, entry->offset);
 }
 
-struct code_position
-position_of(uintptr_t code)
+const char *
+position_name(struct code_position at, const char *remark)
 {
-	const struct known_code *const entry = look_up(code);
-
-	return entry->line_count > 0 ?
-	    entry->lines[0] :
-	    (struct code_position){string_kept("0x%" PRIxPTR, entry->offset), 0};
-}
-
-static void
-add_names(struct strings *names, uintptr_t code)
-{
-	const struct known_code *const entry = look_up(code);
-
-	each_item (const struct code_position, at, entry->lines, entry->line_count)
-		strings_add_once(names, string_kept("%s:%lu", path_last_part(at->file), at->line));
-}
-
-struct position_parts
-position_in_parts(uintptr_t code, const struct call *call)
-{
+	const char *const first_line = position_line(at.code);
 	struct strings names = {0};
 	struct text text = {0};
 
-	add_names(&names, code);
-	for (; call != NULL && call->outer != NULL; call = call->outer)
-		add_names(&names, call->code);
-	const char *const line =
-	    names.count > 0 ? string_kept("%s", names.items[0]) : position_of(code).file;
+	for (;; at = (struct code_position){at.call->code, at.call->outer}) {
+		const struct known_code *const entry = entry_of(at.code);
 
+		load_lines();
+		for (size_t i = 0; i < entry->lines.count; i++)
+			strings_add_once(&names, path_last_part(entry->lines.items[i]));
+		if (at.call == NULL || at.call->outer == NULL)
+			break;
+	}
+	text_add(&text, "%s%s", names.count > 0 ? names.items[0] : first_line, remark);
 	for (size_t i = 1; i < names.count; i++)
 		text_add(&text, "%s%s%s", i == 1 ? " (called from " : ", from ", names.items[i],
 		    i + 1 == names.count ? ")" : "");
 	strings_free(&names);
-	return (struct position_parts){line, text_keep(&text)};
-}
-
-const char *
-position_name(uintptr_t code, const struct call *call)
-{
-	const struct position_parts parts = position_in_parts(code, call);
-
-	return string_kept("%s%s", parts.line, parts.callers);
+	return text_keep(&text);
 }
 
 uintptr_t

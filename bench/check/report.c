@@ -6,14 +6,14 @@
 
 #include "base/alloc.h"
 
-enum { LOCK, CHECK, THREADS, STATUS, TURNS, DETAIL, GAP, COLUMN_COUNT };
+enum { LOCK, CHECK, THREADS, STATUS, ACQUISITIONS, DETAIL, GAP, COLUMN_COUNT };
 
 static const struct column COLUMNS[] = {
     [LOCK] = {"lock", "lock", NULL},
     [CHECK] = {"check", NULL, NULL},
     [THREADS] = {"threads", NULL, format_count},
     [STATUS] = {"status", "status", NULL},
-    [TURNS] = {"acquisitions", "acquisitions", format_si},
+    [ACQUISITIONS] = {"acquisitions", "acquisitions", format_si},
     [DETAIL] = {"detail", "", NULL},
     [GAP] = {"gap", NULL, NULL},
 };
@@ -25,7 +25,7 @@ static const char *const GAP_NAMES[GAP_COUNT] = {
     [GAP_NO_ORDER_CHECK] = "no order check",
     [GAP_UNFINISHED] = "an order check is incomplete",
     [GAP_NEVER_RAN] = "some accesses never ran",
-    [GAP_NOT_CALLED] = "some ways in weren't called",
+    [GAP_NOT_CALLED] = "some member functions weren't checked",
     [GAP_OTHER_CPUS] = "an #if for other CPUs",
 };
 
@@ -50,7 +50,7 @@ add_row(struct table *table, const char *lock, const struct check_result *result
 	values[CHECK].text = result->name;
 	values[THREADS].number = result->threads;
 	values[STATUS].text = STATUS_NAMES[result->status];
-	values[TURNS].number = (double)result->turns;
+	values[ACQUISITIONS].number = (double)result->acquisitions;
 	values[DETAIL].text = result->detail;
 	values[GAP].text = GAP_NAMES[result->gap];
 	return values;
@@ -71,9 +71,9 @@ add_summary_row(struct table *table, const struct checked_lock *lock)
 			    GAP_NAMES[gap]);
 	each_item (const struct check_result, result, lock->results, lock->count) {
 		if (result->status == CHECK_SKIPPED && total.status == CHECK_PASSED &&
-		    !result->is_modelled && result->gap == GAP_NONE)
+		    result->method == ON_REAL_THREADS && result->gap == GAP_NONE)
 			text_add_item(&detail, "; ", "no %s", result->name);
-		if (result->status == CHECK_FAILED && result->is_modelled)
+		if (result->status == CHECK_FAILED && result->method != ON_REAL_THREADS)
 			text_add_item(&detail, "; ", "%s: see below", result->name);
 		else if (result->status == CHECK_FAILED)
 			text_add_item(&detail, "; ", "%s (%s, %s)", result->detail, result->name,
@@ -81,7 +81,7 @@ add_summary_row(struct table *table, const struct checked_lock *lock)
 		else if (result->status == CHECK_PASSED && result->gap == GAP_NONE &&
 		    result->detail != NULL)
 			text_add_item(&detail, "; ", "%s", result->detail);
-		total.turns += result->turns;
+		total.acquisitions += result->acquisitions;
 	}
 	total.detail = keep(detail.chars);
 	struct value *const values = add_row(table, lock->name, &total);
@@ -158,7 +158,8 @@ static void
 describe_checks(struct strings *lines, const struct checked_lock *locks, size_t count,
     uint32_t cpu_count, bool is_emulated)
 {
-	struct strings causes = {0}, modelled = {0}, directed = {0};
+	struct strings causes = {0}, modelled = {0}, fixed = {0};
+	struct text checked = {0};
 	size_t passed = 0, partial = 0, modelled_count = 0;
 
 	each_item (const struct checked_lock, lock, locks, count) {
@@ -167,10 +168,11 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 		each_item (const struct check_result, result, lock->results, lock->count) {
 			if (result->gap != GAP_NONE)
 				strings_add_once(&causes, split_cause(result->detail).general);
-			if (!result->is_modelled || result->status == CHECK_SKIPPED)
+			if (result->method == ON_REAL_THREADS || result->status == CHECK_SKIPPED)
 				continue;
 			was_modelled = true;
-			strings_add_once(result->is_directed ? &directed : &modelled, result->name);
+			strings_add_once(result->method == IN_FIXED_SCHEDULES ? &fixed : &modelled,
+			    result->name);
 			if (result->status == CHECK_FAILED)
 				strings_add(lines, "%s %s.", lock->name, result->detail);
 		}
@@ -184,21 +186,21 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 	    passed, count, plural(count), cpu_count, plural(cpu_count),
 	    is_emulated ? " (emulated)" : "",
 	    partial > 0 ? string_kept(", %zu only in part", partial) : "");
-	strings_add(lines, "Checked: stress on real threads%s%s%s.",
-	    modelled_count == 0 ?
-		"" :
-		string_kept(". On a model of C11's weak memory, such as arm64 has%s: %s",
+	text_add(&checked, "Checked: stress on real threads");
+	if (modelled_count > 0)
+		text_add(&checked, ". On a model of C11's weak memory, such as arm64 has%s: %s",
 		    modelled_count < count ?
 			string_kept(" (for %zu of the locks)", modelled_count) :
 			"",
-		    strings_in_prose(&modelled)),
-	    directed.count > 0 ? ". In fixed schedules: " : "",
-	    directed.count > 0 ? strings_in_prose(&directed) : "");
+		    strings_in_prose(&modelled));
+	if (fixed.count > 0)
+		text_add(&checked, ". In fixed schedules: %s", strings_in_prose(&fixed));
+	strings_add(lines, "%s.", text_keep(&checked));
 	for (size_t i = 0; i < causes.count; i++)
 		describe_gap(lines, locks, count, causes.items[i]);
 	strings_free(&causes);
 	strings_free(&modelled);
-	strings_free(&directed);
+	strings_free(&fixed);
 }
 
 struct table

@@ -2,7 +2,6 @@
  * The order checker's scheduler. Threads are coroutines, and any access to shared memory is a step
  * at which it may switch between them at random. It also finds hangs and crashes.
  */
-
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "base/peek.h"
 #include "base/quantity.h"
 #include "check/checker.h"
+
 enum {
 	/* So many steps without progress are a hang. A working lock needs far fewer. */
 	HANG_STEPS = 300000,
@@ -23,10 +23,10 @@ enum {
 	MOST_COUNTED_BACKOFF = 4096,
 	MOST_PENDING = 32,
 	LONGEST_STALL = 64,
-	/* A calm schedule is random for so many steps after a new access. */
-	UNCALM_STEPS = 300,
+	/* A steady schedule is random for so many steps after a new access. */
+	UNSTEADY_STEPS = 300,
 	/* And after so many without progress, which strict turns could otherwise prevent. */
-	MOST_CALM_STEPS = 3000,
+	MOST_STEADY_STEPS = 3000,
 	/* So many basic blocks without a step take about as long as one. */
 	BLOCKS_PER_STEP = 16,
 	/* A thread that backs off for as long as so many steps lets the others go first. */
@@ -40,8 +40,7 @@ enum {
 	PRIVATE_READS_PER_STEP = 64,
 	/* Each reading of the clock advances it, so that timed spins end soon. */
 	CLOCK_STEP_NS = 20000,
-	STORAGE_ALIGNMENT = 256,
-	MOST_EXTRA_STEPS = 16, /* of a turn */
+	MOST_EXTRA_STEPS = 16, /* of a time slice */
 	PAGE_BYTES = 4096,
 	STEPS_PER_REPORT = 256,
 };
@@ -53,9 +52,9 @@ static struct checked_thread {
 	struct fiber fiber;
 	bool is_running, is_suspended, in_long_stall;
 	uintptr_t asleep_on; /* a futex word, or 0 */
-	uintptr_t last_code;
-	struct call *call, *last_call; /* the present one, and that of `last_code` */
-	enum ordering fence_due;       /* what a cure adds after the last access */
+	struct call *call;   /* that it is in */
+	struct code_position last_access;
+	enum ordering fence_due; /* what a fix adds after the last access */
 	uint32_t wake_bits, private_reads;
 	uint32_t backoff_steps; /* spent in loops that touch no memory, since its last access */
 	uint64_t stalled_until, quiet_steps;
@@ -66,14 +65,15 @@ static struct schedule {
 	struct fiber caller;
 	void (*body)(uint32_t);
 	struct random random;
-	bool is_alone; /* no thread is switched at random, and the memory model is off */
+	bool is_random; /* threads are switched at random, and the memory model is on */
 	bool was_cut_short;
+	unsigned withheld_events;
 	uint32_t thread_count; /* the entries of `threads` that are in use */
 	uint32_t switch_odds, stale_odds, yields_since_step;
 	uint64_t blocks, idle_steps; /* since the last step or yield; and what all such add up to */
-	uint64_t calm_step;          /* from which it is calm; 0 if it never is */
+	uint64_t steady_step;        /* from which it is steady; 0 if it never is */
 	uint64_t steps, clock_ns;
-	uint64_t futile_steps; /* of the backoffs since the last progress */
+	uint64_t wasted_steps; /* of the backoffs since the last progress */
 	uint64_t progress_step, write_step, plain_store_step; /* the latest of each kind */
 	/* The plain access that the lock is making, split by location. */
 	struct pending_access {
@@ -82,44 +82,16 @@ static struct schedule {
 	} pending[MOST_PENDING];
 	uint32_t pending_count;
 	struct schedule_result result;
-	/* The rest is for a directed run. */
-	struct checked_thread *director;
-	int64_t turn_steps, extra_steps;  /* that are left */
-	bool has_raised;                  /* the last change in this turn made a word greater */
+	/* The rest is for a fixed schedule. */
+	struct checked_thread *controller;
+	int64_t slice_steps, extra_steps; /* that are left */
+	bool has_raised;                  /* the last change in this slice made a word greater */
 	struct checked_access last_write; /* `expected` is what the word held before */
-	struct memory_summary summary;
 } run;
 
-static char **storage; /* each thread's thread-local variables; in the heap, to be restored */
-
-static uint32_t series;
-static const struct call *failed_call;
-static uint64_t steps_taken;
-static void (*on_steps)(void);
-
-void
-schedule_set_series(uint32_t number)
-{
-	series = number;
-}
-
-const struct call *
-schedule_failed_call(void)
-{
-	return failed_call;
-}
-
-uint64_t
-schedule_steps_taken(void)
-{
-	return steps_taken;
-}
-
-void
-schedule_on_steps(void (*function)(void))
-{
-	on_steps = function;
-}
+uint64_t steps_taken;
+void (*on_steps)(void);
+struct fixed_trace fixed_trace;
 
 static void
 count_effort(void)
@@ -142,29 +114,32 @@ schedule_random(uint32_t bound)
 }
 
 static _Noreturn void
-end_run(struct schedule_result result)
+end_run(enum fault fault, struct code_position at)
 {
-	run.result = result;
+	run.result.fault = fault;
+	run.result.at = at;
 	run.was_cut_short = true;
-	if (self == NULL)
-		abort();
-	failed_call = result.code == self->last_code ? self->last_call : self->call;
-	fiber_switch(&self->fiber, &run.caller);
+	if (self != NULL)
+		fiber_switch(&self->fiber, &run.caller);
 	abort();
 }
 
 _Noreturn void
 schedule_fail(enum fault fault)
 {
-	end_run((struct schedule_result){fault, self->last_code, NULL});
+	end_run(fault, self->last_access);
 }
 
 static _Noreturn void
 end_by_lock(enum fault fault, uintptr_t code)
 {
-	const bool is_excused = self != NULL && run.clock_ns - self->progress_ns >= LOCK_TIMEOUT_NS;
-
-	end_run((struct schedule_result){is_excused ? FAULT_NONE : fault, code, NULL});
+	if (self == NULL)
+		abort();
+	if (run.clock_ns - self->progress_ns >= LOCK_TIMEOUT_NS)
+		fault = FAULT_NONE;
+	if (code == self->last_access.code)
+		schedule_fail(fault);
+	end_run(fault, (struct code_position){code, self->call});
 }
 
 _Noreturn void
@@ -182,7 +157,8 @@ checked_exit(uintptr_t code)
 _Noreturn void
 checked_give_up(const char *cause)
 {
-	end_run((struct schedule_result){FAULT_UNMODELLED, 0, cause});
+	run.result.cause = cause;
+	end_run(FAULT_UNMODELLED, (struct code_position){0});
 }
 
 static bool
@@ -227,18 +203,16 @@ switch_to(struct checked_thread *to)
 	errno = own_errno;
 }
 
-static void
-switch_thread(void)
+void
+schedule_switch(void)
 {
 	struct checked_thread *const to =
-	    run.director != NULL && run.director->is_running ? run.director : choose_thread();
+	    run.controller != NULL && run.controller->is_running ? run.controller : choose_thread();
 
 	if (to == NULL) {
-		for (const struct checked_thread *thread = threads; thread < threads + MOST_THREADS;
-		     thread++)
-			if (thread->is_running && thread->asleep_on != 0)
-				end_run((struct schedule_result){
-				    FAULT_ASLEEP, thread->last_code, NULL});
+		for (uint32_t i = 0; i < MOST_THREADS; i++)
+			if (threads[i].is_running && threads[i].asleep_on != 0)
+				end_run(FAULT_ASLEEP, threads[i].last_access);
 		fiber_switch(&self->fiber, &run.caller);
 	} else if (to != self) {
 		switch_to(to);
@@ -247,7 +221,7 @@ switch_thread(void)
 
 /* The lock makes a plain write itself, so what a write did is known only later. */
 static void
-finish_directed_write(void)
+finish_traced_write(void)
 {
 	const struct checked_access *const write = &run.last_write;
 	const uint64_t value =
@@ -255,8 +229,8 @@ finish_directed_write(void)
 
 	if (value != write->expected) {
 		run.has_raised = value > write->expected;
-		run.summary.changes++;
-		run.summary.checksum +=
+		fixed_trace.changes++;
+		fixed_trace.checksum +=
 		    (value - write->expected) * (write->address | 1) * write->address;
 	}
 	run.last_write.size = 0;
@@ -264,37 +238,31 @@ finish_directed_write(void)
 
 /*
  * A waiter may take an inner lock, or count itself in, each time that it looks. It would hold up
- * all others if its turn ended there. So let it go on until it lowers a word again, or yields.
+ * all others if its slice ended there. So let it go on until it lowers a word again, or yields.
  */
 static void
-take_directed_step(void)
+take_fixed_step(void)
 {
-	finish_directed_write();
+	finish_traced_write();
 	count_effort();
-	if (run.turn_steps <= (run.has_raised ? -run.extra_steps : 0))
-		switch_thread();
-	run.turn_steps--;
+	if (run.slice_steps <= (run.has_raised ? -run.extra_steps : 0))
+		schedule_switch();
+	run.slice_steps--;
 }
 
 void
-schedule_give_turn(uint32_t thread, uint32_t steps)
+schedule_give_slice(uint32_t thread, uint32_t steps)
 {
 	if (!can_run(&threads[thread]))
 		return;
-	run.turn_steps = steps;
+	run.slice_steps = steps;
 	run.extra_steps = MIN(steps - 1, MOST_EXTRA_STEPS);
 	run.has_raised = false;
-	run.summary.touched = 0;
+	fixed_trace.touched = 0;
 	switch_to(&threads[thread]);
-	finish_directed_write();
-	self->last_code = threads[thread].last_code;
-	self->last_call = threads[thread].last_call;
-}
-
-void
-schedule_end_turn(void)
-{
-	switch_thread();
+	finish_traced_write();
+	self->last_access = threads[thread].last_access;
+	fixed_trace.at = self->last_access;
 }
 
 bool
@@ -303,48 +271,19 @@ schedule_can_run(uint32_t thread)
 	return can_run(&threads[thread]);
 }
 
-uintptr_t
-schedule_position(uint32_t thread)
-{
-	return threads[thread].last_code ^ (uintptr_t)threads[thread].last_call << 16;
-}
-
-struct memory_summary
-schedule_summary(void)
-{
-	return run.summary;
-}
-
 void
 schedule_note_progress(void)
 {
 	run.progress_step = run.steps;
-	run.futile_steps = 0;
+	run.wasted_steps = 0;
 	self->progress_ns = run.clock_ns;
 }
 
-static void
-count_step(void)
-{
-	const bool is_busy = run.plain_store_step > run.progress_step + HANG_STEPS / 2;
-
-	count_effort();
-	run.yields_since_step = 0;
-	if (++run.steps > run.progress_step + (is_busy ? BUSY_HANG_STEPS : HANG_STEPS))
-		schedule_fail(FAULT_SPINNING);
-}
-
-void
-schedule_keep_calm(void)
-{
-	run.calm_step = 1;
-}
-
 bool
-schedule_is_calm(void)
+schedule_is_steady(void)
 {
-	return run.calm_step != 0 && run.steps >= run.calm_step &&
-	    run.steps < run.progress_step + MOST_CALM_STEPS;
+	return run.steady_step != 0 && run.steps >= run.steady_step &&
+	    run.steps < run.progress_step + MOST_STEADY_STEPS;
 }
 
 void
@@ -357,9 +296,9 @@ schedule_stall_others(uint32_t steps)
 
 /* A slow path has begun. Often let the holder leave just then, to race with it. */
 static void
-interrupt_calm(void)
+interrupt_steady_run(void)
 {
-	run.calm_step = run.steps + UNCALM_STEPS;
+	run.steady_step = run.steps + UNSTEADY_STEPS;
 	for (struct checked_thread *thread = threads; thread < threads + MOST_THREADS; thread++)
 		if (thread->in_long_stall && schedule_random(2) == 0)
 			thread->stalled_until = run.steps;
@@ -368,20 +307,25 @@ interrupt_calm(void)
 static void
 take_step(void)
 {
-	if (run.director != NULL) {
-		take_directed_step();
+	if (run.controller != NULL) {
+		take_fixed_step();
 		return;
 	}
-	count_step();
-	if (run.is_alone)
+	const bool is_busy = run.plain_store_step > run.progress_step + HANG_STEPS / 2;
+
+	count_effort();
+	run.yields_since_step = 0;
+	if (++run.steps > run.progress_step + (is_busy ? BUSY_HANG_STEPS : HANG_STEPS))
+		schedule_fail(FAULT_SPINNING);
+	if (!run.is_random)
 		return;
-	if (run.calm_step != 0)
-		memory_set_stale_odds(schedule_is_calm() ? 0 : run.stale_odds);
+	if (run.steady_step != 0)
+		memory_set_stale_odds(schedule_is_steady() ? 0 : run.stale_odds);
 	/* Stall as if preempted. Many faults need one thread to miss another's whole hold. */
-	if (!schedule_is_calm() && schedule_random(STALL_ODDS) == 0)
+	if (!schedule_is_steady() && schedule_random(STALL_ODDS) == 0)
 		self->stalled_until = run.steps + schedule_random(LONGEST_STALL);
 	if (is_stalled(self) || schedule_random(run.switch_odds) == 0)
-		switch_thread();
+		schedule_switch();
 }
 
 void
@@ -400,7 +344,7 @@ schedule_long_stall(uint64_t quiet_steps, uint64_t most_steps)
 	run.write_step = run.steps;
 	self->stalled_until = run.steps + most_steps;
 	run.progress_step = self->stalled_until;
-	switch_thread();
+	schedule_switch();
 	self->in_long_stall = false;
 	self->stalled_until = run.steps;
 	run.progress_step = run.steps;
@@ -416,19 +360,42 @@ schedule_set_suspended(uint32_t thread, bool is_suspended)
 void
 checked_yield(void)
 {
+	if (self == NULL)
+		return;
 	checked_finish_plain();
-	if (self != NULL && run.director != NULL) {
-		finish_directed_write();
+	if (run.controller != NULL) {
+		finish_traced_write();
 		run.has_raised = false;
-		take_directed_step();
+		take_fixed_step();
 		return;
 	}
 	count_effort();
 	/* A loop that touches no memory takes no steps, so count its yields. */
-	if (self != NULL && ++run.yields_since_step > BUSY_HANG_STEPS)
+	if (++run.yields_since_step > BUSY_HANG_STEPS)
 		schedule_fail(FAULT_SPINNING);
-	if (self != NULL && !run.is_alone)
-		switch_thread();
+	if (run.is_random)
+		schedule_switch();
+}
+
+static bool
+is_withheld(enum wait_event event)
+{
+	return run.withheld_events >> event & 1;
+}
+
+/* Returns the wait's result, as a negated errno. If the event is withheld, that is 0. */
+static long
+end_wait(enum wait_event event, uintptr_t code)
+{
+	static const int errors[EVENT_COUNT] = {[EVENT_INTERRUPTED] = EINTR,
+	    [EVENT_SLEEP_CUT_SHORT] = EINTR,
+	    [EVENT_TIMED_OUT] = ETIMEDOUT,
+	    [EVENT_WORD_CHANGED] = EAGAIN};
+
+	if (is_withheld(event))
+		return 0;
+	run.result.events[event] = (struct code_position){code, self->call};
+	return -errors[event];
 }
 
 /* The clock moves on in full, even if the sleep is cut short, since a lock may count its sleeps. */
@@ -437,11 +404,10 @@ checked_timed_yield(uintptr_t code, uint64_t ns)
 {
 	run.clock_ns += ns;
 	checked_yield();
-	return checked_fails_spuriously() ? event_happen(EVENT_SLEEP_CUT_SHORT, code, self->call) :
-					    0;
+	return checked_fails_spuriously() ? end_wait(EVENT_SLEEP_CUT_SHORT, code) : 0;
 }
 
-/* Time passes in a backoff loop too. It shortens stalls and turns, and lets others run. */
+/* Time passes in a backoff loop too. It shortens stalls and slices, and lets others run. */
 void
 checked_block(void)
 {
@@ -449,15 +415,15 @@ checked_block(void)
 		return;
 	const bool is_long = ++self->backoff_steps >= LONG_BACKOFF_STEPS;
 
-	if (is_long && run.director != NULL) {
+	if (is_long && run.controller != NULL) {
 		checked_yield();
 		return;
 	}
 	count_effort();
 	if (++run.idle_steps > MOST_IDLE_STEPS)
 		checked_give_up("it spends too long in loops that touch no memory");
-	if (run.turn_steps > FEWEST_STALL_STEPS)
-		run.turn_steps--;
+	if (run.slice_steps > FEWEST_STALL_STEPS)
+		run.slice_steps--;
 	for (struct checked_thread *thread = threads; thread < threads + MOST_THREADS; thread++) {
 		if (thread->stalled_until >
 		    run.steps + (thread->in_long_stall ? FEWEST_STALL_STEPS : 0))
@@ -499,23 +465,20 @@ is_a_word(uintptr_t address, size_t size)
 static void
 begin_access(const struct checked_access *access, bool may_write)
 {
-	self->last_code = access->code;
-	self->last_call = self->call;
+	self->last_access = (struct code_position){access->code, self->call};
 	if (run.steps > run.progress_step)
-		run.futile_steps += MIN(self->backoff_steps, MOST_COUNTED_BACKOFF);
-	if (run.futile_steps > BACKOFF_HANG_STEPS)
+		run.wasted_steps += MIN(self->backoff_steps, MOST_COUNTED_BACKOFF);
+	if (run.wasted_steps > BACKOFF_HANG_STEPS)
 		schedule_fail(FAULT_SPINNING);
 	self->backoff_steps = 0;
 	schedule_step();
-	if (heap_is_freed(access->address))
-		schedule_fail(FAULT_FREED);
-	if (may_write && !is_on_a_stack(access->address))
-		heap_note_write(access->address, access->size);
+	heap_check_access(
+	    access->address, access->size, may_write && !is_on_a_stack(access->address));
 	if (may_write)
 		run.write_step = run.steps;
-	if (run.director != NULL)
-		run.summary.touched |= UINT64_C(1) << (access->address / sizeof(uint64_t) % 61);
-	if (may_write && run.director != NULL && is_a_word(access->address, access->size)) {
+	if (run.controller != NULL)
+		fixed_trace.touched |= UINT64_C(1) << (access->address / sizeof(uint64_t) % 61);
+	if (may_write && run.controller != NULL && is_a_word(access->address, access->size)) {
 		run.last_write = *access;
 		run.last_write.expected = peek(access->address, access->size);
 	}
@@ -537,7 +500,7 @@ checked_leave(void)
 		self->call = self->call->outer;
 }
 
-/* Others may run between a cure's fence and its access, as they could if it were in the source. */
+/* Others may run between a fix's fence and its access, as they could if it were in the source. */
 static void
 apply_site(struct checked_access *access)
 {
@@ -556,21 +519,21 @@ checked_atomic(struct checked_access *access)
 {
 	const bool is_fence = access->kind == ACCESS_FENCE;
 
-	if (self != NULL && (!run.is_alone || run.director != NULL) &&
-	    coverage_note(access->code, self->call) && run.calm_step != 0)
-		interrupt_calm();
-	if (self != NULL)
+	if (self != NULL) {
+		if ((run.is_random || run.controller != NULL) &&
+		    coverage_note((struct code_position){access->code, self->call}) &&
+		    run.steady_step != 0)
+			interrupt_steady_run();
 		begin_access(access, !is_fence && access->kind != ACCESS_LOAD);
-	if (self == NULL || run.is_alone)
-		return is_fence ? 0 : memory_access_directly(access);
-	apply_site(access);
-	if (is_fence) {
-		memory_fence(checked_thread(), access->order);
-		return 0;
 	}
-	if (access->address % access->size != 0)
-		checked_give_up("it has an atomic that isn't aligned");
-	return memory_access(checked_thread(), access);
+	if (run.is_random) {
+		apply_site(access);
+		if (is_fence)
+			memory_fence(checked_thread(), access->order);
+		else if (access->address % access->size != 0)
+			checked_give_up("it has an atomic that isn't aligned");
+	}
+	return is_fence ? 0 : memory_access(checked_thread(), access);
 }
 
 static void
@@ -631,17 +594,17 @@ checked_plain(enum access_kind kind, uintptr_t code, uintptr_t address, size_t s
 	checked_finish_plain();
 	if (fiber_stack_holds(
 		&self->fiber, (void *)address)) { /* NOLINT(performance-no-int-to-ptr) */
-		if (is_store && !run.is_alone)
+		if (is_store && run.is_random)
 			expect_stores_to_tracked(access);
 		if (!is_store && ++self->private_reads % PRIVATE_READS_PER_STEP == 0)
 			schedule_step();
-		if (is_store || run.is_alone || memory_tracked_bytes(address) == 0)
+		if (is_store || !run.is_random || memory_tracked_bytes(address) == 0)
 			return;
 	}
 	if (address == (uintptr_t)&errno)
 		return;
 	begin_access(&access, is_store);
-	if (run.is_alone)
+	if (!run.is_random)
 		return;
 	if (is_store && !is_a_word(address, size))
 		expect_stores_to_tracked(access);
@@ -677,7 +640,7 @@ checked_finish_plain(void)
 bool
 checked_fails_spuriously(void)
 {
-	return self != NULL && !run.is_alone && schedule_random(SPURIOUS_ODDS) == 0;
+	return run.is_random && schedule_random(SPURIOUS_ODDS) == 0;
 }
 
 /* Now and then a wait ends at once. A short timeout always expires, and a long one seldom does. */
@@ -689,19 +652,11 @@ ends_unwoken(uint64_t timeout_ns, enum wait_event *event)
 
 	if (checked_fails_spuriously()) {
 		*event = events[schedule_random(timeout_ns == NO_TIMEOUT ? 2 : 3)];
-		if (event_is_allowed(*event))
+		if (!is_withheld(*event))
 			return true;
 	}
 	*event = EVENT_TIMED_OUT;
 	return timeout_ns < LOCK_TIMEOUT_NS;
-}
-
-/* Linux's futex wait and wake both start with one. */
-static void
-full_barrier(uint32_t thread)
-{
-	if (!run.is_alone)
-		memory_system_call(thread);
 }
 
 long
@@ -712,19 +667,18 @@ checked_sleep(uintptr_t code, uintptr_t word, uint32_t value, uint32_t bits, uin
 	enum wait_event event;
 
 	begin_access(&load, false);
-	full_barrier(checked_thread());
-	if ((run.is_alone ? memory_access_directly(&load) :
-			    memory_access(checked_thread(), &load)) != value)
-		return event_happen(EVENT_WORD_CHANGED, code, self->call);
+	memory_system_call(checked_thread());
+	if (memory_access(checked_thread(), &load) != value)
+		return end_wait(EVENT_WORD_CHANGED, code);
 	if (ends_unwoken(timeout_ns, &event)) {
 		if (event == EVENT_TIMED_OUT)
 			run.clock_ns += timeout_ns;
 		checked_yield();
-		return event_happen(event, code, self->call);
+		return end_wait(event, code);
 	}
 	self->asleep_on = word;
 	self->wake_bits = bits;
-	switch_thread();
+	schedule_switch();
 	return 0;
 }
 
@@ -736,14 +690,14 @@ checked_wake(uintptr_t word, uint32_t count, uint32_t bits)
 	if (self == NULL)
 		return 0;
 	schedule_step();
-	full_barrier(checked_thread());
+	memory_system_call(checked_thread());
 	for (uint32_t i = 0, first = schedule_random(run.thread_count);
 	     i < run.thread_count && woken < count; i++) {
 		const uint32_t other = (first + i) % run.thread_count;
 
 		if (threads[other].asleep_on == word && (threads[other].wake_bits & bits) != 0) {
 			threads[other].asleep_on = 0;
-			full_barrier(other);
+			memory_system_call(other);
 			woken++;
 		}
 	}
@@ -758,36 +712,6 @@ checked_clock_ns(void)
 	return run.clock_ns;
 }
 
-char *
-checked_thread_storage(const void *image, size_t image_size, size_t size)
-{
-	if (storage == NULL)
-		schedule_prepare();
-	char **const own = &storage[checked_thread()];
-
-	if (*own == NULL) {
-		*own = checked_allocate(size, STORAGE_ALIGNMENT);
-		memset(*own, 0, size);
-		memcpy(*own, image, image_size);
-	}
-	return *own;
-}
-
-static void
-clear_memory(uint32_t thread_count)
-{
-	const size_t size = thread_count * sizeof(*storage);
-
-	heap_clear();
-	storage = memset(checked_allocate(size, sizeof(*storage)), 0, size);
-}
-
-void
-schedule_prepare(void)
-{
-	clear_memory(MOST_THREADS);
-}
-
 static void
 thread_main(void)
 {
@@ -795,7 +719,7 @@ thread_main(void)
 		run.body(checked_thread());
 		checked_finish_plain();
 		self->is_running = false;
-		switch_thread();
+		schedule_switch();
 	}
 }
 
@@ -806,7 +730,7 @@ on_crash(int number)
 		schedule_fail(FAULT_CRASH);
 	/* A trap, or an abort inside a library, as for an exception that nothing catches. */
 	if (self != NULL)
-		checked_abort(code_on_stack(self->last_code, number != SIGABRT));
+		checked_abort(code_on_stack(self->last_access.code, number != SIGABRT));
 	signal(number, SIG_DFL);
 }
 
@@ -819,19 +743,22 @@ run_threads(uint32_t first, uint32_t count)
 		sigaction(CRASH_SIGNALS[i],
 		    &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_NODEFER}, NULL);
 	has_handlers = true;
-	events_forget();
+	memory_reset(run.is_random ? &run.random : NULL, run.stale_odds);
 	run.thread_count = MAX(count, MOST_THREADS);
 	for (uint32_t i = 0; i < run.thread_count; i++) {
 		threads[i] = (struct checked_thread){
 		    .fiber = threads[i].fiber, .is_running = i - first < count};
 		if (threads[i].fiber.stack == NULL && !fiber_init(&threads[i].fiber, thread_main))
 			return (struct schedule_result){
-			    FAULT_UNMODELLED, 0, "the checker can't make its stacks here"};
+			    FAULT_UNMODELLED, .cause = "the checker can't make its stacks here"};
 	}
-	self = run.director != NULL ? run.director : &threads[first];
+	self = run.controller != NULL ? run.controller : &threads[first];
 	fiber_switch(&run.caller, &self->fiber);
+	/* A destructor of the unit's may still run, outside any schedule. */
 	self = NULL;
+	run.is_random = false;
 	run.pending_count = 0;
+	memory_reset(NULL, 0);
 	/* The coroutines stopped in the middle of the lock's code, and can't be used again. */
 	for (uint32_t i = 0; run.was_cut_short && i < run.thread_count; i++) {
 		fiber_free(&threads[i].fiber);
@@ -841,33 +768,33 @@ run_threads(uint32_t first, uint32_t count)
 }
 
 struct schedule_result
-schedule_run(uint32_t count, void (*body)(uint32_t), uint64_t seed)
+schedule_run(uint32_t count, void (*body)(uint32_t), struct schedule_options options)
 {
 	static const uint32_t switch_odds[] = {1, 2, 4, 12}, stale_odds[] = {2, 2, 3, 8};
 
-	run = (struct schedule){.body = body, .random = random_stream(seed, series)};
+	run = (struct schedule){.body = body,
+	    .random = random_stream(options.seed, options.series),
+	    .is_random = true,
+	    .withheld_events = options.withheld_events,
+	    .steady_step = options.is_steady};
 	run.switch_odds = switch_odds[schedule_random(COUNT_OF(switch_odds))];
 	run.stale_odds = stale_odds[schedule_random(COUNT_OF(stale_odds))];
-	memory_reset(&run.random, run.stale_odds);
 	return run_threads(0, count);
 }
 
 struct schedule_result
 schedule_run_alone(uint32_t thread, void (*body)(uint32_t))
 {
-	run = (struct schedule){.body = body, .is_alone = true};
-	memory_reset(&run.random, 0);
+	run = (struct schedule){.body = body};
 	return run_threads(thread, 1);
 }
 
 struct schedule_result
-schedule_run_directed(uint32_t count, void (*body)(uint32_t))
+schedule_run_fixed(uint32_t count, void (*body)(uint32_t))
 {
-	clear_memory(count);
-	run = (struct schedule){.body = body,
-	    .random = random_stream(0, 0),
-	    .is_alone = true,
-	    .director = &threads[count]};
-	memory_reset(&run.random, 0);
+	heap_clear(count);
+	fixed_trace = (struct fixed_trace){0};
+	run = (struct schedule){
+	    .body = body, .random = random_stream(0, 0), .controller = &threads[count]};
 	return run_threads(0, count + 1);
 }

@@ -8,8 +8,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "check/guard_pages.h"
 #include "check/tries.h"
+#include "workloads/support/padding.h"
 #include "workloads/support/setup.h"
 
 enum {
@@ -40,43 +40,45 @@ struct guarded_data {
 
 struct stress_thread {
 	alignas(ISOLATION_BYTES) _Atomic uint64_t turns;
-	uint64_t reads;
+	uint64_t reads, barriers;
 	pthread_t id;
 	struct work_setup setup;
 	struct lock_ctx *contexts[LOCKS];
 };
 
-struct stress_run {
+/* A process runs one test at a time. */
+static struct stress_run {
 	struct guarded_data guarded[LOCKS];
-	const struct stress *stress;
+	struct stress stress;
 	struct thread_pool *thread_pool;
 	struct stress_thread *threads;
 	_Atomic(const char *) failure;
-	_Atomic uint64_t arrived, begun, finished; /* counts of threads */
-	_Atomic uint64_t step;                     /* of a scripted part of a test */
+	_Atomic uint64_t begun, finished; /* counts of threads */
+	_Atomic uint64_t step;            /* of a scripted part of a test */
+	_Atomic uint64_t sleeps;          /* of a holder; the watchdog counts them as progress */
 	_Atomic uint64_t at_barrier, barriers_passed;
 	_Atomic uint64_t all_begun_ns; /* 0 until they have */
-	atomic_bool stop, unusable;
-};
+	atomic_bool stop;
+} run;
 
 static void
-fail(struct stress_run *run, const char *what)
+fail(const char *what)
 {
 	const char *none = NULL;
 
-	atomic_compare_exchange_strong(&run->failure, &none, what);
-	atomic_store(&run->stop, true);
+	atomic_compare_exchange_strong(&run.failure, &none, what);
+	atomic_store(&run.stop, true);
 }
 
 /* Plain accesses only, so that nothing but the lock orders them. */
 static void
-update_lines(struct stress_run *run, struct guarded_data *guarded, bool yields)
+update_lines(struct guarded_data *guarded, bool yields)
 {
 	const uint64_t version = work_read(&guarded->lines[0].word);
 
 	for (int i = 0; i < GUARDED_LINES; i++) {
 		if (work_read(&guarded->lines[i].word) != version)
-			fail(run, "let a holder see half-written data");
+			fail("let a holder see half-written data");
 		work_write(&guarded->lines[i].word, version + 1);
 		if (yields && i == 0)
 			sched_yield();
@@ -84,40 +86,40 @@ update_lines(struct stress_run *run, struct guarded_data *guarded, bool yields)
 }
 
 static bool
-enter(struct stress_run *run, struct guarded_data *guarded)
+enter(struct guarded_data *guarded)
 {
 	const bool alone =
 	    atomic_fetch_add_explicit(&guarded->inside, 1, memory_order_relaxed) == 0;
 
 	if (!alone)
-		fail(run, "broke mutual exclusion");
+		fail("broke mutual exclusion");
 	if (atomic_load_explicit(&guarded->readers, memory_order_relaxed) != 0)
-		fail(run, "let a writer in beside a reader");
+		fail("let a writer in beside a reader");
 	return alone;
 }
 
 static void
-critical_section(struct stress_run *run, struct guarded_data *guarded, uint64_t turn)
+critical_section(struct guarded_data *guarded, uint64_t turn)
 {
-	if (enter(run, guarded) && !atomic_load_explicit(&run->failure, memory_order_relaxed))
-		update_lines(run, guarded, turn % TURNS_PER_YIELD == 0);
+	if (enter(guarded) && !atomic_load_explicit(&run.failure, memory_order_relaxed))
+		update_lines(guarded, turn % TURNS_PER_YIELD == 0);
 	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
 }
 
 static void
-nest(struct stress_run *run, struct stress_thread *self, uint64_t turn)
+nest(struct stress_thread *self, uint64_t turn)
 {
-	const struct lock_type *const type = run->stress->lock;
+	const struct lock_type *const type = run.stress.lock;
 	uint32_t order[LOCKS];
 
 	for (uint32_t i = 0; i < LOCKS; i++) {
-		type->acquire(run->guarded[i].lock, self->contexts[i]);
+		type->acquire(run.guarded[i].lock, self->contexts[i]);
 		order[i] = i;
 	}
 	random_shuffle(&self->setup.pool.random, order, LOCKS);
 	for (uint32_t i = 0; i < LOCKS; i++) {
-		critical_section(run, &run->guarded[order[i]], turn + i);
-		type->release(run->guarded[order[i]].lock, self->contexts[order[i]]);
+		critical_section(&run.guarded[order[i]], turn + i);
+		type->release(run.guarded[order[i]].lock, self->contexts[order[i]]);
 	}
 }
 
@@ -135,18 +137,17 @@ on_waiter_signal(int number)
 
 /* A handler without SA_RESTART, as many programs have, makes a system call fail with EINTR. */
 static void
-interrupt_waiters(struct stress_run *run)
+interrupt_waiters(void)
 {
 	struct sigaction old_action;
 
 	sigaction(WAITER_SIGNAL, &(struct sigaction){.sa_handler = on_waiter_signal}, &old_action);
 	for (int i = 0; i < SIGNALS_PER_WAITER; i++) {
-		each_item (const struct stress_thread, thread, run->threads, run->stress->threads)
+		each_item (const struct stress_thread, thread, run.threads, run.stress.threads)
 			if (!pthread_equal(thread->id, pthread_self()))
 				pthread_kill(thread->id, WAITER_SIGNAL);
 		sleep_1_ms();
-		/* The watchdog counts this as progress. */
-		atomic_fetch_add(&run->arrived, 1);
+		atomic_fetch_add(&run.sleeps, 1);
 	}
 	sigaction(WAITER_SIGNAL, &old_action, NULL);
 }
@@ -156,32 +157,32 @@ interrupt_waiters(struct stress_run *run)
  * for all threads to begin, since a busy machine may run them one after another.
  */
 static void
-hold_first(struct stress_run *run, struct guarded_data *guarded, uint64_t hold_ns)
+hold_first(struct guarded_data *guarded, uint64_t hold_ns)
 {
-	if (enter(run, guarded) && atomic_exchange(&run->step, 1) == 0) {
-		await_at_least(&run->all_begun_ns, 1);
+	if (enter(guarded) && atomic_exchange(&run.step, 1) == 0) {
+		await_at_least(&run.all_begun_ns, 1);
 		const uint64_t end_ns = clock_ns() + MIN(hold_ns, LONGEST_HOLD_NS);
 
-		if (run->stress->test == STRESS_SIGNALS)
-			interrupt_waiters(run);
+		if (run.stress.test == STRESS_SIGNALS)
+			interrupt_waiters();
 		do
 			sleep_1_ms();
-		while (clock_ns() < end_ns && atomic_load(&run->failure) == NULL);
+		while (clock_ns() < end_ns && atomic_load(&run.failure) == NULL);
 	}
 	atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
 }
 
 static bool
-tests_progress(enum stress_test test)
+tests_progress(void)
 {
-	return test == STRESS_PROGRESS || test == STRESS_BOTH_PROGRESS;
+	return run.stress.test == STRESS_PROGRESS || run.stress.test == STRESS_BOTH_PROGRESS;
 }
 
 /* Long holds send waiters down their slowest paths, where wake-ups get lost. */
 static void
-maybe_hold_long(const struct stress_run *run, uint32_t draw)
+maybe_hold_long(uint32_t draw)
 {
-	if (tests_progress(run->stress->test) && draw < 8)
+	if (tests_progress() && draw < 8)
 		for (const uint64_t end_ns = clock_ns() + (LONG_HOLD_NS >> draw);
 		     clock_ns() < end_ns;)
 			continue;
@@ -189,43 +190,43 @@ maybe_hold_long(const struct stress_run *run, uint32_t draw)
 
 /* In the tests that have tries, half of the turns begin with one. True if it got the lock. */
 static bool
-try_first(struct stress_run *run, struct stress_thread *self, bool is_shared)
+try_first(struct stress_thread *self, bool is_shared)
 {
 	struct random *const random = &self->setup.pool.random;
 
-	return (run->stress->test == STRESS_TRY || run->stress->test == STRESS_READING) &&
+	return (run.stress.test == STRESS_TRY || run.stress.test == STRESS_READING) &&
 	    random_below(random, 2) == 0 &&
-	    try_any_way(run->stress->lock, is_shared, run->guarded[0].lock, self->contexts[0],
+	    try_any(run.stress.lock, is_shared, run.guarded[0].lock, self->contexts[0],
 		random_below(random, UINT32_MAX));
 }
 
 static void
-read_lines(struct stress_run *run, struct stress_thread *self, uint32_t draw)
+read_lines(struct stress_thread *self, uint32_t draw)
 {
-	const struct lock_type *const type = run->stress->lock;
-	struct guarded_data *const guarded = &run->guarded[0];
+	const struct lock_type *const type = run.stress.lock;
+	struct guarded_data *const guarded = &run.guarded[0];
 	const uint32_t is_holder = type->reading == READS_SHARED;
 	bool is_torn, yields = self->reads++ % TURNS_PER_YIELD == 0;
 
 	do {
-		if (!try_first(run, self, true))
+		if (!try_first(self, true))
 			type->read_begin(guarded->lock, self->contexts[0]);
 		atomic_fetch_add_explicit(&guarded->readers, is_holder, memory_order_relaxed);
 		const uint64_t version = work_read(&guarded->lines[GUARDED_LINES - 1].word);
 
 		if (yields)
 			sched_yield();
-		maybe_hold_long(run, draw);
+		maybe_hold_long(draw);
 		is_torn = work_read(&guarded->lines[0].word) != version;
 		if (is_holder && atomic_load_explicit(&guarded->inside, memory_order_relaxed) != 0)
-			fail(run, "let a reader in beside a writer");
+			fail("let a reader in beside a writer");
 		atomic_fetch_sub_explicit(&guarded->readers, is_holder, memory_order_relaxed);
 		/* Retry without delays, or writers would make it retry for ever. */
 		yields = false;
 		draw = UINT32_MAX;
 	} while (type->read_retry(guarded->lock, self->contexts[0]));
 	if (is_torn)
-		fail(run, is_holder ? "let a reader in beside a writer" : "accepted a torn read");
+		fail(is_holder ? "let a reader in beside a writer" : "accepted a torn read");
 }
 
 /*
@@ -234,223 +235,217 @@ read_lines(struct stress_run *run, struct stress_thread *self, uint32_t draw)
  * it.
  */
 static void
-read_together(struct stress_run *run, uint32_t thread)
+read_together(uint32_t thread)
 {
-	const struct lock_type *const type = run->stress->lock;
-	struct lock *const lock = run->guarded[0].lock;
-	struct lock_ctx *const ctx = run->threads[thread].contexts[0];
+	const struct lock_type *const type = run.stress.lock;
+	struct lock *const lock = run.guarded[0].lock;
+	struct lock_ctx *const ctx = run.threads[thread].contexts[0];
 
 	if (thread < 2) {
-		await_at_least(&run->step, thread);
-		atomic_fetch_add(&run->step, thread);
+		await_at_least(&run.step, thread);
+		atomic_fetch_add(&run.step, thread);
 		type->read_begin(lock, ctx);
-		atomic_fetch_add(&run->step, 1);
-		await_at_least(&run->step, 2);
-		for (int ms = 0; atomic_load(&run->step) < 3 && ms < SECOND_READER_WAIT_MS; ms++) {
+		atomic_fetch_add(&run.step, 1);
+		await_at_least(&run.step, 2);
+		for (int ms = 0; atomic_load(&run.step) < 3 && ms < SECOND_READER_WAIT_MS; ms++) {
 			sleep_1_ms();
-			/* The watchdog counts this as progress. */
-			atomic_fetch_add(&run->arrived, 1);
+			atomic_fetch_add(&run.sleeps, 1);
 		}
-		if (atomic_load(&run->step) < 3)
-			fail(run, "kept a second reader out");
+		if (atomic_load(&run.step) < 3)
+			fail("kept a second reader out");
 		if (type->read_retry(lock, ctx))
-			fail(run, "made a reader try again, though none wrote");
-		atomic_fetch_add(&run->step, 1);
+			fail("made a reader try again, though none wrote");
+		atomic_fetch_add(&run.step, 1);
 	}
-	await_at_least(&run->step, 5);
+	await_at_least(&run.step, 5);
 }
 
+/* A turn is one acquisition, or in the test of nesting one of each lock. */
 static void
-take_turn(struct stress_run *run, struct stress_thread *self, uint64_t turn)
+take_turn(struct stress_thread *self, uint64_t turn)
 {
-	const struct lock_type *const type = run->stress->lock;
-	const enum stress_test test = run->stress->test;
-	struct guarded_data *const guarded = &run->guarded[0];
+	const struct lock_type *const type = run.stress.lock;
+	const enum stress_test test = run.stress.test;
+	struct guarded_data *const guarded = &run.guarded[0];
 	const uint32_t draw = random_below(&self->setup.pool.random, 256);
 
 	if (test == STRESS_NESTING) {
-		nest(run, self, turn);
+		nest(self, turn);
 		return;
 	}
 	if (test >= STRESS_READING && random_below(&self->setup.pool.random, 3) != 0) {
-		read_lines(run, self, draw);
+		read_lines(self, draw);
 		return;
 	}
-	if (!try_first(run, self, false))
+	if (!try_first(self, false))
 		type->acquire(guarded->lock, self->contexts[0]);
 	if ((test == STRESS_EXCLUSION || test == STRESS_SIGNALS) && turn == 0)
-		hold_first(run, guarded, 0);
+		hold_first(guarded, 0);
 	if (test == STRESS_LONG_HOLD && turn == 0)
-		hold_first(run, guarded, DURATIONS_PER_LONG_HOLD * run->stress->duration_ns);
+		hold_first(guarded, DURATIONS_PER_LONG_HOLD * run.stress.duration_ns);
 	if (test == STRESS_VISIBILITY)
-		update_lines(run, guarded, turn % TURNS_PER_YIELD == 0);
+		update_lines(guarded, turn % TURNS_PER_YIELD == 0);
 	else
-		critical_section(run, guarded, turn);
-	maybe_hold_long(run, draw);
+		critical_section(guarded, turn);
+	maybe_hold_long(draw);
 	type->release(guarded->lock, self->contexts[0]);
 	/* Uneven gaps let the queue run empty, so that arrivals race with releases. */
 	if (draw % 4 == 0)
 		pace_spin(&(struct pace){0}, draw + 1);
 }
 
-/* Thread 1's part of try_uncontended(). Unless it fails, it leaves the lock as it was. */
-static void
-check_try(struct stress_run *run, uint32_t way, struct lock_ctx *ctx, bool is_held)
+/* Waits for all threads, and returns whether the test goes on. The last to arrive decides that. */
+static bool
+wait_at_barrier(struct stress_thread *self)
 {
-	const struct lock_type *const type = run->stress->lock;
-	struct lock *const lock = run->guarded[0].lock;
-	bool has_lock = false;
+	const uint64_t barrier = ++self->barriers;
 
-	if (try_name(type, way) == NULL || atomic_load(&run->failure) != NULL)
-		return;
-	for (int i = 0; !has_lock && i < (is_held ? 1 : TRIES_ON_A_FREE_LOCK); i++)
-		has_lock = try_way(type, way, lock, ctx, TRY_WAIT_US);
-	if (has_lock && is_held)
-		fail(run, string_kept("let %s take a held lock", try_name(type, way)));
-	else if (!has_lock && !is_held)
-		fail(run, string_kept("refused %s a free lock", try_name(type, way)));
-	else if (has_lock && try_is_shared(type, way))
-		(void)type->read_retry(lock, ctx);
-	else if (has_lock)
-		type->release(lock, ctx);
+	if (atomic_fetch_add(&run.at_barrier, 1) + 1 == barrier * run.stress.threads)
+		atomic_store(&run.barriers_passed, atomic_load(&run.stop) ? UINT64_MAX : barrier);
+	return await_at_least(&run.barriers_passed, barrier) != UINT64_MAX;
 }
 
-/* A round has 4 steps: thread 0 acquires, thread 1 tries, thread 0 releases, thread 1 tries. */
+/* Calls each of a writer's or a reader's tries. Unless one fails the test, the lock is unchanged.
+ */
 static void
-try_uncontended(struct stress_run *run, uint32_t thread)
+check_tries(struct lock_ctx *ctx, bool is_shared, bool is_held)
 {
-	const struct lock_type *const type = run->stress->lock;
-	struct lock *const lock = run->guarded[0].lock;
-	struct lock_ctx *const ctx = run->threads[thread].contexts[0];
-	const uint64_t steps = 4 * (uint64_t)UNCONTENDED_ROUNDS;
+	const struct lock_type *const type = run.stress.lock;
+	struct lock *const lock = run.guarded[0].lock;
+	const struct tries tries = tries_of(type, is_shared);
 
-	for (uint64_t step = thread; thread < 2 && step < steps; step += 2) {
-		if (await_at_least(&run->step, step) == UINT64_MAX)
-			break;
-		if (thread == 1)
-			for (uint32_t way = 0; way < TRY_WAYS; way++)
-				check_try(run, way, ctx, step % 4 == 1);
-		else if (step % 4 == 0)
-			type->acquire(lock, ctx);
-		else
+	for (uint32_t i = 0; i < tries.count && atomic_load(&run.failure) == NULL; i++) {
+		bool has_lock = false;
+
+		for (int j = 0; !has_lock && j < (is_held ? 1 : TRIES_ON_A_FREE_LOCK); j++)
+			has_lock = try_call(type, &tries.items[i], lock, ctx, TRY_WAIT_US);
+		if (has_lock && is_held)
+			fail(string_kept("let %s take a held lock", tries.items[i].name));
+		else if (!has_lock && !is_held)
+			fail(string_kept("refused %s a free lock", tries.items[i].name));
+		else if (has_lock && is_shared)
+			(void)type->read_retry(lock, ctx);
+		else if (has_lock)
 			type->release(lock, ctx);
-		if (atomic_load(&run->failure) != NULL) {
-			atomic_store(&run->unusable, true);
-			atomic_store(&run->step, UINT64_MAX);
-			break;
-		}
-		atomic_store(&run->step, step + 1);
 	}
-	await_at_least(&run->step, steps);
+}
+
+/* Thread 0 acquires or releases, and then thread 1 tries. Returns whether the test goes on. */
+static bool
+try_uncontended(struct stress_thread *self)
+{
+	for (int step = 0; step < 2 * UNCONTENDED_ROUNDS; step++) {
+		const bool is_held = step % 2 == 0;
+
+		if (self->setup.thread == 0 && is_held)
+			run.stress.lock->acquire(run.guarded[0].lock, self->contexts[0]);
+		else if (self->setup.thread == 0)
+			run.stress.lock->release(run.guarded[0].lock, self->contexts[0]);
+		if (!wait_at_barrier(self))
+			return false;
+		if (self->setup.thread == 1) {
+			check_tries(self->contexts[0], false, is_held);
+			check_tries(self->contexts[0], true, is_held);
+		}
+		if (!wait_at_barrier(self))
+			return false;
+	}
+	return true;
 }
 
 /*
- * A later release would rescue a waiter whose wake-up was lost, and hide the fault. So the threads
- * meet at a barrier every few turns. The last to arrive decides whether they all go on.
+ * A later release would rescue a waiter whose wake-up was lost, and hide the fault. So in the tests
+ * of progress, the threads meet at a barrier every few turns.
  */
 static bool
-wait_at_barrier(struct stress_run *run, uint64_t barrier)
+should_continue(struct stress_thread *self, uint64_t turns)
 {
-	if (atomic_fetch_add(&run->at_barrier, 1) + 1 == barrier * run->stress->threads)
-		atomic_store(&run->barriers_passed, atomic_load(&run->stop) ? UINT64_MAX : barrier);
-	return await_at_least(&run->barriers_passed, barrier) != UINT64_MAX;
-}
-
-/* Each thread gets at least one turn. */
-static bool
-should_continue(struct stress_run *run, uint64_t turn)
-{
-	if (tests_progress(run->stress->test))
-		return turn == 0 || turn % TURNS_PER_BARRIER != 0 ||
-		    wait_at_barrier(run, turn / TURNS_PER_BARRIER);
-	return turn == 0 || !atomic_load_explicit(&run->stop, memory_order_relaxed);
+	if (tests_progress())
+		return turns % TURNS_PER_BARRIER != 0 || wait_at_barrier(self);
+	return !atomic_load_explicit(&run.stop, memory_order_relaxed);
 }
 
 static void
-thread_main(void *context, uint32_t thread)
+make_contexts(struct stress_thread *self, uint32_t thread)
 {
-	struct stress_run *const run = context;
-	struct thread_pool *const thread_pool = run->thread_pool;
-	struct stress_thread *const self = &run->threads[thread];
-	const uint32_t threads = run->stress->threads;
+	const struct thread_pool *const pool = run.thread_pool;
+	const struct lock_type *const type = run.stress.lock;
+	/* With one NUMA node, pretend to have two, so that all of a lock's paths run. */
+	const uint32_t node =
+	    pool->topology->node_count > 1 ? pool->members[thread].node : thread % 2;
 
-	/*
-	 * On a machine with one NUMA node, pretend to have two, so that all of a lock's paths run.
-	 */
-	self->setup = (struct work_setup){.threads = threads,
-	    .thread = thread,
-	    .lock_type = run->stress->lock,
-	    .pool.random = {thread},
-	    .node = thread_pool->topology->node_count > 1 ? thread_pool->members[thread].node :
-							    thread % 2};
+	self->setup = (struct work_setup){.thread = thread, .pool.random = {thread}};
 	pool_select(&self->setup.pool);
 	for (size_t i = 0; i < LOCKS; i++) {
-		const struct work_lock made = {.lock = run->guarded[i].lock,
-		    .ctx = guard_pages_context((size_t)thread * LOCKS + i),
-		    .type = run->stress->lock};
+		struct lock *const lock = run.guarded[i].lock;
 
-		self->contexts[i] = made.ctx;
-		if (made.type->ctx_init(made.lock, made.ctx, thread, self->setup.node) == 0) {
-			*append(self->setup.made, self->setup.made_count) = made;
-		} else {
-			fail(run, "could not be initialised");
-			atomic_store(&run->unusable, true);
-		}
+		self->contexts[i] = guard_pages_slot(LOCKS + (size_t)thread * LOCKS + i);
+		if (type->ctx_init(lock, self->contexts[i], thread, node) == 0)
+			*append(self->setup.made, self->setup.made_count) =
+			    (struct work_lock){lock, self->contexts[i], .type = type};
+		else
+			fail("could not be initialised");
 	}
 	pool_select(NULL);
+}
+
+static void
+thread_main(void *unused, uint32_t thread)
+{
+	struct stress_thread *const self = &run.threads[thread];
+
+	(void)unused;
+	make_contexts(self, thread);
 	self->id = pthread_self();
-	atomic_fetch_add(&run->arrived, 1);
-	await_at_least(&run->arrived, threads);
-	if (run->stress->test == STRESS_TRY && !atomic_load(&run->unusable))
-		try_uncontended(run, thread);
-	if (run->stress->test == STRESS_SHARING && !atomic_load(&run->unusable))
-		read_together(run, thread);
-	if (atomic_fetch_add(&run->begun, 1) + 1 == threads)
-		atomic_store(&run->all_begun_ns, clock_ns());
 	/* No thread starts if the lock has failed already, since it may be unusable. */
-	for (uint64_t turn = 0; !atomic_load(&run->unusable) && should_continue(run, turn);
-	     turn++) {
-		take_turn(run, self, turn);
-		atomic_store_explicit(&self->turns, turn + 1, memory_order_relaxed);
+	bool goes_on =
+	    wait_at_barrier(self) && (run.stress.test != STRESS_TRY || try_uncontended(self));
+
+	if (goes_on && run.stress.test == STRESS_SHARING)
+		read_together(thread);
+	if (atomic_fetch_add(&run.begun, 1) + 1 == run.stress.threads)
+		atomic_store(&run.all_begun_ns, clock_ns());
+	for (uint64_t turn = 0; goes_on; goes_on = should_continue(self, turn)) {
+		take_turn(self, turn);
+		atomic_store_explicit(&self->turns, ++turn, memory_order_relaxed);
 	}
-	if (atomic_fetch_add(&run->finished, 1) + 1 == threads)
-		event_post(&thread_pool->done);
+	if (atomic_fetch_add(&run.finished, 1) + 1 == run.stress.threads)
+		event_post(&run.thread_pool->done);
 }
 
 static uint64_t
-all_turns(const struct stress_run *run)
+all_turns(void)
 {
 	uint64_t turns = 0;
 
-	for (uint32_t i = 0; i < run->stress->threads; i++)
-		turns += atomic_load_explicit(&run->threads[i].turns, memory_order_relaxed);
+	for (uint32_t i = 0; i < run.stress.threads; i++)
+		turns += atomic_load_explicit(&run.threads[i].turns, memory_order_relaxed);
 	return turns;
 }
 
 static void
-run_threads(struct stress_run *run)
+run_threads(void)
 {
-	const struct stress *const stress = run->stress;
+	const struct stress *const stress = &run.stress;
 	uint64_t last_progress = 0, start_ns = clock_ns();
 
-	run->thread_pool->work = thread_main;
-	run->thread_pool->context = run;
+	run.thread_pool->work = thread_main;
 	for (uint32_t i = 0; i < stress->threads; i++)
-		event_post(&run->thread_pool->members[i].wake);
-	while (!event_wait_for(&run->thread_pool->done, TICK_NS)) {
-		const uint64_t turns = all_turns(run);
-		const uint64_t progress =
-		    turns + atomic_load(&run->arrived) + atomic_load(&run->step);
-		const uint64_t all_begun_ns = atomic_load(&run->all_begun_ns);
+		event_post(&run.thread_pool->members[i].wake);
+	while (!event_wait_for(&run.thread_pool->done, TICK_NS)) {
+		const uint64_t turns = all_turns();
+		const uint64_t progress = turns + atomic_load(&run.at_barrier) +
+		    atomic_load(&run.step) + atomic_load(&run.sleeps);
+		const uint64_t all_begun_ns = atomic_load(&run.all_begun_ns);
 
 		/* A thread alone shows nothing, so the time counts once all have begun. */
 		if (turns == 0 || all_begun_ns == 0)
 			start_ns = clock_ns();
-		else if (turns >= stress->least_turns &&
+		else if (turns >= stress->least_acquisitions &&
 		    clock_ns() - MAX(start_ns, all_begun_ns) >= stress->duration_ns)
-			atomic_store(&run->stop, true);
-		if (guard_pages_failure() != NULL)
-			fail(run, guard_pages_failure());
+			atomic_store(&run.stop, true);
+		if (guard_pages_failure != NULL)
+			fail(guard_pages_failure);
 		if (progress != last_progress && stress->on_progress != NULL)
 			stress->on_progress();
 		last_progress = progress;
@@ -461,11 +456,12 @@ struct stress_result
 stress_lock(struct thread_pool *thread_pool, const struct stress *stress)
 {
 	struct work_setup setup = {.threads = stress->threads, .lock_type = stress->lock};
-	struct stress_run run = {.stress = stress, .thread_pool = thread_pool};
 
-	if ((stress->test == STRESS_TRY && !try_is_possible(stress->lock)) ||
+	if ((stress->test == STRESS_TRY &&
+		tries_of(stress->lock, false).count + tries_of(stress->lock, true).count == 0) ||
 	    (stress->test >= STRESS_READING && stress->lock->reading == READS_EXCLUSIVELY))
 		return (struct stress_result){NULL, 0};
+	run = (struct stress_run){.stress = *stress, .thread_pool = thread_pool};
 	run.threads =
 	    alloc_aligned_zeroed(ISOLATION_BYTES, stress->threads * sizeof(struct stress_thread));
 	/* Most stray stores come after the lock, so only two tests guard the other side so well. */
@@ -475,22 +471,22 @@ stress_lock(struct thread_pool *thread_pool, const struct stress *stress)
 		GUARD_AFTER);
 	pool_select(&setup.pool);
 	for (size_t i = 0; i < LOCKS; i++)
-		run.guarded[i].lock = work_place_lock(&setup, "lock", guard_pages_lock(i)).lock;
+		run.guarded[i].lock = work_place_lock(&setup, "lock", guard_pages_slot(i)).lock;
 	if (setup.outcome != SETUP_OK)
-		fail(&run, "could not be initialised");
+		fail("could not be initialised");
 	else
-		run_threads(&run);
-	const uint64_t turns = all_turns(&run);
+		run_threads();
+	const uint64_t turns = all_turns();
 	uint64_t writes = turns;
 
-	for (uint32_t i = 0; i < stress->threads; i++)
+	for (uint32_t i = 0; i < stress->threads; i++) {
 		writes -= run.threads[i].reads;
-	if (run.guarded[0].lines[0].word != writes)
-		fail(&run, "lost updates to the guarded data");
-	for (uint32_t i = 0; i < stress->threads; i++)
 		work_destroy_locks(&run.threads[i].setup);
+	}
+	if (run.guarded[0].lines[0].word != writes)
+		fail("lost updates to the guarded data");
 	work_destroy_locks(&setup);
-	const char *const stray_write = string_or(guard_pages_failure(), padding_check());
+	const char *const stray_write = string_or(guard_pages_failure, padding_check());
 
 	work_undo(&setup);
 	for (uint32_t i = 0; i < stress->threads; i++)

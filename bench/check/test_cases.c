@@ -2,22 +2,21 @@
  * The order checker's test cases: what the threads do with a lock, and what must then hold. To add
  * a check, add a row to ORDER_CHECKS.
  */
-
+#include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "check/checker.h"
 #include "check/tries.h"
+
 enum {
 	MOST_LOCKS = 2,
 	/* Enough for a waiter to give up spinning, and reach its slowest path. */
 	SPIN_LIMIT_STEPS = 30000,
 	/* Enough for a waiter that writes once in 100 steps to wrap 16 bits. */
 	LONG_HOLD_STEPS = 8000000,
-	/*
-	 * After so many acquisitions, 16-bit counters and rings of 3 slots are back where they
-	 * began.
-	 */
+	/* After so many acquisitions, 16-bit counters and rings of 3 slots repeat themselves. */
 	PERIOD = 3 << 16,
 	/* A divisor that leaves one schedule. */
 	ONCE = 1 << 30,
@@ -32,26 +31,24 @@ static struct fixture {
 } fixture;
 
 /* What has happened in this schedule. It is outside the memory model, so it orders nothing. */
-static struct schedule_history {
-	struct lock_history {
-		bool is_held;
-		uint32_t writer, left_at; /* the last writer, and when it left */
-		struct reader_history {
-			bool is_inside;
-			uint32_t left_at; /* when it last left */
-			uint64_t value_read;
-		} readers[MOST_THREADS];
-		uint64_t version, data[2]; /* for optimistic readers */
-	} history[MOST_LOCKS];
-	uint32_t seed, acquisitions;
-	bool has_readers;
-} observed;
+static struct lock_history {
+	bool is_held;
+	uint32_t writer, left_at; /* the last writer, and when it left */
+	struct reader_history {
+		bool is_inside;
+		uint32_t left_at; /* when it last left */
+		uint64_t value_read;
+	} readers[MOST_THREADS];
+	uint64_t version, data[2]; /* for optimistic readers */
+} histories[MOST_LOCKS];
 
-/* A relaxed access to the guarded data. It has no site, so diagnosis.c can't strengthen it. */
+struct running_schedule this_schedule;
+
+/* A relaxed access to the guarded data. It has no site, so fix.c can't strengthen it. */
 static uint64_t
 access_data(uint32_t thread, enum access_kind kind, uint64_t *word, uint64_t value)
 {
-	if (!observed.has_readers || fixture.type->reading != READS_OPTIMISTICALLY)
+	if (!this_schedule.has_readers || fixture.type->reading != READS_OPTIMISTICALLY)
 		return 0;
 	schedule_step();
 	return memory_access(thread,
@@ -59,22 +56,20 @@ access_data(uint32_t thread, enum access_kind kind, uint64_t *word, uint64_t val
 		.kind = kind, .address = (uintptr_t)word, .size = sizeof(*word), .operand = value});
 }
 
-/* A thread of the case's try_mask begins most acquisitions with a try. True if that got the lock.
- */
+/* A thread of the try_mask begins most acquisitions with a try. True if that got the lock. */
 static bool
 try_first(uint32_t thread, uint32_t lock, bool is_shared)
 {
-	return thread < 32 && (fixture.test_case->try_mask >> thread & 1) &&
-	    schedule_random(4) != 0 &&
-	    try_any_way(fixture.type, is_shared, fixture.locks[lock],
-		fixture.contexts[thread][lock], schedule_random(UINT32_MAX));
+	return (fixture.test_case->try_mask >> thread & 1) && schedule_random(4) != 0 &&
+	    try_any(fixture.type, is_shared, fixture.locks[lock], fixture.contexts[thread][lock],
+		schedule_random(UINT32_MAX));
 }
 
 static void
 acquire_to_write(uint32_t thread, uint32_t lock)
 {
 	const struct lock_type *const type = fixture.type;
-	struct lock_history *const history = &observed.history[lock];
+	struct lock_history *const history = &histories[lock];
 
 	if (!try_first(thread, lock, false))
 		type->acquire(fixture.locks[lock], fixture.contexts[thread][lock]);
@@ -97,7 +92,7 @@ acquire_to_write(uint32_t thread, uint32_t lock)
 static void
 acquire_to_read(uint32_t thread, uint32_t lock)
 {
-	struct lock_history *const history = &observed.history[lock];
+	struct lock_history *const history = &histories[lock];
 	const bool is_holder = fixture.type->reading == READS_SHARED;
 
 	if (!try_first(thread, lock, true))
@@ -112,27 +107,27 @@ acquire_to_read(uint32_t thread, uint32_t lock)
 	    access_data(thread, ACCESS_LOAD, &history->data[0], 0);
 }
 
-static void
-acquire_as(uint32_t thread, uint32_t lock, bool to_read)
+void
+test_acquire(uint32_t thread, uint32_t lock, bool to_read)
 {
-	if (observed.has_readers && to_read)
+	if (this_schedule.has_readers && to_read)
 		acquire_to_read(thread, lock);
 	else
 		acquire_to_write(thread, lock);
-	observed.acquisitions++;
+	this_schedule.acquisitions++;
 	schedule_note_progress();
 }
 
 static void
 acquire(uint32_t thread, uint32_t lock)
 {
-	acquire_as(thread, lock, observed.has_readers && schedule_random(2) == 0);
+	test_acquire(thread, lock, this_schedule.has_readers && schedule_random(2) == 0);
 }
 
-static void
-release(uint32_t thread, uint32_t lock)
+void
+test_release(uint32_t thread, uint32_t lock)
 {
-	struct lock_history *const history = &observed.history[lock];
+	struct lock_history *const history = &histories[lock];
 	struct reader_history *const reader = &history->readers[thread];
 
 	schedule_step();
@@ -155,24 +150,6 @@ release(uint32_t thread, uint32_t lock)
 	checked_finish_plain();
 }
 
-void
-test_acquire(uint32_t thread, bool to_read)
-{
-	acquire_as(thread, 0, to_read);
-}
-
-void
-test_release(uint32_t thread)
-{
-	release(thread, 0);
-}
-
-uint32_t
-test_seed(void)
-{
-	return observed.seed;
-}
-
 /* If there are several locks, they are nested, and released in the order of acquisition. */
 static void
 contend(uint32_t thread)
@@ -183,7 +160,7 @@ contend(uint32_t thread)
 		for (uint32_t i = first; i < fixture.test_case->locks; i++)
 			acquire(thread, i);
 		for (uint32_t i = first; i < fixture.test_case->locks; i++)
-			release(thread, i);
+			test_release(thread, i);
 	}
 }
 
@@ -193,10 +170,10 @@ hold_past_spinning(uint32_t thread)
 {
 	for (uint32_t round = 0; round < fixture.test_case->rounds; round++) {
 		acquire(thread, 0);
-		if (observed.acquisitions == 1)
+		if (this_schedule.acquisitions == 1)
 			schedule_long_stall(
 			    SPIN_LIMIT_STEPS, SPIN_LIMIT_STEPS >> schedule_random(10));
-		release(thread, 0);
+		test_release(thread, 0);
 	}
 }
 
@@ -204,9 +181,9 @@ static void
 hold_long(uint32_t thread)
 {
 	acquire(thread, 0);
-	if (observed.acquisitions == 1)
+	if (this_schedule.acquisitions == 1)
 		schedule_long_stall(SPIN_LIMIT_STEPS, LONG_HOLD_STEPS);
-	release(thread, 0);
+	test_release(thread, 0);
 }
 
 /* The last holder frees the lock, as with a lock inside a reference-counted object. */
@@ -214,12 +191,12 @@ static void
 free_after_use(uint32_t thread)
 {
 	/* An optimistic reader holds nothing, so no writer could know that it has gone. */
-	observed.has_readers &= fixture.type->reading == READS_SHARED;
+	this_schedule.has_readers &= fixture.type->reading == READS_SHARED;
 	acquire(thread, 0);
 	const bool is_last =
-	    observed.acquisitions == fixture.test_case->threads && observed.history[0].is_held;
+	    this_schedule.acquisitions == fixture.test_case->threads && histories[0].is_held;
 
-	release(thread, 0);
+	test_release(thread, 0);
 	if (is_last)
 		checked_free(fixture.locks[0]);
 }
@@ -228,62 +205,58 @@ free_after_use(uint32_t thread)
 static void
 queue_up(uint32_t thread)
 {
-	observed.has_readers = false;
+	this_schedule.has_readers = false;
 	for (uint32_t i = 1; thread == 0 && i < fixture.test_case->threads; i++)
 		schedule_set_suspended(i, true);
 	acquire(thread, 0);
-	if (observed.acquisitions != thread + 1)
+	if (this_schedule.acquisitions != thread + 1)
 		schedule_fail(FAULT_OVERTAKEN);
 	for (uint32_t i = 1; thread == 0 && i < fixture.test_case->threads; i++) {
 		schedule_set_suspended(i, false);
 		schedule_long_stall(SPIN_LIMIT_STEPS, SPIN_LIMIT_STEPS);
 	}
-	release(thread, 0);
+	test_release(thread, 0);
 }
 
-#define BEFORE_WRAP(bits) ((UINT64_C(1) << (bits)) - 3)
+#define BEFORE_WRAP(bits) \
+	{ \
+		contend, 3, 3, 1, 4, 20, (UINT64_C(1) << (bits)) - 3 \
+	}
 #define CASES(...) \
 	.cases = (const struct test_case[]){__VA_ARGS__}, \
 	.case_count = COUNT_OF(((const struct test_case[]){__VA_ARGS__}))
 
-/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. */
+/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. A check has at most MOST_CASES.
+ */
 const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT] = {
-    {"memory order", "", 0,
+    {"memory order", 4,
 	CASES({contend, 2, 1, 1, 0, 1, 0}, {contend, 2, 3, 1, 0, 1, 0}, {contend, 2, 4, 1, 3, 1, 0},
 	    {contend, 3, 3, 1, 0, 1, 0}, {contend, 3, 3, 1, 5, 1, 0}, {contend, 4, 2, 1, 0, 1, 0},
-	    {contend, 4, 2, 2, 1, 1, 0}, {hold_past_spinning, 3, 1, 1, 0, 20, 0})},
-    {"free after release", "", 0,
+	    {contend, 4, 2, 2, 1, 1, 0}, {hold_past_spinning, 3, 1, 1, 0, 20, 0}),
+	.seeks_fix = true},
+    {"free after release", 4,
 	CASES({free_after_use, 2, 1, 1, 0, 2, 0}, {free_after_use, 3, 1, 1, 0, 2, 0},
 	    {free_after_use, 4, 1, 1, 5, 2, 0})},
-    {"long wait", " during one long hold", 0, CASES({hold_long, 2, 1, 1, 0, ONCE, 0})},
-    {"wrap-around", "", 0,
-	CASES({contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(7)},
-	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(8)},
-	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(15)},
-	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(16)},
-	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(31)},
-	    {contend, 3, 3, 1, 4, 20, .age = BEFORE_WRAP(32)})},
-    {"fifo", "", LB_FIFO, CASES({queue_up, 4, 1, 1, 0, 200, 0})},
-    {"paused thread", "", 0, CASES({.threads = 2}), .run = check_paused_thread},
-    {"many threads", "", 0, CASES({.threads = MANY_THREADS}), .run = check_many_threads},
+    {"long wait", 2, CASES({hold_long, 2, 1, 1, 0, ONCE, 0}),
+	.circumstance = " during one long hold"},
+    {"wrap-around", 3,
+	CASES(BEFORE_WRAP(7), BEFORE_WRAP(8), BEFORE_WRAP(15), BEFORE_WRAP(16), BEFORE_WRAP(31),
+	    BEFORE_WRAP(32))},
+    {"fifo", 4, CASES({queue_up, 4, 1, 1, 0, 200, 0}), .trait = LB_FIFO},
+    {"paused thread", 2, .run = check_paused_thread, .is_fixed = true},
+    {"many threads", MANY_THREADS, .run = check_many_threads, .is_fixed = true},
+    [SLOW_PATHS] = {"slow paths", 4, .run = check_slow_paths, .seeks_fix = true},
 };
 
 /* Thread 0 makes the locks, and each thread its contexts. */
 static void
 set_up(uint32_t thread)
 {
-	const struct lock_type *const type = fixture.type;
-
 	for (uint32_t i = 0; i < fixture.test_case->locks; i++) {
-		if (thread == 0) {
-			fixture.locks[i] = heap_new_lock(type);
-			if (type->init(fixture.locks[i], fixture.test_case->threads) != 0)
-				schedule_fail(FAULT_NO_INIT);
-		}
-		fixture.contexts[thread][i] = heap_new_context(type);
-		if (type->ctx_init(
-			fixture.locks[i], fixture.contexts[thread][i], thread, thread / 2) != 0)
-			schedule_fail(FAULT_NO_INIT);
+		if (thread == 0)
+			fixture.locks[i] = heap_new_lock(fixture.type, fixture.test_case->threads);
+		fixture.contexts[thread][i] =
+		    heap_new_context(fixture.type, fixture.locks[i], thread);
 	}
 }
 
@@ -357,7 +330,7 @@ prepare(
 {
 	if (test_case->age == 0 || fixture.age == 0) {
 		fixture = (struct fixture){.type = type, .test_case = test_case};
-		schedule_prepare();
+		heap_clear(MOST_THREADS);
 		for (uint32_t i = 0; i < test_case->threads && result->fault == FAULT_NONE; i++)
 			*result = schedule_run_alone(i, set_up);
 	} else {
@@ -372,46 +345,56 @@ prepare(
 	return true;
 }
 
-struct test_outcome
-run_test_cases(const struct lock_type *type, const struct order_check *check, uint32_t schedules,
-    uint64_t most_steps)
+static void
+run_schedules(
+    const struct test_plan *plan, size_t index, uint64_t most_steps, struct test_outcome *outcome)
 {
-	struct test_outcome outcome = {0};
+	const struct test_case *const test_case = &plan->check.cases[index];
+	const uint32_t count =
+	    MAX(plan->least_schedules[index], (plan->schedules - 1) / test_case->divisor + 1);
+	const uint64_t start = steps_taken;
+	struct schedule_options options = plan->options;
 
-	if (check->run != NULL) {
-		outcome = check->run(type);
-		outcome.test_case = check->cases;
-		return outcome;
+	for (uint32_t seed = 0; seed < count && outcome->result.fault == FAULT_NONE; seed++) {
+		if (steps_taken - start > most_steps) {
+			outcome->out_of_steps = true;
+			if (seed < count / 10)
+				outcome->gap = "its schedules are so long that the checker ran "
+					       "only a few of them";
+			return;
+		}
+		heap_restore();
+		memset(histories, 0, sizeof(histories));
+		this_schedule = (struct running_schedule){.seed = seed,
+		    .has_readers = plan->type->reading != READS_EXCLUSIVELY && seed % 3 != 0};
+		options.seed = (uint64_t)index << 32 | seed;
+		outcome->result = schedule_run(test_case->threads, test_case->body, options);
+		outcome->seed = seed;
+		outcome->acquisitions += this_schedule.acquisitions;
 	}
+}
+
+struct test_outcome
+run_test_cases(const struct test_plan *plan)
+{
+	const struct order_check *const check = &plan->check;
+	struct test_outcome outcome = {0};
+	uint64_t steps_left = plan->most_steps, age = 0;
+
 	fixture.age = 0;
 	for (size_t i = 0; i < check->case_count && outcome.result.fault == FAULT_NONE; i++) {
-		const struct test_case *const test_case = &check->cases[i];
-
-		outcome.test_case = test_case;
-		if (!prepare(type, test_case, &outcome.result))
+		outcome.test_case = &check->cases[i];
+		if (!prepare(plan->type, outcome.test_case, &outcome.result)) {
+			outcome.gap = string_kept("its counters could not be advanced past %" PRIu64
+						  " acquisitions",
+			    age);
 			break;
-		const uint64_t start = schedule_steps_taken();
-		const uint64_t share = most_steps / (check->case_count - i);
-
-		outcome.age = test_case->age;
-		for (uint32_t seed = 0; seed <= (schedules - 1) / test_case->divisor &&
-		     outcome.result.fault == FAULT_NONE;
-		     seed++) {
-			if (seed > 0 && schedule_steps_taken() - start > share) {
-				outcome.out_of_steps = true;
-				outcome.ran_few |= seed < schedules / test_case->divisor / 10;
-				break;
-			}
-			heap_restore();
-			observed = (struct schedule_history){.seed = seed,
-			    .has_readers = type->reading != READS_EXCLUSIVELY && seed % 3 != 0};
-			outcome.result = schedule_run(
-			    test_case->threads, test_case->body, (uint64_t)i << 32 | seed);
-			outcome.seed = seed;
-			outcome.schedules++;
-			outcome.acquisitions += observed.acquisitions;
 		}
-		most_steps -= MIN(most_steps, schedule_steps_taken() - start);
+		const uint64_t start = steps_taken;
+
+		run_schedules(plan, i, steps_left / (check->case_count - i), &outcome);
+		steps_left -= MIN(steps_left, steps_taken - start);
+		age = outcome.test_case->age;
 	}
 	return outcome;
 }

@@ -1,4 +1,4 @@
-/* The ways to get a lock that may fail: try_acquire, and the other entries of a C++ class. */
+/* The calls that may fail to get a lock: try_acquire, and a C++ class's timed and shared tries. */
 #ifndef CHECK_TRIES_H
 #define CHECK_TRIES_H
 
@@ -6,18 +6,19 @@
 
 #include "compile/lock_type.h"
 
-/* Way 0 is try_acquire, and the other entries follow. */
-enum { TRY_WAYS = 1 + OTHER_ENTRY_COUNT };
+/* Those that a lock has. try_acquire is listed with no `attempt`. */
+struct tries {
+	struct other_entry items[1 + OTHER_ENTRY_COUNT];
+	uint32_t count;
+};
 
-/* The way's name, or NULL if the lock has no such way that can be called. */
-const char *try_name(const struct lock_type *, uint32_t way);
-bool try_is_shared(const struct lock_type *, uint32_t way);
-bool try_is_possible(const struct lock_type *);
-/* Returns whether it got the lock. A way that has a timeout waits for `wait_us`. */
-bool try_way(
-    const struct lock_type *, uint32_t way, struct lock *, struct lock_ctx *, unsigned wait_us);
-/* The random number `draw` picks a way for a reader or a writer. False too if there is none. */
-bool try_any_way(
+struct tries tries_of(const struct lock_type *, bool is_shared);
+/* Returns whether it got the lock. A timed try waits for `wait_us`. */
+bool try_call(const struct lock_type *, const struct other_entry *, struct lock *,
+    struct lock_ctx *, unsigned wait_us);
+/* The random number `draw` picks one of a reader's or a writer's tries. False too if it has none.
+ */
+bool try_any(
     const struct lock_type *, bool is_shared, struct lock *, struct lock_ctx *, uint32_t draw);
 
 #endif

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `check` on paths that a lock seldom takes, and on the other ways into a C++ lock.
+# `check` on paths that a lock seldom takes, and on a C++ lock's other member functions.
 # shellcheck disable=SC2154,SC2016,SC2030,SC2031
 load ../support/common
 
@@ -79,7 +79,7 @@ shared_class() {
 	EOF
 }
 
-@test "a C++ lock's other ways in are called, or else named" {
+@test "a C++ lock's other member functions are called, or else named" {
 	needs_order_checker
 	shared_class eager.hpp 'bool try_lock_shared() { int seen = readers; return take(seen, seen + 1); }'
 	shared_class weak.hpp 'bool try_lock_for(std::chrono::nanoseconds) {
@@ -88,7 +88,7 @@ shared_class() {
 	checks_orders 1 eager.hpp weak.hpp
 	holds 'any(.lock == "eager.hpp" and .detail == "let try_lock_shared take a held lock")'
 	holds 'any(.lock == "weak.hpp" and .check == "memory order" and (.detail | contains("needs acquire")))'
-	holds 'map(select(.check == "other ways in")) | length == 1 and all(.lock == "weak.hpp" and (.detail | contains("lock_upgrade")))'
+	holds 'map(select(.check == "other member functions")) | length == 1 and all(.lock == "weak.hpp" and (.detail | contains("lock_upgrade")))'
 }
 
 @test "a row says why it is partial, and a cause is given once" {

@@ -70,7 +70,7 @@ says() {
 	says twice.h 'memory order' '^crashed, at twice.h:13.* timed out'
 }
 
-@test "a lock that backs off for 65,536 turns of a loop is checked in full, and can be cured" {
+@test "a lock that backs off for 65,536 turns of a loop is checked in full, and can be fixed" {
 	needs_order_checker
 	sleeper backs 'for (int i = 0; i < delay; i++) __asm__ volatile(""); if (delay < 65536) delay *= 2'
 	sed -i 's/while (__sync/int delay = 1; &/; s/syscall(SYS_futex, &lock->held, 129, 1);//' backs.h

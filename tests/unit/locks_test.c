@@ -18,7 +18,7 @@
 
 enum { MOST_THREADS = 7, WAITERS = 4 };
 /* On a busy machine, each turn of a fair spinlock can take a time slice. */
-enum { LEAST_TURNS = 16 };
+enum { LEAST_ACQUISITIONS = 16 };
 static const uint32_t NEAR_THE_WRAP = UINT32_MAX - 10;
 
 static struct topology topology;
@@ -35,8 +35,8 @@ lock_named(const char *name)
 static struct stress_result
 stressed(const struct lock_type *type, enum stress_test test, uint32_t threads)
 {
-	return stress_lock(
-	    &thread_pool, &(struct stress){type, test, threads, 4 * NS_PER_MS, NULL, LEAST_TURNS});
+	return stress_lock(&thread_pool,
+	    &(struct stress){type, test, threads, 4 * NS_PER_MS, NULL, LEAST_ACQUISITIONS});
 }
 
 static uint64_t
@@ -47,7 +47,7 @@ assert_passes(const struct lock_type *type, enum stress_test test, uint32_t thre
 	if (result.failure != NULL)
 		fail_msg(
 		    "%s %s in test %d with %u threads", type->name, result.failure, test, threads);
-	return result.turns;
+	return result.acquisitions;
 }
 
 static void
@@ -196,7 +196,7 @@ TEST(counters_wrap_safely)
 				    stress_lock(&thread_pool, &stress);
 
 				assert_null(result.failure);
-				if (result.turns > 12)
+				if (result.acquisitions > 12)
 					break;
 			}
 	}

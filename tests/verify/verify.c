@@ -19,6 +19,11 @@ enum { SCHEDULES = 10000, FIRST_SCHEDULES = 500, MUTANT_SCHEDULES = 200000 };
 
 static const uint64_t MOST_STEPS = 3000000000;
 
+struct source_line {
+	const char *file;
+	unsigned long line;
+};
+
 static const struct lock_type *lock;
 
 void
@@ -28,9 +33,9 @@ unit_enter(const struct unit_copy *copy)
 }
 
 static bool
-is_sound(const char *check, struct finding finding)
+is_sound(const char *check, struct test_outcome outcome)
 {
-	const char *const flaw = string_or(finding.failure, finding.gap);
+	const char *const flaw = string_or(outcome.failure, outcome.gap);
 
 	printf("%s - %s: %s%s%s\n", flaw == NULL ? "ok" : "not ok", lock->name, check,
 	    flaw == NULL ? "" : ": ", string_or(flaw, ""));
@@ -40,15 +45,15 @@ is_sound(const char *check, struct finding finding)
 static bool
 fails(uint32_t schedules)
 {
-	const enum fault fault =
-	    run_test_cases(lock, ORDER_CHECKS, schedules, UINT64_MAX).result.fault;
+	const struct test_plan plan = {lock, ORDER_CHECKS[0], schedules, .most_steps = UINT64_MAX};
+	const enum fault fault = run_test_cases(&plan).result.fault;
 
 	return fault != FAULT_NONE && fault != FAULT_UNMODELLED;
 }
 
 /* Whether the comment that ends just above the statement says "Must stay". */
 static bool
-is_excused(struct code_position position)
+is_excused(struct source_line position)
 {
 	FILE *const file = allocated(fopen(position.file, "r"));
 	char line[256];
@@ -63,8 +68,8 @@ is_excused(struct code_position position)
 }
 
 static bool
-judge_mutant(struct access_site *site, struct code_position position, enum ordering dropped,
-    const char *what)
+judge_mutant(
+    struct access_site *site, struct source_line position, enum ordering dropped, const char *what)
 {
 	const bool excused = is_excused(position);
 
@@ -90,12 +95,16 @@ judge_mutants(const char *header)
 	for (struct access_site *site = sites; site < sites + count; site++) {
 		if (site->written == ORDER_RELAXED)
 			continue;
-		const struct code_position position = position_of(site->code);
+		const char *const line = position_line(site->at.code),
+				  *const colon = strrchr(line, ':');
 
-		if (position.line == 0) {
+		if (colon == NULL) {
 			puts("not ok - addr2line names no line");
 			return false;
 		}
+		const struct source_line position = {
+		    string_kept("%.*s", (int)(colon - line), line), strtoul(colon + 1, NULL, 10)};
+
 		/* A header that it includes has its own turn. */
 		if (!string_equal(path_last_part(position.file), header))
 			continue;
@@ -120,7 +129,7 @@ main(int argc, char **argv)
 		printf("not ok - no unit: %s\n", string_or(dlerror(), ""));
 		return 1;
 	}
-	for (size_t i = 0; i < ORDER_CHECK_COUNT; i++)
+	for (size_t i = 0; i < SLOW_PATHS; i++)
 		if ((lock->traits & ORDER_CHECKS[i].trait) == ORDER_CHECKS[i].trait)
 			ok &= is_sound(ORDER_CHECKS[i].name,
 			    order_check_run(lock, &ORDER_CHECKS[i], SCHEDULES, MOST_STEPS));
@@ -128,6 +137,7 @@ main(int argc, char **argv)
 	if (ok && getenv("MUTANTS") != NULL)
 		ok = judge_mutants(string_kept("%s.h", path_last_part(argv[0])));
 	else if (ok)
-		ok = is_sound("slow paths", check_slow_paths(lock, MOST_STEPS));
+		ok = is_sound("slow paths",
+		    order_check_run(lock, &ORDER_CHECKS[SLOW_PATHS], SCHEDULES, MOST_STEPS));
 	return ok ? 0 : 1;
 }

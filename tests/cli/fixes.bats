@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the order checker advises, and the lines that it names. Following the advice must cure the lock.
+# What the order checker advises, and the lines that it names. Following the advice must fix the lock.
 # shellcheck disable=SC2154,SC2016
 load ../support/common
 
