@@ -13,7 +13,7 @@
 
 enum { LARGEST_FILE = 1 << 30 };
 
-/* The first of these that finds any runs is the file's format. */
+/* They are tried in this order. The first that finds any runs is the file's format. */
 static const struct text_format {
 	const char *name, *unit;
 	bool (*read)(struct text_log *, struct text_file, struct error *);
@@ -25,17 +25,21 @@ static const struct unsupported_format {
 	const char *name, *advice, *pattern;
 } UNSUPPORTED_FORMATS[] = {
     {"Go's benchmark format", "compare it with benchstat",
-	"Benchmark[^[:space:]]*[[:space:]][[:space:].0-9]+ns/op|\"Action\":[^{}]*\"Package\":"},
+	"Benchmark[^[:space:]]*[ \t][ \t.0-9]+ns/op|\"Action\":[^{}\n]*\"Package\":"},
     {"criterion's output", "compare it with critcmp, or give one number a line",
-	"time: +\\[[^[]*s]|\"(point_estimate|sampling_mode|benchmark-complete)\""},
-    {"the output of cargo bench", "compare it with cargo-benchcmp", "bench:[^:]*s/iter"},
+	"time: +\\[[^[\n]*s]|\"(point_estimate|sampling_mode|benchmark-complete)\""},
+    {"the output of cargo bench", "compare it with cargo-benchcmp", "bench:[^:\n]*s/iter"},
     {"JMH's output", "give the score of each fork, one number a line",
-	"# JMH|\"(primaryMetric|jmhVersion)\"|Mode[^M]*Score"},
+	"# JMH|\"(primaryMetric|jmhVersion)\"|Mode[^M\n]*Score"},
     {"Catch2's output", "give the mean of each run, one number a line",
-	"benchmark name +samples|Catch[^C]*host application|<BenchmarkResults|\"catch2-version\""},
+	"benchmark name +samples|Catch[^C\n]*host application|"
+	"<BenchmarkResults|\"catch2-version\""},
     {"Google Benchmark's table", "save it as JSON, with --benchmark_out=FILE",
 	"Time +CPU +Iterations|name,iterations,real_time"},
 };
+
+static const char KEY_OF_KNOWN_JSON[] =
+    "\"(exit_codes|machine_info|run_name)\":|\"times\": ?\\[|\"format\":\"lockbench\"";
 
 static const struct rewrite GAP_RULES[] = {
     {"(=09)+([0-9])", " \\2"},                  /* a tab in a mail's raw text */
@@ -81,15 +85,13 @@ text_file_free(struct text_file file)
 
 /* False if the file is in a format that we know of, but don't read. Else it leaves the error. */
 static bool
-check_supported(struct text_file file, const char *path, struct error *error)
+check_supported(struct file_bytes input, struct error *error)
 {
-	each_item (const struct file_line, line, file.lines, file.count)
-		each_item (const struct unsupported_format, format, UNSUPPORTED_FORMATS,
-		    COUNT_OF(UNSUPPORTED_FORMATS))
-			if (matches(line->raw, format->pattern))
-				return fail_input(error,
-				    "%s:%zu: this is %s, which we don't read; %s", path,
-				    line->number, format->name, format->advice);
+	each_item (const struct unsupported_format, format, UNSUPPORTED_FORMATS,
+	    COUNT_OF(UNSUPPORTED_FORMATS))
+		if (matches(input.bytes, format->pattern))
+			return fail_input(error, "%s is %s, which we don't read; %s", input.path,
+			    format->name, format->advice);
 	return true;
 }
 
@@ -154,30 +156,10 @@ read_json(struct dataset *dataset, struct file_bytes input, size_t start, struct
 	else
 		ok = import_json(dataset, input.path, document, error) ||
 		    fail_within(error, "%s", input.path);
-	if (!ok && json_object_get(document, "type") == NULL) {
-		struct text_file file = {0};
-
-		split_lines(&file, input, &(struct error){0});
-		check_supported(file, input.path, error);
-		text_file_free(file);
-	}
+	if (!ok && json_object_get(document, "type") == NULL)
+		check_supported(input, error);
 	json_decref(document);
 	return ok;
-}
-
-/* The readers of text would take some of its lines for times or numbers. */
-static bool
-check_not_json(struct text_file file, const char *path, struct error *error)
-{
-	each_item (const struct file_line, line, file.lines, file.count)
-		if (matches(line->text,
-			"\"(exit_codes|machine_info|run_name)\":|\"times\": "
-			"?\\[|\"format\":\"lockbench\""))
-			return fail_input(error,
-			    "%s:%zu: this is JSON, but other text comes before it; take out that "
-			    "text, and any quote marks or timestamps",
-			    path, line->number);
-	return true;
 }
 
 static bool
@@ -210,14 +192,21 @@ read_text(struct dataset *dataset, struct file_bytes input, struct error *error)
 {
 	const char *const path = input.path;
 	struct text_file file = {0};
+
+	/* The readers of text would take some of its lines for times or numbers. */
+	if (matches(input.bytes, KEY_OF_KNOWN_JSON))
+		return fail_input(error,
+		    "%s holds JSON, but other text comes before it; take out that text, and any "
+		    "quote marks or timestamps",
+		    path);
 	bool ok = (input.size == 0 || split_lines(&file, input, error)) &&
-	    check_not_json(file, path, error) && try_format(dataset, &TIMES, file, path, error) &&
+	    try_format(dataset, &TIMES, file, path, error) &&
 	    try_format(dataset, &PYTEST_TABLE, file, path, error);
 
 	/* Another tool's output may surround real timings, so look for it only if there are none.
 	 */
 	if (!has_log_of_last_file(dataset))
-		ok = check_supported(file, path, error) && ok &&
+		ok = check_supported(input, error) && ok &&
 		    try_format(dataset, &NUMBERS, file, path, error);
 	text_file_free(file);
 	if (ok && !has_log_of_last_file(dataset))
