@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "cli/outputs.h"
@@ -13,10 +12,8 @@
 
 /* --plot writes a picture in each of these formats beside the results file, and an HTML report. */
 static const char *const PICTURE_FORMATS[] = {"svg", "png", "pdf"};
-/* A run that swept --reads gets a second picture, such as run.threads.svg. */
-static const char THREADS_INFIX[] = "threads.";
-/* So does one with --scorecard. */
-static const char SCORECARD_INFIX[] = "scorecard.";
+/* A run that swept --reads gets a second picture, such as run.threads.svg. So does a scorecard. */
+static const char THREADS_INFIX[] = "threads.", SCORECARD_INFIX[] = "scorecard.";
 
 static const char *
 file_beside(const char *path, const char *infix, const char *extension)

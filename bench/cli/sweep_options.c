@@ -36,14 +36,13 @@ parse_cpus(struct sweep *sweep, const char *list, struct error *error)
 {
 	uint32_t *cpus = NULL;
 	size_t count = 0;
-	struct placement placement;
 	const bool ok = parse_cpu_list(list, &cpus, &count, error) &&
 	    check_isolation(&sweep->topology, list, cpus, count, error) &&
-	    placement_by_numbers(&placement, &sweep->topology, cpus, count, error);
+	    placement_by_numbers(&sweep->placement, &sweep->topology, cpus, count, error);
 
 	free(cpus);
-	if (ok)
-		sweep_place(sweep, placement, "listed", true);
+	sweep->placement_name = "listed";
+	sweep->wants_pinning = true;
 	return ok || fail_in_option(error, OPTION_CPUS);
 }
 
@@ -59,8 +58,9 @@ parse_placement(struct sweep *sweep, const struct arguments *arguments, struct e
 	if (!choose("placement", option_value(arguments, OPTION_PLACEMENT), PLACEMENT_NAMES,
 		PLACEMENT_POLICY_COUNT, &policy, error))
 		return false;
-	sweep_place(sweep, placement_by_policy(&sweep->topology, (enum placement_policy)policy),
-	    PLACEMENT_NAMES[policy], policy != PLACE_NONE);
+	sweep->placement = placement_by_policy(&sweep->topology, (enum placement_policy)policy);
+	sweep->placement_name = PLACEMENT_NAMES[policy];
+	sweep->wants_pinning = policy != PLACE_NONE;
 	return true;
 }
 
@@ -127,25 +127,38 @@ parse_window(struct sweep *sweep, const struct arguments *arguments, struct erro
 bool
 sweep_parse_machine(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
+	const bool is_real = !sweep->backend->is_simulated;
+	const struct placement *const placement = &sweep->placement;
+
 	if (!parse_length(sweep, arguments, error) ||
-	    (!sweep->backend->is_simulated &&
+	    (is_real &&
 		!topology_load(
 		    &sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error)) ||
 	    !parse_placement(sweep, arguments, error))
 		return false;
+	/* `check` starts two threads for each CPU. */
+	const size_t most_threads = MAX(MAX_THREADS, 2 * (size_t)placement->count);
+
+	sweep->cpu_numbers = keep(new_array(uint64_t, most_threads));
+	for (size_t i = 0; i < most_threads; i++)
+		sweep->cpu_numbers[i] = placement->cpus[i % placement->count].number;
+	sweep->cpu_count = placement->count;
+	/* Under another machine's topology, threads still have only this machine's CPUs. */
+	if (is_real && !sweep->topology.is_this_machine && !option_given(arguments, OPTION_DRY_RUN))
+		sweep->cpu_count = MIN(sweep->cpu_count, system_allowed_cpu_count());
 	sweep->own_program = system_own_path(arguments->argv[0]);
-	sweep->cpu_count = sweep->placement.count;
-	if (!sweep->backend->is_simulated && !option_given(arguments, OPTION_DRY_RUN))
-		sweep->cpu_count = MIN(sweep->cpu_count, topology_real_cpu_count(&sweep->topology));
 	return true;
 }
 
+/* The names are kept until exit. */
 static bool
 parse_names(const struct arguments *arguments, enum option option, struct strings *names,
     struct error *error)
 {
-	return parse_name_list(option_value(arguments, option), names, error) ||
-	    fail_in_option(error, option);
+	const bool ok = parse_name_list(option_value(arguments, option), names, error);
+
+	strings_keep(*names);
+	return ok || fail_in_option(error, option);
 }
 
 static bool
@@ -168,8 +181,6 @@ parse_scenarios(struct sweep *sweep, const struct arguments *arguments, struct e
 	ok = ok && make_scenarios(sweep, &lists, &sweep->scenarios, &sweep->scenario_count, error);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		free(lists.settings[i].items);
-	strings_free(&lists.workloads);
-	strings_free(&lists.page_locks);
 	free(lists.params.items);
 	return ok;
 }
@@ -180,26 +191,28 @@ sweep_parse_locks(
 {
 	struct strings names = {0};
 	struct pairs defines;
-	bool ok = parse_names(arguments, OPTION_LOCKS, &names, error);
+	const bool ok = parse_name_list(option_value(arguments, OPTION_LOCKS), &names, error);
 
 	/* Without a lock, an open loop's tail is that of the host alone. */
 	if (sides == NULL && !sweep->backend->is_simulated &&
 	    option_given(arguments, OPTION_SETTINGS + RATE_SETTING))
 		strings_add_once(&names, "none");
-	ok = ok && compile_options_parse(&sweep->compiler, arguments, &defines, error) &&
-	    (sides == NULL || defines.count == 0 ||
-		fail_input(error,
+	strings_keep(names);
+	if (!ok)
+		return fail_in_option(error, OPTION_LOCKS);
+	if (!compile_options_parse(&sweep->compiler, arguments, &defines, error))
+		return false;
+	if (sides == NULL)
+		return enter_locks(sweep, &names, defines, error);
+	if (defines.count > 0)
+		return fail_input(error,
 		    "ab has two sides, so set a macro in each: ab ./my.h:CAP=4 ./my.h:CAP=16; to "
-		    "try more values, use 'lockbench run'")) &&
-	    (sides != NULL ? enter_sides(sweep, sides, &names, error) :
-			     enter_locks(sweep, &names, defines, error));
-
-	strings_free(&names);
-	if (ok && sides != NULL && option_given(arguments, OPTION_LOCKS) &&
+		    "try more values, use 'lockbench run'");
+	if (option_given(arguments, OPTION_LOCKS) &&
 	    !(is_program(sides[BEFORE]) && is_program(sides[AFTER])))
 		return fail_input(
 		    error, "--locks is for comparing two programs; here a side names the lock");
-	return ok;
+	return enter_sides(sweep, sides, &names, error);
 }
 
 bool

@@ -24,6 +24,7 @@ struct exec_runner {
 	const struct exec_plan *plan;
 	struct recorder *recorder;
 	struct scheduler scheduler;
+	struct scheduled_series series;
 	struct full_profile full_profile;
 	bool runs_once;
 	bool prepare_failed; /* that is no lock's fault, so nothing more is run */
@@ -82,7 +83,7 @@ static bool
 profiles_passing_lock(const struct exec_runner *runner, size_t lock, enum run_purpose purpose)
 {
 	return purpose == PROFILED_RUN && runner->plan->streams != STREAMS_PASSED &&
-	    !scheduler_is_retired(&runner->scheduler, 0, (uint32_t)lock);
+	    !runner->series.retired[lock];
 }
 
 static bool
@@ -90,7 +91,7 @@ record_failure(struct exec_runner *runner, size_t lock, enum run_purpose purpose
     struct program_run run, struct error *error)
 {
 	run.instrument = profiles_passing_lock(runner, lock, purpose) ? PROFILED_RUN : TIMED_RUN;
-	scheduler_retire(&runner->scheduler, 0, (uint32_t)lock);
+	runner->series.retired[lock] = true;
 	/* Of two commands, one alone is no comparison. */
 	if (runner->plan->commands.count > 0 || runner->prepare_failed)
 		runner->scheduler.is_stopped = true;
@@ -291,20 +292,20 @@ set_budget(struct exec_runner *runner, uint64_t cold_runs_ns)
 static void
 runner_init(struct exec_runner *runner, const struct exec_plan *plan, struct recorder *recorder)
 {
-	static const struct scheduler_ops ops = {
-	    .take_sample = take_sample, .end_round = end_round};
-
 	*runner = (struct exec_runner){
 	    .plan = plan,
 	    .recorder = recorder,
-	    .scheduler = {.ops = &ops,
+	    .scheduler = {.take_sample = take_sample,
+		.end_round = end_round,
 		.context = runner,
+		.series = &runner->series,
+		.series_count = 1,
 		.seed = plan->seed,
 		.most_rounds = plan->rounds,
 		.expected_rounds = plan->rounds},
+	    .series = {(uint32_t)plan->locks.count, keep(new_array(bool, plan->locks.count))},
 	    .timeout_ns = plan->timeout_ns,
 	};
-	scheduler_add_series(&runner->scheduler, plan->locks.count);
 }
 
 bool
@@ -319,14 +320,13 @@ exec_plan_run(const struct exec_plan *plan, struct recorder *recorder, struct er
 		ok = run_command(&runner, i, COLD_RUN, error);
 	/* If the command fails with libc's lock, there is nothing to compare. A profile may tell
 	 * why. */
-	const bool fails_alone = scheduler_is_retired(&runner.scheduler, 0, 0) &&
-	    string_equal(plan->locks.items[0], SYSTEM_LOCK);
+	const bool fails_alone =
+	    runner.series.retired[0] && string_equal(plan->locks.items[0], SYSTEM_LOCK);
 
 	set_budget(&runner, clock_ns() - start_ns);
 	ok = ok && (fails_alone || scheduler_run_rounds(&runner.scheduler, error));
 	for (size_t i = 0; ok && plan->profile && i < (fails_alone ? 1 : plan->locks.count); i++)
 		ok = run_command(&runner, i, PROFILED_RUN, error);
-	scheduler_free(&runner.scheduler);
 	return ok;
 }
 
@@ -341,7 +341,6 @@ exec_plan_run_once(
 	const bool ok = run_command(&runner, 0, plan->profile ? PROFILED_RUN : TIMED_RUN, error);
 
 	*status = runner.last_status;
-	scheduler_free(&runner.scheduler);
 	return ok;
 }
 

@@ -1,11 +1,17 @@
-/* Paces one thread by its schedule of arrivals, and counts how long each one waited. */
-#include "measure/arrivals.h"
-
+/*
+ * The open loop of --rate, as in wrk2. Each thread's operations fall due at the times of a Poisson
+ * process, whether or not it has finished the earlier ones. So a delay counts against every
+ * operation that it holds up, and not only against the one that was running.
+ *
+ * A sample covers exactly the arrivals that fall due within its window. Those left over from the
+ * warm-up are dropped, and all threads go on after the window until the last has been served.
+ */
 #include <math.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "measure/host/system.h"
+#include "measure/instrument_state.h"
 
 /* If a spinning thread's clock jumps by more than this, the thread was off its CPU. */
 static const uint64_t LONGEST_SPIN_STEP_NS = 50 * NS_PER_US;
@@ -59,20 +65,16 @@ sleep_until_due(const struct arrivals *arrivals)
 	return clock_ns();
 }
 
-/* Drops the warm-up's backlog. A Poisson process has no memory, so it can restart at any time. */
-static void
-enter_window(struct arrivals *arrivals, const struct window *window)
-{
-	arrivals->stage = COUNTING;
-	if (arrivals->due_ns < (double)window->start.time_ns)
-		arrivals->due_ns = (double)window->start.time_ns + draw_gap_ns(arrivals);
-}
-
 static void
 update_stage(struct arrivals *arrivals, struct window *window)
 {
-	if (arrivals->stage == WARMING_UP && atomic_load(&window->opened))
-		enter_window(arrivals, window);
+	if (arrivals->stage == WARMING_UP && atomic_load(&window->opened)) {
+		arrivals->stage = COUNTING;
+		/* Drop the warm-up's backlog. A Poisson process has no memory, so it can restart.
+		 */
+		if (arrivals->due_ns < (double)window->start.time_ns)
+			arrivals->due_ns = (double)window->start.time_ns + draw_gap_ns(arrivals);
+	}
 	if (arrivals->stage == COUNTING && atomic_load(&window->closed) &&
 	    arrivals->due_ns >= (double)window->end.time_ns) {
 		arrivals->stage = ALL_SERVED;

@@ -143,28 +143,25 @@ enter_sides(
 	return ok;
 }
 
-static bool
-check_side_scenario(
-    const struct sweep *sweep, enum side side, const struct scenario *scenario, struct error *error)
-{
-	const char *const program = sweep->candidates[side].program;
-	const struct side_record *const record = side_of(sweep, side);
-
-	/* It would ignore them, and so measure another scenario. */
-	if ((scenario_has_rate(scenario) || scenario_has_stalls(scenario)) &&
-	    record->results_version < THIRD_VERSION)
-		return fail_input(
-		    error, "%s is too old a lockbench for --rate or --stall", program);
-	return program_has(program, record->workloads, "workload", scenario->workload, error);
-}
-
 bool
 check_side_workloads(const struct sweep *sweep, struct error *error)
 {
-	for (enum side side = BEFORE; side <= AFTER; side++)
-		for (size_t i = 0;
-		     sweep->candidates[side].program != NULL && i < sweep->scenario_count; i++)
-			if (!check_side_scenario(sweep, side, &sweep->scenarios[i], error))
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const char *const program = sweep->candidates[side].program;
+		const struct side_record *const record = side_of(sweep, side);
+
+		for (size_t i = 0; program != NULL && i < sweep->scenario_count; i++) {
+			const struct scenario *const scenario = &sweep->scenarios[i];
+
+			/* It would ignore them, and so measure another scenario. */
+			if ((scenario_has_rate(scenario) || scenario_has_stalls(scenario)) &&
+			    record->results_version < THIRD_VERSION)
+				return fail_input(error,
+				    "%s is too old a lockbench for --rate or --stall", program);
+			if (!program_has(
+				program, record->workloads, "workload", scenario->workload, error))
 				return false;
+		}
+	}
 	return true;
 }

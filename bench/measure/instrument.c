@@ -4,26 +4,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "measure/instrument_state.h"
-#include "measure/window.h"
 #include "workloads/support/cond.h"
 
 enum { VIRTUAL_TICKS_PER_NS = 16 };
-
-struct instrument *
-instrument_new(
-    enum instrument_kind kind, struct witness *witness, const struct virtual_clock *virtual_clock)
-{
-	struct instrument *const instrument = pool_alloc(sizeof(*instrument), ISOLATION_BYTES);
-
-	instrument->kind = kind;
-	instrument->witness = witness;
-	instrument->virtual_clock = virtual_clock;
-	instrument->tried = true;
-	return instrument;
-}
 
 static uint64_t
 virtual_ticks(const struct instrument *instrument)
@@ -62,8 +47,7 @@ acquire(const struct instrument *instrument, struct work_lock lock)
 		instrument->virtual_clock->count_acquisition();
 }
 
-/* As in Linux's lockstat, a thread had to wait if a try fails first. A simulation knows directly.
- */
+/* As in Linux's lockstat, a thread had to wait if a try fails. A simulation knows it directly. */
 static bool
 acquired_at_once(struct instrument *instrument, struct work_lock lock)
 {
@@ -117,8 +101,7 @@ close_wait(struct instrument *instrument, uint64_t got)
 		instrument->early = (struct waiting_span){asked, got, instrument->access};
 }
 
-/* A thread that waits on condition variables counts one wait for all between acquire and release.
- */
+/* With condition variables, all waits between an acquire and its release count as one. */
 static void
 end_wait(struct instrument *instrument, uint64_t got)
 {

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "measure/instrument_state.h"
 

@@ -1,18 +1,59 @@
-/* The state of instruments and of the witness, which units don't see. Times are in clock ticks. */
+/* The state of instruments, with their arrivals, stalls and witness. Units don't see any of it. */
 #ifndef MEASURE_INSTRUMENT_STATE_H
 #define MEASURE_INSTRUMENT_STATE_H
 
 #include <pthread.h>
 
 #include "analysis/histogram.h"
-#include "measure/arrivals.h"
 #include "measure/backend.h"
-#include "measure/stalls.h"
 #include "measure/window.h"
 #include "samples/sample.h"
 #include "workloads/support/setup.h"
 
-/* witness.c */
+/* arrivals.c: the open loop of --rate. */
+
+/* One thread's schedule. Times are those of clock_ns(). */
+struct arrivals {
+	double mean_gap_ns; /* 0 in a closed loop */
+	bool sleeps;        /* until an arrival, as it shares its CPU; otherwise it spins */
+	struct random random;
+	enum { WARMING_UP, COUNTING, ALL_SERVED } stage;
+	double due_ns;         /* of the operation in progress */
+	uint64_t waited_ns;    /* by that operation: to start, and then for the lock */
+	uint64_t caught_up_ns; /* the last time in the window at which nothing was overdue */
+	struct thread_state *thread_state;
+	struct window *window;
+};
+
+/* Call just before the loop. The first operation is due at once. */
+void arrivals_begin(struct arrivals *);
+/*
+ * Call after each operation. Adds its wait to the histogram if it was due in the window, and then
+ * waits until the next is due.
+ */
+void arrivals_step(struct arrivals *, struct histogram *waits);
+/* For a thread that stops: adds the window's unserved arrivals, with their waits so far. */
+void arrivals_add_unserved(const struct arrivals *, struct histogram *waits);
+/* Whether its backlog grew, so that its waits would be longer in a longer window. */
+bool arrivals_fell_behind(const struct arrivals *);
+
+/* stalls.c: --stall. */
+
+/* One thread's stalls. Zeroed, it has none. */
+struct stalls {
+	uint64_t length_ns;
+	uint32_t every;
+	struct random random;
+	/* In a run of `every` holds, the place of the next and of the one that stalls. */
+	uint32_t place, stall_place;
+	uint64_t count, slept_ns; /* as achieved */
+	uint64_t waking_ns;       /* the part of `slept_ns` that it may have taken to wake up */
+};
+
+/* Call during each hold. It sleeps in one of each `every`, chosen at random. */
+void stalls_note_hold(struct stalls *);
+
+/* witness.c: --witness. */
 
 enum { MAX_HELD_LOCKS = 32 };
 
@@ -37,11 +78,10 @@ struct witness {
 /* Call these just before the lock's own acquire and release. */
 void witness_acquire(struct witness *, struct held_locks *, struct work_lock, struct place);
 void witness_release(struct witness *, struct held_locks *, struct work_lock, struct place);
-
 /* For an operation that ended with locks still held. */
-_Noreturn void witness_report_leak(struct witness *, const struct held_locks *);
+_Noreturn void witness_report_leak(const struct witness *, const struct held_locks *);
 
-/* instrument.c */
+/* instrument.c. Times are in clock ticks, unless their names end in _ns. */
 
 /* Sums for one kind of lock. `waited` counts the acquisitions that had to wait. */
 struct kind_tally {
@@ -83,8 +123,6 @@ struct instrument {
 	struct held_locks held;
 };
 
-struct instrument *instrument_new(
-    enum instrument_kind, struct witness *, const struct virtual_clock *);
 /* An open loop's schedule is in nanoseconds, so those are also its instrument's ticks. */
 static inline bool
 is_open_loop(const struct instrument *instrument)

@@ -5,9 +5,7 @@
 #include <sched.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "measure/host/system.h"
 
 /* Data is placed at random within this many pages. Threads get fewer, as there may be thousands. */
 enum { SHARED_SPREAD_PAGES = 24, OWN_SPREAD_PAGES = 2 };
@@ -116,9 +114,12 @@ new_instrument(struct job *job, struct thread_state *thread_state, struct random
 {
 	const struct request *const request = &job->request;
 	const struct scenario *const scenario = &request->scenario;
-	struct instrument *const instrument =
-	    instrument_new(request->instrument, &job->witness, job->backend->virtual_clock);
+	struct instrument *const instrument = pool_alloc(sizeof(*instrument), ISOLATION_BYTES);
 
+	instrument->kind = request->instrument;
+	instrument->witness = &job->witness;
+	instrument->virtual_clock = job->backend->virtual_clock;
+	instrument->tried = true;
 	if (scenario_has_rate(scenario) && request->instrument == INSTRUMENT_LATENCY)
 		instrument->arrivals = (struct arrivals){
 		    .mean_gap_ns = (double)NS_PER_S * request->threads / (double)scenario->rate,
@@ -172,7 +173,6 @@ lost_ns(const struct job *job, uint64_t elapsed_ns, struct thread_usage before,
 {
 	const double off_cpu_ns =
 	    fmax((double)elapsed_ns - (double)(after.cpu_ns - before.cpu_ns), 0);
-
 	const bool slept = after.knows_switches ?
 	    after.sleeps != before.sleeps :
 	    (job->lock->traits | job->page_lock->traits) & LB_SLEEPS;
@@ -352,6 +352,7 @@ job_prepare(
 	    .probe_pairs =
 		worker->thread_pool.pinned ? MIN(cpus_in_use(request) / 2, MAX_PROBE_PAIRS) : 0,
 	};
+	/* An open loop's timed samples record their waits. */
 	if (scenario_has_rate(&request->scenario) && request->instrument == INSTRUMENT_NONE)
 		job->request.instrument = INSTRUMENT_LATENCY;
 	return find_units(job, instrumented, error);

@@ -2,11 +2,9 @@
 #ifndef MEASURE_JOB_H
 #define MEASURE_JOB_H
 
-#include "compile/catalogue.h"
 #include "measure/host/system.h"
 #include "measure/instrument_state.h"
 #include "measure/worker.h"
-#include "workloads/support/setup.h"
 
 /* One thread's own set-up, and what it measured about itself. */
 struct job_thread {
@@ -51,8 +49,7 @@ bool job_prepare(struct job *, struct worker *, const struct request *, struct e
 /* These set up the shared data, and one thread's own data. A failure is kept in the job. */
 bool job_set_up(struct job *, struct thread_state *const *thread_states);
 bool job_set_up_thread(struct job *, uint32_t thread, uint32_t node);
-/* Sets up, and wakes the pool's threads to run the loop. The last to end posts the pool's `done`.
- */
+/* Sets up, and wakes the pool's threads to run the loop. The last to end posts its `done`. */
 bool job_start(struct job *);
 /* The names of the workload's locks. */
 const struct lock_kind *job_lock_kinds(const struct job *);
@@ -69,17 +66,16 @@ void job_free(struct job *);
 bool job_fill_answer(
     const struct job *, bool all_stopped, struct answer *, struct arena *, struct error *);
 
-/* sampler.c */
+/* sampler.c: the start_threads() and serve() of THREAD_BACKEND. */
 
-/* From now on, marks any sample that Ctrl-Z interrupts, which would else look like a slow lock. */
-void watch_for_suspension(void);
-bool serve_sample(struct worker *, const struct request *, struct answer *, struct error *);
+bool sampler_start(struct worker *, uint32_t threads, struct error *);
+bool sampler_serve(struct worker *, const struct request *, struct answer *, struct error *);
 
 /* preflight_worker.c */
 
-/* Sets up and frees the shared data and thread 0's own, as for any number of threads. */
-bool serve_set_up_cost(struct worker *, const struct request *, struct answer *, struct error *);
+/* Sets up and frees the shared data and thread 0's own, as for the job's number of threads. */
+void time_set_up_cost(struct job *, struct answer *, struct arena *);
 /* Runs the workload until its speed stops rising. */
-bool serve_warm_up_time(struct worker *, const struct request *, struct answer *, struct error *);
+void time_warm_up(struct job *, struct answer *);
 
 #endif

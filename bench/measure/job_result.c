@@ -1,12 +1,13 @@
-/* Checks that a finished job's lock kept its promises, and turns the job's counts into an answer.
- */
+/* Checks that a finished job's lock kept its promises, and turns its counts into an answer. */
 #include "measure/job.h"
 
 #include "workloads/support/guard.h"
 #include "workloads/support/padding.h"
 
-/* Whether the count in the guarded data matches the threads' own counts of writes. If threads are
- * still running, the two may differ by a little. */
+/*
+ * Whether the count in the guarded data matches the threads' own counts of writes. If threads are
+ * still running, the two may differ by a little.
+ */
 static bool __attribute__((no_sanitize("thread")))
 guard_agrees(const struct job *job, bool all_stopped)
 {

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
 
 /* The speed is read over intervals that double, from this one up to about 1 s. */
@@ -19,44 +18,39 @@ enum { ENOUGH_OPS = 10 };
 /* An interval waits at most this long for a CPU, which is about 10 time slices. */
 static const uint64_t LONGEST_DELAY_NS = 40 * NS_PER_MS;
 
-bool
-serve_set_up_cost(struct worker *worker, const struct request *request, struct answer *answer,
-    struct error *error)
+void
+time_set_up_cost(struct job *job, struct answer *answer, struct arena *arena)
 {
-	struct job job;
-
-	if (!job_prepare(&job, worker, request, error))
-		return false;
 	struct thread_state **const thread_states =
-	    new_array(struct thread_state *, request->threads);
+	    arena_keep(arena, new_array(struct thread_state *, job->request.threads));
+	const struct work_setup *const shared = &job->setup, *const own = &job->threads[0].setup;
+	struct set_up_cost *const cost = &answer->set_up;
 
-	for (uint32_t i = 0; i < request->threads; i++)
-		thread_states[i] = job.thread_pool->thread_states[0];
+	/* The worker has only one thread, whose state stands in for all. */
+	for (uint32_t i = 0; i < job->request.threads; i++)
+		thread_states[i] = job->thread_pool->thread_states[0];
 	const uint64_t start_ns = clock_ns();
-	const bool has_shared = job_set_up(&job, thread_states);
+	const bool has_shared = job_set_up(job, thread_states);
 	const uint64_t shared_end_ns = clock_ns();
-	const bool is_ready = has_shared && job_set_up_thread(&job, 0, 0);
-	struct work_setup *const own = &job.threads[0].setup;
-	struct set_up_cost cost = {
-	    .own_ns = clock_ns() - shared_end_ns,
-	    .shared_bytes = job.setup.pool.bytes,
-	    .own_bytes = own->pool.bytes,
-	    .makes_no_lock = job_makes_no_lock(&job),
-	};
+
+	if (!has_shared || !job_set_up_thread(job, 0, 0)) {
+		answer->failure = SET_UP_FAILURE;
+		answer->last = true;
+		return;
+	}
+	const uint64_t own_end_ns = clock_ns();
 	const size_t own_blocks = own->pool.block_count,
-		     blocks = own_blocks + job.setup.pool.block_count;
-	const uint64_t undo_start_ns = clock_ns();
+		     blocks = own_blocks + shared->pool.block_count;
 
-	job_free(&job);
-	const uint64_t undo_ns = clock_ns() - undo_start_ns;
+	cost->shared_bytes = shared->pool.bytes;
+	cost->own_bytes = own->pool.bytes;
+	cost->makes_no_lock = job_makes_no_lock(job);
+	job_free(job);
+	const uint64_t undo_ns = clock_ns() - own_end_ns;
 
-	cost.own_undo_ns = undo_ns * own_blocks / MAX(blocks, 1);
-	cost.shared_ns = shared_end_ns - start_ns + undo_ns - cost.own_undo_ns;
-	answer->set_up = is_ready ? cost : (struct set_up_cost){0};
-	answer->failure = is_ready ? NULL : SET_UP_FAILURE;
-	answer->last = !is_ready;
-	free(thread_states);
-	return true;
+	cost->own_ns = own_end_ns - shared_end_ns;
+	cost->own_undo_ns = undo_ns * own_blocks / MAX(blocks, 1);
+	cost->shared_ns = shared_end_ns - start_ns + undo_ns - cost->own_undo_ns;
 }
 
 struct speed_reading {
@@ -142,36 +136,31 @@ time_to_warm(const struct speed_reading *readings, size_t intervals)
 	return first > 1 ? readings[first].time_ns - readings[0].time_ns : 0;
 }
 
-bool
-serve_warm_up_time(struct worker *worker, const struct request *request, struct answer *answer,
-    struct error *error)
+void
+time_warm_up(struct job *job, struct answer *answer)
 {
-	static struct job job;
 	struct speed_reading readings[MOST_INTERVALS + 1];
 	size_t intervals = 0;
 
-	if (!job_prepare(&job, worker, request, error))
-		return false;
 	/* Either of these would hide the workload's own speed. */
-	job.request.scenario.rate = NOT_SET;
-	job.request.scenario.stall_ns = NOT_SET;
+	job->request.scenario.rate = NOT_SET;
+	job->request.scenario.stall_ns = NOT_SET;
 	/* The window never opens. */
-	job.request.times.warm_up_ns = UINT64_MAX / 2;
-	bool has_ended = !job_start(&job);
+	job->request.times.warm_up_ns = UINT64_MAX / 2;
+	bool has_ended = !job_start(job);
 
-	while (!has_ended && atomic_load(&job.window.arrived) < request->threads &&
-	    !atomic_load(&job.window.closed))
-		has_ended = event_wait_for(&job.thread_pool->done, FIRST_INTERVAL_NS / 2);
-	readings[0] = take_reading(&job);
+	while (!has_ended && atomic_load(&job->window.arrived) < job->request.threads &&
+	    !atomic_load(&job->window.closed))
+		has_ended = event_wait_for(&job->thread_pool->done, FIRST_INTERVAL_NS / 2);
+	readings[0] = take_reading(job);
 	while (!has_ended && intervals < MOST_INTERVALS &&
 	    (intervals < FEWEST_INTERVALS || is_still_warming(&readings[intervals]))) {
 		has_ended =
-		    run_interval(&job, &readings[intervals + 1], FIRST_INTERVAL_NS << intervals);
+		    run_interval(job, &readings[intervals + 1], FIRST_INTERVAL_NS << intervals);
 		intervals++;
 	}
 	if (!has_ended)
 		answer->warm_up_ns = time_to_warm(readings, intervals);
 	/* Ending the process is quicker than waiting for the threads, and freeing their data. */
 	answer->last = true;
-	return true;
 }

@@ -18,11 +18,9 @@
 
 enum {
 	PROTOCOL_VERSION = 1,
-	/* Carries the messages. It is no standard stream, since a user's lock may print to those.
-	 */
+	/* Carries the messages. A user's lock may print to the standard streams. */
 	CHANNEL_FD = 3,
-	/* A byte on this pipe asks whether the worker is setting up. EOF means the driver is gone.
-	 */
+	/* A byte asks whether the worker is setting up. EOF means that the driver is gone. */
 	CONTROL_FD = 4,
 };
 

@@ -60,7 +60,7 @@ record_failure(struct runner *runner, const struct plan *plan, const struct task
 			    !shares_failure(task.series, failed->series->scenario))
 				continue;
 			if (plan == runner->plan)
-				scheduler_retire(&runner->scheduler, i, place);
+				runner->scheduler.series[i].retired[place] = true;
 			if (!record_sample(runner, &task, worker->pinned, &answer, error))
 				return false;
 		}
@@ -87,7 +87,7 @@ runner_record(struct runner *runner, const struct task *task, const struct worke
 	struct series_state *const state = &runner->states[slot->series];
 
 	/* Where samples overlap, an earlier one may have retired this lock since this one began. */
-	if (scheduler_is_retired(&runner->scheduler, slot->series, slot->place))
+	if (runner->scheduler.series[slot->series].retired[slot->place])
 		return true;
 	if (answer->finding != NULL)
 		return record_finding(runner, answer->finding, error);
@@ -204,15 +204,16 @@ static void
 add_series(struct runner *runner, uint32_t index)
 {
 	const struct series *const series = &runner->plan->series[index];
+	bool *const retired = keep(new_array(bool, series->cell_count));
 
-	scheduler_add_series(&runner->scheduler, series->cell_count);
+	runner->scheduler.series[index] = (struct scheduled_series){series->cell_count, retired};
 	runner->scheduler.instruments |= series->instruments & ~(1U << INSTRUMENT_WITNESS);
 	if (series->condition == NULL)
 		return;
 	/* A scorecard skips the locks that failed in the sweep. */
 	for (uint32_t place = 0; place < series->cell_count; place++)
-		if (results_lock_failed(&runner->recorder->results, series->cells[place].name))
-			scheduler_retire(&runner->scheduler, index, place);
+		retired[place] =
+		    results_lock_failed(&runner->recorder->results, series->cells[place].name);
 	/* Only a condition that is scored by ops/s stops sampling a lock that has collapsed. */
 	if (CONDITION_SCORED_BY[series->condition->condition] == BY_OPS_PER_SEC)
 		runner->states[index].watches =
@@ -222,7 +223,6 @@ add_series(struct runner *runner, uint32_t index)
 bool
 runner_run(struct runner *runner, struct error *error)
 {
-	static const struct scheduler_ops ops = {take_sample, wants_another_pass, end_round};
 	const struct plan *const plan = runner->plan;
 	const struct sweep *const sweep = plan->sweep;
 	struct scheduler *const scheduler = &runner->scheduler;
@@ -234,8 +234,12 @@ runner_run(struct runner *runner, struct error *error)
 		runner->workers[i] = (struct worker_process){
 		    .sweep = sweep, .on_set_up = note_slow_set_up, .context = runner};
 	*scheduler = (struct scheduler){
-	    .ops = &ops,
+	    .take_sample = take_sample,
+	    .wants_another_pass = wants_another_pass,
+	    .end_round = end_round,
 	    .context = runner,
+	    .series = keep(new_array(struct scheduled_series, plan->series_count)),
+	    .series_count = plan->series_count,
 	    .seed = sweep->seed,
 	    .is_paired = sweep->kind == RUN_PAIRS,
 	    .least_rounds = 2, /* the fewest that give an interval */
@@ -249,7 +253,5 @@ runner_run(struct runner *runner, struct error *error)
 	if (sweep->instruments & 1U << INSTRUMENT_WITNESS)
 		ok = finish_samples(
 		    runner, scheduler_run_once(scheduler, INSTRUMENT_WITNESS, error), error);
-	ok = finish_samples(runner, ok && scheduler_run_rounds(scheduler, error), error);
-	scheduler_free(scheduler);
-	return ok;
+	return finish_samples(runner, ok && scheduler_run_rounds(scheduler, error), error);
 }

@@ -5,9 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "measure/host/system.h"
 
 /* The main thread sleeps until a sample is this late, since waking would preempt thread 0. */
 static const uint64_t OVERDUE_NS = 50 * NS_PER_MS;
@@ -34,13 +32,17 @@ note_resumption(int number)
 	atomic_fetch_add(&resumptions, 1);
 }
 
-void
-watch_for_suspension(void)
+bool
+sampler_start(struct worker *worker, uint32_t threads, struct error *error)
 {
 	struct sigaction action = {.sa_handler = note_resumption, .sa_flags = SA_RESTART};
 
+	/* A sample that Ctrl-Z interrupts must be marked, or it would look like a slow lock. */
 	sigemptyset(&action.sa_mask);
 	sigaction(SIGCONT, &action, NULL);
+	return topology_load(&worker->topology, NULL, error) &&
+	    thread_pool_start(&worker->thread_pool, &worker->topology, threads, worker->cpus,
+		worker->cpu_count, error);
 }
 
 static struct process_usage
@@ -155,8 +157,29 @@ fill_conditions(const struct job *job, struct process_usage before, struct measu
 	measured->switches = (double)(after.switches - before.switches);
 }
 
+static bool
+take_sample(struct job *job, struct answer *answer, struct arena *arena, struct error *error)
+{
+	const struct process_usage before = process_usage();
+	const bool all_stopped = !job_start(job) || await_finish(job);
+
+	if (!job_fill_answer(job, all_stopped, answer, arena, error))
+		return false;
+	if (answer->failure != NULL)
+		return true;
+	fill_conditions(job, before, &answer->measured);
+	answer->measured.snapshot = !all_stopped;
+	/* Only the end of the process gets rid of threads that are still queueing. */
+	answer->last = !all_stopped;
+	if (all_stopped) {
+		fill_thread_figures(job, &answer->measured);
+		job_free(job);
+	}
+	return true;
+}
+
 bool
-serve_sample(struct worker *worker, const struct request *request, struct answer *answer,
+sampler_serve(struct worker *worker, const struct request *request, struct answer *answer,
     struct error *error)
 {
 	/* Static, since threads that haven't stopped still use it after we return. */
@@ -164,20 +187,11 @@ serve_sample(struct worker *worker, const struct request *request, struct answer
 
 	if (!job_prepare(&job, worker, request, error))
 		return false;
-	const struct process_usage before = process_usage();
-	const bool all_stopped = !job_start(&job) || await_finish(&job);
-
-	if (!job_fill_answer(&job, all_stopped, answer, &worker->arena, error))
-		return false;
-	if (answer->failure != NULL)
-		return true;
-	fill_conditions(&job, before, &answer->measured);
-	answer->measured.snapshot = !all_stopped;
-	/* Only the end of the process gets rid of threads that are still queueing. */
-	answer->last = !all_stopped;
-	if (all_stopped) {
-		fill_thread_figures(&job, &answer->measured);
-		job_free(&job);
-	}
+	if (request->kind == REQUEST_SAMPLE)
+		return take_sample(&job, answer, &worker->arena, error);
+	if (request->kind == REQUEST_SET_UP_COST)
+		time_set_up_cost(&job, answer, &worker->arena);
+	else
+		time_warm_up(&job, answer);
 	return true;
 }

@@ -15,6 +15,7 @@ static const uint64_t LONGEST_OPERATION_NS = NS_PER_S;
 /* A thread with longer gaps between its arrivals would look hung. */
 enum { LEAST_THREAD_RATE = 10 };
 
+/* The state of make_scenarios(). */
 struct scenario_product {
 	struct sweep *sweep;
 	const struct scenario_lists *lists;
@@ -28,15 +29,21 @@ struct scenario_product {
 };
 
 static struct scenario
-with_param(struct scenario scenario, struct pair param)
+with_param(struct scenario scenario, const char *name, const char *value)
 {
 	struct pair *const items = keep(new_array(struct pair, scenario.params.count + 1));
 
 	for (size_t i = 0; i < scenario.params.count; i++)
 		items[i] = scenario.params.items[i];
-	items[scenario.params.count] = param;
+	items[scenario.params.count] = (struct pair){name, value};
 	scenario.params = (struct pairs){items, scenario.params.count + 1};
 	return scenario;
+}
+
+static bool
+has_list(const struct scenario_lists *lists, size_t setting)
+{
+	return lists->settings[setting].count > 0;
 }
 
 static bool
@@ -101,7 +108,8 @@ vary_params(
 		if (!string_equal(given.items[i].name, param->name))
 			continue;
 		is_given = true;
-		if (!vary_params(product, with_param(scenario, given.items[i]), param + 1))
+		if (!vary_params(product, with_param(scenario, param->name, given.items[i].value),
+			param + 1))
 			return false;
 	}
 	return is_given || vary_params(product, scenario, param + 1);
@@ -110,20 +118,19 @@ vary_params(
 static bool
 vary_page_lock(struct scenario_product *product, struct scenario scenario)
 {
-	const struct strings *const given = &product->lists->page_locks;
+	const struct strings given = product->lists->page_locks;
+	const struct work_param *const params = product->workload->params;
 	bool ok = true;
 
 	if (!product->workload->has_page_lock)
-		return vary_params(product, scenario, product->workload->params);
+		return vary_params(product, scenario, params);
 	product->page_lock_used = true;
-	for (size_t i = 0; ok && (i == 0 || i < given->count); i++) {
-		const char *const name =
-		    given->count > 0 ? string_kept("%s", given->items[i]) : USUAL_PAGE_LOCK;
-
-		ok =
-		    vary_params(product, with_param(scenario, (struct pair){PAGE_LOCK_PARAM, name}),
-			product->workload->params);
-	}
+	if (given.count == 0)
+		return vary_params(
+		    product, with_param(scenario, PAGE_LOCK_PARAM, USUAL_PAGE_LOCK), params);
+	for (size_t i = 0; ok && i < given.count; i++)
+		ok = vary_params(
+		    product, with_param(scenario, PAGE_LOCK_PARAM, given.items[i]), params);
 	return ok;
 }
 
@@ -160,16 +167,16 @@ add_workload(
 	struct scenario scenario = scenario_of(product->workload->name);
 
 	scenario.hold_ns = hold_ns > 0 ? hold_ns : product->workload->usual_hold_ns;
-	if (product->lists->settings[RATE_SETTING].count == 0)
+	if (!has_list(product->lists, RATE_SETTING))
 		scenario.think_ns = think_ns > 0 ? think_ns : product->workload->usual_think_ns;
 	memcpy(scenario.roles, product->workload->roles, sizeof(scenario.roles));
 	if (product->workload->by_pointer && sweep->backend->virtual_clock == NULL)
 		scenario.linkage = LINKAGE_CALL;
 	if (!product->workload->takes_lines)
 		scenario.lines = NOT_SET;
-	if (!product->workload->has_read || product->lists->settings[WRITERS_SETTING].count > 0)
+	if (!product->workload->has_read || has_list(product->lists, WRITERS_SETTING))
 		scenario.read_pct = NOT_SET;
-	if (product->lists->settings[STALL_SETTING].count > 0)
+	if (has_list(product->lists, STALL_SETTING))
 		scenario.stall_every = USUAL_STALL_EVERY;
 	return vary_settings(product, scenario, 0);
 }
@@ -197,7 +204,7 @@ check_all_used(const struct scenario_product *product, struct error *error)
 	bool ok = true;
 
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		if (lists->settings[i].count > 0 && !product->settings_used[i])
+		if (has_list(lists, i) && !product->settings_used[i])
 			return fail_input(error,
 			    "%s has no effect on these workloads; it is for %s", SETTINGS[i].option,
 			    SETTINGS[i].meant_for);
@@ -212,12 +219,6 @@ check_all_used(const struct scenario_product *product, struct error *error)
 		    (const char *const *)product->known_params.items, product->known_params.count,
 		    NULL, error);
 	return ok;
-}
-
-static bool
-has_list(const struct scenario_lists *lists, size_t setting)
-{
-	return lists->settings[setting].count > 0;
 }
 
 static bool

@@ -7,25 +7,6 @@
 #include "base/clock.h"
 #include "base/random.h"
 
-void
-scheduler_add_series(struct scheduler *scheduler, size_t candidate_count)
-{
-	*append(scheduler->series, scheduler->series_count) =
-	    (struct scheduled_series){(uint32_t)candidate_count, new_array(bool, candidate_count)};
-}
-
-void
-scheduler_retire(struct scheduler *scheduler, uint32_t series, uint32_t place)
-{
-	scheduler->series[series].retired[place] = true;
-}
-
-bool
-scheduler_is_retired(const struct scheduler *scheduler, uint32_t series, uint32_t place)
-{
-	return scheduler->series[series].retired[place];
-}
-
 static bool
 is_skipped(const struct scheduler *scheduler, const struct slot *slot)
 {
@@ -61,7 +42,7 @@ run_block(struct scheduler *scheduler, struct slot slot, struct random *random, 
 		/* Drawn even if it is skipped, so that a failure changes no other sample's seed. */
 		slot.seed = (uint32_t)random_next(random);
 		if (!is_skipped(scheduler, &slot))
-			ok = scheduler->ops->take_sample(scheduler->context, &slot, error);
+			ok = scheduler->take_sample(scheduler->context, &slot, error);
 	}
 	free(order);
 	return ok;
@@ -87,15 +68,13 @@ static void
 end_round(struct scheduler *scheduler)
 {
 	scheduler->block = 0;
-	if (scheduler->ops->end_round != NULL)
-		scheduler->ops->end_round(scheduler->context);
+	scheduler->end_round(scheduler->context);
 }
 
 /* Each pass visits every series that wants more blocks, in a new random order. */
 static bool
 run_round(struct scheduler *scheduler, struct error *error)
 {
-	const struct scheduler_ops *const ops = scheduler->ops;
 	struct random random = random_stream(~scheduler->seed, scheduler->round);
 	uint32_t *const active = new_sequence(scheduler->series_count);
 	size_t active_count = scheduler->series_count;
@@ -107,8 +86,8 @@ run_round(struct scheduler *scheduler, struct error *error)
 		random_shuffle(&random, active, active_count);
 		for (size_t i = 0; ok && i < active_count; i++) {
 			ok = run_series(scheduler, active[i], pass, &random, error);
-			if (ok && ops->wants_another_pass != NULL &&
-			    ops->wants_another_pass(scheduler->context, active[i], pass))
+			if (ok && scheduler->wants_another_pass != NULL &&
+			    scheduler->wants_another_pass(scheduler->context, active[i], pass))
 				active[still_active++] = active[i];
 		}
 		active_count = still_active;
@@ -158,12 +137,4 @@ scheduler_run_once(
 		    &random, error);
 	end_round(scheduler);
 	return ok;
-}
-
-void
-scheduler_free(struct scheduler *scheduler)
-{
-	for (size_t i = 0; i < scheduler->series_count; i++)
-		free(scheduler->series[i].retired);
-	free(scheduler->series);
 }

@@ -23,19 +23,22 @@ struct slot {
 	uint32_t seed; /* for the sample's own random choices */
 };
 
-struct scheduler_ops {
-	/* False ends the run. A candidate's failure is no error: call scheduler_retire(). */
+struct scheduled_series {
+	uint32_t candidate_count;
+	bool *retired; /* by place; set one, and that candidate gets no more samples here */
+};
+
+/* Set the first two groups of members, and zero the rest. */
+struct scheduler {
+	/* False ends the run. A candidate's failure is no error: mark it as retired. */
 	bool (*take_sample)(void *context, const struct slot *, struct error *);
 	/* Called after a series' blocks in each pass. If NULL, a round has one pass. */
 	bool (*wants_another_pass)(void *context, uint32_t series, uint32_t pass);
-	/* May be NULL. */
 	void (*end_round)(void *context);
-};
-
-/* Set the first group of members, zero the rest, and add the series. */
-struct scheduler {
-	const struct scheduler_ops *ops;
 	void *context;
+
+	struct scheduled_series *series;
+	size_t series_count;
 	uint64_t seed;
 	unsigned instruments; /* a bit for each instrument_kind that gets a block in each round */
 	bool is_paired;       /* a block is of no use unless it has all its candidates */
@@ -47,20 +50,10 @@ struct scheduler {
 	bool is_stopped; /* set this, and no further round starts */
 	uint32_t round, block;
 	uint32_t expected_rounds; /* revised before each round */
-	struct scheduled_series {
-		uint32_t candidate_count;
-		bool *retired; /* by place */
-	} * series;
-	size_t series_count;
 };
 
-void scheduler_add_series(struct scheduler *, size_t candidate_count);
 /* Runs one block of each series with this instrument, ahead of the rounds. */
 bool scheduler_run_once(struct scheduler *, enum instrument_kind, struct error *);
 bool scheduler_run_rounds(struct scheduler *, struct error *);
-/* The candidate gets no more samples in that series. */
-void scheduler_retire(struct scheduler *, uint32_t series, uint32_t place);
-bool scheduler_is_retired(const struct scheduler *, uint32_t series, uint32_t place);
-void scheduler_free(struct scheduler *);
 
 #endif

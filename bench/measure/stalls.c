@@ -1,10 +1,9 @@
-/* Picks the holds that stall, sleeps in them, and notes how long that took. */
-#include "measure/stalls.h"
-
+/* The stalls of --stall: now and then a thread sleeps while it holds the lock. */
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "measure/host/system.h"
+#include "measure/instrument_state.h"
 
 /* A thread that takes longer than this to get back on its CPU was kept off it by another. */
 static const uint64_t LONGEST_WAKING_NS = 20 * NS_PER_US;

@@ -11,20 +11,6 @@ sweep_most_threads(const struct sweep *sweep)
 	return sweep->threads[sweep->thread_count - 1];
 }
 
-void
-sweep_place(struct sweep *sweep, struct placement placement, const char *name, bool wants_pinning)
-{
-	/* `check` starts two threads for each CPU. */
-	const size_t count = MAX(MAX_THREADS, 2 * (size_t)placement.count);
-
-	sweep->placement = placement;
-	sweep->placement_name = name;
-	sweep->wants_pinning = wants_pinning;
-	sweep->cpu_numbers = keep(new_array(uint64_t, count));
-	for (size_t i = 0; i < count; i++)
-		sweep->cpu_numbers[i] = placement.cpus[i % placement.count].number;
-}
-
 struct numbers
 sweep_cpus(const struct sweep *sweep, uint32_t threads)
 {

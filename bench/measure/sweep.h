@@ -60,7 +60,6 @@ struct sweep {
 /* sweep.c */
 
 uint32_t sweep_most_threads(const struct sweep *);
-void sweep_place(struct sweep *, struct placement, const char *name, bool wants_pinning);
 /* The OS numbers of the CPUs that this many threads run on; none if unpinned. */
 struct numbers sweep_cpus(const struct sweep *, uint32_t threads);
 /* Compiles the units that its samples or checks need and this program lacks. */
@@ -82,7 +81,7 @@ bool check_side_workloads(const struct sweep *, struct error *);
 
 /* scenarios.c: makes the scenarios, as the product of the lists that the user gave. */
 
-/* A list that wasn't given is empty. */
+/* A list that wasn't given is empty. The texts must last until exit. */
 struct scenario_lists {
 	struct strings workloads;
 	struct numbers settings[SETTING_COUNT];

@@ -1,6 +1,4 @@
 /* The back end that takes samples on this machine's own threads. */
-#include "measure/backend.h"
-
 #include "measure/job.h"
 #include "measure/runner.h"
 
@@ -61,31 +59,6 @@ take_sample(struct runner *runner, const struct task *task, struct error *error)
 	    runner_record(runner, task, worker, error);
 }
 
-static bool
-start_threads(struct worker *worker, uint32_t threads, struct error *error)
-{
-	if (!topology_load(&worker->topology, NULL, error) ||
-	    !thread_pool_start(&worker->thread_pool, &worker->topology, threads, worker->cpus,
-		worker->cpu_count, error))
-		return false;
-	worker->pinned = worker->thread_pool.pinned;
-	return true;
-}
-
-static bool
-serve(struct worker *worker, const struct request *request, struct answer *answer,
-    struct error *error)
-{
-	switch (request->kind) {
-	case REQUEST_SET_UP_COST:
-		return serve_set_up_cost(worker, request, answer, error);
-	case REQUEST_WARM_UP_TIME:
-		return serve_warm_up_time(worker, request, answer, error);
-	default:
-		return serve_sample(worker, request, answer, error);
-	}
-}
-
 const struct backend THREAD_BACKEND = {
     .lock_unit = UNIT_LOCK,
     .workload_unit = UNIT_WORKLOAD,
@@ -93,6 +66,6 @@ const struct backend THREAD_BACKEND = {
     .plan_series = plan_timed_series,
     .describe = describe,
     .take_sample = take_sample,
-    .start_threads = start_threads,
-    .serve = serve,
+    .start_threads = sampler_start,
+    .serve = sampler_serve,
 };

@@ -7,12 +7,11 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
-void
+static void
 event_init(struct event *event)
 {
 	pthread_mutex_init(&event->mutex, NULL);
 	pthread_cond_init(&event->changed, NULL);
-	event->pending = false;
 }
 
 void
@@ -24,7 +23,7 @@ event_post(struct event *event)
 	pthread_cond_signal(&event->changed);
 }
 
-void
+static void
 event_wait(struct event *event)
 {
 	pthread_mutex_lock(&event->mutex);
@@ -58,8 +57,9 @@ member_main(void *argument)
 	struct pool_member *const member = argument;
 	struct thread_pool *const thread_pool = member->thread_pool;
 
-	member->pinned =
-	    thread_pool->wants_pinning && topology_pin(thread_pool->topology, member->cpu);
+	/* Threads start one at a time, so this is no race. */
+	thread_pool->pinned &=
+	    member->cpu != NULL && topology_pin(thread_pool->topology, *member->cpu);
 	/* Allocated after pinning, so that it lies on this thread's NUMA node. */
 	thread_pool->thread_states[member->index] =
 	    alloc_aligned_zeroed(ISOLATION_BYTES, sizeof(struct thread_state));
@@ -92,22 +92,21 @@ thread_pool_start(struct thread_pool *thread_pool, const struct topology *topolo
 {
 	*thread_pool = (struct thread_pool){
 	    .topology = topology,
-	    .wants_pinning = cpu_count > 0,
 	    .pinned = true,
-	    .size = size,
 	    .members = alloc_aligned_zeroed(ISOLATION_BYTES, size * sizeof(struct pool_member)),
 	    .thread_states = new_array(struct thread_state *, size),
 	};
 	event_init(&thread_pool->done);
 	for (uint32_t i = 0; i < size; i++) {
 		struct pool_member *const member = &thread_pool->members[i];
+		const uint32_t *const number = cpu_count > 0 ? &cpus[i % cpu_count] : NULL;
 		const struct cpu *const cpu =
-		    cpu_count > 0 ? topology_find(topology, cpus[i % cpu_count]) : NULL;
+		    number != NULL ? topology_find(topology, *number) : NULL;
 
-		member->thread_pool = thread_pool;
-		member->index = i;
-		member->cpu = cpu_count > 0 ? cpus[i % cpu_count] : 0;
-		member->node = cpu != NULL ? cpu->node : 0;
+		*member = (struct pool_member){.thread_pool = thread_pool,
+		    .index = i,
+		    .node = cpu != NULL ? cpu->node : 0,
+		    .cpu = number};
 		const int cause = start_member(member);
 		if (cause != 0)
 			return fail_environment(error,
@@ -115,10 +114,9 @@ thread_pool_start(struct thread_pool *thread_pool, const struct topology *topolo
 			    ": %s; ask for fewer, or raise ulimit -u",
 			    i + 1, size, strerror(cause));
 		event_wait(&thread_pool->done);
-		thread_pool->pinned &= member->pinned;
 	}
 	/* This thread touches the shared data first, which puts that on thread 0's NUMA node. */
-	if (thread_pool->pinned)
+	if (cpu_count > 0 && thread_pool->pinned)
 		topology_pin(topology, cpus[0]);
 	thread_pool->probes =
 	    alloc_aligned_zeroed(ISOLATION_BYTES, MAX_PROBE_PAIRS * sizeof(struct probe));

@@ -17,24 +17,20 @@ struct event {
 	bool pending;
 };
 
-void event_init(struct event *);
 void event_post(struct event *);
-void event_wait(struct event *);
 /* False if the time ran out first. */
 bool event_wait_for(struct event *, uint64_t ns);
 
 struct pool_member {
 	alignas(ISOLATION_BYTES) struct event wake;
 	struct thread_pool *thread_pool;
-	uint32_t index, cpu, node;
-	bool pinned;
+	uint32_t index, node;
+	const uint32_t *cpu; /* its OS number; NULL if it is not to be pinned */
 };
 
 struct thread_pool {
 	const struct topology *topology;
-	bool wants_pinning;
-	bool pinned;
-	uint32_t size;
+	bool pinned; /* every thread is */
 	struct pool_member *members;
 	struct thread_state **thread_states;
 	struct probe *probes; /* MAX_PROBE_PAIRS of them, the same for the process's life */

@@ -1,14 +1,13 @@
-/* The witness, named after FreeBSD's, learns the order in which kinds of lock are taken. It reports
- * a conflict before a deadlock can form. A finding goes straight to the driver, and ends the
- * worker. */
-#include "measure/instrument_state.h"
-
+/*
+ * The witness, named after FreeBSD's, learns the order in which kinds of lock are taken. It reports
+ * a conflict before a deadlock can form.
+ */
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "measure/instrument_state.h"
 #include "measure/worker.h"
 
-/* Call with the mutex held, so that only one thread reports. */
+/* The first finding goes straight to the driver, and ends the worker. */
 static _Noreturn void
 report(const char *finding)
 {
@@ -63,25 +62,23 @@ witness_acquire(
 	each_item (const struct held_lock, other, held->items, held->count) {
 		struct lock_order *const order = &witness->orders[other->lock.kind][lock.kind];
 
-		if (other->lock.lock != lock.lock && (other->lock.kind == lock.kind || order->seen))
-			continue;
-		pthread_mutex_lock(&witness->mutex);
 		if (other->lock.lock == lock.lock)
 			report(string_format(
 			    "recursion: %s, held since %s:%d, is taken again at %s:%d",
 			    witness->kinds[lock.kind].name, other->place.file, other->place.line,
 			    place.file, place.line));
+		if (other->lock.kind == lock.kind || order->seen)
+			continue;
+		pthread_mutex_lock(&witness->mutex);
 		order->held = other->place;
 		order->taken = place;
 		look_for_cycle(witness, other->lock.kind, lock.kind);
 		order->seen = true;
 		pthread_mutex_unlock(&witness->mutex);
 	}
-	if (held->count == MAX_HELD_LOCKS) {
-		pthread_mutex_lock(&witness->mutex);
+	if (held->count == MAX_HELD_LOCKS)
 		report(string_format(
 		    "over %d locks are held at %s:%d", MAX_HELD_LOCKS, place.file, place.line));
-	}
 	held->items[held->count++] = (struct held_lock){lock, place};
 }
 
@@ -95,17 +92,15 @@ witness_release(
 			return;
 		}
 	}
-	pthread_mutex_lock(&witness->mutex);
 	report(string_format("release of a lock not held: %s at %s:%d",
 	    witness->kinds[lock.kind].name, place.file, place.line));
 }
 
 _Noreturn void
-witness_report_leak(struct witness *witness, const struct held_locks *held)
+witness_report_leak(const struct witness *witness, const struct held_locks *held)
 {
 	const struct held_lock *const first = &held->items[0];
 
-	pthread_mutex_lock(&witness->mutex);
 	report(string_format("an operation ended holding %s, taken at %s:%d",
 	    witness->kinds[first->lock.kind].name, first->place.file, first->place.line));
 }

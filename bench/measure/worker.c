@@ -8,10 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "measure/host/facts.h"
 #include "measure/host/system.h"
-#include "measure/job.h"
 
 static const struct request_handler *handlers;
 static FILE *channel;
@@ -95,7 +93,6 @@ prepare_process(struct error *error)
 
 	/* Ctrl-C reaches the whole process group. The driver decides what it means. */
 	signal(SIGINT, SIG_IGN);
-	watch_for_suspension();
 	/* A lock that crashes is a result, and should leave no core file behind. */
 	setrlimit(RLIMIT_CORE, &no_core);
 	system_allow_more_files();
@@ -133,14 +130,14 @@ serve_greeting(struct worker *worker, struct answer *answer, struct error *error
 	worker->cpus = new_array(uint32_t, greeting.cpus.count);
 	for (size_t i = 0; i < greeting.cpus.count; i++)
 		worker->cpus[i] = (uint32_t)greeting.cpus.items[i];
-	worker->pinned = true;
 	if (backend->start_threads != NULL &&
 	    !backend->start_threads(worker, greeting.threads, error))
 		return false;
 	build = build_facts();
 	answer->protocol = PROTOCOL_VERSION;
 	answer->reports_set_up = true;
-	answer->pinned = worker->pinned;
+	/* Simulated threads are always pinned. */
+	answer->pinned = backend->start_threads == NULL || worker->thread_pool.pinned;
 	answer->self = (struct side_record){NULL, &build, catalogue_names(ROLE_LOCK),
 	    catalogue_names(ROLE_WORKLOAD), RESULTS_VERSION};
 	return true;

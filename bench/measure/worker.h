@@ -1,5 +1,4 @@
-/* Inside a worker: the child process that runs locks, so that their crashes and hangs end only it.
- */
+/* Inside a worker: the child process that runs locks, so that a crash or a hang ends only it. */
 #ifndef MEASURE_WORKER_H
 #define MEASURE_WORKER_H
 
@@ -11,7 +10,6 @@ struct worker {
 	const struct backend *backend;
 	uint32_t *cpus; /* one for each thread; none if the threads aren't pinned */
 	size_t cpu_count;
-	bool pinned;
 	struct arena arena; /* lasts for one request and its answer */
 	/* Started by THREAD_BACKEND only. */
 	struct topology topology;

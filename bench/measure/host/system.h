@@ -2,9 +2,13 @@
 #ifndef MEASURE_HOST_SYSTEM_H
 #define MEASURE_HOST_SYSTEM_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
 
+#include "base/error.h"
 #include "base/quantity.h"
 
 /* LB_GENERIC_SYSTEM makes a Linux build use the code for systems that offer only POSIX. */

@@ -308,10 +308,3 @@ topology_fact(const struct topology *topology, const char *name)
 	return fact != NULL ? fact :
 			      hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology->hwloc), name);
 }
-
-uint32_t
-topology_real_cpu_count(const struct topology *topology)
-{
-	return topology->is_this_machine ? topology->cpu_count :
-					   MIN(topology->cpu_count, system_allowed_cpu_count());
-}

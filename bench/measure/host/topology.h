@@ -41,8 +41,6 @@ enum { ANY_KIND = -1 };
 const char *topology_cpu_list(const struct topology *, int kind);
 /* One of hwloc's facts about the first package or the machine, or NULL. */
 const char *topology_fact(const struct topology *, const char *name);
-/* How many threads can really run at once, even under another machine's topology. */
-uint32_t topology_real_cpu_count(const struct topology *);
 
 /* The order in which threads fill CPUs. n threads take the first n. It is kept until exit. */
 
