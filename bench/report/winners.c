@@ -218,7 +218,7 @@ add_clauses(struct text *sentence, const char **outcomes, const struct curve *cu
 		else if (names_regimes)
 			text_add(sentence, " (%s to %s regimes)", regime_name(regimes.low),
 			    regime_name(regimes.high));
-		if (clause.words == NO_SINGLE_WINNER)
+		if (clause.words == NO_SINGLE_WINNER && clause.threads.newest != NULL)
 			add_unbeaten(sentence, &clause.threads);
 		count++;
 	}
