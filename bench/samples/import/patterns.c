@@ -44,9 +44,11 @@ past_match(const char *text, const char *pattern)
 	return regexec(compiled(pattern, 0), text, 1, &match, 0) == 0 ? text + match.rm_eo : text;
 }
 
+/* Frees the original, unless it returns that. */
 static char *
-apply_rule(struct rewrite rule, const char *text)
+apply_rule(struct rewrite rule, char *original)
 {
+	const char *text = original;
 	const regex_t *const regex = compiled(rule.pattern, REG_ICASE);
 	struct text result = {0};
 	regmatch_t groups[4];
@@ -68,7 +70,10 @@ apply_rule(struct rewrite rule, const char *text)
 		}
 		text += groups[0].rm_eo;
 	}
+	if (text == original)
+		return original;
 	text_add(&result, "%s", text);
+	free(original);
 	return text_take(&result);
 }
 
@@ -77,12 +82,8 @@ rewritten(const char *original, const struct rewrite *rules, size_t count)
 {
 	char *text = string_format(" %s ", original);
 
-	for (size_t i = 0; i < count && strlen(original) <= LONGEST_REWRITTEN; i++) {
-		char *const next = apply_rule(rules[i], text);
-
-		free(text);
-		text = next;
-	}
+	for (size_t i = 0; i < count && strlen(original) <= LONGEST_REWRITTEN; i++)
+		text = apply_rule(rules[i], text);
 	return string_trim(text);
 }
 

@@ -198,7 +198,8 @@ add_text(struct line_words *words, const char *text, size_t offset)
 		add_word(words, text, length - 1, offset)->kind = OTHER_WORD;
 	} else if (is_listed(text, "time") && last.kind != OTHER_WORD) {
 		words->says_time |= last.kind == LABEL_WORD;
-	} else if (matches(text, "[^[:alnum:]]real$")) {
+	} else if (length > 4 && string_ends_with(text, "real") &&
+	    !isalnum((unsigned char)text[length - 5])) {
 		add_word(words, "real", strlen("real"), offset);
 	} else if (add_joined(words, text, offset)) {
 		return;
@@ -432,6 +433,10 @@ is_completed_by(const struct line_words *words, const struct line_word *next)
 bool
 time_line_is_wrapped(const char *text, const char *next)
 {
+	/* A wrapped line has a time and then a label in its first part. This test only saves time.
+	 */
+	if (!matches(text, "^[^0-9]*[0-9].*[[:alpha:]]"))
+		return false;
 	const struct line_words above = split_words(text), below = split_words(next);
 	const bool is_wrapped = below.count > 0 && is_completed_by(&above, &below.items[0]);
 
