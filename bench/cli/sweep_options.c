@@ -87,34 +87,30 @@ parse_threads(struct sweep *sweep, const struct arguments *arguments, struct err
 		cpus == sweep->placement.count ? allowed : "on the real machine");
 }
 
+/* Parses --duration or --window. */
 static bool
-parse_length(struct sweep *sweep, const struct arguments *arguments, struct error *error)
+parse_span(const struct sweep *sweep, const struct arguments *arguments, enum option option,
+    uint64_t *ns, struct error *error)
 {
-	if (!parse_time(option_value(arguments, OPTION_DURATION), LONGEST_DURATION_NS,
-		&sweep->duration_ns, error))
-		return fail_in_option(error, OPTION_DURATION);
-	if (!sweep->backend->is_simulated && sweep->duration_ns < SHORTEST_DURATION_NS)
-		return fail_input(error, "--duration must be at least %s",
-		    format_time(SHORTEST_DURATION_NS).chars);
-	sweep->duration_ns = MAX(sweep->duration_ns, 1);
-	return parse_rounds_and_seed(arguments, &sweep->rounds, &sweep->seed, error);
+	if (!parse_time(option_value(arguments, option), LONGEST_DURATION_NS, ns, error))
+		return fail_in_option(error, option);
+	*ns = MAX(*ns, 1);
+	return sweep->backend->is_simulated || *ns >= SHORTEST_DURATION_NS ||
+	    fail_input(error, "%s must be at least %s", option_name(option),
+		format_time(SHORTEST_DURATION_NS).chars);
 }
 
 static bool
 parse_window(struct sweep *sweep, const struct arguments *arguments, struct error *error)
 {
-	if (!parse_time(option_value(arguments, OPTION_WINDOW), LONGEST_DURATION_NS,
-		&sweep->window_ns, error))
-		return fail_in_option(error, OPTION_WINDOW);
+	if (!parse_span(sweep, arguments, OPTION_WINDOW, &sweep->window_ns, error))
+		return false;
 	sweep->window_was_chosen = option_given(arguments, OPTION_WINDOW);
 	if (!sweep->window_was_chosen)
 		return true;
 	if (sweep->backend->is_simulated)
 		return fail_input(error,
 		    "the model takes one window a round, so use --duration instead of --window");
-	if (sweep->window_ns < SHORTEST_DURATION_NS)
-		return fail_input(
-		    error, "--window must be at least %s", format_time(SHORTEST_DURATION_NS).chars);
 	if (!option_given(arguments, OPTION_DURATION))
 		sweep->duration_ns =
 		    MAX(sweep->duration_ns / sweep->window_ns, 1) * sweep->window_ns;
@@ -130,7 +126,8 @@ sweep_parse_machine(struct sweep *sweep, const struct arguments *arguments, stru
 	const bool is_real = !sweep->backend->is_simulated;
 	const struct placement *const placement = &sweep->placement;
 
-	if (!parse_length(sweep, arguments, error) ||
+	if (!parse_span(sweep, arguments, OPTION_DURATION, &sweep->duration_ns, error) ||
+	    !parse_rounds_and_seed(arguments, &sweep->rounds, &sweep->seed, error) ||
 	    (is_real &&
 		!topology_load(
 		    &sweep->topology, option_value(arguments, OPTION_TOPOLOGY), error)) ||

@@ -70,8 +70,7 @@ update_stage(struct arrivals *arrivals, struct window *window)
 {
 	if (arrivals->stage == WARMING_UP && atomic_load(&window->opened)) {
 		arrivals->stage = COUNTING;
-		/* Drop the warm-up's backlog. A Poisson process has no memory, so it can restart.
-		 */
+		/* Drop the warm-up's backlog. A Poisson process can restart at any time. */
 		if (arrivals->due_ns < (double)window->start.time_ns)
 			arrivals->due_ns = (double)window->start.time_ns + draw_gap_ns(arrivals);
 	}

@@ -146,8 +146,7 @@ add_series(struct plan *plan, const struct condition_record *record, uint64_t du
 	if (series.cell_count == 0 || (record->is_in_sweep && !needs_waits))
 		return;
 	plan_add_series(plan, series);
-	/* Waiters that spin in a fixed order collapse once preempted, so expect them to stop early.
-	 */
+	/* Waiters that spin in a fixed order collapse once preempted, and so will be stopped. */
 	each_item (struct planned_cell, cell, series.cells, series.cell_count)
 		if (series.threads > sweep->cpu_count &&
 		    (traits_of(cell->candidate) & (LB_FIFO | LB_SLEEPS)) == LB_FIFO)
@@ -205,7 +204,7 @@ collapse_watch_add(struct collapse_watch *watch, const struct sample *sample)
 
 /*
  * A stall of the host can't stop a lock. A round in which it was seen doesn't count, and one that
- * went unseen would have to hit the same lock, and spare the best, in several rounds running.
+ * went unseen would have to hit the same lock, and spare the best, in several rounds in a row.
  */
 void
 collapse_watch_end_round(struct collapse_watch *watches, size_t count, bool *retired)

@@ -76,12 +76,13 @@ spawn(struct worker_process *worker, struct error *error)
 	return true;
 }
 
-/* Ends the worker if it still runs, and returns its wait status. */
-static int
-reap(struct worker_process *worker)
+int
+worker_stop(struct worker_process *worker)
 {
 	int status = 0;
 
+	if (worker->pid == 0)
+		return 0;
 	kill(worker->pid, SIGKILL);
 	while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
 		continue;
@@ -90,13 +91,6 @@ reap(struct worker_process *worker)
 	free(text_take(&worker->unread));
 	worker->pid = 0;
 	return status;
-}
-
-void
-worker_stop(struct worker_process *worker)
-{
-	if (worker->pid != 0)
-		reap(worker);
 }
 
 void
@@ -170,7 +164,7 @@ static struct answer
 diagnose(struct worker_process *worker, enum read_result result)
 {
 	const int stop = result == READ_HUNG ? stopping_signal(worker) : 0;
-	const int status = reap(worker);
+	const int status = worker_stop(worker);
 	const int number = result == READ_EOF && WIFSIGNALED(status) ? WTERMSIG(status) : stop;
 	struct answer answer = answer_new();
 
@@ -236,7 +230,7 @@ worker_receive(
 	if (result != READ_OK)
 		*answer = diagnose(worker, result);
 	else if (answer->last)
-		reap(worker);
+		worker_stop(worker);
 	if (answer->error != NULL)
 		error_set(
 		    error, answer->input ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s", answer->error);

@@ -54,8 +54,8 @@ bool worker_receive(
     struct worker_process *, uint64_t expected_ns, uint64_t timeout_ns, struct error *);
 /* If so, worker_receive() won't block, whatever poll() says of the channel. */
 bool worker_has_unread_answer(const struct worker_process *);
-/* Ends the worker, and keeps its answer. */
-void worker_stop(struct worker_process *);
+/* Ends the worker if there is one, and returns its wait status. Its answer is kept. */
+int worker_stop(struct worker_process *);
 void worker_free(struct worker_process *);
 /* Ignores a failure. The worker has then exited, which the next read will show. */
 void write_to_worker(int fd, const char *text);

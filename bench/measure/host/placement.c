@@ -52,8 +52,8 @@ placement_by_policy(const struct topology *topology, enum placement_policy polic
 			ranked[i] = (struct ranked_cpu){{cpu.sibling, cpu.kind, cpu.core}, cpu};
 	}
 	sort_array(ranked, count, compare_ranks);
-
 	const struct placement placement = {keep(new_array(struct cpu, count)), count};
+
 	for (uint32_t i = 0; i < count; i++)
 		placement.cpus[i] = ranked[i].cpu;
 	free(ranked);
@@ -118,37 +118,30 @@ placement_edges(const struct placement *placement, struct edge edges[MAX_EDGES])
 	return count;
 }
 
-/* The counts chosen so far, in rising order. */
-struct thread_counts {
-	uint32_t counts[MAX_AUTO_COUNTS];
-	size_t count;
-};
-
+/* Inserts a count among those chosen so far, which are in rising order, if there is room. */
 static void
-add_count(struct thread_counts *chosen, uint32_t threads)
+add_count(uint32_t *counts, size_t *chosen, uint32_t threads)
 {
 	size_t at = 0;
 
-	while (at < chosen->count && chosen->counts[at] < threads)
+	while (at < *chosen && counts[at] < threads)
 		at++;
-	if (chosen->count == MAX_AUTO_COUNTS ||
-	    (at < chosen->count && chosen->counts[at] == threads))
+	if (*chosen == MAX_AUTO_COUNTS || (at < *chosen && counts[at] == threads))
 		return;
-	memmove(
-	    &chosen->counts[at + 1], &chosen->counts[at], (chosen->count - at) * sizeof(threads));
-	chosen->counts[at] = threads;
-	chosen->count++;
+	memmove(&counts[at + 1], &counts[at], (*chosen - at) * sizeof(*counts));
+	counts[at] = threads;
+	++*chosen;
 }
 
 /* Gaps are measured on a square-root scale, between the linear and the logarithmic one. */
 static uint32_t
-middle_of_widest_gap(const struct thread_counts *chosen)
+middle_of_widest_gap(const uint32_t *counts, size_t chosen)
 {
 	uint32_t middle = 0;
 	double widest = 0;
 
-	for (size_t i = 1; i < chosen->count; i++) {
-		const uint32_t low = chosen->counts[i - 1], high = chosen->counts[i];
+	for (size_t i = 1; i < chosen; i++) {
+		const uint32_t low = counts[i - 1], high = counts[i];
 
 		if (high - low > 1 && sqrt(high) - sqrt(low) > widest) {
 			widest = sqrt(high) - sqrt(low);
@@ -162,18 +155,17 @@ size_t
 placement_auto_counts(
     const struct placement *placement, uint32_t most, uint32_t counts[MAX_AUTO_COUNTS])
 {
-	struct thread_counts chosen = {0};
+	size_t chosen = 0;
 	struct edge edges[MAX_EDGES];
 	const size_t edge_count = placement_edges(placement, edges);
 
-	add_count(&chosen, 1);
-	add_count(&chosen, most);
+	add_count(counts, &chosen, 1);
+	add_count(counts, &chosen, most);
 	for (size_t i = 0; i < edge_count; i++)
-		add_count(&chosen, MIN(edges[i].threads, most));
+		add_count(counts, &chosen, MIN(edges[i].threads, most));
 	for (uint32_t power = 2; power < most; power *= 2)
-		add_count(&chosen, power);
-	while (chosen.count < MIN(most, MAX_AUTO_COUNTS))
-		add_count(&chosen, middle_of_widest_gap(&chosen));
-	memcpy(counts, chosen.counts, sizeof(chosen.counts));
-	return chosen.count;
+		add_count(counts, &chosen, power);
+	while (chosen < MIN(most, MAX_AUTO_COUNTS))
+		add_count(counts, &chosen, middle_of_widest_gap(counts, chosen));
+	return chosen;
 }

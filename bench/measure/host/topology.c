@@ -175,40 +175,34 @@ memory_owner(hwloc_obj_t object)
 	return object;
 }
 
-static void
-count_cpus(struct topology *topology)
-{
-	const struct cpu *const last = &topology->cpus[topology->cpu_count - 1];
-
-	topology->package_count = last->package + 1;
-	topology->node_count = last->node + 1;
-	topology->core_count = last->core + 1;
-	for (uint32_t i = 0; i < topology->cpu_count; i++)
-		topology->number_limit = MAX(topology->number_limit, topology->cpus[i].number + 1);
-	topology->places = new_array(uint32_t, topology->number_limit);
-	for (uint32_t i = 0; i < topology->cpu_count; i++)
-		topology->places[topology->cpus[i].number] = i + 1;
-}
-
 struct topology
 topology_of_cpus(struct cpu *cpus, uint32_t count)
 {
-	struct topology topology = {.cpus = cpus, .cpu_count = count, .kind_count = 1};
+	const struct cpu *const last = &cpus[count - 1];
+	struct topology topology = {.cpus = cpus,
+	    .cpu_count = count,
+	    .package_count = last->package + 1,
+	    .node_count = last->node + 1,
+	    .core_count = last->core + 1,
+	    .kind_count = 1};
 
-	count_cpus(&topology);
+	for (uint32_t i = 0; i < count; i++)
+		topology.number_limit = MAX(topology.number_limit, cpus[i].number + 1);
+	topology.places = new_array(uint32_t, topology.number_limit);
+	for (uint32_t i = 0; i < count; i++)
+		topology.places[cpus[i].number] = i + 1;
 	return topology;
 }
 
-static void
-list_cpus(struct topology *topology)
+static struct topology
+list_cpus(hwloc_topology_t hwloc)
 {
-	hwloc_topology_t hwloc = topology->hwloc;
+	const uint32_t count = (uint32_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU);
+	struct cpu *const cpus = new_array(struct cpu, count);
 	hwloc_obj_t last_package = NULL, last_node = NULL, last_l3 = NULL, last_core = NULL;
 	struct cpu cpu = {0};
 
-	topology->cpu_count = (uint32_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU);
-	topology->cpus = new_array(struct cpu, topology->cpu_count);
-	for (uint32_t i = 0; i < topology->cpu_count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		hwloc_obj_t pu = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PU, i);
 		hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, pu);
 		hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_CORE, pu);
@@ -222,13 +216,13 @@ list_cpus(struct topology *topology)
 		cpu.l3 += i > 0 && l3 != last_l3;
 		cpu.core += i > 0 && !same_core;
 		cpu.sibling = same_core ? cpu.sibling + 1 : 0;
-		topology->cpus[i] = cpu;
+		cpus[i] = cpu;
 		last_package = package;
 		last_node = node;
 		last_l3 = l3;
 		last_core = core;
 	}
-	count_cpus(topology);
+	return topology_of_cpus(cpus, count);
 }
 
 bool
@@ -243,14 +237,14 @@ topology_load(struct topology *topology, const char *source, struct error *error
 		hwloc_topology_destroy(hwloc);
 		return false;
 	}
+	if (hwloc_topology_is_thissystem(hwloc))
+		restrict_to_binding(hwloc);
+	*topology = list_cpus(hwloc);
 	topology->hwloc = hwloc;
 	topology->is_this_machine = hwloc_topology_is_thissystem(hwloc);
 	/* On another machine's topology hwloc claims to bind, and does nothing. */
 	topology->can_pin = MAY_PIN && topology->is_this_machine &&
 	    hwloc_topology_get_support(hwloc)->cpubind->set_thisthread_cpubind;
-	if (topology->is_this_machine)
-		restrict_to_binding(hwloc);
-	list_cpus(topology);
 	assign_kinds(topology);
 	return true;
 }
