@@ -1,26 +1,14 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154,SC2016
 load ../support/common
+load ../support/profiles
 
 setup_file() {
-	export CHAINS=$BATS_FILE_TMPDIR/chains
-	platform_lacks_exec || ${CC:-cc} -D_GNU_SOURCE -O1 -g -pthread -o "$CHAINS" "$ROOT/tests/programs/chains.c"
-}
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	needs_exec
-	pkg-config --exists libdw || skip 'needs libdw'
-}
-
-# profile_once ARGUMENT: leaves the profile by site in $out, and its words in $err.
-profile_once() {
-	expect 0 lockbench exec --once --profile -o r.jsonl -- "$CHAINS" "$1"
-	expect 0 lockbench show r.jsonl --by site --format json
+	build_program chains
 }
 
 @test "blame passes along a chain of three locks, one of them an rwlock" {
-	profile_once chain
+	sites_of "$PROGRAM" chain
 	holds '.[0] | .function == "flusher" and .caused_wait_ns > .all_wait_ns / 2 and .inherited_wait_ns > 0'
 	holds '(map(.caused_wait_ns) | add) <= 1.001 * .[0].all_wait_ns'
 	holds 'map(select(.passed_wait_ns > 1e7) | [.function, (.chain | gsub(" [(][^)]*[)]"; ""))]) | sort ==
@@ -29,19 +17,19 @@ profile_once() {
 }
 
 @test "blame passes across a wait that timed out" {
-	profile_once timed
+	sites_of "$PROGRAM" timed
 	holds '.[0] | .function == "flusher" and .inherited_wait_ns > 1e9'
 }
 
 @test "a rare long hold is in the sum, and --once says what its one run cost" {
-	profile_once rare
+	sites_of "$PROGRAM" rare
 	holds '.[0] | .function == "insert" and .max_hold_ns >= 0.99 * .caused_wait_ns and .max_hold_ns > 1e8'
 	holds '.[0] | .hold_ns_sampled > 1e8 and .full_run_ns == null'
 	has "$err" 'One run gave all'
 }
 
 @test "a program that locks often has its waits from a light run, matched to the full one" {
-	expect 0 lockbench exec --profile --rounds 1 --prepare 'echo >>runs' --stacks stacks -o r.jsonl --format json -- "$CHAINS" rare
+	expect 0 lockbench exec --profile --rounds 1 --prepare 'echo >>runs' --stacks stacks -o r.jsonl --format json -- "$PROGRAM" rare
 	holds 'length == 1 and (.[0] | .acquisitions == 3000001 and .waited == 1 and .full_run_ns > 0 and .function == "insert")'
 	holds '.[0] | .caused_wait_ns > .wait_ns / 4 and .caused_wait_ns <= 1.001 * .wait_ns'
 	holds ".[0].wait_ns / $(cut -d' ' -f2 stacks) | . > 0.999 and . < 1.001"
@@ -56,7 +44,7 @@ profile_once() {
 
 @test "waiting that only the light run had is not called hand-over time" {
 	expect 0 lockbench exec --profile --rounds 1 --prepare 'echo >>runs' -o r.jsonl -- \
-		sh -c '"$0" rare; [ "$(wc -l <runs)" -lt 4 ] || "$0" chain' "$CHAINS"
+		sh -c '"$0" rare; [ "$(wc -l <runs)" -lt 4 ] || "$0" chain' "$PROGRAM"
 	jq -es 'map(.mutexes | values)[0] | .unblamed_wait_ns > 3e8 and .processes == 1' r.jsonl
 	has "$(lockbench show r.jsonl | tr -s '\n ' ' ')" 'waited very differently'
 }

@@ -2,28 +2,17 @@
 # How a profile finds the code that took a lock, and names it.
 # shellcheck disable=SC2154,SC2016
 load ../support/common
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	needs_exec
-	pkg-config --exists libdw || skip 'needs libdw'
-}
+load ../support/profiles
 
 build() {
 	${CC:-cc} -D_GNU_SOURCE -g -pthread -o program "$ROOT/tests/programs/stacks.c" "$@"
-}
-
-# sites_of COMMAND...: leaves its profile by site in $out, and its words in $err.
-sites_of() {
-	expect 0 lockbench exec --once --profile --stacks s.folded --force -o r.jsonl -- "$@"
-	expect 0 lockbench show r.jsonl --by site --format json
 }
 
 @test "fibers, signal stacks and generated code end a stack, and not the program" {
 	build -O1
 	sites_of ./program fibers
 	holds 'map(select(.waited > 0).function) == ["task"]'
-	lacks "$(cat s.folded)" a5a5
+	lacks "$(cat stacks.txt)" a5a5
 }
 
 @test "a function that returns with the lock held is a wrapper, whatever its name" {

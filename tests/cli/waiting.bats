@@ -1,27 +1,15 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016,SC2030,SC2031
+# shellcheck disable=SC2154,SC2034,SC2016,SC2030,SC2031
 load ../support/common
+load ../support/profiles
 
 setup_file() {
-	export WAITS=$BATS_FILE_TMPDIR/waits
-	platform_lacks_exec || ${CC:-cc} -D_GNU_SOURCE -O1 -g -pthread -o "$WAITS" "$ROOT/tests/programs/waits.c"
-}
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	needs_exec
-	pkg-config --exists libdw || skip 'needs libdw'
-}
-
-# sites_of COMMAND...: leaves its profile by site in $out, its words in $err, and its file in r.jsonl.
-sites_of() {
-	expect 0 lockbench exec --once --profile --locks "${LOCK:-system}" --force -o r.jsonl -- "$@"
-	expect 0 lockbench show r.jsonl --by site --format json
+	build_program waits
 }
 
 @test "waiting is charged to the site that held the mutex" {
 	for LOCK in system futex; do
-		sites_of "$WAITS" blame
+		sites_of "$PROGRAM" blame
 		holds 'map(.function) == ["compaction", "put"] and .[0].wait_ns == 0'
 		holds '.[0].caused_wait_ns > .[0].all_wait_ns / 2 and .[0].caused_wait_ns <= .[0].all_wait_ns'
 		holds '.[1] | .max_wait_ns <= .wait_ns and .max_wait_ns >= .wait_ns / 3 - 1'
@@ -32,14 +20,14 @@ sites_of() {
 }
 
 @test "many mutexes from one line are one row" {
-	sites_of "$WAITS" many
+	sites_of "$PROGRAM" many
 	holds '.[0] | .function == "hot" and .mutex_count == 200 and .acquisitions == 400'
 	has "$(lockbench show r.jsonl)" ': 200 mutexes'
 	has "$(lockbench show r.jsonl --by mutex)" 'the 10 most contended of 201'
 }
 
 @test "a wrapper's callers are the sites, and the stacks add up to the waiting" {
-	expect 0 lockbench exec --stacks s.folded --by site --format json -- "$WAITS" wrapped
+	expect 0 lockbench exec --stacks s.folded --by site --format json -- "$PROGRAM" wrapped
 	holds '.[:2] | map([.function, .wrapper]) == [["checkpoint", "db_mutex_lock"], ["insert", "db_mutex_lock"]]'
 	matches "$(cat s.folded)" '^[^ ]*;insert;db_mutex_lock [0-9]+$'
 	holds ".[0].all_wait_ns / $(cut -d' ' -f2 s.folded) | . > 0.999 and . < 1.001"
@@ -48,7 +36,7 @@ sites_of() {
 }
 
 @test "an rwlock's readers and writers are apart" {
-	sites_of "$WAITS" readers
+	sites_of "$PROGRAM" readers
 	holds '.[:2] | map([.function, .mutex, .access]) == [["refill", "cache_lock", "write"], ["look_up", "cache_lock", "read"]]'
 	lacks "$err" 'little waiting'
 	refuses 'is an rwlock' run --from r.jsonl
@@ -61,7 +49,7 @@ sites_of() {
 }
 
 @test "waiting that the hooks can't see is no all-clear" {
-	sites_of "$WAITS" unseen
+	sites_of "$PROGRAM" unseen
 	holds '.[0] | .all_wait_ns == 0 and .unexplained_ns > 5e8'
 	has "$err" 'that is unexplained'
 	lacks "$err" 'little waiting'
@@ -86,15 +74,15 @@ sites_of() {
 
 @test "a descendant without the library is named" {
 	# Several, since one can come and go while lockbench waits for a CPU.
-	sites_of sh -c '"$0" brief; for _ in 1 2 3 4 5; do env -i "$0" blame; done' "$WAITS"
+	sites_of sh -c '"$0" brief; for _ in 1 2 3 4 5; do env -i "$0" blame; done' "$PROGRAM"
 	has "$err" 'waits ran without the library'
 	lacks "$err" 'little waiting'
-	sites_of sh -c '"$0" brief; "$0" blame' "$WAITS"
+	sites_of sh -c '"$0" brief; "$0" blame' "$PROGRAM"
 	lacks "$err" 'without the library'
 }
 
 @test "two commands' profiles show where the waiting went" {
-	expect 0 lockbench ab --commands --rounds 1 --profile --plot -o r.jsonl "$WAITS blame" "$WAITS elsewhere"
+	expect 0 lockbench ab --commands --rounds 1 --profile --plot -o r.jsonl "$PROGRAM blame" "$PROGRAM elsewhere"
 	for text in "$out" "$(cat r.html)"; do
 		has "$text" 'Waiting, from before to after'
 		matches "$(tr -s '\n ' ' ' <<<"$text")" 'compaction \([^)]*\) caused [0-9.]+m?s less. flush \([^)]*\) caused [0-9.]+m?s more'
@@ -107,10 +95,10 @@ sites_of() {
 	mkfifo requests
 	expect 0 lockbench exec --profile --format json -o r.jsonl --prepare 'rm -f pong served' \
 		--ready 'test -e pong || { echo ping >requests; until test -e pong; do sleep 0.01; done; }' \
-		--load 'test -z "$LD_PRELOAD" && echo get >requests && until test -e served; do sleep 0.01; done' -- "$WAITS" server
+		--load 'test -z "$LD_PRELOAD" && echo get >requests && until test -e served; do sleep 0.01; done' -- "$PROGRAM" server
 	holds 'map([.mutex, .acquisitions]) == [["db", 1]]'
 	has "$err" "Real time is the load's"
-	expect 1 pgrep -f "^$WAITS server"
+	expect 1 pgrep -f "^$PROGRAM server"
 }
 
 @test "a server that dies or is never ready is a named failure" {
