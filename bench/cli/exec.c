@@ -24,7 +24,7 @@ enum { LEAST_ROUNDS_IN_A_BUDGET = 5 };
 enum { LEAST_DEFAULT_MAX_THREADS = 32, HIGHEST_MAX_THREADS = 1 << 20 };
 
 struct execution {
-	struct exec_plan exec_plan;
+	struct exec_plan plan;
 	const struct arguments *arguments;
 	const struct view *view;
 	struct progress progress;
@@ -34,44 +34,43 @@ struct execution {
 };
 
 static bool
-parse_locks(struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+parse_locks(struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
-	const char *const list = exec_plan->profile && !option_given(arguments, OPTION_LOCKS) ?
+	const char *const list = plan->profile && !option_given(arguments, OPTION_LOCKS) ?
 	    SYSTEM_LOCK :
 	    option_value(arguments, OPTION_LOCKS);
 	struct strings names = {0};
 	struct pairs defines;
 	const bool ok =
 	    (parse_name_list(list, &names, error) || fail_in_option(error, OPTION_LOCKS)) &&
-	    compile_options_parse(&exec_plan->compiler, arguments, &defines, error) &&
-	    exec_plan_add_locks(exec_plan, &names, defines, error) &&
-	    compile_options_finish(&exec_plan->compiler, arguments, error);
+	    compile_options_parse(&plan->compiler, arguments, &defines, error) &&
+	    exec_plan_add_locks(plan, &names, defines, error) &&
+	    compile_options_finish(&plan->compiler, arguments, error);
 
 	strings_free(&names);
 	return ok;
 }
 
 static bool
-parse_limits(struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+parse_limits(struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
-	uint64_t max_threads = MAX(2 * exec_plan->cpu_count, LEAST_DEFAULT_MAX_THREADS);
+	uint64_t max_threads = MAX(2 * plan->program.cpus, LEAST_DEFAULT_MAX_THREADS);
 
 	if (option_given(arguments, OPTION_MAX_THREADS) &&
 	    !parse_count(option_value(arguments, OPTION_MAX_THREADS), 1, HIGHEST_MAX_THREADS,
 		&max_threads, error))
 		return fail_in_option(error, OPTION_MAX_THREADS);
-	exec_plan->max_threads = (uint32_t)max_threads;
+	plan->program.max_threads = (uint32_t)max_threads;
 	if (!option_given(arguments, OPTION_TIMEOUT))
 		return true;
 	if (!parse_time(option_value(arguments, OPTION_TIMEOUT), LONGEST_TIMEOUT_NS,
-		&exec_plan->timeout_ns, error))
+		&plan->timeout_ns, error))
 		return fail_in_option(error, OPTION_TIMEOUT);
-	return exec_plan->timeout_ns > 0 || fail_input(error, "--timeout must be more than 0");
+	return plan->timeout_ns > 0 || fail_input(error, "--timeout must be more than 0");
 }
 
 static bool
-check_once(
-    const struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+check_once(const struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
 	static const enum option rejected[] = {OPTION_ROUNDS, OPTION_METRIC, OPTION_LOAD,
 	    OPTION_PLOT, OPTION_THRESHOLD, OPTION_FAIL_IF_SLOWER};
@@ -80,95 +79,96 @@ check_once(
 		if (option_given(arguments, rejected[i]))
 			return fail_input(error, "--once compares nothing, so it takes no %s",
 			    option_name(rejected[i]));
-	return exec_plan->locks.count == 1 ||
+	return plan->locks.count == 1 ||
 	    fail_input(error, "--once runs under one lock; name it with --locks");
 }
 
 static bool
-parse_sides(struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+parse_sides(struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
-	struct strings system = {0};
+	const struct strings system = strings_keep(strings_split(SYSTEM_LOCK, ','));
 
-	strings_add(&system, SYSTEM_LOCK);
-	const bool ok = !exec_plan->profile ||
-	    exec_plan_add_locks(exec_plan, &system, (struct pairs){0}, error);
-
-	strings_free(&system);
-	strings_free(&exec_plan->locks);
+	/* Both sides are profiled with the library for libc's lock. */
+	if (plan->profile && !exec_plan_add_locks(plan, &system, (struct pairs){0}, error))
+		return false;
+	strings_free(&plan->locks);
 	for (enum side side = BEFORE; side <= AFTER; side++) {
 		const char *const script = arguments->operands.items[side];
 
 		if (script[strspn(script, " \t\n")] == '\0')
 			return fail_input(error, "the command for %s is empty", SIDE_NAMES[side]);
-		strings_add(&exec_plan->locks, "%s", SIDE_NAMES[side]);
-		strings_add(&exec_plan->commands, "%s", script);
+		strings_add(&plan->locks, "%s", SIDE_NAMES[side]);
+		strings_add(&plan->program.commands, "%s", script);
 	}
-	if (!ok || !parse_budget(arguments, &exec_plan->budget_ns, error))
+	if (!parse_budget(arguments, &plan->budget_ns, error))
 		return false;
 	if (!option_given(arguments, OPTION_ROUNDS)) {
-		exec_plan->rounds = LEAST_ROUNDS_IN_A_BUDGET;
-		exec_plan->budget_ns =
-		    exec_plan->budget_ns > 0 ? exec_plan->budget_ns : DEFAULT_BUDGET_NS;
+		plan->rounds = LEAST_ROUNDS_IN_A_BUDGET;
+		plan->budget_ns = plan->budget_ns > 0 ? plan->budget_ns : DEFAULT_BUDGET_NS;
 	}
+	if (plan->budget_ns > 0)
+		plan->program.budget_s = (double)plan->budget_ns / NS_PER_S;
 	return true;
 }
 
 static bool
-parse_command(struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+parse_command(struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
 	const bool once = option_given(arguments, OPTION_ONCE);
 
-	strings_add_all(&exec_plan->command, &arguments->operands);
-	strings_take(&exec_plan->command, NULL);
-	if (!parse_locks(exec_plan, arguments, error))
+	strings_add_all(&plan->command, &arguments->operands);
+	strings_take(&plan->command, NULL);
+	plan->program.command = keep(command_as_typed(plan->command.items));
+	if (!parse_locks(plan, arguments, error))
 		return false;
-	if (exec_plan->locks.count == 1 && (once || exec_plan->profile) &&
+	if (plan->locks.count == 1 && (once || plan->profile) &&
 	    !option_given(arguments, OPTION_ROUNDS))
-		exec_plan->rounds = 1;
+		plan->rounds = 1;
 	/* With --prepare, the command may not exist until that has run. */
-	return (!once || check_once(exec_plan, arguments, error)) &&
+	return (!once || check_once(plan, arguments, error)) &&
 	    (option_given(arguments, OPTION_PREPARE) ||
-		command_exists(exec_plan->command.items[0], error));
+		command_exists(plan->command.items[0], error));
 }
 
 static bool
 parse_load_and_metric(
-    struct exec_plan *exec_plan, const struct arguments *arguments, struct error *error)
+    struct exec_plan *plan, const struct arguments *arguments, struct error *error)
 {
-	const char *const pattern = option_value(arguments, OPTION_METRIC);
+	struct program_record *const program = &plan->program;
 
-	exec_plan->load = option_value(arguments, OPTION_LOAD);
-	exec_plan->ready = option_value(arguments, OPTION_READY);
-	exec_plan->metric.lower_is_better = option_given(arguments, OPTION_LOWER_IS_BETTER);
-	if (exec_plan->load != NULL && exec_plan->ready == NULL)
+	program->metric = option_value(arguments, OPTION_METRIC);
+	program->load = option_value(arguments, OPTION_LOAD);
+	program->ready = option_value(arguments, OPTION_READY);
+	program->lower_is_better = option_given(arguments, OPTION_LOWER_IS_BETTER);
+	if (program->load != NULL && program->ready == NULL)
 		return fail_input(error,
 		    "--load needs --ready, a script that succeeds once the server is up, so that "
 		    "its start isn't timed");
-	if (exec_plan->ready != NULL && exec_plan->load == NULL)
+	if (program->ready != NULL && program->load == NULL)
 		return fail_input(error, "--ready is for a server; give its --load too");
-	if (pattern == NULL)
-		return !exec_plan->metric.lower_is_better ||
+	if (program->metric == NULL)
+		return !program->lower_is_better ||
 		    fail_input(error,
 			"--lower-is-better needs --metric; without it, a lower time is already "
 			"better");
-	return metric_compile(&exec_plan->metric, pattern, error) ||
+	return metric_compile(&plan->metric, program->metric, error) ||
 	    fail_in_option(error, OPTION_METRIC);
 }
 
 /* One script serves every side or lock. Several different ones serve one each, in order. */
 static bool
-parse_prepares(struct exec_plan *exec_plan, const struct strings *scripts, struct error *error)
+parse_prepares(struct exec_plan *plan, const struct strings *scripts, struct error *error)
 {
-	const size_t count = exec_plan->locks.count;
-	const char *const kind = exec_plan->commands.count > 0 ? "side" : "lock";
+	const size_t count = plan->locks.count;
+	const char *const kind = plan->program.commands.count > 0 ? "side" : "lock";
 
-	exec_plan->prepare = scripts->count > 0 ? scripts->items[0] : NULL;
+	plan->program.prepare = scripts->count > 0 ? scripts->items[0] : NULL;
 	for (size_t i = 1; i < scripts->count; i++)
 		if (!string_equal(scripts->items[i], scripts->items[0])) {
-			exec_plan->prepare = NULL;
-			exec_plan->prepares = *scripts;
+			plan->program.prepare = NULL;
+			plan->program.prepares = *scripts;
 		}
-	return exec_plan->prepares.count == 0 || scripts->count == count ||
+	return plan->program.prepares.count == 0 || scripts->count == count ||
 	    fail_input(error,
 		"--prepare is given %zu times for %zu %s%s; give it once, or once for each %s",
 		scripts->count, count, kind, plural(count), kind);
@@ -176,7 +176,7 @@ parse_prepares(struct exec_plan *exec_plan, const struct strings *scripts, struc
 
 /* Fills in the plan, except for its callback, and builds each lock's library. */
 static bool
-parse_plan(struct exec_plan *exec_plan, const struct arguments *arguments, const struct view *view,
+parse_plan(struct exec_plan *plan, const struct arguments *arguments, const struct view *view,
     struct error *error)
 {
 	const bool has_sides = option_given(arguments, OPTION_COMMANDS);
@@ -190,54 +190,53 @@ parse_plan(struct exec_plan *exec_plan, const struct arguments *arguments, const
 		return fail_input(
 		    error, "--debuginfod names a profile's call sites; add --profile");
 	symbols_allow_downloads(option_given(arguments, OPTION_DEBUGINFOD));
-	exec_plan->profile = view->profile;
-	exec_plan->threshold_pct = view->threshold_pct;
-	exec_plan->cpu_count = system_allowed_cpu_count();
+	plan->profile = view->profile;
+	plan->program.threshold_pct = view->threshold_pct;
+	plan->program.cpus = system_allowed_cpu_count();
 	if (option_given(arguments, OPTION_ONCE))
-		exec_plan->streams = STREAMS_PASSED;
+		plan->streams = STREAMS_PASSED;
 	else if (option_given(arguments, OPTION_SHOW_OUTPUT))
-		exec_plan->streams =
+		plan->streams =
 		    format_is_for_people(view->format) ? STREAMS_SHOWN : STREAMS_SHOWN_ON_STDERR;
-	return parse_rounds_and_seed(arguments, &exec_plan->rounds, &exec_plan->seed, error) &&
-	    parse_limits(exec_plan, arguments, error) &&
-	    parse_load_and_metric(exec_plan, arguments, error) &&
-	    (has_sides ? parse_sides : parse_command)(exec_plan, arguments, error) &&
-	    parse_prepares(exec_plan, &arguments->prepares, error) &&
-	    topology_load(&exec_plan->topology, NULL, error);
+	return parse_rounds_and_seed(arguments, &plan->rounds, &plan->seed, error) &&
+	    parse_limits(plan, arguments, error) && parse_load_and_metric(plan, arguments, error) &&
+	    (has_sides ? parse_sides : parse_command)(plan, arguments, error) &&
+	    parse_prepares(plan, &arguments->prepares, error) &&
+	    topology_load(&plan->topology, NULL, error);
 }
 
 static void
 on_progress(void *context, uint32_t rounds, double share_done, uint32_t threads)
 {
 	struct execution *const execution = context;
-	const struct exec_plan *const exec_plan = &execution->exec_plan;
+	const struct exec_plan *const plan = &execution->plan;
 	const double rounds_done = share_done * rounds;
 
-	if (!execution->has_warned && threads > exec_plan->cpu_count &&
-	    exec_plan->spinning.count > 0) {
+	if (!execution->has_warned && threads > plan->program.cpus &&
+	    plan->program.spinning.count > 0) {
 		progress_end(&execution->progress);
 		say("warning: %s",
-		    crowding_in_words(threads, exec_plan->cpu_count, &exec_plan->spinning));
+		    crowding_in_words(threads, plan->program.cpus, &plan->program.spinning));
 		execution->has_warned = true;
 	}
 	execution->progress.rounds = rounds;
-	if (exec_plan->streams == STREAMS_HIDDEN && share_done > 0)
+	if (plan->streams == STREAMS_HIDDEN && share_done > 0)
 		progress_update(&execution->progress, (uint32_t)rounds_done, fmod(rounds_done, 1));
 }
 
 static void
-announce(const struct exec_plan *exec_plan)
+announce(const struct exec_plan *plan)
 {
-	const char *const profile = exec_plan->profile ? " and the profile" : "";
+	const char *const profile = plan->profile ? " and the profile" : "";
 
-	if (exec_plan->budget_ns > 0)
+	if (plan->budget_ns > 0)
 		say("one warm-up run of each, then rounds for %s (%" PRIu32 " at least)%s",
-		    format_time(exec_plan->budget_ns).chars, exec_plan->rounds, profile);
+		    format_time(plan->budget_ns).chars, plan->rounds, profile);
 	else
 		say("%" PRIu64 " runs: one warm-up run%s, then %" PRIu32 " round%s%s",
-		    exec_plan_run_count(exec_plan, exec_plan->rounds),
-		    exec_plan->commands.count > 0 ? " of each" : "", exec_plan->rounds,
-		    plural(exec_plan->rounds), profile);
+		    exec_plan_run_count(plan, plan->rounds),
+		    plan->program.commands.count > 0 ? " of each" : "", plan->rounds,
+		    plural(plan->rounds), profile);
 	if (launch_input_is_piped())
 		say("warning: a pipe can't feed every run, so the command gets no input; redirect "
 		    "a file instead");
@@ -255,7 +254,7 @@ may_save_stacks(const struct execution *execution, struct error *error)
 	if (path[0] == '\0' || names_folder(path) || is_standard_output(path) ||
 	    is_open_as(path, STDOUT_FILENO) || string_equal(path, string_or(results, "")))
 		return fail_input(error, "--stacks needs a file of its own");
-	return may_write(path, arguments, &execution->exec_plan.compiler.sources, error) &&
+	return may_write(path, arguments, &execution->plan.compiler.sources, error) &&
 	    can_save_file(path, error);
 }
 
@@ -278,19 +277,19 @@ static bool
 record_runs(void *context, struct recorder *recorder, struct error *error)
 {
 	struct execution *const execution = context;
-	const struct exec_plan *const exec_plan = &execution->exec_plan;
+	const struct exec_plan *const plan = &execution->plan;
 	const struct arguments *const arguments = execution->arguments;
 	const struct run_record run =
-	    exec_plan_run_record(exec_plan, option_value(arguments, OPTION_LABEL), arguments->argv);
+	    exec_plan_run_record(plan, option_value(arguments, OPTION_LABEL), arguments->argv);
 
 	if (!recorder_add(recorder, &RUN_RECORD, &run, error))
 		return false;
-	if (exec_plan->streams == STREAMS_PASSED)
-		return exec_plan_run_once(exec_plan, recorder, &execution->status, error) &&
+	if (plan->streams == STREAMS_PASSED)
+		return exec_plan_run(plan, recorder, &execution->status, error) &&
 		    save_stacks(execution, recorder, error);
-	announce(exec_plan);
-	execution->progress = progress_begin(exec_plan->rounds, 0);
-	const bool ok = exec_plan_run(exec_plan, recorder, error);
+	announce(plan);
+	execution->progress = progress_begin(plan->rounds, 0);
+	const bool ok = exec_plan_run(plan, recorder, &(int){0}, error);
 
 	progress_end(&execution->progress);
 	return ok && save_stacks(execution, recorder, error);
@@ -306,7 +305,7 @@ report_single_run(const struct execution *execution, const struct summary *summa
 	const char *const left_to_libc = exec_left_to_libc(summary->results);
 	struct strings notes = {0};
 
-	if (execution->exec_plan.profile)
+	if (execution->plan.profile)
 		table_print_and_free(
 		    mutex_table(summary, execution->view->by, execution->view->format),
 		    execution->view->format, stderr);
@@ -326,7 +325,7 @@ run_once(struct execution *execution, struct error *error)
 	struct recorder recorder;
 	struct summary summary = {0};
 
-	if (!may_record(execution->arguments, &execution->exec_plan.compiler.sources, error))
+	if (!may_record(execution->arguments, &execution->plan.compiler.sources, error))
 		return OUTCOME_ERROR;
 	const bool ok =
 	    recorder_open(&recorder, path != NULL ? path : "/dev/null",
@@ -349,16 +348,17 @@ run_commands(const struct arguments *arguments, const struct view *view, struct 
 	struct execution execution = {.arguments = arguments, .view = view};
 	enum outcome outcome = OUTCOME_ERROR;
 
-	execution.exec_plan = (struct exec_plan){.on_progress = on_progress,
+	execution.plan = (struct exec_plan){.program.budget_s = NAN,
+	    .on_progress = on_progress,
 	    .context = &execution,
 	    .stacks = option_given(arguments, OPTION_STACKS) ? &execution.stacks : NULL};
-	if (parse_plan(&execution.exec_plan, arguments, view, error) &&
+	if (parse_plan(&execution.plan, arguments, view, error) &&
 	    may_save_stacks(&execution, error))
 		outcome = option_given(arguments, OPTION_ONCE) ?
 		    run_once(&execution, error) :
 		    record_and_show(record_runs, &execution, arguments,
-			&execution.exec_plan.compiler.sources, view, error);
-	exec_plan_free(&execution.exec_plan);
+			&execution.plan.compiler.sources, view, error);
+	exec_plan_free(&execution.plan);
 	free(execution.stacks.chars);
 	if (outcome == OUTCOME_DONE && execution.status > 0)
 		exit(execution.status);

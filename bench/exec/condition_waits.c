@@ -9,22 +9,19 @@
  * A site is idle if nearly all of its time is in waits that no signal ended. Any other site may be
  * either a worker without work, or a thread that another one holds up.
  */
-#include "exec/run.h"
+#include "exec/profile.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "exec/symbols.h"
-
 enum { MOST_CONDITION_SITES = 20, LEAST_SIGNALS_PER_WAITER = 2 };
 static const double GATE_SIGNAL_SHARE = 0.75, IDLE_WOKEN_SHARE = 0.1;
 
-/* The sums of one call site, in ticks. */
+/* The sums of one call site. */
 struct condition_sums {
 	struct site_record site;
-	double waits, wait, max_wait, woken, at_gates;
+	double woken_ns, gate_ns;
 	const struct report_condition *latest;
 };
 
@@ -128,27 +125,39 @@ end_open_wait(struct report_condition *record, const struct report_threads *thre
 }
 
 static void
-add_waits(struct condition_sums *sum, struct symbolizer *symbolizer,
-    const struct report_condition *record, bool is_at_gate)
+add_waits(struct condition_sums *sum, const struct report_condition *record, double ns_per_tick,
+    bool is_at_gate)
 {
-	const struct report_entry entry = as_entry(record->key);
+	struct waiting *const figures = &sum->site.figures;
+	const double wait_ns = round((double)record->wait_ticks * ns_per_tick);
 
-	if (sum->latest == NULL)
-		sum->site.name = symbolizer_lock_name(symbolizer, &entry);
 	sum->site.mutex_count += sum->latest == NULL || !is_same_condition(sum->latest, record);
 	sum->site.wakeups += record->wakeups;
 	sum->latest = record;
-	sum->waits += (double)record->calls;
-	sum->wait += (double)record->wait_ticks;
-	sum->max_wait = fmax(sum->max_wait, (double)record->max_wait_ticks);
-	sum->woken += (double)record->woken_ticks;
-	sum->at_gates += is_at_gate ? (double)record->wait_ticks : 0;
+	figures->waited += (double)record->calls;
+	figures->wait_ns += wait_ns;
+	figures->max_wait_ns =
+	    fmax(figures->max_wait_ns, round((double)record->max_wait_ticks * ns_per_tick));
+	sum->woken_ns += (double)record->woken_ticks * ns_per_tick;
+	sum->gate_ns += is_at_gate ? wait_ns : 0;
+}
+
+static struct site_record
+new_site(struct symbolizer *symbolizer, size_t number, const struct report_entry *entry)
+{
+	struct site_record site = symbolizer->sites[number];
+
+	site.name = symbolizer_lock_name(symbolizer, entry);
+	site.figures = (struct waiting){
+	    .acquisitions = NAN, .hold_ns = NAN, .hold_error_ns = NAN, .caused_wait_ns = NAN};
+	return site;
 }
 
 static struct condition_sums *
-sum_by_site(struct symbolizer *symbolizer, const struct report_condition *records, size_t count,
+sum_by_site(struct profile *profile, const struct report_condition *records, size_t count,
     size_t *site_count)
 {
+	struct symbolizer *const symbolizer = &profile->symbolizer;
 	struct condition_sums *sums = NULL;
 	struct numbering numbers = {0};
 
@@ -165,39 +174,19 @@ sum_by_site(struct symbolizer *symbolizer, const struct report_condition *record
 			const size_t number = numbering_add(&numbers, "%zu", site);
 
 			if (number >= *site_count)
-				*append(sums, *site_count) =
-				    (struct condition_sums){.site = symbolizer->sites[site]};
-			add_waits(&sums[number], symbolizer, record, is_at_gate);
+				append(sums, *site_count)->site =
+				    new_site(symbolizer, site, &entry);
+			add_waits(&sums[number], record, profile->ns_per_tick, is_at_gate);
 		}
 	}
 	numbering_free(&numbers);
 	return sums;
 }
 
-static struct site_record
-condition_site(const struct condition_sums *sum, double ns_per_tick)
-{
-	struct site_record site = sum->site;
-
-	site.figures = (struct waiting){.acquisitions = NAN,
-	    .waited = sum->waits,
-	    .wait_ns = round(sum->wait * ns_per_tick),
-	    .max_wait_ns = round(sum->max_wait * ns_per_tick),
-	    .hold_ns = NAN,
-	    .hold_error_ns = NAN,
-	    .caused_wait_ns = NAN};
-	if (sum->at_gates > sum->wait / 2)
-		site.use = CONDITION_GATE;
-	else
-		site.use =
-		    sum->woken < IDLE_WOKEN_SHARE * sum->wait ? CONDITION_IDLE : CONDITION_UNKNOWN;
-	return site;
-}
-
 const struct conditions_record *
-conditions_summarise(struct raw_profile raw, struct symbolizer *symbolizer)
+conditions_summarise(struct profile *profile)
 {
-	const struct report_threads *const threads = &raw.report->threads;
+	const struct report_threads *const threads = &profile->report->threads;
 	const size_t count = MIN(threads->condition_count, MOST_REPORT_CONDITIONS - 1U);
 	struct report_condition *const records = new_array(struct report_condition, count);
 	struct conditions_record *const all = keep(new_array(struct conditions_record, 1));
@@ -207,19 +196,27 @@ conditions_summarise(struct raw_profile raw, struct symbolizer *symbolizer)
 		records[i] = threads->conditions[i + 1];
 		end_open_wait(&records[i], threads);
 	}
-	qsort(records, count, sizeof(*records), by_condition_and_thread);
-	struct condition_sums *const sums = sum_by_site(symbolizer, records, count, &site_count);
+	sort_array(records, count, by_condition_and_thread);
+	struct condition_sums *const sums = sum_by_site(profile, records, count, &site_count);
 	struct site_record *const sites = keep(new_array(struct site_record, site_count));
-	double *const totals[CONDITION_USES] = {[CONDITION_GATE] = &all->gate_wait_ns,
-	    [CONDITION_UNKNOWN] = &all->unknown_wait_ns,
-	    [CONDITION_IDLE] = &all->idle_wait_ns};
 
 	for (size_t i = 0; i < site_count; i++) {
-		sites[i] = condition_site(&sums[i], raw.ns_per_tick);
-		*totals[sites[i].use] += sites[i].figures.wait_ns;
+		const double wait_ns = sums[i].site.figures.wait_ns;
+
+		sites[i] = sums[i].site;
 		all->wakeups += sites[i].wakeups;
+		if (sums[i].gate_ns > wait_ns / 2) {
+			sites[i].use = CONDITION_GATE;
+			all->gate_wait_ns += wait_ns;
+		} else if (sums[i].woken_ns < IDLE_WOKEN_SHARE * wait_ns) {
+			sites[i].use = CONDITION_IDLE;
+			all->idle_wait_ns += wait_ns;
+		} else {
+			sites[i].use = CONDITION_UNKNOWN;
+			all->unknown_wait_ns += wait_ns;
+		}
 	}
-	qsort(sites, site_count, sizeof(*sites), gates_first);
+	sort_array(sites, site_count, gates_first);
 	all->sites = sites;
 	all->site_count = site_count;
 	all->listed_sites = MIN(site_count, MOST_CONDITION_SITES);

@@ -30,6 +30,13 @@ double unexplained_ns(const struct results *, const struct program_run *);
 /* A profiled run's real time over the mean of the same lock's other runs; NAN if there are none. */
 double profile_slowdown(const struct results *, const struct program_run *);
 
+/* hook_failures.c */
+
+/* Whether a seccomp filter or a memory limit may have kept the run's hooks from working. */
+bool were_hooks_hindered(const struct program_run *);
+/* Says so if the hooks, or the replacing of mutexes as such, may be why runs failed. */
+void add_hook_warnings(struct strings *, const struct results *);
+
 /* mutex_table.c */
 
 /* "push (queue.c:42)", "push (server+0x1234)" or "server+0x1234", without long C++ parameters. */

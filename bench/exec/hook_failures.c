@@ -1,14 +1,14 @@
 /* Tells when a program's failure may come from the hooks, and not from the program or one lock. */
 #include <signal.h>
 
-#include "exec/run.h"
-
-enum { KILLED_BY = 128 };
+#include "base/interrupt.h"
+#include "exec/findings.h"
+#include "exec/preload/report.h"
 
 static bool
 was_denied_system_call(const struct program_run *run)
 {
-	return run->exit_status == KILLED_BY + SIGSYS;
+	return run->exit_status == SIGNAL_STATUS_BASE + SIGSYS;
 }
 
 static bool
@@ -32,19 +32,16 @@ hindrance_in_words(const struct program_run *run)
 
 	if (run->interposed->no_room_for_profile)
 		return string_kept("a limit, such as that of ulimit -v, left no room for the %zu "
-				   "MiB of address space "
-				   "that the profile's hooks map, so some or all of the program "
-				   "ran without a profile; raise the limit",
+				   "MiB of address space that the profile's hooks map, so some or "
+				   "all of the program ran without a profile; raise the limit",
 		    profile_mib);
 	if (was_denied_system_call(run))
 		return "the program was killed by SIGSYS, as when its seccomp filter forbids a "
-		       "system call. If it runs "
-		       "without lockbench, the hooks made that call; turn the filter off while you "
-		       "measure";
+		       "system call. If it runs without lockbench, the hooks made that call; turn "
+		       "the filter off while you measure";
 	return string_kept("the program failed under a memory limit, from ulimit or setrlimit. The "
-			   "hooks' memory counts against it, "
-			   "and a profile maps %zu MiB of address space; if the program runs "
-			   "without lockbench, raise the limit",
+			   "hooks' memory counts against it, and a profile maps %zu MiB of address "
+			   "space; if the program runs without lockbench, raise the limit",
 	    profile_mib);
 }
 
@@ -52,9 +49,8 @@ hindrance_in_words(const struct program_run *run)
 static const char *
 replacing_in_words(const struct results *results)
 {
-	static const char READS_FIELDS[] =
-	    "a program that reads glibc's own fields in a mutex, such as __owner, "
-	    "can't run with its mutexes replaced";
+	static const char READS_FIELDS[] = "a program that reads glibc's own fields in a mutex, "
+					   "such as __owner, can't run with its mutexes replaced";
 	const bool has_system = strings_contain(&results->locks, SYSTEM_LOCK);
 	struct strings failed = {0};
 	bool aborted = false;
@@ -65,7 +61,7 @@ replacing_in_words(const struct results *results)
 		    run->interposed == NULL || !run->interposed->mutexes)
 			continue;
 		strings_add_once(&failed, run->lock);
-		aborted |= run->exit_status == KILLED_BY + SIGABRT;
+		aborted |= run->exit_status == SIGNAL_STATUS_BASE + SIGABRT;
 	}
 	const bool all_failed = failed.count > 0 &&
 	    failed.count == results->locks.count - has_system &&

@@ -20,7 +20,6 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "measure/host/system.h"
 
 static const uint64_t LONGEST_WAIT_NS = 250 * NS_PER_MS;
 static const int PASSED_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
@@ -76,14 +75,6 @@ catch_signals(bool to_pass)
 	return usual;
 }
 
-/* A command in its own process group can be killed as a whole, but can't read the terminal. */
-static bool
-has_own_group(const struct launch *launch)
-{
-	return launch->streams != STREAMS_PASSED ||
-	    (launch->timeout_ns > 0 && !isatty(STDIN_FILENO));
-}
-
 /* The offset in our standard input if that is a file, which every run can reread; otherwise -1. */
 static off_t
 input_offset(void)
@@ -118,109 +109,6 @@ in_a_shell(const char *script)
 }
 
 static void
-redirect(const struct launch *launch, const struct running_command *running)
-{
-	const enum streams streams = launch->streams;
-	const bool is_captured = launch->on_output != NULL;
-
-	if (streams == STREAMS_PASSED)
-		return;
-	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (running->input_offset < 0)
-		dup2(null, STDIN_FILENO);
-	if (is_captured)
-		dup2(running->outputs[1], STDOUT_FILENO);
-	else if (streams != STREAMS_SHOWN)
-		dup2(streams == STREAMS_HIDDEN ? null : STDERR_FILENO, STDOUT_FILENO);
-	if (is_captured || streams == STREAMS_HIDDEN)
-		dup2(running->outputs[0], STDERR_FILENO);
-}
-
-static bool
-open_pipe(int ends[2])
-{
-	return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
-	    fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
-}
-
-static _Noreturn void
-exec_command(const struct launch *launch, const struct running_command *running,
-    const sigset_t *mask, int errno_pipe)
-{
-	if (has_own_group(launch))
-		setpgid(0, 0);
-	system_end_with_parent();
-	redirect(launch, running);
-	for (size_t i = 0; i < launch->environment.count; i += 2)
-		setenv(launch->environment.items[i], launch->environment.items[i + 1], 1);
-	signal(SIGXFSZ, SIG_DFL);
-	sigprocmask(SIG_SETMASK, mask, NULL);
-	execvp(launch->argv[0], launch->argv);
-	const int cause = errno;
-
-	write_all(errno_pipe, (const char *)&cause, sizeof(cause));
-	_exit(EXIT_FAILURE);
-}
-
-/* Returns the command's pid, or a negated errno. */
-static pid_t
-start_command(
-    const struct launch *launch, const struct running_command *running, const sigset_t *mask)
-{
-	int errno_pipe[2], cause = 0;
-	const pid_t child = open_pipe(errno_pipe) ? fork() : -1;
-
-	if (child == 0)
-		exec_command(launch, running, mask, errno_pipe[1]);
-	if (child < 0)
-		return -errno;
-	close(errno_pipe[1]);
-	return read(errno_pipe[0], &cause, sizeof(cause)) > 0 ? -cause : child;
-}
-
-static _Noreturn void
-reaper_main(const struct launch *launch, const struct running_command *running,
-    const sigset_t *mask, pid_t parent, int reaper_pipe)
-{
-	sigset_t all;
-
-	/* Block signals until reaper_run() is ready to forward them. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	system_become_reaper(REAPER_KILL_SIGNAL);
-	const uint64_t start_ns = clock_ns();
-	const pid_t command = start_command(launch, running, mask);
-
-	write_all(reaper_pipe, (const char *)&command, sizeof(command));
-	if (command > 0) {
-		const struct ending ending = reaper_run((struct reaper_job){
-		    parent, command, has_own_group(launch), launch->orphans, start_ns});
-
-		write_all(reaper_pipe, (const char *)&ending, sizeof(ending));
-	}
-	_exit(EXIT_SUCCESS);
-}
-
-static void
-start_reaper(const struct launch *launch, struct running_command *running, const sigset_t *mask)
-{
-	const pid_t parent = getpid();
-	int reaper_pipe[2] = {-1, -1};
-
-	running->reaper = open_pipe(reaper_pipe) ? fork() : -1;
-	if (running->reaper == 0)
-		reaper_main(launch, running, mask, parent, reaper_pipe[1]);
-	running->command = running->reaper < 0 ? -errno : -EAGAIN;
-	running->reaper_pipe = reaper_pipe[0];
-	close(reaper_pipe[1]);
-	if (running->reaper > 0 &&
-	    read(reaper_pipe[0], &running->command, sizeof(running->command)) !=
-		sizeof(running->command))
-		running->command = -EAGAIN;
-}
-
-static void
 close_running(const struct running_command *running)
 {
 	while (running->reaper > 0 && waitpid(running->reaper, NULL, 0) < 0 && errno == EINTR)
@@ -250,7 +138,7 @@ launch_start(const struct launch *launch, struct running_command *running, struc
 	const sigset_t mask = catch_signals(launch->streams == STREAMS_PASSED);
 
 	running->start_ns = clock_ns();
-	start_reaper(launch, running, &mask);
+	reaper_start(launch, running, &mask);
 	running_child = running->command;
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	if (running->command > 0)
@@ -316,8 +204,10 @@ read_last_error_line(int messages, struct ending *ending)
 	    last != NULL ? last + 1 : words);
 }
 
+/* Looks for the metric in the captured streams, and passes them on if they are to be shown. */
 static void
-pass_on_outputs(const struct launch *launch, const struct running_command *running)
+search_outputs(
+    const struct launch *launch, const struct running_command *running, struct metric_match *match)
 {
 	char bytes[BUFSIZ];
 
@@ -331,7 +221,7 @@ pass_on_outputs(const struct launch *launch, const struct running_command *runni
 		     (count = read(fd, bytes, sizeof(bytes))) > 0;)
 			write_all(shown, bytes, (size_t)count);
 		lseek(fd, 0, SEEK_SET);
-		launch->on_output(launch->context, fd);
+		metric_search(launch->metric, fd, match);
 	}
 }
 
@@ -348,8 +238,8 @@ launch_finish(const struct launch *launch, const struct running_command *running
 	ending.timed_out = timed_out;
 	ending.suspended = was_continued;
 	read_last_error_line(running->outputs[0], &ending);
-	if (launch->on_output != NULL)
-		pass_on_outputs(launch, running);
+	if (launch->metric != NULL)
+		search_outputs(launch, running, &ending.match);
 	if (running->input_offset >= 0)
 		lseek(STDIN_FILENO, running->input_offset, SEEK_SET);
 	close_running(running);

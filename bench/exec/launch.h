@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/text.h"
+#include "exec/metric.h"
 
 /* What becomes of the processes that outlive the command. */
 enum orphan_policy { LEAVE_ORPHANS, KILL_ORPHANS, AWAIT_ORPHANS };
@@ -19,6 +20,7 @@ struct ending {
 	bool suspended; /* lockbench was stopped meanwhile, so the times are wrong */
 	uint64_t real_ns, user_ns, system_ns;
 	char last_error_line[200]; /* of its standard error, if that was hidden */
+	struct metric_match match;
 };
 
 /* What happens to the command's standard output and error. */
@@ -31,7 +33,7 @@ enum streams {
 
 struct launch {
 	char *const *argv;
-	struct strings environment; /* name, value, name, value...; added to ours */
+	char *const *environment; /* "NAME=value", added to ours; ends with NULL, or is NULL */
 	enum streams streams;
 	bool reads_input; /* it reads our standard input, if that is a file */
 	enum orphan_policy orphans;
@@ -42,11 +44,8 @@ struct launch {
 	 */
 	uint64_t (*on_tick)(void *context);
 	uint64_t tick_ns;
-	/*
-	 * If set, this is called at the end with the captured standard error, and then the output.
-	 */
-	void (*on_output)(void *context, int fd);
 	void *context;
+	const struct metric_pattern *metric; /* to look for in its output, or NULL */
 };
 
 enum { OUTPUT_COUNT = 2 };
@@ -77,14 +76,10 @@ const char *ending_in_words(const struct ending *, uint64_t timeout_ns);
 /* Tells the reaper to kill the command and all of its descendants. Block it before the fork. */
 enum { REAPER_KILL_SIGNAL = SIGALRM };
 
-struct reaper_job {
-	pid_t parent, command;
-	bool has_own_group;
-	enum orphan_policy orphans;
-	uint64_t start_ns;
-};
-
-/* The reaper's work, once it has started the command. */
-struct ending reaper_run(struct reaper_job);
+/*
+ * Forks the reaper, which starts the command with this signal mask. Sets `reaper`, `reaper_pipe`
+ * and `command`, which is a negated errno if the command could not be started.
+ */
+void reaper_start(const struct launch *, struct running_command *, const sigset_t *mask);
 
 #endif

@@ -62,16 +62,16 @@ find_library(
 }
 
 static bool
-add_lock(struct exec_plan *exec_plan, const char *name, struct error *error)
+add_lock(struct exec_plan *plan, const char *name, struct error *error)
 {
 	const struct lock_type *type = NULL;
 
 	if (!string_equal(name, SYSTEM_LOCK)) {
-		type = compiler_lock(&exec_plan->compiler, name, error);
+		type = compiler_lock(&plan->compiler, name, error);
 		if (type == NULL || !can_back_mutex(type, error))
 			return false;
 	}
-	const char *const library = find_library(&exec_plan->compiler, name, type, error);
+	const char *const library = find_library(&plan->compiler, name, type, error);
 
 	if (library == NULL)
 		return false;
@@ -80,10 +80,10 @@ add_lock(struct exec_plan *exec_plan, const char *name, struct error *error)
 		    "LD_PRELOAD can't name a file in %s; set TMPDIR to an absolute path with no "
 		    "space or colon",
 		    temporary_directory());
-	strings_add(&exec_plan->locks, "%s", name);
-	strings_add(&exec_plan->libraries, "%s", library);
+	strings_add(&plan->locks, "%s", name);
+	strings_add(&plan->libraries, "%s", library);
 	if (type != NULL && !(type->traits & LB_SLEEPS))
-		strings_add(&exec_plan->spinning, "%s", name);
+		strings_add(&plan->program.spinning, "%s", name);
 	return true;
 }
 
@@ -106,20 +106,20 @@ add_all_usable(struct compiler *compiler, struct strings *locks, struct error *e
 }
 
 bool
-exec_plan_add_locks(struct exec_plan *exec_plan, const struct strings *names, struct pairs defines,
-    struct error *error)
+exec_plan_add_locks(
+    struct exec_plan *plan, const struct strings *names, struct pairs defines, struct error *error)
 {
 	struct strings locks = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < names->count; i++)
 		if (string_equal(names->items[i], "all"))
-			ok = add_all_usable(&exec_plan->compiler, &locks, error);
+			ok = add_all_usable(&plan->compiler, &locks, error);
 		else
 			strings_add_once(&locks, names->items[i]);
-	ok = ok && tune_locks(&exec_plan->compiler, &locks, defines, error);
+	ok = ok && tune_locks(&plan->compiler, &locks, defines, error);
 	for (size_t i = 0; ok && i < locks.count; i++)
-		ok = add_lock(exec_plan, locks.items[i], error);
+		ok = add_lock(plan, locks.items[i], error);
 	strings_free(&locks);
 	return ok;
 }

@@ -8,7 +8,6 @@
 
 struct metric_pattern {
 	const char *pattern; /* NULL if there is none */
-	bool lower_is_better;
 	regex_t compiled;
 };
 

@@ -6,14 +6,14 @@
 
 #include "base/files.h"
 #include "exec/findings.h"
+#include "exec/symbols.h"
 
 static const char *
 site_in_words(const struct site_record *site)
 {
 	const char *const place = site->file != NULL ?
 	    string_kept("%s:%.0f", path_last_part(site->file), fmax(site->line, 0)) :
-	    string_kept("%s%s0x%" PRIx64, site->module != NULL ? path_last_part(site->module) : "",
-		site->module != NULL ? "+" : "", site->offset);
+	    address_in_words(site->module, site->offset);
 
 	return site->function != NULL ? string_kept("%s (%s)", site->function, place) : place;
 }

@@ -4,26 +4,22 @@
 
 #include "compile/compiler.h"
 #include "exec/launch.h"
-#include "exec/metric.h"
 #include "samples/file.h"
 
 struct exec_plan {
-	struct strings command;  /* ends with NULL */
-	struct strings commands; /* instead: a script for each side, whose names are the locks */
-	const char *prepare, *load, *ready; /* for the shell; or NULL */
-	struct strings prepares;            /* instead of prepare: one for each lock; not owned */
+	/* With `commands`, the locks are the names of the two sides. */
+	struct program_record program;
+	struct strings command; /* unless there are two sides; ends with NULL */
 	struct metric_pattern metric;
 	struct strings locks, libraries;
-	struct strings spinning; /* the locks that never sleep */
 	struct compiler compiler;
-	uint32_t rounds, max_threads, cpu_count;
+	uint32_t rounds;
 	uint64_t seed, timeout_ns; /* 0 if the user set no timeout */
 	uint64_t budget_ns;        /* unless 0, rounds go on while they fit in it */
 	struct text *stacks;       /* gets the profiles' folded stacks, unless NULL */
-	double threshold_pct;      /* NAN unless given */
 	struct topology topology;
 	bool profile;
-	enum streams streams;
+	enum streams streams; /* STREAMS_PASSED is for --once, which makes a single run */
 
 	/* Told now and then how much of it is done, and of the most threads seen. */
 	void (*on_progress)(void *context, uint32_t rounds, double share_done, uint32_t threads);
@@ -34,10 +30,11 @@ struct exec_plan {
 struct run_record exec_plan_run_record(
     const struct exec_plan *, const char *label, char *const *argv);
 uint64_t exec_plan_run_count(const struct exec_plan *, uint32_t rounds);
-/* A cold run of each command, the rounds, and then a profile under each lock. */
-bool exec_plan_run(const struct exec_plan *, struct recorder *, struct error *);
-/* One run under its one lock. `status` is the command's, or -1 if that was cut short. */
-bool exec_plan_run_once(const struct exec_plan *, struct recorder *, int *status, struct error *);
+/*
+ * A cold run of each command, the rounds, and then a profile under each lock. `status` is the last
+ * run's exit status, or -1 if that run was cut short.
+ */
+bool exec_plan_run(const struct exec_plan *, struct recorder *, int *status, struct error *);
 void exec_plan_free(struct exec_plan *);
 
 /* Adds the locks, and makes each one's library. "all" stands for those that can back a mutex. */

@@ -2,11 +2,9 @@
  * Joins two profiles of one command. A full profile gives the counts, the holds and the blame, but
  * slows a program that locks often. So the waits come from a light profile, in a run of its own.
  */
-#include "exec/profile_items.h"
+#include "exec/profile.h"
 
 #include <sys/param.h>
-
-#include "exec/run.h"
 
 /* About what a full profile adds to an acquisition of a lock that has had a waiter. */
 static const double ACQUISITION_COST_NS = 100;
@@ -23,15 +21,10 @@ enum { PAGE_OFFSET_BITS = 12, PAGE_OFFSET_MASK = (1 << PAGE_OFFSET_BITS) - 1 };
  */
 enum likeness { SITE_AND_ADDRESS, CALL_AND_ADDRESS, SITE_ALONE, LIKENESS_COUNT };
 
-struct run_lock {
-	size_t first, count; /* its items */
-	uint64_t wait_ticks;
-	bool is_light, is_matched;
-};
-
 struct candidate {
 	uint64_t key;
-	struct run_lock *lock;
+	bool is_light;
+	struct profile_lock *lock;
 };
 
 bool
@@ -55,23 +48,7 @@ profile_is_disturbing(const struct profile_report *report, double real_ns)
 	return has_waits && full_profile_is_costly(acquisitions, real_ns);
 }
 
-/* Adds an entry whose stacks and modules are there already. */
-static void
-append_entry(struct profile_report *light, const struct report_entry *entry,
-    const struct report_contention *contention)
-{
-	if (light->entry_count >= MOST_REPORT_ENTRIES - 1) {
-		light->other_acquisitions += entry->acquisitions;
-		return;
-	}
-	const uint32_t number = ++light->entry_count;
-
-	light->entries[number] = *entry;
-	if (entry->has_contention)
-		light->contention[number] = *contention;
-}
-
-uint32_t
+void
 profile_append(struct profile_report *light, const struct profile_report *full)
 {
 	const uint32_t processes = light->head.processes, stacks = light->stack_count;
@@ -87,15 +64,20 @@ profile_append(struct profile_report *light, const struct profile_report *full)
 		light->stacks[stacks + i] = full->stacks[i];
 	light->other_acquisitions = full->other_acquisitions;
 	for (uint32_t i = 1; i <= MIN(full->entry_count, MOST_REPORT_ENTRIES - 1U); i++) {
-		struct report_entry entry = full->entries[i];
-		const uint32_t stack = entry.key.stack;
+		if (light->entry_count >= MOST_REPORT_ENTRIES - 1) {
+			light->other_acquisitions += full->entries[i].acquisitions;
+			continue;
+		}
+		const uint32_t number = ++light->entry_count, stack = full->entries[i].key.stack;
+		struct report_entry *const entry = &light->entries[number];
 
-		entry.process += processes;
-		entry.key.stack =
+		*entry = full->entries[i];
+		entry->process += processes;
+		entry->key.stack =
 		    stack != 0 && stacks + stack < MOST_REPORT_STACKS ? stacks + stack : 0;
-		append_entry(light, &entry, &full->contention[i]);
+		if (entry->has_contention)
+			light->contention[number] = full->contention[i];
 	}
-	return processes;
 }
 
 static uint64_t
@@ -116,112 +98,92 @@ by_key(const void *left, const void *right)
 
 	if (a->key != b->key)
 		return ORDER(a->key, b->key);
-	if (a->lock->is_light != b->lock->is_light)
-		return a->lock->is_light ? -1 : 1;
-	return a->lock->wait_ticks != b->lock->wait_ticks ?
-	    ORDER(b->lock->wait_ticks, a->lock->wait_ticks) :
-	    ORDER(a->lock->first, b->lock->first);
+	if (a->is_light != b->is_light)
+		return a->is_light ? -1 : 1;
+	return a->lock->wait != b->lock->wait ? ORDER(b->lock->wait, a->lock->wait) :
+						ORDER(a->lock, b->lock);
+}
+
+static bool
+is_light(const struct profile *profile, const struct report_entry *entry)
+{
+	return entry->process <= profile->last_light_process;
 }
 
 static void
-join_locks(struct profile_items *items, struct run_lock *light, struct run_lock *full)
+join_locks(struct profile_lock *light, struct profile_lock *full)
 {
-	each_item (struct profile_item, item, items->all + light->first, light->count)
-		item->lock = items->all[full->first].lock;
+	each_item (struct profile_item, item, light->items, light->count)
+		item->lock = full->items->lock;
 	light->is_matched = true;
 	full->is_matched = true;
 }
 
 /* Pairs off the unmatched locks that are alike, those with the most waiting first. */
 static void
-match_locks(
-    struct profile_items *items, struct run_lock *locks, size_t lock_count, enum likeness likeness)
+match_locks(const struct profile *profile, enum likeness likeness)
 {
-	struct candidate *const all = new_array(struct candidate, items->count);
+	struct candidate *const all = new_array(struct candidate, profile->item_count);
 	size_t count = 0;
 
-	each_item (struct run_lock, lock, locks, lock_count)
-		for (size_t i = 0; !lock->is_matched && i < lock->count; i++)
+	each_item (struct profile_lock, lock, profile->locks, profile->lock_count)
+		each_item (const struct profile_item, item, lock->items,
+		    lock->is_matched ? 0 : lock->count)
 			all[count++] = (struct candidate){
-			    key_of(&items->all[lock->first + i], likeness), lock};
-	qsort(all, count, sizeof(*all), by_key);
+			    key_of(item, likeness), is_light(profile, item->entry), lock};
+	sort_array(all, count, by_key);
 	for (size_t light = 0, full = 0; light < count; light++) {
-		if (!all[light].lock->is_light || all[light].lock->is_matched)
+		if (!all[light].is_light || all[light].lock->is_matched)
 			continue;
 		full = MAX(full, light);
 		while (full < count && all[full].key == all[light].key &&
-		    (all[full].lock->is_light || all[full].lock->is_matched))
+		    (all[full].is_light || all[full].lock->is_matched))
 			full++;
 		if (full < count && all[full].key == all[light].key)
-			join_locks(items, all[light].lock, all[full].lock);
+			join_locks(all[light].lock, all[full].lock);
 	}
 	free(all);
 }
 
-static void
-match_runs(struct profile_items *items, uint32_t last_light_process)
-{
-	struct run_lock *const locks = new_array(struct run_lock, items->count);
-	size_t count = 0;
-
-	for (size_t first = 0; first < items->count; first += locks[count++].count) {
-		struct run_lock *const lock = &locks[count];
-
-		*lock = (struct run_lock){first, end_of_lock(items, first) - first,
-		    .is_light = items->all[first].entry->process <= last_light_process};
-		each_item (const struct profile_item, item, items->all + first, lock->count)
-			lock->wait_ticks += contention_of(items, item).wait_ticks;
-	}
-	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-		match_locks(items, locks, count, likeness);
-	free(locks);
-	profile_items_sort(items);
-}
-
 /*
  * Each holder keeps its share of the lock's waiting, unless the full run had too little waiting to
- * stand for the light run's. Returns the ticks of waiting whose cause is therefore unknown.
+ * stand for the light run's. The cause of the rest is unknown.
  */
-static double
-scale_blame(struct profile_items *items, size_t first, size_t end, uint32_t last_light_process)
+static void
+scale_blame(struct profile *profile, const struct profile_lock *lock)
 {
 	static const double LARGEST_SCALE = 10;
 	double light_wait = 0, full_wait = 0;
 
-	each_item (const struct profile_item, item, items->all + first, end - first)
-		if (item->entry->access != AS_COND)
-			*(item->entry->process <= last_light_process ? &light_wait : &full_wait) +=
-			    (double)contention_of(items, item).wait_ticks;
+	each_item (const struct profile_item, item, lock->items, lock->count)
+		*(is_light(profile, item->entry) ? &light_wait : &full_wait) +=
+		    (double)item->contention->wait_ticks;
 	const double blamed = MIN(light_wait, LARGEST_SCALE * full_wait);
 
-	each_item (struct profile_item, item, items->all + first, full_wait > 0 ? end - first : 0)
+	each_item (struct profile_item, item, lock->items, full_wait > 0 ? lock->count : 0)
 		item->caused = (float)(item->caused * blamed / full_wait);
-	return light_wait - blamed;
+	profile->unblamed += light_wait - blamed;
 }
 
-double
-profile_merge(
-    struct profile_items *items, struct profile_report *report, uint32_t last_light_process)
+void
+profile_merge(struct profile *profile)
 {
-	double unblamed_ticks = 0;
+	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+		match_locks(profile, likeness);
+	profile_find_locks(profile);
+	each_item (const struct profile_lock, lock, profile->locks, profile->lock_count)
+		scale_blame(profile, lock);
+	for (size_t i = 1; i <= profile->item_count; i++) {
+		struct report_entry *const entry = &profile->report->entries[i];
+		struct report_contention *const contention = &profile->report->contention[i];
 
-	match_runs(items, last_light_process);
-	for (size_t first = 0, end; first < items->count; first = end) {
-		end = end_of_lock(items, first);
-		unblamed_ticks += scale_blame(items, first, end, last_light_process);
-	}
-	for (size_t i = 1; i <= items->count; i++) {
-		struct report_entry *const entry = &report->entries[i];
-		struct report_contention *const contention = &report->contention[i];
-
-		if (entry->process <= last_light_process)
+		if (is_light(profile, entry)) {
 			entry->acquisitions = 0;
-		if (entry->process > last_light_process && entry->has_contention) {
+		} else if (entry->has_contention) {
 			contention->waited = 0;
 			contention->wait_ticks = 0;
 			contention->max_wait_ticks = 0;
 			contention->last_ticks = 0;
 		}
 	}
-	return unblamed_ticks;
 }

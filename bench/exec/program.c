@@ -8,7 +8,7 @@
 
 #include "analysis/statistics.h"
 #include "exec/findings.h"
-#include "exec/run.h"
+#include "exec/preload/report.h"
 
 /* What loading the library costs a process. `make bench-exec` checks it. */
 static const double LOADING_NS = 2e5, NEGLIGIBLE_LOADING_SHARE = 0.01;

@@ -17,7 +17,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "exec/symbols.h"
+#include "exec/findings.h"
+#include "exec/profile.h"
 #include "measure/host/system.h"
 
 static const uint64_t TICK_NS = 250 * NS_PER_MS;
@@ -26,24 +27,20 @@ static const uint64_t DEFAULT_READY_TIMEOUT_NS = 60 * NS_PER_S, STOP_TIMEOUT_NS 
 static const uint64_t FIRST_PAUSE_NS = 5 * NS_PER_MS, LONGEST_PAUSE_NS = 200 * NS_PER_MS;
 
 struct run_state {
-	const struct exec_run *exec_run;
+	struct exec_run *run;
+	const struct exec_plan *plan;
+	const char *library; /* to preload, or NULL */
+	bool needs_library;  /* the run fails if no process loads it */
+	bool polls_proc;     /* not in timed runs, which polling would disturb */
 	struct report *report;
 	size_t bytes;
 	int fd;
 	struct running_command command;
-	bool polls_proc; /* not in timed runs, which polling would disturb */
 	struct proc_monitor monitor;
-	uint32_t most_threads;
-	struct metric_match match;
+	struct ending ending; /* for a server: the load's, with the server's CPU times */
 	const char *server_failure;
 	int server_status; /* 0 unless the server failed */
 };
-
-static bool
-is_light(const struct exec_run *exec_run)
-{
-	return exec_run->full_profile != NULL && exec_run->full_profile->report != NULL;
-}
 
 static uint64_t
 clock_cost_ticks(void)
@@ -87,7 +84,7 @@ map_report(struct run_state *state, size_t bytes)
 static bool
 open_report(struct run_state *state, struct error *error)
 {
-	const bool wants_profile = state->exec_run->purpose == PROFILED_RUN;
+	const bool wants_profile = state->run->purpose == PROFILED_RUN;
 
 	state->fd = system_open_memory_file();
 	const bool profiles = wants_profile && map_report(state, sizeof(struct profile_report));
@@ -100,40 +97,41 @@ open_report(struct run_state *state, struct error *error)
 	}
 	*state->report = (struct report){.magic = REPORT_MAGIC,
 	    .profiling = profiles,
-	    .is_light = is_light(state->exec_run),
+	    .is_light = state->run->full_report != NULL,
 	    .usage = (has_memory_limit() ? HAD_MEMORY_LIMIT : 0) |
 		(wants_profile && !profiles ? HAD_NO_ROOM_FOR_PROFILE : 0),
-	    .is_paused = state->exec_run->load != NULL,
+	    .is_paused = state->plan->program.load != NULL,
 	    .clock_cost_ticks = profiles ? clock_cost_ticks() : 0};
 	return true;
 }
 
 /* The report is passed by its path, since programs may close descriptors that they don't know. */
-static struct strings
+static char *const *
 environment_for(const struct run_state *state)
 {
+	if (state->library == NULL)
+		return NULL;
 	const char *const others = getenv("LD_PRELOAD");
-	struct strings environment = {0};
+	char **const settings = (char **)keep(new_array(char *, 4));
 
-	if (state->exec_run->library == NULL)
-		return environment;
-	strings_add(&environment, "LD_PRELOAD");
-	strings_add(&environment, "%s%s%s", state->exec_run->library, others != NULL ? ":" : "",
-	    others != NULL ? others : "");
-	strings_add(&environment, REPORT_VARIABLE);
-	strings_add(&environment, "/proc/%ld/fd/%d", (long)getpid(), state->fd);
-	strings_add(&environment, MAX_THREADS_VARIABLE);
-	strings_add(&environment, "%" PRIu32, state->exec_run->max_threads);
-	return environment;
+	settings[0] = keep(string_format(
+	    "LD_PRELOAD=%s%s%s", state->library, others != NULL ? ":" : "", string_or(others, "")));
+	settings[1] =
+	    keep(string_format("%s=/proc/%ld/fd/%d", REPORT_VARIABLE, (long)getpid(), state->fd));
+	settings[2] = keep(
+	    string_format("%s=%" PRIu32, MAX_THREADS_VARIABLE, state->plan->program.max_threads));
+	return settings;
 }
 
 static void
-note_threads(struct run_state *state, uint32_t threads)
+note_threads(const struct run_state *state, uint32_t threads)
 {
+	struct exec_run *const run = state->run;
 	const uint32_t reported = state->report->most_threads;
 
-	state->most_threads = MAX(state->most_threads, MAX(threads, reported));
-	state->exec_run->on_tick(state->exec_run->context, state->most_threads);
+	run->record.program_threads = MAX(run->record.program_threads, MAX(threads, reported));
+	state->plan->on_progress(
+	    state->plan->context, run->rounds, run->share_done, run->record.program_threads);
 }
 
 static uint64_t
@@ -147,54 +145,42 @@ on_tick(void *context)
 	return state->polls_proc ? proc_monitor_poll(&state->monitor) : TICK_NS;
 }
 
-static void
-on_output(void *context, int fd)
-{
-	struct run_state *const state = context;
-
-	metric_search(state->exec_run->metric, fd, &state->match);
-}
-
 /* How to launch what is timed: the command, or a server's load. */
 static struct launch
 timed_launch(struct run_state *state, char *const *argv)
 {
-	const struct exec_run *const exec_run = state->exec_run;
+	const struct exec_plan *const plan = state->plan;
 
 	return (struct launch){.argv = argv,
-	    .streams = exec_run->streams,
+	    .streams = plan->streams,
 	    .reads_input = true,
 	    /* Orphans would compete with later runs for the CPUs. */
-	    .orphans = exec_run->streams == STREAMS_PASSED ? LEAVE_ORPHANS : KILL_ORPHANS,
-	    .timeout_ns = exec_run->timeout_ns,
+	    .orphans = plan->streams == STREAMS_PASSED ? LEAVE_ORPHANS : KILL_ORPHANS,
+	    .timeout_ns = state->run->timeout_ns,
 	    .on_tick = on_tick,
 	    .tick_ns = state->polls_proc ? SHORTEST_POLL_INTERVAL_NS : TICK_NS,
-	    .on_output = exec_run->metric != NULL ? on_output : NULL,
-	    .context = state};
+	    .context = state,
+	    .metric = plan->metric.pattern != NULL ? &plan->metric : NULL};
 }
 
 static void
-start_monitor(struct run_state *state)
+poll_proc(struct run_state *state)
 {
 	state->monitor.tree.root = state->command.reaper;
-	state->monitor.mutexes_spin = state->exec_run->lock_spins;
-	if (state->report->profiling)
-		state->monitor.report = &((struct profile_report *)state->report)->threads;
 	if (state->polls_proc)
 		proc_monitor_poll(&state->monitor);
 }
 
 static bool
-run_alone(
-    struct run_state *state, struct strings environment, struct ending *ending, struct error *error)
+run_alone(struct run_state *state, char *const *argv, struct error *error)
 {
-	struct launch launch = timed_launch(state, state->exec_run->command);
+	struct launch launch = timed_launch(state, argv);
 
-	launch.environment = environment;
+	launch.environment = environment_for(state);
 	if (!launch_start(&launch, &state->command, error))
 		return false;
-	start_monitor(state);
-	*ending = launch_finish(&launch, &state->command);
+	poll_proc(state);
+	state->ending = launch_finish(&launch, &state->command);
 	return true;
 }
 
@@ -204,38 +190,35 @@ stop_if_server_ended(void *server)
 	return launch_has_ended(server) ? 0 : LONGEST_PAUSE_NS;
 }
 
-/*
- * Runs the --ready script until it succeeds or the server exits. On a timeout, it sets `failure`.
- */
+/* Runs the --ready script until it succeeds, the server exits, or the time is up. */
 static bool
-wait_until_ready(const struct running_command *server, const char *ready, uint64_t timeout_ns,
-    const char **failure, struct error *error)
+wait_until_ready(struct run_state *state, struct error *error)
 {
-	const uint64_t limit_ns = timeout_ns > 0 ? timeout_ns : DEFAULT_READY_TIMEOUT_NS;
-	const uint64_t deadline_ns = server->start_ns + limit_ns;
-	struct running_command watched = *server;
-	struct launch probe = {.argv = in_a_shell(ready),
+	const uint64_t limit_ns =
+	    state->plan->timeout_ns > 0 ? state->plan->timeout_ns : DEFAULT_READY_TIMEOUT_NS;
+	const uint64_t deadline_ns = state->command.start_ns + limit_ns;
+	struct launch probe = {.argv = in_a_shell(state->plan->program.ready),
 	    .orphans = KILL_ORPHANS,
 	    .on_tick = stop_if_server_ended,
 	    .tick_ns = LONGEST_PAUSE_NS,
-	    .context = &watched};
-	struct ending ending = {.timed_out = true}, last_finished = ending;
+	    .context = &state->command};
+	struct ending ending, last_finished = {.timed_out = true};
 	uint64_t pause_ns = FIRST_PAUSE_NS;
 
-	*failure = NULL;
 	for (uint64_t now_ns = clock_ns(); now_ns < deadline_ns; now_ns = clock_ns()) {
 		probe.timeout_ns = deadline_ns - now_ns;
 		if (!launch_and_wait(&probe, &ending, error) || !uninterrupted(error))
 			return false;
-		if (ending.status == 0 || launch_has_ended(server))
+		if (ending.status == 0 || launch_has_ended(&state->command))
 			return true;
 		last_finished = ending.timed_out ? last_finished : ending;
 		nanosleep(&(struct timespec){.tv_nsec = (long)pause_ns}, NULL);
 		pause_ns = MIN(2 * pause_ns, LONGEST_PAUSE_NS);
 	}
-	*failure = string_kept("gave no time: the server wasn't ready within %s; --ready %s",
-	    format_time(limit_ns).chars,
-	    last_finished.timed_out ? "never ended" : ending_in_words(&last_finished, 0));
+	state->server_failure =
+	    string_kept("gave no time: the server wasn't ready within %s; --ready %s",
+		format_time(limit_ns).chars,
+		last_finished.timed_out ? "never ended" : ending_in_words(&last_finished, 0));
 	return true;
 }
 
@@ -267,56 +250,48 @@ server_stop(struct launch launch, struct running_command *server)
 	process_tree_free(&tree);
 	server->start_ns = clock_ns();
 	launch.timeout_ns = STOP_TIMEOUT_NS;
-	launch.on_tick = NULL;
 	return launch_finish(&launch, server);
 }
 
 static bool
-run_load(struct run_state *state, struct ending *ending, struct error *error)
+run_load(struct run_state *state, struct error *error)
 {
-	const struct launch load = timed_launch(state, in_a_shell(state->exec_run->load));
+	const struct launch load = timed_launch(state, in_a_shell(state->plan->program.load));
 
-	start_monitor(state);
+	poll_proc(state);
 	state->report->is_paused = false;
-	const bool ok = launch_and_wait(&load, ending, error);
+	const bool ok = launch_and_wait(&load, &state->ending, error);
 
 	state->report->is_paused = true;
-	if (state->polls_proc)
-		proc_monitor_poll(&state->monitor);
+	poll_proc(state);
 	return ok;
 }
 
 static bool
-run_as_server(
-    struct run_state *state, struct strings environment, struct ending *ending, struct error *error)
+run_as_server(struct run_state *state, char *const *argv, struct error *error)
 {
-	const struct exec_run *const exec_run = state->exec_run;
-	const struct launch launch = {.argv = exec_run->command,
-	    .environment = environment,
-	    .streams = exec_run->streams,
+	const struct launch launch = {.argv = argv,
+	    .environment = environment_for(state),
+	    .streams = state->plan->streams,
 	    .orphans = AWAIT_ORPHANS};
 	struct running_command *const server = &state->command;
 
 	if (!launch_start(&launch, server, error))
 		return false;
-	bool ok = wait_until_ready(
-	    server, exec_run->ready, exec_run->ready_timeout_ns, &state->server_failure, error);
+	bool ok = wait_until_ready(state, error);
 	const bool is_loaded = ok && state->server_failure == NULL && !launch_has_ended(server);
 	const struct ending before = server_times(server);
 
-	ok = ok && (!is_loaded || run_load(state, ending, error));
+	ok = ok && (!is_loaded || run_load(state, error));
 	const struct ending after = server_times(server);
 	const bool ended_itself = launch_has_ended(server);
 	const struct ending last = server_stop(launch, server);
 	const struct ending *const end = ended_itself ? &last : &after;
 
 	state->server_status = ended_itself ? last.status : 0;
-	ending->user_ns = end->user_ns - MIN(before.user_ns, end->user_ns);
-	ending->system_ns = end->system_ns - MIN(before.system_ns, end->system_ns);
-	/*
-	 * A clean exit during the load is no failure, since a load may tell the server to shut
-	 * down.
-	 */
+	state->ending.user_ns = end->user_ns - MIN(before.user_ns, end->user_ns);
+	state->ending.system_ns = end->system_ns - MIN(before.system_ns, end->system_ns);
+	/* A clean exit during the load is no failure, since a load may tell the server to stop. */
 	if (ended_itself && state->server_failure == NULL && (!is_loaded || last.status != 0))
 		state->server_failure = string_kept("gave no time: the server %s, %s its load",
 		    string_or(ending_in_words(&last, 0), "exited"),
@@ -325,40 +300,31 @@ run_as_server(
 }
 
 static const char *
-with_likely_cause(const struct run_state *state, const char *failure)
+find_failure(const struct run_state *state, double *metric)
 {
-	if (state->exec_run->has_passed_unprofiled)
-		return string_kept("%s. It passed every run without a profile, so the likely cause "
-				   "is the profile's hooks, or the way that they change its "
-				   "timing. The timed rounds are still valid",
-		    failure);
-	return failure;
-}
-
-static const char *
-find_failure(const struct run_state *state, const struct ending *ending, double *metric)
-{
-	const struct exec_run *const exec_run = state->exec_run;
 	const struct report *const report = state->report;
-	const char *const exit_failure = ending_in_words(ending, exec_run->timeout_ns);
-	const char *const timed = exec_run->load != NULL ? "--load" : "the command";
+	const struct ending *const ending = &state->ending;
+	const char *const exit_failure = ending_in_words(ending, state->run->timeout_ns);
+	const char *const timed = state->plan->program.load != NULL ? "--load" : "the command";
+	const char *const likely_cause = state->run->has_passed_unprofiled ?
+	    ". It passed every run without a profile, so the likely cause is the profile's hooks, "
+	    "or the way that they change its timing. The timed rounds are still valid" :
+	    "";
 
 	if (report->has_failed)
 		return string_kept("%.*s", (int)sizeof(report->failure), report->failure);
 	if (state->server_failure != NULL)
-		return with_likely_cause(state, state->server_failure);
-	if (exec_run->needs_library && report->processes == 0 && !ending->timed_out)
-		return string_kept(
-		    "could not be tried: nothing was interposed, as happens with a static "
-		    "or setuid program%s%s",
+		return string_kept("%s%s", state->server_failure, likely_cause);
+	if (state->needs_library && report->processes == 0 && !ending->timed_out)
+		return string_kept("could not be tried: nothing was interposed, as happens with a "
+				   "static or setuid program%s%s",
 		    exit_failure != NULL ? "; it " : "", string_or(exit_failure, ""));
 	if (exit_failure != NULL)
-		return with_likely_cause(
-		    state, string_kept("gave no time: %s %s", timed, exit_failure));
+		return string_kept("gave no time: %s %s%s", timed, exit_failure, likely_cause);
 	if (report->usage & HAD_NO_ROOM_FOR_PROFILE)
 		return "had too little memory to be profiled";
 	const char *const metric_failure =
-	    exec_run->metric != NULL ? match_value(&state->match, metric) : NULL;
+	    state->plan->metric.pattern != NULL ? match_value(&ending->match, metric) : NULL;
 
 	return metric_failure != NULL ?
 	    string_kept("gave no figure: %s %s; --show-output shows what it prints", timed,
@@ -366,126 +332,127 @@ find_failure(const struct run_state *state, const struct ending *ending, double 
 	    NULL;
 }
 
-static struct program_run
-make_record(struct run_state *state, const struct ending *ending)
+static void
+fill_record(const struct run_state *state, struct program_run *record)
 {
+	const struct ending *const ending = &state->ending;
 	const uint32_t seen = state->report->usage;
 	struct interposed_record *const interposed = keep(new_array(struct interposed_record, 1));
 	double metric = NAN;
-	const char *const failure = find_failure(state, ending, &metric);
 
 	*interposed = (struct interposed_record){state->report->processes, seen & USED_MUTEX,
 	    seen & USED_LIBC_ONLY_MUTEX, seen & USED_RWLOCK, seen & USED_SMALL_LOCKS,
 	    seen & HAD_MEMORY_LIMIT, seen & HAD_NO_ROOM_FOR_PROFILE};
-	return (struct program_run){
-	    .failure = failure,
-	    .metric = failure == NULL ? metric : NAN,
-	    .metric_step = failure == NULL && metric > 0 ? match_step(&state->match) : NAN,
-	    .real_ns = (double)ending->real_ns,
-	    .user_ns = (double)ending->user_ns,
-	    .system_ns = (double)ending->system_ns,
-	    .program_threads = state->most_threads,
-	    .left_processes = ending->left_processes,
-	    .suspended = ending->suspended,
-	    .interposed = state->exec_run->library != NULL ? interposed : NULL,
-	};
+	record->interposed = state->library != NULL ? interposed : NULL;
+	record->failure = find_failure(state, &metric);
+	record->metric = record->failure == NULL ? metric : NAN;
+	record->metric_step = record->metric > 0 ? match_step(&ending->match) : NAN;
+	record->real_ns = (double)ending->real_ns;
+	record->user_ns = (double)ending->user_ns;
+	record->system_ns = (double)ending->system_ns;
+	record->left_processes = ending->left_processes;
+	record->suspended = ending->suspended;
+	record->exit_status = (uint32_t)(state->server_status != 0 ? state->server_status :
+								     MAX(state->run->status, 0));
+}
+
+static void
+add_profile(struct run_state *state, double ns_per_tick, uint64_t end_ticks)
+{
+	const struct exec_plan *const plan = state->plan;
+	const struct exec_run *const run = state->run;
+	struct program_run *const record = &state->run->record;
+	struct profile profile =
+	    profile_read((struct profile_report *)state->report, run->full_report, ns_per_tick);
+	/* A server outlives its load, so its open waits show no hang. */
+	const bool may_have_hung = plan->program.load == NULL || state->ending.timed_out;
+	struct mutexes_record *const mutexes =
+	    mutexes_summarise(&profile, may_have_hung ? end_ticks : 0);
+
+	mutexes->full_run_ns = run->full_report != NULL ? run->full_run_ns : NAN;
+	mutexes->complete = state->ending.signal == 0 && run->status >= 0;
+	/* An empty profile from hooks that couldn't work says nothing of the program. */
+	if (mutexes->figures.acquisitions > 0 || !were_hooks_hindered(record)) {
+		record->mutexes = mutexes;
+		record->conditions = conditions_summarise(&profile);
+		record->most_shared = sharing_summarise(&profile);
+		record->watched = proc_monitor_summarise(&state->monitor, &profile.symbolizer);
+	}
+	if (plan->stacks != NULL)
+		profile_fold_stacks(
+		    &profile, plan->locks.count > 1 ? record->lock : "", plan->stacks);
+	mutexes->changed_files = strings_keep(profile.symbolizer.changed_files);
+	profile_free(&profile);
 }
 
 static bool
-needs_light_run(
-    const struct run_state *state, struct raw_profile raw, const struct program_run *run)
+run_with_report(struct run_state *state, char *const *argv, struct error *error)
 {
-	return state->report->profiling && state->exec_run->full_profile != NULL &&
-	    !is_light(state->exec_run) && run->failure == NULL && !run->suspended &&
-	    profile_is_disturbing(raw.report, run->real_ns);
-}
+	struct exec_run *const run = state->run;
+	struct program_run *const record = &run->record;
+	struct profile_report *const profile =
+	    state->report->profiling ? (struct profile_report *)state->report : NULL;
+	const uint64_t start_ns = clock_ns(), start_ticks = ticks();
 
-static struct mutexes_record *
-summarise(const struct exec_run *exec_run, struct raw_profile raw)
-{
-	if (is_light(exec_run))
-		raw.last_light_process = profile_append(raw.report, exec_run->full_profile->report);
-	struct mutexes_record *const mutexes =
-	    profile_summarise(raw, exec_run->stacks, exec_run->stack_root);
+	state->monitor.report = profile != NULL ? &profile->threads : NULL;
+	state->monitor.mutexes_spin = strings_contain(&state->plan->program.spinning, record->lock);
+	if (!(state->plan->program.load != NULL ? run_as_server : run_alone)(state, argv, error))
+		return false;
+	const uint64_t end_ticks = ticks();
+	const double ns_per_tick =
+	    (double)(clock_ns() - start_ns) / (double)(end_ticks - start_ticks);
 
-	mutexes->full_run_ns = is_light(exec_run) ? (double)exec_run->full_profile->real_ns : NAN;
-	return mutexes;
-}
-
-void
-full_profile_free(struct full_profile *full)
-{
-	if (full->report != NULL)
-		munmap(full->report, sizeof(*full->report));
-	full->report = NULL;
-}
-
-/* Adds what the program's threads did apart from waiting for locks. */
-static void
-add_threads(struct run_state *state, struct raw_profile raw, struct program_run *run)
-{
-	struct monitor_record *const watched = keep(new_array(struct monitor_record, 1));
-
-	if (run->mutexes != NULL) {
-		struct symbolizer symbolizer = symbolizer_open(raw.report);
-
-		*watched = proc_monitor_finish(&state->monitor, &symbolizer);
-		run->conditions = conditions_summarise(raw, &symbolizer);
-		run->most_shared = sharing_summarise(raw.report, &symbolizer);
-		symbolizer_close(&symbolizer);
-	} else {
-		*watched = proc_monitor_finish(&state->monitor, NULL);
+	note_threads(state, 0);
+	run->status =
+	    state->report->has_failed || state->ending.timed_out ? -1 : state->ending.status;
+	fill_record(state, record);
+	run->needs_light_run = profile != NULL && run->full_report == NULL &&
+	    state->plan->streams != STREAMS_PASSED && record->failure == NULL &&
+	    !record->suspended && profile_is_disturbing(profile, record->real_ns);
+	if (run->needs_light_run) {
+		run->full_report = profile;
+		run->full_run_ns = record->real_ns;
+	} else if (profile != NULL && state->report->processes > 0 && record->real_ns > 0) {
+		add_profile(state, ns_per_tick, end_ticks);
 	}
-	run->watched = state->polls_proc ? watched : NULL;
+	if (state->polls_proc && record->watched == NULL)
+		record->watched = proc_monitor_summarise(&state->monitor, NULL);
+	return true;
 }
 
 bool
-exec_run_start_to_end(
-    const struct exec_run *exec_run, struct exec_run_result *result, struct error *error)
+exec_run_start_to_end(struct exec_run *run, struct error *error)
 {
-	struct run_state state = {.exec_run = exec_run,
-	    .polls_proc = exec_run->library != NULL &&
-		(exec_run->purpose != TIMED_RUN || exec_run->streams == STREAMS_PASSED)};
-	const struct ending *const ending = &result->ending;
+	const struct exec_plan *const plan = run->plan;
+	const char *const lock = plan->locks.items[run->lock];
+	const bool is_side = plan->program.commands.count > 0;
+	char *const *const argv =
+	    is_side ? in_a_shell(plan->program.commands.items[run->lock]) : plan->command.items;
+	struct run_state state = {.run = run, .plan = plan};
 
-	*result = (struct exec_run_result){0};
+	state.needs_library =
+	    run->purpose == PROFILED_RUN || !(is_side || string_equal(lock, SYSTEM_LOCK));
+	/* libc's lock is timed without the library. Its cold run has it, to see what is used. */
+	if (state.needs_library || (run->purpose == COLD_RUN && !is_side))
+		state.library = plan->libraries.items[is_side ? 0 : run->lock];
+	state.polls_proc =
+	    state.library != NULL && (run->purpose != TIMED_RUN || plan->streams == STREAMS_PASSED);
+	run->record = (struct program_run){.lock = lock};
+	run->needs_light_run = false;
 	if (!open_report(&state, error))
 		return false;
-	struct strings environment = environment_for(&state);
-	const uint64_t start_ns = clock_ns(), start_ticks = ticks();
-	const bool ok = (exec_run->load != NULL ? run_as_server : run_alone)(
-	    &state, environment, &result->ending, error);
-	const uint64_t end_ticks = ticks();
-	const struct raw_profile raw = {.report = (struct profile_report *)state.report,
-	    .ns_per_tick = (double)(clock_ns() - start_ns) / (double)(end_ticks - start_ticks),
-	    /*
-	     * A server outlives its load, so its open waits show no
-	     * hang.
-	     */
-	    .end_ticks = exec_run->load == NULL || ending->timed_out ? end_ticks : 0};
+	const bool ok = run_with_report(&state, argv, error);
 
-	note_threads(&state, 0);
-	result->run = make_record(&state, ending);
-	result->was_cut_short = state.report->has_failed || ending->timed_out;
-	if (state.server_status != 0 || !result->was_cut_short)
-		result->run.exit_status =
-		    (uint32_t)(state.server_status != 0 ? state.server_status : ending->status);
-	result->needs_light_run = ok && needs_light_run(&state, raw, &result->run);
-	if (result->needs_light_run) {
-		*exec_run->full_profile = (struct full_profile){raw.report, ending->real_ns};
-	} else if (ok && state.report->profiling && state.report->processes > 0 &&
-	    ending->real_ns > 0) {
-		struct mutexes_record *const mutexes = summarise(exec_run, raw);
-
-		mutexes->complete = ending->signal == 0 && !result->was_cut_short;
-		/* An empty profile from hooks that couldn't work says nothing of the program. */
-		if (mutexes->figures.acquisitions > 0 || !were_hooks_hindered(&result->run))
-			result->run.mutexes = mutexes;
-	}
-	add_threads(&state, raw, &result->run);
-	strings_free(&environment);
-	if (!result->needs_light_run)
+	proc_monitor_free(&state.monitor);
+	if (!run->needs_light_run)
 		munmap(state.report, state.bytes);
 	close(state.fd);
 	return ok;
+}
+
+void
+exec_run_free(struct exec_run *run)
+{
+	if (run->full_report != NULL)
+		munmap(run->full_report, sizeof(*run->full_report));
 }

@@ -92,7 +92,7 @@ has_file(struct symbolizer *symbolizer, const struct report_module *module)
 	return *match == FILE_SAME;
 }
 
-static const char *
+const char *
 address_in_words(const char *path, uint64_t address)
 {
 	return string_kept("%s%s0x%" PRIx64, path != NULL ? path_last_part(path) : "",
@@ -207,8 +207,8 @@ static const char *
 symbol_of(struct symbolizer *symbolizer, struct stack_frame *frame)
 {
 	const struct site_record *const site = &frame->site;
-	char *const name = frame->has_file ?
-	    keep(symbols_name_code(&symbolizer->symbols, site->module, site->offset)) :
+	const char *const name = frame->has_file ?
+	    symbols_name(&symbolizer->symbols, site->module, site->offset, &(uint64_t){0}) :
 	    NULL;
 	char *const plain = keep(
 	    string_printable(name != NULL ? name : address_in_words(site->module, site->offset)));
@@ -236,27 +236,17 @@ symbolizer_fold(struct symbolizer *symbolizer, const struct report_entry *entry,
 const char *
 symbolizer_lock_name(struct symbolizer *symbolizer, const struct report_entry *entry)
 {
-	uint64_t address = entry->key.mutex;
+	uint64_t address = entry->key.mutex, offset = 0;
 	const struct report_module *const module =
 	    find_module(symbolizer, entry->process, &address);
 	const char *const path = path_of(module);
-	char *const name = has_file(symbolizer, module) ?
-	    symbols_name_data(&symbolizer->symbols, path, address) :
+	const char *const name = has_file(symbolizer, module) ?
+	    symbols_name(&symbolizer->symbols, path, address, &offset) :
 	    NULL;
 
-	return name != NULL ? keep(name) : address_in_words(path, address);
-}
-
-struct strings
-symbolizer_changed_files(const struct symbolizer *symbolizer)
-{
-	struct strings names = {0};
-
-	strings_add_all(&names, &symbolizer->changed_files);
-	for (size_t i = 0; i < names.count; i++)
-		keep(names.items[i]);
-	keep((void *)names.items);
-	return names;
+	if (name == NULL)
+		return address_in_words(path, address);
+	return offset > 0 ? string_kept("%s+0x%" PRIx64, name, offset) : name;
 }
 
 void
@@ -267,7 +257,6 @@ symbolizer_close(struct symbolizer *symbolizer)
 	numbering_free(&symbolizer->site_numbers);
 	numbering_free(&symbolizer->function_numbers);
 	free((void *)symbolizer->modules);
-	strings_free(&symbolizer->changed_files);
 	free(symbolizer->matches);
 	free(symbolizer->frames);
 	free(symbolizer->sites);

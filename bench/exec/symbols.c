@@ -16,7 +16,6 @@ symbols_allow_downloads(bool allowed)
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -127,7 +126,7 @@ symbols_match_file(const struct report_module *module, const char *path)
 }
 
 /* Loads libstdc++ on demand, since any system that runs C++ programs has it. */
-static char *
+static const char *
 demangled(const char *name)
 {
 	void *const library =
@@ -135,19 +134,18 @@ demangled(const char *name)
 	char *(*const demangle)(const char *, char *, size_t *, int *) =
 	    library != NULL ? dlsym(library, "__cxa_demangle") : NULL;
 	char *const plain = demangle != NULL ? demangle(name, NULL, NULL, NULL) : NULL;
-	char *const shortened = string_format("%.*s", LONGEST_NAME, plain != NULL ? plain : name);
 
-	free(plain);
-	return shortened;
+	return string_kept("%.*s", LONGEST_NAME, plain != NULL ? (char *)keep(plain) : name);
 }
 
 /*
  * Accepts only a symbol that contains the address: in a stripped file, the nearest may be another
  * function's.
  */
-static char *
-symbol_at(Dwfl_Module *module, uint64_t address, GElf_Off *offset)
+const char *
+symbols_name(struct symbols *symbols, const char *path, uint64_t address, uint64_t *offset)
 {
+	Dwfl_Module *const module = open_module(symbols, path);
 	GElf_Sym symbol;
 	const char *const name = module != NULL ?
 	    dwfl_module_addrinfo(module, address, offset, &symbol, NULL, NULL, NULL) :
@@ -254,11 +252,10 @@ symbols_describe_code(struct symbols *symbols, struct site_record *site)
 	Dwfl_Module *const module = open_module(symbols, site->module);
 	const uint64_t address = site->offset;
 	Dwarf_Addr bias = 0;
-	GElf_Off offset;
 
 	if (module == NULL)
 		return false;
-	site->function = keep(symbol_at(module, address, &offset));
+	site->function = symbols_name(symbols, site->module, address, &(uint64_t){0});
 	/* Search every compilation unit, since clang writes no index of addresses. */
 	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias)) != NULL;) {
 		if (dwarf_haspc(unit, address - bias) <= 0)
@@ -268,28 +265,6 @@ symbols_describe_code(struct symbols *symbols, struct site_record *site)
 		break;
 	}
 	return is_wrapper(site->function) || is_in_wrapper(module, address);
-}
-
-char *
-symbols_name_code(struct symbols *symbols, const char *path, uint64_t address)
-{
-	GElf_Off offset;
-
-	return symbol_at(open_module(symbols, path), address, &offset);
-}
-
-char *
-symbols_name_data(struct symbols *symbols, const char *path, uint64_t address)
-{
-	GElf_Off offset = 0;
-	char *const variable = symbol_at(open_module(symbols, path), address, &offset);
-
-	if (variable == NULL || offset == 0)
-		return variable;
-	char *const name = string_format("%s+0x%" PRIx64, variable, (uint64_t)offset);
-
-	free(variable);
-	return name;
 }
 
 void
@@ -318,16 +293,11 @@ symbols_describe_code(struct symbols *symbols, struct site_record *site)
 	return false;
 }
 
-char *
-symbols_name_code(struct symbols *symbols, const char *path, uint64_t address)
-{
-	return symbols_name_data(symbols, path, address);
-}
-
-char *
-symbols_name_data(struct symbols *symbols, const char *path, uint64_t address)
+const char *
+symbols_name(struct symbols *symbols, const char *path, uint64_t address, uint64_t *offset)
 {
 	(void)symbols, (void)path, (void)address;
+	*offset = 0;
 	return NULL;
 }
 

@@ -34,27 +34,22 @@ bool symbols_match_file(const struct report_module *, const char *path);
  * whether that function is a wrapper.
  */
 bool symbols_describe_code(struct symbols *, struct site_record *);
-/* The symbol that contains the address, ignoring inlined functions; or NULL. */
-char *symbols_name_code(struct symbols *, const char *path, uint64_t address);
-/* Such as "queue+0x40", or NULL. */
-char *symbols_name_data(struct symbols *, const char *path, uint64_t address);
+/* The symbol that contains the address, ignoring inlined functions; or NULL. It is never freed. */
+const char *symbols_name(struct symbols *, const char *path, uint64_t address, uint64_t *offset);
 void symbols_free(struct symbols *);
 
-/* symbolizer.c: a profile's call sites. Each address is looked up once, however many processes have
- * it. */
+/* symbolizer.c: call sites. Each address is looked up once, however many processes have it. */
+
+enum file_match { FILE_UNCHECKED, FILE_SAME, FILE_CHANGED };
 
 struct symbolizer {
 	const struct profile_report *report;
 	const struct report_module **modules; /* sorted by process, the newest first */
 	size_t module_count;
 	struct symbols symbols;
-	enum file_match {
-		FILE_UNCHECKED,
-		FILE_SAME,
-		FILE_CHANGED
-	} *
-	    matches;                  /* by module number */
-	struct strings changed_files; /* their code gets no names */
+	enum file_match *matches; /* by module number */
+	struct strings
+	    changed_files; /* their code gets no names; symbolizer_close() leaves these */
 	struct numbering frame_numbers, site_numbers, function_numbers;
 	struct stack_frame *frames;
 	struct site_record *sites; /* without figures */
@@ -62,6 +57,8 @@ struct symbolizer {
 	size_t frame_count, site_count, function_count;
 };
 
+/* "server+0x1234", or only the address if the path is NULL. */
+const char *address_in_words(const char *path, uint64_t address);
 struct symbolizer symbolizer_open(const struct profile_report *);
 /*
  * Returns the index in `sites` of the entry's call site, which is its first frame that isn't a
@@ -73,8 +70,6 @@ size_t symbolizer_site(struct symbolizer *, const struct report_entry *);
 void symbolizer_fold(struct symbolizer *, const struct report_entry *, struct text *);
 /* The result is never freed. */
 const char *symbolizer_lock_name(struct symbolizer *, const struct report_entry *);
-/* The files seen so far that are no longer the ones that ran. The result is never freed. */
-struct strings symbolizer_changed_files(const struct symbolizer *);
 void symbolizer_close(struct symbolizer *);
 
 #endif

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "exec/findings.h"
-#include "exec/run.h"
+#include "exec/profile.h"
 
 /* Sleep that isn't for a lock is ignored below this share of the run's time. */
 static const double NEGLIGIBLE_SLEEP_SHARE = 0.1;
