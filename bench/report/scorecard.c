@@ -226,6 +226,38 @@ add_omissions(
 			    strings_in_prose(&record->left_out));
 }
 
+/* Scores can differ much between regimes, so each column's is named if it ran in several. */
+static void
+add_regimes(struct strings *sentences, const struct scorecard *card)
+{
+	const char *regimes[CONDITION_COUNT] = {0};
+	struct strings distinct = {0};
+	struct text words = {0};
+
+	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
+		each_scored_lock (lock, card)
+			if (lock->scores[condition].row != NULL)
+				regimes[condition] =
+				    regime_name(lock->scores[condition].row->slice->regime_ns);
+		if (regimes[condition] != NULL)
+			strings_add_once(&distinct, regimes[condition]);
+	}
+	for (size_t i = 0; i < distinct.count; i++) {
+		struct strings names = {0};
+
+		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
+			if (string_equal(string_or(regimes[condition], ""), distinct.items[i]))
+				strings_add(&names, "%s", CONDITION_NAMES[condition]);
+		text_add_item(&words, "; ", "%s for %s", distinct.items[i], list_in_full(names));
+	}
+	if (distinct.count > 0)
+		strings_add(sentences,
+		    "The latency between CPUs changed during the run, and scores depend on it. It "
+		    "was %s. --regime picks another.",
+		    text_keep(&words));
+	strings_free(&distinct);
+}
+
 /* The tables. People get a column for each condition, and programs a row for each score. */
 
 static struct table
@@ -325,6 +357,7 @@ scorecard_part(const struct summary *summary, enum format format)
 	part.table = format_is_for_people(format) ? table_for_people(&card, summary) :
 						    table_for_programs(&card, summary->run->source);
 	add_omissions(&part.notes, &card, summary->results);
+	add_regimes(&part.notes, &card);
 	add_flaws(&part.notes, &card, COLLAPSES);
 	add_flaws(&part.notes, &card, STARVES);
 	for (enum question question = 0; question < QUESTION_COUNT; question++)

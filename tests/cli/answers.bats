@@ -61,6 +61,16 @@ FAST='uncontended: {ops: 16000}, contended: {ops: 16000}, stalled: {ops: 16000},
 	scored fifo oversubscribed '.regime == "200ns" and .mark == "collapses"'
 }
 
+@test "a scorecard from several regimes names the one that it shows" {
+	card '{a: {}, b: {}}' 10
+	lacks "$(lockbench show r.jsonl)" 'latency between CPUs changed'
+	jq -c 'if .ops then (if .round < 7 then 200 else 40 end) as $ns | .probe_before_ns = $ns | .probe_after_ns = $ns else . end' r.jsonl >regimes.jsonl
+	expect 0 lockbench show regimes.jsonl
+	has "$out" 'It was 200ns for contended'
+	expect 0 lockbench show regimes.jsonl --regime 40ns
+	has "$out" 'It was 40ns for'
+}
+
 @test "a lock that only spins is not for an ordinary process, unless no sleeper is sound" {
 	card "{spinner: {spins: true, $FAST}, sleeper: {}}"
 	answers own_cpus spinner
