@@ -140,12 +140,12 @@ warnings_mark(const struct summary *summary)
 	struct strings warnings = {0};
 
 	if (summary->anomalies.groups_using_disturbed > 0)
-		return " (with warnings: the machine was busy)";
+		return " (the machine was busy)";
 	add_run_warnings(&warnings, summary);
 	const size_t count = warnings.count;
 
 	strings_free(&warnings);
-	return count > already_shown ? " (with warnings)" : "";
+	return count > already_shown ? " (this run has warnings)" : "";
 }
 
 /* A remark is a note that a paper would have in the figure's caption. */
