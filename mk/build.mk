@@ -16,9 +16,11 @@ LIBRARY_LIBS := $(filter-out -ludev,$(shell $(PKG_CONFIG) --libs $(if $(STATIC),
 CODE_FLAGS = $(strip $(CFLAGS) $(VARIANT_FLAGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DONE_CODE_OFFSET))
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Ibench -Ilocks -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(CPPFLAGS) \
     $(if $(CAN_PRELOAD),-DHAS_PRELOAD) $(if $(STATIC),-DSTATIC_PROGRAM) $(if $(SANITIZE),-DSANITIZED_PROGRAM) $(if $(LIBDW),-DHAS_LIBDW)
+# Units don't get these, since the checker and the model would take the counters for a lock's memory.
+COVERAGE_FLAGS = $(if $(COVERAGE), -O0 --coverage)
 # Line numbers are enough for a backtrace, and compile faster. CFLAGS=-g2 gives a debugger the rest.
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS)$(if $(filter -g,$(CFLAGS)), -g1) -MMD -MP
-LINK = $(CC) $(CODE_FLAGS) $(VARIANT_LDFLAGS) -pthread $(or $(STATIC_LDFLAGS),-rdynamic) $(LDFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS)$(if $(filter -g,$(CFLAGS)), -g1)$(COVERAGE_FLAGS) -MMD -MP
+LINK = $(CC) $(CODE_FLAGS)$(COVERAGE_FLAGS) $(VARIANT_LDFLAGS) -pthread $(or $(STATIC_LDFLAGS),-rdynamic) $(LDFLAGS)
 LINK_LIBS = $(LIBRARY_LIBS) $(if $(IS_FREEBSD),-lmd) $(UNIT_LIBS) $(if $(findstring linux,$(TARGET_TRIPLE)),-ldl)
 
 ifeq ($(V),1)

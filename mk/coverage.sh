@@ -2,7 +2,7 @@
 # usage: coverage.sh BUILD. Prints each source file's share of lines run, and writes those missed to BUILD/missed.txt.
 set -eu
 
-find "$1/bench" "$1/plot" "$1/parts" -name '*.gcno' -exec gcov --stdout {} + 2>/dev/null | awk -F: -v missed="$1/missed.txt" '
+find "$1/bench" "$1/plot" -name '*.gcno' -exec gcov --stdout {} + 2>/dev/null | awk -F: -v missed="$1/missed.txt" '
     $3 == "Source" { file = $4; next }
     file !~ /\.c$/ || file ~ /templates/ || $1 ~ /-$/ || $2 + 0 == 0 { next }
     { lines[file]++; all++ }

@@ -68,7 +68,7 @@ test-docs: ## run the example commands of the README and docs/
 
 coverage: ## run the tests under gcov, and print the share of lines run
 	@rm -f $$(find $(BUILD)/coverage -name '*.gcda' 2>/dev/null)
-	@$(MAKE) --no-print-directory test COVERAGE=1 CC=gcc BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' CPPFLAGS=-DONE_CODE_OFFSET \
+	@$(MAKE) --no-print-directory test COVERAGE=1 CC=gcc BUILD=$(BUILD)/coverage CPPFLAGS=-DONE_CODE_OFFSET \
 	    TESTS='$(UNIT_TESTS:$(BUILD)/%=$(BUILD)/coverage/%) $(wildcard tests/cli/*.bats)'
 	@sh mk/coverage.sh $(BUILD)/coverage
 
