@@ -155,7 +155,7 @@ mimicking() {
 
 # forecast_with FILTER: leaves in $out what is said of SQLite's mimic, once jq has edited its origin.
 forecast_with() {
-	jq -c "if .from then .from += $1 else . end" "$ROOT/results/epyc-zen3-kvm/programs/sqlite-mimic.jsonl" >edited.jsonl
+	jq -c "if .from then .from += $1 else . end" "$ROOT/tests/data/sqlite-mimic.jsonl" >edited.jsonl
 	expect 0 lockbench show edited.jsonl
 }
 
@@ -231,7 +231,7 @@ END
 }
 
 @test "a forecast has an interval, and counts only the CPUs that are free" {
-	mimic=$ROOT/results/epyc-zen3-kvm/programs/sqlite-mimic.jsonl
+	mimic=$ROOT/tests/data/sqlite-mimic.jsonl
 	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*waits alone would give about 1.50'
 	jq -c 'if .type == "run" then .machine.cpus = 1 else . end' "$mimic" >one.jsonl
 	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed. The benchmark gained more'

@@ -144,11 +144,20 @@ has_no_circle() {
 		'numbering.c record.c protocol.c formats.c json_tools.c load.c masking.c read.c'
 }
 
-@test "the reference run ends with a lock to take, its cost, and how far that reaches" {
-	expect 0 lockbench show <(gzip -dc "$ROOT/results/epyc-zen4-kvm/locks.jsonl.gz")
-	has "$out" 'spin is the best choice. At worst it was 7% behind the fastest lock (95% interval: 5-9%)'
-	has "$out" 'its fairness fell to 0.73 on fstat at 2 threads. The best lock that stayed fair is anderson.'
-	refuses 'it is compressed' show "$ROOT/results/epyc-zen4-kvm/locks.jsonl.gz"
+# stale_lines PAGE FILE: the lines of the page's first block of output that `show FILE` doesn't print.
+stale_lines() {
+	awk '/^```/ { if (on) exit; on = $0 == "```text"; next } on && $0 != "..."' "$1" |
+		grep -vxFf <(lockbench show <(gzip -dcf "$ROOT/results/epyc-zen3-kvm/$2"))
+}
+
+@test "the output on a page is what its saved run gives" {
+	for page in README.md docs/scorecard.md docs/reading-results.md; do
+		same "$(stale_lines "$ROOT/$page" locks.jsonl.gz)" ''
+	done
+	same "$(stale_lines "$ROOT/docs/real-programs.md" programs/memcached.jsonl)" ''
+	sed 's/use futex/use spin/' "$ROOT/README.md" >planted.md
+	has "$(stale_lines planted.md locks.jsonl.gz)" 'use spin'
+	refuses 'it is compressed' show "$ROOT/results/epyc-zen3-kvm/locks.jsonl.gz"
 }
 
 # bats test_tags=no-program
