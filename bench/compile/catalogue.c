@@ -15,9 +15,7 @@ static const char *const *const HEADERS[] = {
     [ROLE_LOCK] = (const char *const[]){BUILD_LOCK_HEADERS NULL},
     [ROLE_WORKLOAD] = (const char *const[]){BUILD_WORKLOAD_HEADERS NULL},
 };
-static const struct {
-	const char *folder, *tool;
-} KINDS[] = {
+const struct unit_kind_names UNIT_KINDS[] = {
 #define UNIT_KIND(constant, folder, tool, ...) [constant] = {#folder, #tool},
 #include "compile/kinds.def"
 #undef UNIT_KIND
@@ -31,18 +29,6 @@ void
 unit_enter(const struct unit_copy *copy)
 {
 	*append(loaded, loaded_count) = copy; /* NOLINT(bugprone-sizeof-expression) */
-}
-
-const char *
-unit_kind_name(enum unit_kind kind)
-{
-	return KINDS[kind].folder;
-}
-
-const char *
-unit_kind_tool(enum unit_kind kind)
-{
-	return string_equal(KINDS[kind].tool, "-") ? NULL : KINDS[kind].tool;
 }
 
 bool
@@ -67,15 +53,20 @@ is_path(const char *word)
 	return strchr(variant_of(word).base, '/') != NULL || is_header(word);
 }
 
-static char *
-name_of(const char *header)
+/* In the order of HEADERS. */
+static const struct strings *
+shipped_names(enum role role)
 {
-	char *const name = path_stem(path_last_part(header));
+	static struct strings names[COUNT_OF(HEADERS)];
 
-	for (char *at = name; *at != '\0'; at++)
-		if (*at == '_')
+	while (HEADERS[role][names[role].count] != NULL) {
+		char *const name = path_stem(path_last_part(HEADERS[role][names[role].count]));
+
+		for (char *at = name; (at = strchr(at, '_')) != NULL;)
 			*at = '-';
-	return name;
+		strings_take(&names[role], name);
+	}
+	return &names[role];
 }
 
 struct strings
@@ -83,8 +74,7 @@ catalogue_names(enum role role)
 {
 	struct strings names = {0};
 
-	for (const char *const *header = HEADERS[role]; *header != NULL; header++)
-		strings_take(&names, name_of(*header));
+	strings_add_all(&names, shipped_names(role));
 	strings_sort(&names);
 	return names;
 }
@@ -92,14 +82,10 @@ catalogue_names(enum role role)
 const char *
 catalogue_header(enum role role, const char *name, struct error *error)
 {
-	for (const char *const *header = HEADERS[role]; *header != NULL; header++) {
-		char *const other = name_of(*header);
-		const bool found = string_equal(name, other);
+	const char *const header = HEADERS[role][strings_find(shipped_names(role), name)];
 
-		free(other);
-		if (found)
-			return *header;
-	}
+	if (header != NULL)
+		return header;
 	struct strings names = catalogue_names(role);
 
 	(void)choose(role == ROLE_LOCK ? "lock" : "workload", name,
@@ -119,32 +105,24 @@ catalogue_model_lacks(const char *lock)
 }
 
 /* The names that the key has, with the separator between them if it has both. */
-static char *
+static const char *
 headers_of(struct unit_key key, const char *separator)
 {
 	if (key.lock != NULL && key.workload != NULL)
-		return string_format("%s%s%s", key.lock, separator, key.workload);
-	return string_copy(string_or(key.lock, string_or(key.workload, "system")));
+		return string_kept("%s%s%s", key.lock, separator, key.workload);
+	return string_or(key.lock, string_or(key.workload, "system"));
 }
 
-char *
+const char *
 unit_file(struct unit_key key)
 {
-	char *const headers = headers_of(key, ".");
-	char *const file = string_format("%s/%s.so", unit_kind_name(key.kind), headers);
-
-	free(headers);
-	return file;
+	return string_kept("%s/%s.so", UNIT_KINDS[key.kind].folder, headers_of(key, "."));
 }
 
 const struct embedded_file *
 catalogue_image(struct unit_key key)
 {
-	char *const path = unit_file(key);
-	const struct embedded_file *const image = embedded_file(path);
-
-	free(path);
-	return image;
+	return embedded_file(unit_file(key));
 }
 
 static bool
@@ -231,6 +209,6 @@ catalogue_find(struct unit_key key, uint32_t code_offset, struct error *error)
 		error_set(error, ERROR_ENVIRONMENT,
 		    "a program here was built only for 'make bench', and lacks %s; run 'make' in "
 		    "its source folder",
-		    (char *)keep(headers_of(key, " with ")));
+		    headers_of(key, " with "));
 	return copy;
 }

@@ -21,11 +21,13 @@ const char *catalogue_header(enum role, const char *name, struct error *);
 /* True for the adapters, except pthread-mutex, for which the model has a version of its own. */
 bool catalogue_model_lacks(const char *lock);
 
-/* The kind's `folder` and `tool` in kinds.def. The tool may be NULL. */
-const char *unit_kind_name(enum unit_kind);
-const char *unit_kind_tool(enum unit_kind);
+/* From kinds.def, by enum unit_kind. A tool of "-" stands for none. */
+extern const struct unit_kind_names {
+	const char *folder, *tool;
+} UNIT_KINDS[];
+
 /* Where the recipe puts a unit, below its build folder. The key holds each header's `word`. */
-char *unit_file(struct unit_key);
+const char *unit_file(struct unit_key);
 /* The unit's shared object, if it is built into this program; or NULL. */
 const struct embedded_file *catalogue_image(struct unit_key);
 /* Whether it is loaded or built in. `make bench` leaves most out. */

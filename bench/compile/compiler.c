@@ -7,7 +7,7 @@
 
 /* One run of the recipe. */
 struct compile_job {
-	enum unit_kind kind;
+	const char *tool;   /* that may refuse the lock, or NULL */
 	const char *header; /* the one to name if it fails */
 	const char *path;   /* of the unit */
 	struct strings argv;
@@ -25,48 +25,30 @@ header_to_blame(struct unit_key key)
 	return key.lock;
 }
 
-/* Adds the header's flags, and replaces its name by the word that stands for it in file names. */
-static bool
-add_header(struct compiler *compiler, enum role role, const char **name, struct strings *flags,
-    struct error *error)
-{
-	if (*name == NULL)
-		return true;
-	const struct header *const header =
-	    sources_header(&compiler->sources, &compiler->folder, role, *name, error);
-
-	if (header == NULL)
-		return false;
-	header_add_flags(&compiler->sources, header, flags);
-	*name = header->word;
-	return true;
-}
-
 static bool
 job_init(
     struct compile_job *job, struct compiler *compiler, struct unit_key key, struct error *error)
 {
-	struct unit_key words = key;
-	struct strings flags = {0};
-	const bool ok = add_header(compiler, ROLE_LOCK, &words.lock, &flags, error) &&
-	    add_header(compiler, ROLE_WORKLOAD, &words.workload, &flags, error) &&
-	    folder_open(&compiler->folder, error);
+	const struct unit_kind_names *const kind = &UNIT_KINDS[key.kind];
+	struct sources *const sources = &compiler->sources;
+	struct folder *const folder = &compiler->folder;
+	struct header lock = {0}, workload = {0};
 
-	if (ok) {
-		char *const file = unit_file(words);
-
-		*job = (struct compile_job){.kind = key.kind,
-		    .header = string_kept("%s", header_to_blame(key)),
-		    .path = string_kept("%s/%s", compiler->folder.path, file),
-		    .argv = recipe_command(&compiler->folder, "unit")};
-		strings_add(&job->argv, "%s", unit_kind_name(key.kind));
-		strings_add(&job->argv, "%s", string_or(words.lock, ""));
-		strings_add(&job->argv, "%s", string_or(words.workload, ""));
-		strings_add_all(&job->argv, &flags);
-		free(file);
-	}
-	strings_free(&flags);
-	return ok;
+	if ((key.lock != NULL &&
+		!sources_header(sources, folder, ROLE_LOCK, key.lock, &lock, error)) ||
+	    (key.workload != NULL &&
+		!sources_header(sources, folder, ROLE_WORKLOAD, key.workload, &workload, error)) ||
+	    !folder_open(folder, error))
+		return false;
+	*job = (struct compile_job){.tool = string_equal(kind->tool, "-") ? NULL : kind->tool,
+	    .header = header_to_blame((struct unit_key){key.kind, lock.name, workload.name}),
+	    .path = string_kept("%s/%s", folder->path,
+		unit_file((struct unit_key){key.kind, lock.word, workload.word})),
+	    .argv = recipe_command(
+		folder, (const char *[]){"unit", kind->folder, lock.word, workload.word})};
+	strings_add_all(&job->argv, &lock.flags);
+	strings_add_all(&job->argv, &workload.flags);
+	return true;
 }
 
 /* Queues the unit, unless it is queued already. Returns where it will be, or NULL on an error. */
@@ -108,7 +90,7 @@ finish_job(struct compiler *compiler, struct error *error)
 	if (ok)
 		strings_add(&compiler->modules, "%s", job->path);
 	else if (interrupt_signal() == 0)
-		recipe_explain(job->header, unit_kind_tool(job->kind), &result, error);
+		recipe_explain(job->header, job->tool, &result, error);
 	command_result_free(&result);
 	return ok;
 }
@@ -126,19 +108,17 @@ compiler_build(struct compiler *compiler, struct error *error)
 	if (!recipe_prepare(&compiler->folder, error))
 		return fail_within(error, "%s", compiler->jobs[started_count].header);
 	while (ok && compiler->finished_count < compiler->job_count) {
-		if (started_count == compiler->job_count ||
-		    started_count - compiler->finished_count == most_at_once) {
-			ok = finish_job(compiler, error);
-		} else {
-			struct compile_job *const job = &compiler->jobs[started_count];
+		struct compile_job *const next = &compiler->jobs[started_count];
 
-			ok = command_start(&job->child, job->argv.items, "", error);
-			if (ok)
-				started_count++;
-		}
+		if (started_count == compiler->job_count ||
+		    started_count - compiler->finished_count == most_at_once)
+			ok = finish_job(compiler, error);
+		else if (command_start(&next->child, next->argv.items, "", error))
+			started_count++;
+		else
+			ok = false;
 	}
-	/* After a failure, wait for the jobs that still run. The first error is the one to report.
-	 */
+	/* After a failure, wait for the jobs that still run, and report only the first error. */
 	while (compiler->finished_count < started_count)
 		(void)finish_job(compiler, &later_error);
 	return ok;
@@ -197,13 +177,12 @@ compiler_make_file(struct compiler *compiler, struct unit_key key, const struct 
 {
 	struct compile_job job;
 
-	if (!job_init(&job, compiler, key, error))
-		return NULL;
 	if (!recipe_prepare(&compiler->folder, error)) {
-		error_prefix(error, "%s", job.header);
-		strings_free(&job.argv);
+		error_prefix(error, "%s", header_to_blame(key));
 		return NULL;
 	}
+	if (!job_init(&job, compiler, key, error))
+		return NULL;
 	strings_add_all(&job.argv, flags);
 	return recipe_run(&job.argv, result, error) ? job.path : NULL;
 }

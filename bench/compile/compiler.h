@@ -1,5 +1,4 @@
-/* Compiles the units that a command needs and this program lacks, with the recipe that make uses.
- */
+/* Compiles the units that a command needs and this program lacks, with make's own recipe. */
 #ifndef COMPILE_COMPILER_H
 #define COMPILE_COMPILER_H
 

@@ -34,7 +34,7 @@ is_recorded(const struct compile_inputs *inputs, const char *path)
 
 char *
 compile_inputs_read(
-    struct compile_inputs *inputs, const char *path, size_t most_bytes, struct error *error)
+    struct compile_inputs *inputs, const char *path, size_t most_mib, struct error *error)
 {
 	const int fd = open(path, O_RDONLY | O_NONBLOCK);
 	struct stat status;
@@ -43,9 +43,9 @@ compile_inputs_read(
 
 	if (fd < 0 || fstat(fd, &status) != 0)
 		error_set(error, ERROR_INPUT, "%s: cannot read it: %s", path, strerror(errno));
-	else if (!S_ISREG(status.st_mode) || (size_t)status.st_size > most_bytes)
-		error_set(error, ERROR_INPUT, "%s: it is not a file of at most %zu MiB", path,
-		    most_bytes / MIB);
+	else if (!S_ISREG(status.st_mode) || (size_t)status.st_size > most_mib * BYTES_PER_MIB)
+		error_set(
+		    error, ERROR_INPUT, "%s: it is not a file of at most %zu MiB", path, most_mib);
 	else
 		text = read_all(fd, &length);
 	if (fd >= 0)
@@ -61,7 +61,7 @@ record_file(struct compile_inputs *inputs, const char *path, struct error *error
 {
 	if (is_recorded(inputs, path))
 		return true;
-	char *const bytes = compile_inputs_read(inputs, path, LARGEST_INPUT_BYTES, error);
+	char *const bytes = compile_inputs_read(inputs, path, LARGEST_INPUT_MIB, error);
 	const bool ok = bytes != NULL;
 
 	free(bytes);
@@ -151,12 +151,11 @@ list_word(struct compile_inputs *inputs, size_t index, struct text *list, struct
 	if (is_file && (string_ends_with(word, ".so") || strstr(word, ".so.") != NULL)) {
 		const char *const parent =
 		    string_kept("%.*s.", (int)(path_last_part(word) - word), word);
-		char *const absolute = realpath(parent, NULL);
+		const char *const absolute = keep(realpath(parent, NULL));
 
 		/* A library with no soname is loaded by the path that it was linked by. */
 		text_add(list, "%s/%s\n", string_or(absolute, parent), path_last_part(word));
 		add_run_path(list, parent);
-		free(absolute);
 	} else {
 		text_add(list, "%s\n", word);
 		if (folder != NULL)

@@ -63,17 +63,14 @@ folder_open(struct folder *folder, struct error *error)
 	if (!system_runs_code_from(temporary_directory()))
 		return fail_environment(error, "%s is mounted noexec; set TMPDIR to another folder",
 		    temporary_directory());
-	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
+	char *const path = keep(string_format("%s/lockbench.XXXXXX", temporary_directory()));
 
 	/* Ctrl-C must not leave the folder behind. */
 	interrupt_watch();
-	if (mkdtemp(path) == NULL) {
-		error_set(error, ERROR_ENVIRONMENT, "cannot make a folder in %s: %s; set TMPDIR",
+	folder->path = mkdtemp(path);
+	if (folder->path == NULL)
+		return fail_environment(error, "cannot make a folder in %s: %s; set TMPDIR",
 		    temporary_directory(), strerror(errno));
-		free(path);
-		return false;
-	}
-	folder->path = path;
 	for (const struct embedded_file *file = EMBEDDED_FILES; file->path != NULL; file++)
 		if (!string_ends_with(file->path, ".so") &&
 		    !write_file(folder, file->path, file->text, embedded_size(file), error))
@@ -101,23 +98,21 @@ folder_remove(struct folder *folder)
 {
 	if (folder->path != NULL)
 		nftw(folder->path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-	free(folder->path);
 	folder->path = NULL;
 }
 
 struct strings
-recipe_command(const struct folder *folder, const char *action)
+recipe_command(const struct folder *folder, const char *const words[4])
 {
+	/* We parse the tools' messages, which other locales translate or give curly quotes. */
+	const char *const start[] = {"/bin/sh", "-c", "export LC_ALL=C && . \"$0\"",
+	    string_kept("%s/bench/compile/recipe.sh", folder->path), folder->path, folder->path};
 	struct strings argv = {0};
 
-	strings_add(&argv, "/bin/sh");
-	/* We parse the tools' messages, which other locales translate or give curly quotes. */
-	strings_add(&argv, "-c");
-	strings_add(&argv, "export LC_ALL=C && . \"$0\"");
-	strings_add(&argv, "%s/bench/compile/recipe.sh", folder->path);
-	strings_add(&argv, "%s", folder->path);
-	strings_add(&argv, "%s", folder->path);
-	strings_add(&argv, "%s", action);
+	for (size_t i = 0; i < COUNT_OF(start); i++)
+		strings_add(&argv, "%s", start[i]);
+	for (size_t i = 0; i < 4; i++)
+		strings_add(&argv, "%s", string_or(words[i], ""));
 	return argv;
 }
 
@@ -128,10 +123,8 @@ recipe_run(struct strings *argv, struct command_result *result, struct error *er
 	const bool ran = command_run(argv->items, "", result, error);
 
 	strings_free(argv);
-	if (!ran)
-		return false;
-	if (uninterrupted(error))
-		return true;
+	if (!ran || uninterrupted(error))
+		return ran;
 	command_result_free(result);
 	return false;
 }
@@ -146,7 +139,7 @@ recipe_prepare(struct folder *folder, struct error *error)
 		return false;
 	if (is_same_compiler)
 		return true;
-	struct strings argv = recipe_command(folder, "version");
+	struct strings argv = recipe_command(folder, (const char *[4]){"version"});
 
 	if (!recipe_run(&argv, &result, error))
 		return false;

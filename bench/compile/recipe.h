@@ -21,8 +21,8 @@ void folder_remove(struct folder *);
  * a user's unit would differ from the shipped ones by more than its source.
  */
 bool recipe_prepare(struct folder *, struct error *);
-/* The first words of the recipe's command line. */
-struct strings recipe_command(const struct folder *, const char *action);
+/* The recipe's command line, without flags. recipe.sh's usage explains the 4 words. */
+struct strings recipe_command(const struct folder *, const char *const words[4]);
 /* Runs the command line, and frees it. False if it could not start, or was interrupted. */
 bool recipe_run(struct strings *argv, struct command_result *, struct error *);
 /* Why instrumented.sh refused the lock, or NULL if it didn't. */

@@ -7,10 +7,8 @@
 #include "base/files.h"
 #include "measure/host/system.h"
 
-enum { LARGEST_HEADER_BYTES = MIB };
-
 /* Quotes any bytes as a C string literal. */
-static char *
+static const char *
 c_literal(const char *string)
 {
 	struct text literal = {0};
@@ -20,19 +18,18 @@ c_literal(const char *string)
 		text_add(
 		    &literal, *at < ' ' || strchr("\"\\?", *at) != NULL ? "\\%03o" : "%c", *at);
 	text_add(&literal, "\"");
-	return literal.chars;
+	return text_keep(&literal);
 }
 
 static const char *
 symbol_by_name(const char *path)
 {
-	char *const stem = path_stem(path_last_part(path));
+	const char *const stem = keep(path_stem(path_last_part(path)));
 	char *const symbol = keep(string_format("lb_%s", stem));
 
 	for (char *at = symbol; *at != '\0'; at++)
 		if (strchr(IDENTIFIER_CHARS, *at) == NULL)
 			*at = '_';
-	free(stem);
 	return symbol;
 }
 
@@ -65,11 +62,10 @@ static bool
 copy_header(struct folder *folder, const struct header *header, struct error *error)
 {
 	static const char bom[] = "\xef\xbb\xbf";
-	char *const literal = c_literal(header->variant.base);
 	const char *line = header->text + (string_starts_with(header->text, bom) ? strlen(bom) : 0);
 	struct text copy = {0};
 
-	text_add(&copy, "#line 1 %s\n", literal);
+	text_add(&copy, "#line 1 %s\n", c_literal(header->variant.base));
 	for (size_t length; *line != '\0'; line += length + (line[length] == '\n')) {
 		const char *const at = macro_set_by(line);
 		char *const macro =
@@ -86,7 +82,6 @@ copy_header(struct folder *folder, const struct header *header, struct error *er
 	const bool ok = folder_write(folder, header->file, copy.chars, copy.length, error);
 
 	free(copy.chars);
-	free(literal);
 	return ok;
 }
 
@@ -96,8 +91,7 @@ text_of(struct sources *sources, const char *path, struct error *error)
 	for (size_t i = 0; i < sources->header_count; i++)
 		if (string_equal(sources->headers[i].variant.base, path))
 			return sources->headers[i].text;
-	return keep(
-	    compile_inputs_read(&sources->compile_inputs, path, LARGEST_HEADER_BYTES, error));
+	return keep(compile_inputs_read(&sources->compile_inputs, path, LARGEST_HEADER_MIB, error));
 }
 
 static bool
@@ -131,6 +125,7 @@ find_shipped_header(const struct sources *sources, struct header *header, struct
 	return true;
 }
 
+/* The folder of a user's header, the user's --cflags, and the macros after a lock's name. */
 static void
 add_own_flags(const struct sources *sources, const struct header *header, struct strings *flags)
 {
@@ -187,7 +182,7 @@ record_included(struct sources *sources, const struct folder *folder, struct hea
 			    string_kept("%s includes %s, from the same folder", path, file));
 		}
 		char *const text =
-		    compile_inputs_read(&sources->compile_inputs, file, LARGEST_INPUT_BYTES, error);
+		    compile_inputs_read(&sources->compile_inputs, file, LARGEST_INPUT_MIB, error);
 
 		ok = text != NULL;
 		header->varies_by_cpu |= tests_for_architecture(text);
@@ -251,11 +246,9 @@ expand(struct sources *sources, struct folder *folder, struct header *header, st
 
 	if (!recipe_prepare(folder, error))
 		return fail_within(error, "%s", header->name);
-	struct strings argv = recipe_command(folder, "expand");
+	struct strings argv =
+	    recipe_command(folder, (const char *[4]){"expand", header->file, header->word});
 
-	strings_add(&argv, "%s", header->file);
-	strings_add(&argv, "%s", header->word);
-	strings_add(&argv, "%s", "");
 	add_own_flags(sources, header, &argv);
 	if (!recipe_run(&argv, &result, error))
 		return false;
@@ -272,59 +265,55 @@ expand(struct sources *sources, struct folder *folder, struct header *header, st
 	return ok;
 }
 
-const struct header *
-sources_header(struct sources *sources, struct folder *folder, enum role role, const char *name,
-    struct error *error)
-{
-	for (size_t i = 0; i < sources->header_count; i++)
-		if (sources->headers[i].role == role &&
-		    string_equal(sources->headers[i].name, name))
-			return &sources->headers[i];
-	struct header header = {.role = role, .name = string_kept("%s", name)};
-
-	header.variant =
-	    role == ROLE_LOCK ? variant_of(header.name) : (struct variant){.base = header.name};
-	const bool is_custom = is_path(name) || header.variant.defines.count > 0;
-
-	if (is_custom && IS_STATIC) {
-		error_set(error, ERROR_ENVIRONMENT,
-		    "%s: a static lockbench can't load a header; put it in locks/ or "
-		    "bench/workloads/, and build again",
-		    name);
-		return NULL;
-	}
-	const bool found = is_path(name) ? read_own_header(sources, folder, &header, error) :
-					   find_shipped_header(sources, &header, error);
-
-	if (!found || (is_custom && !expand(sources, folder, &header, error)))
-		return NULL;
-	*append(sources->headers, sources->header_count) = header;
-	return &sources->headers[sources->header_count - 1];
-}
-
-void
-header_add_flags(const struct sources *sources, const struct header *header, struct strings *flags)
+static struct strings
+flags_of(const struct sources *sources, const struct header *header)
 {
 	const char *const role = header->role == ROLE_LOCK ? "LOCK" : "WORKLOAD";
-	char *const valid = string_as_utf8(header->name);
-	char *const literal = c_literal(valid);
-	char *const macro = string_copy(header->symbol);
+	char *const macro = keep(string_copy(header->symbol));
+	struct strings flags = {0};
 
 	for (char *at = macro; *at != '\0'; at++)
 		*at = (char)toupper((unsigned char)*at);
-	strings_add(flags, "-D%s_NAME=%s", role, literal);
-	strings_add(flags, "-D%s_HEADER=<./%s>", role, header->file);
+	strings_add(&flags, "-D%s_NAME=%s", role, c_literal(keep(string_as_utf8(header->name))));
+	strings_add(&flags, "-D%s_HEADER=<./%s>", role, header->file);
 	if (header->role == ROLE_LOCK) {
-		strings_add(flags, "-DLOCK_SYMBOL=%s",
+		strings_add(&flags, "-DLOCK_SYMBOL=%s",
 		    header->is_lockable ? "lb_lockable" : header->symbol);
-		strings_add(flags, "-DLOCK_MACRO=%s", macro);
+		strings_add(&flags, "-DLOCK_MACRO=%s", macro);
 	}
 	if (header->is_lockable)
-		strings_add(flags, "-DLOCK_IS_LOCKABLE");
-	add_own_flags(sources, header, flags);
-	free(macro);
-	free(literal);
-	free(valid);
+		strings_add(&flags, "-DLOCK_IS_LOCKABLE");
+	add_own_flags(sources, header, &flags);
+	return strings_keep(flags);
+}
+
+bool
+sources_header(struct sources *sources, struct folder *folder, enum role role, const char *name,
+    struct header *header, struct error *error)
+{
+	for (size_t i = 0; i < sources->header_count; i++) {
+		*header = sources->headers[i];
+		if (header->role == role && string_equal(header->name, name))
+			return true;
+	}
+	*header = (struct header){.role = role, .name = string_kept("%s", name)};
+	header->variant =
+	    role == ROLE_LOCK ? variant_of(header->name) : (struct variant){.base = header->name};
+	const bool is_custom = is_path(name) || header->variant.defines.count > 0;
+
+	if (is_custom && IS_STATIC)
+		return fail_environment(error,
+		    "%s: a static lockbench can't load a header; put it in locks/ or "
+		    "bench/workloads/, and build again",
+		    name);
+	const bool found = is_path(name) ? read_own_header(sources, folder, header, error) :
+					   find_shipped_header(sources, header, error);
+
+	if (!found || (is_custom && !expand(sources, folder, header, error)))
+		return false;
+	header->flags = flags_of(sources, header);
+	*append(sources->headers, sources->header_count) = *header;
+	return true;
 }
 
 void

@@ -9,10 +9,9 @@
 
 /* inputs.c */
 
-enum { MIB = 1 << 20, LARGEST_INPUT_BYTES = 1024 * MIB };
+enum { LARGEST_HEADER_MIB = 1, LARGEST_INPUT_MIB = 1024 };
 
-/* The user's flags, and the path and hash of each file of theirs that was read. Zero it to start.
- */
+/* The user's flags, and the path and hash of each file of theirs that was read. */
 struct compile_inputs {
 	struct strings cflags, libs;
 	struct source_record *files;
@@ -24,7 +23,7 @@ struct compile_inputs {
 char *sha256_hex(const char *bytes, size_t length);
 /* Reads a file, and records its hash the first time. NULL on an error. */
 char *compile_inputs_read(
-    struct compile_inputs *, const char *path, size_t most_bytes, struct error *);
+    struct compile_inputs *, const char *path, size_t most_mib, struct error *);
 /* Records the file if the compiler takes it for a system header only because of --cflags. */
 bool compile_inputs_record_system_file(struct compile_inputs *, const char *path, struct error *);
 /* Writes the words of --libs where the recipe reads them, unless that is done already. */
@@ -40,8 +39,7 @@ void compile_inputs_describe(const struct compile_inputs *, struct run_record *)
 struct expansion {
 	char *digest;                       /* of its code, without file names and line numbers */
 	struct strings files, system_files; /* that it included */
-	/* The prefix of each lock that it defines. If it has none, those of its nearest includes.
-	 */
+	/* The prefix of each lock that it defines, or else of those in its nearest includes. */
 	struct strings locks;
 	bool is_lockable; /* that lock is a LOCKABLE_TYPE, and not a set of functions */
 };
@@ -61,8 +59,9 @@ struct header {
 	const char *text;   /* as it was first read; NULL for a shipped header */
 	const char *symbol; /* the prefix of a lock's names */
 	const char *digest; /* of its preprocessed code; NULL for a shipped one with no macro set */
-	bool varies_by_cpu; /* a file of the user's that goes into it tests for an architecture */
-	bool is_lockable;   /* it is a C++ type, and not a set of functions */
+	struct strings flags; /* for the compiler, to make the templates include it */
+	bool varies_by_cpu;   /* a file of the user's that goes into it tests for an architecture */
+	bool is_lockable;     /* it is a C++ type, and not a set of functions */
 };
 
 /* Zero it to start. */
@@ -73,14 +72,9 @@ struct sources {
 	struct strings notes; /* for the user */
 };
 
-/*
- * Finds a header. A user's file is read only once, however often it is compiled.
- * The result is valid until the next call, and NULL on an error.
- */
-const struct header *sources_header(
-    struct sources *, struct folder *, enum role, const char *name, struct error *);
-/* Adds the compiler's flags that make the templates include the header. */
-void header_add_flags(const struct sources *, const struct header *, struct strings *flags);
+/* Finds a header, and copies it out. A user's file is read only once, however often it is used. */
+bool sources_header(struct sources *, struct folder *, enum role, const char *name, struct header *,
+    struct error *);
 void sources_free(struct sources *);
 
 #endif

@@ -10,10 +10,12 @@ static const char *
 digest_with(struct compiler *compiler, struct variant lock, const char *macro, const char *value,
     struct error *error)
 {
-	const struct header *const header = sources_header(&compiler->sources, &compiler->folder,
-	    ROLE_LOCK, variant_with(lock, macro, value), error);
+	const char *const name = variant_with(lock, macro, value);
+	struct header header;
 
-	return header != NULL ? header->digest : NULL;
+	if (!sources_header(&compiler->sources, &compiler->folder, ROLE_LOCK, name, &header, error))
+		return NULL;
+	return header.digest;
 }
 
 /*
