@@ -247,7 +247,8 @@ members_of(const struct lock_type *type, bool can_be_called)
 {
 	struct strings names = {0};
 
-	each_item (const struct other_entry, member, type->other_entries, OTHER_ENTRY_COUNT)
+	each_item (
+	    const struct optional_member, member, type->optional_members, OPTIONAL_MEMBER_COUNT)
 		if (member->name != NULL && (member->attempt != NULL) == can_be_called)
 			strings_add(&names, "%s", member->name);
 	names = strings_keep(names);
@@ -261,7 +262,7 @@ build_what_can_be_checked(struct compiler *compiler, const struct lock_type *typ
 {
 	const char *const members = members_of(type, true);
 	const char *const cause = build_for_checker(compiler, request, (struct strings){0});
-	char *flag = (char[]){"-DWITHOUT_OTHER_ENTRIES"};
+	char *flag = (char[]){"-DWITHOUT_OPTIONAL_MEMBERS"};
 
 	if (cause == NULL || members == NULL)
 		return cause;

@@ -139,7 +139,8 @@ mark_entry_points(const struct lock_type *type)
 	/* The last two are for readers. */
 	for (size_t i = 0; i < (type->reading == READS_EXCLUSIVELY ? 3 : 5); i++)
 		mark_used(for_locking[i], "", FOR_LOCKING);
-	each_item (const struct other_entry, member, type->other_entries, OTHER_ENTRY_COUNT)
+	each_item (
+	    const struct optional_member, member, type->optional_members, OPTIONAL_MEMBER_COUNT)
 		mark_used((uintptr_t)member->attempt, "", FOR_LOCKING);
 	/* Any other function that has run was called through a pointer. */
 	each_item (const struct function, function, functions, function_count)

@@ -17,7 +17,7 @@ enum {
 	FEWEST_SCHEDULES = 200,
 };
 
-/* The ways to strengthen every site, from the cheapest to the dearest. */
+/* The ways to strengthen every site, from the cheapest to the most costly. */
 static const struct strength {
 	enum ordering order, fence;
 	bool makes_atomic; /* whether plain accesses get the order too */

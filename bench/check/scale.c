@@ -357,7 +357,7 @@ control_arrivals(void)
 			make_one_access(thread);
 }
 
-/* After a fault, the result's `cause` ends with the circumstance. */
+/* The result's `cause` ends with the last pattern that ran, in words, whatever its fault. */
 static struct schedule_result
 run_patterns(uint32_t count)
 {
@@ -419,7 +419,7 @@ static struct pause_test {
 	uint32_t advances; /* that the runner then makes */
 	uint64_t touched;  /* by the runner */
 	bool was_blocked;
-	bool has_count; /* the runner's last 128 operations left the memory changed */
+	bool has_counter; /* the runner's last 128 operations left the memory changed */
 } pause_test;
 
 static bool
@@ -437,34 +437,31 @@ runner_advances(uint32_t advances)
 static void
 control_pause(void)
 {
-	struct pause_test *const test = &pause_test;
-
-	run.threads[PAUSED].role = test->paused;
-	run.threads[RUNNER].role = test->runner;
+	run.threads[PAUSED].role = pause_test.paused;
+	run.threads[RUNNER].role = pause_test.runner;
 	run.threads[RUNNER].rounds = UINT32_MAX;
-	if (test->starts_held)
+	if (pause_test.starts_held)
 		expect_advance(RUNNER);
-	if (test->step == 0) {
-		test->points = find_new_code(PAUSED, 2);
+	if (pause_test.step == 0) {
+		pause_test.points = find_new_code(PAUSED, 2);
 	} else {
-		const uint32_t last_advances = MIN(test->advances, SHORT_PERIOD);
+		const uint32_t last_advances = MIN(pause_test.advances, SHORT_PERIOD);
 
-		for (uint32_t step = 0; step < test->step; step++)
+		for (uint32_t step = 0; step < pause_test.step; step++)
 			advances_within(PAUSED, 1);
-		test->was_blocked = test->advances > last_advances &&
-		    !runner_advances(test->advances - last_advances);
+		pause_test.was_blocked = pause_test.advances > last_advances &&
+		    !runner_advances(pause_test.advances - last_advances);
 		const uint64_t checksum = fixed_trace.checksum;
 
-		test->was_blocked = test->was_blocked || !runner_advances(last_advances);
-		test->has_count = fixed_trace.checksum != checksum;
+		pause_test.was_blocked = pause_test.was_blocked || !runner_advances(last_advances);
+		pause_test.has_counter = fixed_trace.checksum != checksum;
 		advances_within(PAUSED, LONG_SLICE / 10);
 	}
 	/* One more release could hide a lost wake-up. */
 	run.threads[RUNNER].rounds = 0;
 }
 
-/* Acquiring or releasing may advance the count, so also try with one advance more, and one fewer.
- */
+/* Either acquiring or releasing may add to a counter, so also stop just before and after. */
 static struct schedule_result
 pause_for(uint32_t period)
 {
@@ -492,7 +489,8 @@ pause_at_each_point(struct test_plan *plan)
 		 * A long period shows nothing new if the memory already repeats itself, or if the
 		 * two threads have shared no word since the point before.
 		 */
-		if (result.fault == FAULT_NONE && !pause_test.was_blocked && pause_test.has_count &&
+		if (result.fault == FAULT_NONE && !pause_test.was_blocked &&
+		    pause_test.has_counter &&
 		    (pause_test.touched & pause_test.points.touched[i]) != 0) {
 			period = LONG_PERIOD;
 			result = pause_for(period);

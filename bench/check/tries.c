@@ -11,14 +11,15 @@ tries_of(const struct lock_type *type, bool is_shared)
 {
 	struct tries tries = {{{.name = "try_acquire"}}, type->try_acquire != NULL && !is_shared};
 
-	each_item (const struct other_entry, member, type->other_entries, OTHER_ENTRY_COUNT)
+	each_item (
+	    const struct optional_member, member, type->optional_members, OPTIONAL_MEMBER_COUNT)
 		if (member->attempt != NULL && member->is_shared == is_shared)
 			tries.items[tries.count++] = *member;
 	return tries;
 }
 
 bool
-try_call(const struct lock_type *type, const struct other_entry *member, struct lock *lock,
+try_call(const struct lock_type *type, const struct optional_member *member, struct lock *lock,
     struct lock_ctx *ctx, unsigned wait_us)
 {
 	return member->attempt != NULL ? member->attempt(lock, wait_us) :

@@ -8,13 +8,13 @@
 
 /* Those that a lock has. try_acquire is listed with no `attempt`. */
 struct tries {
-	struct other_entry items[1 + OTHER_ENTRY_COUNT];
+	struct optional_member items[1 + OPTIONAL_MEMBER_COUNT];
 	uint32_t count;
 };
 
 struct tries tries_of(const struct lock_type *, bool is_shared);
 /* Returns whether it got the lock. A timed try waits for `wait_us`. */
-bool try_call(const struct lock_type *, const struct other_entry *, struct lock *,
+bool try_call(const struct lock_type *, const struct optional_member *, struct lock *,
     struct lock_ctx *, unsigned wait_us);
 /* The random number `draw` picks one of a reader's or a writer's tries. False too if it has none.
  */

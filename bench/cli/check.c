@@ -36,14 +36,13 @@ static enum outcome
 check(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct sweep sweep = {.backend = &THREAD_BACKEND};
-	struct text list = {0};
+	const struct strings *const operands = &arguments->operands;
 	struct strings names = {0};
 	struct pairs defines;
 	enum outcome outcome = OUTCOME_ERROR;
 
-	for (size_t i = 0; i < arguments->operands.count; i++)
-		text_add_item(&list, ",", "%s", arguments->operands.items[i]);
-	if (parse_name_list(string_or(list.chars, "all"), &names, error) &&
+	if (parse_name_list(
+		operands->count > 0 ? strings_join(operands, ",") : "all", &names, error) &&
 	    compile_options_parse(&sweep.compiler, arguments, &defines, error) &&
 	    enter_locks(&sweep, &names, defines, error) &&
 	    sweep_parse_machine(&sweep, arguments, error) &&
@@ -51,7 +50,6 @@ check(const struct arguments *arguments, const struct view *view, struct error *
 		outcome =
 		    check_all(&sweep, system_own_path(arguments->argv[0]), view->format, error);
 	strings_free(&names);
-	free(list.chars);
 	sweep_free(&sweep);
 	return outcome;
 }

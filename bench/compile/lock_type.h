@@ -13,14 +13,14 @@ struct lock_ctx;
 
 enum reading { READS_EXCLUSIVELY, READS_SHARED, READS_OPTIMISTICALLY };
 
-/* A further way to get a C++ lock, such as try_lock_for. Only `check` uses these. */
-struct other_entry {
+/* A member that a C++ lock may have, such as try_lock_for. Only `check` uses these. */
+struct optional_member {
 	const char *name; /* NULL if the class lacks it */
 	bool is_shared;
 	bool (*attempt)(struct lock *, unsigned wait_us); /* NULL if we can't call it */
 };
 
-enum { OTHER_ENTRY_COUNT = 8 };
+enum { OPTIONAL_MEMBER_COUNT = 8 };
 
 struct lock_type {
 	const char *name, *description;
@@ -40,7 +40,7 @@ struct lock_type {
 	bool (*read_retry)(struct lock *, struct lock_ctx *);
 	/* Waits on a pthread_cond_t. It is NULL unless the lock is a pthread mutex. */
 	void (*pthread_wait)(struct lock *, void *cond);
-	const struct other_entry *other_entries; /* NULL, or OTHER_ENTRY_COUNT of them */
+	const struct optional_member *optional_members; /* NULL, or OPTIONAL_MEMBER_COUNT of them */
 };
 
 #endif

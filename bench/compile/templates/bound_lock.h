@@ -42,10 +42,10 @@ enum { LOCK_CONSTANT(_TRAITS) = 0 };
 #ifdef LOCK_IS_LOCKABLE
 #include "compile/templates/lockable.hpp"
 #endif
-#ifdef WITH_OTHER_ENTRIES
-#include "compile/templates/other_entries.hpp"
+#ifdef WITH_OPTIONAL_MEMBERS
+#include "compile/templates/optional_members.hpp"
 #else
-#define LB_OTHER_ENTRIES NULL
+#define LB_OPTIONAL_MEMBERS NULL
 #endif
 
 #if defined(MODELLED) && !defined(MODEL_HAS_HOOKS) && !defined(MODEL_LOCK_BACKEND_H)
@@ -202,7 +202,7 @@ static const struct lock_type DESCRIBED_LOCK = {
     .read_begin = described_read_begin,
     .read_retry = described_read_retry,
     .pthread_wait = described_pthread_wait,
-    .other_entries = LB_OTHER_ENTRIES,
+    .optional_members = LB_OPTIONAL_MEMBERS,
 };
 
 #endif

@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #if defined(LOCK_IS_LOCKABLE) && !defined(LOCK_BY_CALL) && !defined(LOCK_IS_HOOKED) && \
-    !defined(MODELLED) && !defined(WITHOUT_OTHER_ENTRIES)
-#define WITH_OTHER_ENTRIES
+    !defined(MODELLED) && !defined(WITHOUT_OPTIONAL_MEMBERS)
+#define WITH_OPTIONAL_MEMBERS
 #include <chrono>
 #endif
 
