@@ -64,7 +64,7 @@ serve_order_check(
 
 	answer->failure = outcome.failure;
 	answer->gap = outcome.gap;
-	answer->turns = outcome.acquisitions;
+	answer->acquisitions = outcome.acquisitions;
 	answer->threads = outcome.threads;
 }
 
@@ -90,7 +90,7 @@ serve_check(struct worker *worker, const void *message, struct answer *answer, s
 		request->duration_ns, report_progress, LEAST_ACQUISITIONS});
 
 	answer->failure = result.failure;
-	answer->turns = result.acquisitions;
+	answer->acquisitions = result.acquisitions;
 	return true;
 }
 
@@ -151,7 +151,7 @@ ask(struct worker_process *worker, const struct check_request *request, uint64_t
 		return false;
 	const char *const detail = string_or(answer->failure, answer->gap);
 
-	result->acquisitions = answer->turns;
+	result->acquisitions = answer->acquisitions;
 	if (answer->failure != NULL)
 		result->status = CHECK_FAILED;
 	else if (result->acquisitions > 0)

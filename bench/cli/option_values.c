@@ -251,7 +251,7 @@ compile_options_finish(
 {
 	for (enum option option = OPTION_CFLAGS; option <= OPTION_LIBS; option++)
 		if (option_given(arguments, option) &&
-		    !compiler->sources.compile_inputs.are_laid_out)
+		    !compiler->sources.compile_inputs.has_own_header)
 			return fail_input(error,
 			    "%s is for headers given by path, but you gave none; for the shipped "
 			    "locks, use --define, or build with CFLAGS",

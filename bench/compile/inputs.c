@@ -172,12 +172,12 @@ compile_inputs_write_libs(struct compile_inputs *inputs, struct folder *folder, 
 	struct text list = {0};
 	bool ok = true;
 
-	if (inputs->are_laid_out)
+	if (inputs->has_own_header)
 		return true;
 	for (size_t i = 0; ok && i < inputs->libs.count; i++)
 		ok = list_word(inputs, i, &list, error) || fail_within(error, "--libs");
 	ok = ok && folder_write(folder, "own/libs", string_or(list.chars, ""), list.length, error);
-	inputs->are_laid_out = ok;
+	inputs->has_own_header = ok;
 	free(list.chars);
 	return ok;
 }

@@ -16,7 +16,7 @@ struct compile_inputs {
 	struct strings cflags, libs;
 	struct source_record *files;
 	size_t file_count;
-	bool are_laid_out; /* --libs is written to the folder, as the user's first header causes */
+	bool has_own_header; /* the user has given a header, so --libs is written to the folder */
 };
 
 /* The hash in hexadecimal, as sha256sum prints it. The caller frees it. */

@@ -33,7 +33,7 @@ const struct record_type ANSWER_RECORD = {FIELDS({FIELD(progress), .sparse = tru
     {FIELD(share), .sparse = true}, {FIELD(last), .sparse = true}, {FIELD(error)},
     {FIELD(input), .sparse = true}, {FIELD(failure)}, {FIELD(finding)}, {FIELD(gap)},
     {FIELD(protocol), .sparse = true}, {FIELD(pinned), .sparse = true}, {PART(self, SIDE_RECORD)},
-    {PART(measured, MEASUREMENT_RECORD)}, {FIELD(turns), .sparse = true},
+    {PART(measured, MEASUREMENT_RECORD)}, {FIELD(acquisitions), .sparse = true},
     {FIELD(threads), .sparse = true}, {FIELD(setting_up), .sparse = true},
     {FIELD(reports_set_up), .sparse = true}, {PART(set_up, SET_UP_RECORD)},
     {FIELD(warm_up_ns), .sparse = true})};

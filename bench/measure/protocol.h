@@ -76,9 +76,9 @@ struct answer {
 	uint64_t warm_up_ns;
 
 	/* To a tool's request. */
-	uint64_t turns;   /* the acquisitions that were made; 0 if the request doesn't apply */
-	uint32_t threads; /* how many there were, if the tool chose that; else 0 */
-	const char *gap;  /* why only a part of it was done */
+	uint64_t acquisitions; /* 0 if the request doesn't apply */
+	uint32_t threads;      /* how many there were, if the tool chose that; else 0 */
+	const char *gap;       /* why only a part of it was done */
 };
 
 extern const struct record_type GREETING_RECORD, REQUEST_RECORD, ANSWER_RECORD;

@@ -22,7 +22,7 @@ static bool
 try_loading(const struct sweep *sweep, struct error *error)
 {
 	struct worker_process worker = {.sweep = sweep};
-	const bool ok = !sweep->compiler.sources.compile_inputs.are_laid_out ||
+	const bool ok = !sweep->compiler.sources.compile_inputs.has_own_header ||
 	    worker_start(&worker, 1, (struct numbers){0}, error);
 
 	worker_free(&worker);

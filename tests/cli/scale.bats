@@ -91,7 +91,7 @@ row_is() {
 	holds 'all(.check != "many threads" or .gap == null)'
 }
 
-@test "a count of up to 16 bits comes full circle while a thread is paused" {
+@test "a count of up to 16 bits wraps around while a thread is paused" {
 	needs_order_checker
 	sequence_lock seq16 0xffff
 	sequence_lock seq32 0xffffffff
