@@ -322,11 +322,10 @@ run_order_checks(struct sweep *sweep, struct worker_process *worker, const struc
 }
 
 bool
-check_lock(struct sweep *sweep, const char *program, struct checked_lock *lock, struct error *error)
+check_lock(struct sweep *sweep, struct checked_lock *lock, struct error *error)
 {
 	const struct sources *const sources = &sweep->compiler.sources;
-	struct worker_process worker = {
-	    .program = program, .is_self = true, .modules = &sweep->compiler.modules};
+	struct worker_process worker = {.sweep = sweep};
 	const struct lock_type *const type = compiler_lock(&sweep->compiler, lock->name, error);
 	bool ok = type != NULL && run_stress_tests(sweep, &worker, type, lock, error);
 

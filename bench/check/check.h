@@ -45,7 +45,7 @@ struct checked_lock {
  * Checks the lock that is named, with the sweep's CPUs, duration and compiler. The stress tests and
  * the order checker each stop at their first failure.
  */
-bool check_lock(struct sweep *, const char *program, struct checked_lock *, struct error *);
+bool check_lock(struct sweep *, struct checked_lock *, struct error *);
 
 /* Has a row for each lock in a format for people, and otherwise a row for each check. */
 struct table check_table(

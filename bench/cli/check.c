@@ -10,7 +10,7 @@
 #include "report/table.h"
 
 static enum outcome
-check_all(struct sweep *sweep, const char *program, enum format format, struct error *error)
+check_all(struct sweep *sweep, enum format format, struct error *error)
 {
 	const size_t count = sweep->locks.count;
 	struct checked_lock *const locks = keep(new_array(struct checked_lock, count));
@@ -21,7 +21,7 @@ check_all(struct sweep *sweep, const char *program, enum format format, struct e
 		locks[i].name = sweep->locks.items[i];
 		if (count > 1)
 			say("checking %s (%zu of %zu)", locks[i].name, i + 1, count);
-		if (!check_lock(sweep, program, &locks[i], error))
+		if (!check_lock(sweep, &locks[i], error))
 			return OUTCOME_ERROR;
 		if (locks[i].has_failed)
 			outcome = OUTCOME_FINDING;
@@ -47,8 +47,7 @@ check(const struct arguments *arguments, const struct view *view, struct error *
 	    enter_locks(&sweep, &names, defines, error) &&
 	    sweep_parse_machine(&sweep, arguments, error) &&
 	    sweep_compile(&sweep, arguments, error))
-		outcome =
-		    check_all(&sweep, system_own_path(arguments->argv[0]), view->format, error);
+		outcome = check_all(&sweep, view->format, error);
 	strings_free(&names);
 	sweep_free(&sweep);
 	return outcome;

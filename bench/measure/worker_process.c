@@ -254,14 +254,6 @@ bool
 worker_start(
     struct worker_process *worker, uint32_t threads, struct numbers cpus, struct error *error)
 {
-	static struct sweep of_check = {.backend = &THREAD_BACKEND};
-
-	if (worker->program != NULL) {
-		of_check.own_program = worker->program;
-		of_check.compiler.modules = *worker->modules;
-		of_check.placement.count = system_allowed_cpu_count();
-		worker->sweep = &of_check;
-	}
 	const struct sweep *const sweep = worker->sweep;
 	const struct greeting greeting = {PROTOCOL_VERSION, threads, cpus,
 	    worker->other_program == NULL ? sweep->compiler.modules : (struct strings){0}};

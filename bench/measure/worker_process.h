@@ -20,10 +20,6 @@ struct worker_process {
 	/* May be NULL. Called about twice a second during a slow set-up. */
 	void (*on_set_up)(void *context);
 	void *context;
-	/* `check` gives these in place of a sweep. */
-	const char *program;
-	bool is_self;
-	const struct strings *modules;
 
 	pid_t pid; /* 0 while no worker runs */
 	int channel, control;
