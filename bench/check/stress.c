@@ -393,6 +393,8 @@ static void
 thread_main(void *unused, uint32_t thread)
 {
 	struct stress_thread *const self = &run.threads[thread];
+	/* Once this thread has finished, the next test may replace `run`. */
+	const uint32_t threads = run.stress.threads;
 
 	(void)unused;
 	make_contexts(self, thread);
@@ -403,13 +405,13 @@ thread_main(void *unused, uint32_t thread)
 
 	if (goes_on && run.stress.test == STRESS_SHARING)
 		read_together(thread);
-	if (atomic_fetch_add(&run.begun, 1) + 1 == run.stress.threads)
+	if (atomic_fetch_add(&run.begun, 1) + 1 == threads)
 		atomic_store(&run.all_begun_ns, clock_ns());
 	for (uint64_t turn = 0; goes_on; goes_on = should_continue(self, turn)) {
 		take_turn(self, turn);
 		atomic_store_explicit(&self->turns, ++turn, memory_order_relaxed);
 	}
-	if (atomic_fetch_add(&run.finished, 1) + 1 == run.stress.threads)
+	if (atomic_fetch_add(&run.finished, 1) + 1 == threads)
 		event_post(&run.thread_pool->done);
 }
 
