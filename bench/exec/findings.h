@@ -34,8 +34,8 @@ double profile_slowdown(const struct results *, const struct program_run *);
 
 /* Whether a seccomp filter or a memory limit may have kept the run's hooks from working. */
 bool were_hooks_hindered(const struct program_run *);
-/* Says so if the hooks, or the replacing of mutexes as such, may be why runs failed. */
-void add_hook_warnings(struct strings *, const struct results *);
+/* Warns of what the hooks may have done to the runs. Returns whether any run hindered them. */
+bool add_hook_warnings(struct strings *, const struct results *);
 
 /* mutex_table.c */
 

@@ -1,4 +1,4 @@
-/* Tells when a program's failure may come from the hooks, and not from the program or one lock. */
+/* Warns when a failure or a slowdown may come from the hooks, and not the program or one lock. */
 #include <signal.h>
 
 #include "base/interrupt.h"
@@ -11,17 +11,12 @@ was_denied_system_call(const struct program_run *run)
 	return run->exit_status == SIGNAL_STATUS_BASE + SIGSYS;
 }
 
-static bool
-failed_under_memory_limit(const struct program_run *run)
-{
-	return run->failure != NULL && run->interposed->memory_limit;
-}
-
 bool
 were_hooks_hindered(const struct program_run *run)
 {
 	return run->interposed != NULL &&
-	    (was_denied_system_call(run) || failed_under_memory_limit(run) ||
+	    (was_denied_system_call(run) ||
+		(run->failure != NULL && run->interposed->memory_limit) ||
 		run->interposed->no_room_for_profile);
 }
 
@@ -83,14 +78,28 @@ replacing_in_words(const struct results *results)
 	    READS_FIELDS);
 }
 
-void
+bool
 add_hook_warnings(struct strings *warnings, const struct results *results)
 {
 	const char *const replacing = replacing_in_words(results);
+	struct strings with_small_locks = {0};
+	bool was_hindered = false;
 
-	each_program_run (run, results)
+	each_program_run (run, results) {
+		was_hindered |= were_hooks_hindered(run);
 		if (run->failure != NULL && were_hooks_hindered(run))
 			strings_add_once(warnings, hindrance_in_words(run));
+		if (run->interposed != NULL && run->interposed->small_locks)
+			strings_add_once(&with_small_locks, run->lock);
+	}
 	if (replacing != NULL)
 		strings_add(warnings, "%s", replacing);
+	if (with_small_locks.count > 0)
+		strings_add(warnings,
+		    "%s reached the limit of %d MiB for locks with a slot for every thread. "
+		    "Further mutexes got a slower form of the lock, which starts with fewer slots "
+		    "and grows with contention. A lower --max-threads makes room for more",
+		    strings_in_prose(&with_small_locks), FULL_LOCKS_MIB);
+	strings_free(&with_small_locks);
+	return was_hindered;
 }

@@ -5,9 +5,7 @@
 #include "exec/launch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -131,8 +129,6 @@ launch_start(const struct launch *launch, struct running_command *running, struc
 		close_running(running);
 		return false;
 	}
-	for (size_t i = 0; i < OUTPUT_COUNT; i++)
-		fcntl(running->outputs[i], F_SETFD, FD_CLOEXEC);
 	fflush(NULL);
 	was_continued = false;
 	const sigset_t mask = catch_signals(launch->streams == STREAMS_PASSED);

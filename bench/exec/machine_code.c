@@ -125,8 +125,7 @@ imported_name(Elf *elf, uint64_t slot)
 	return NULL;
 }
 
-/* Another file's code can't be read, so its name must do. C++ constructors and destructors count.
- */
+/* Another file's code isn't read, so its name must do. C++ constructors and destructors count. */
 static unsigned
 import_effects(const char *name)
 {

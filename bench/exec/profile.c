@@ -99,8 +99,7 @@ profile_read(struct profile_report *report, const struct profile_report *full, d
 		    .contention =
 			report->entries[i].has_contention ? &report->contention[i] : &none,
 		    .lock = &report->entries[i]};
-	/* Number the sites of acquisitions first, so that entries made at a release can join them.
-	 */
+	/* Number the sites of acquisitions first, so that a release's entry can join one. */
 	for (int of_releases = 0; of_releases < 2; of_releases++)
 		each_item (struct profile_item, item, profile.items, count)
 			if ((item->entry->acquisitions == 0) == of_releases)
@@ -197,7 +196,7 @@ list_sites(struct profile *profile, const struct profile_item *items, size_t cou
 	for (size_t i = 0; i < profile->symbolizer.site_count; i++)
 		if (sums[i].top_item != NULL)
 			sums[used++] = sums[i];
-	qsort(sums, used, sizeof(*sums), highest_score_first);
+	sort_array(sums, used, highest_score_first);
 	struct site_record *const sites = keep(new_array(struct site_record, MIN(used, most)));
 
 	for (size_t i = 0; i < MIN(used, most); i++) {

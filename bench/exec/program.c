@@ -8,7 +8,6 @@
 
 #include "analysis/statistics.h"
 #include "exec/findings.h"
-#include "exec/preload/report.h"
 
 /* What loading the library costs a process. `make bench-exec` checks it. */
 static const double LOADING_NS = 2e5, NEGLIGIBLE_LOADING_SHARE = 0.01;
@@ -178,10 +177,10 @@ add_program_caveats(
 	    program->most_processes * LOADING_NS > NEGLIGIBLE_LOADING_SHARE * timed_ns)
 		strings_add(caveats,
 		    "Loading the library costs each process about %s, which system doesn't pay. "
-		    "That matters here, because of the number of processes: there %s %" PRIu32
-		    " in a run. For a fair baseline, put pthread-mutex first in --locks.",
-		    format_duration(LOADING_NS).chars, program->most_processes > 1 ? "are" : "is",
-		    program->most_processes);
+		    "That matters here, with %" PRIu32
+		    " process%s in a run. For a fair baseline, put pthread-mutex first in --locks.",
+		    format_duration(LOADING_NS).chars, program->most_processes,
+		    program->most_processes > 1 ? "es" : "");
 }
 
 static void
@@ -191,22 +190,8 @@ add_program_warnings(
 	const bool has_sides = run_compares_commands(summary->run);
 	const double fixed_ns = fixed_time_ns(summary->results,
 	    is_crowded(summary->run->exec, program) ? CROWDED_OVERRUN_SHARE : OVERRUN_SHARE);
-	struct strings with_small_locks = {0};
-	bool was_hindered = false;
+	const bool was_hindered = add_hook_warnings(warnings, summary->results);
 
-	each_program_run (run, summary->results) {
-		was_hindered |= were_hooks_hindered(run);
-		if (run->interposed != NULL && run->interposed->small_locks)
-			strings_add_once(&with_small_locks, run->lock);
-	}
-	add_hook_warnings(warnings, summary->results);
-	if (with_small_locks.count > 0)
-		strings_add(warnings,
-		    "%s reached the limit of %d MiB for locks with a slot for every thread. "
-		    "Further mutexes got a slower form of the lock, which starts with fewer slots "
-		    "and grows with contention. A lower --max-threads makes room for more",
-		    strings_in_prose(&with_small_locks), FULL_LOCKS_MIB);
-	strings_free(&with_small_locks);
 	if (program->was_offered_library && program->most_processes == 0)
 		strings_add(warnings,
 		    "nothing was interposed: the program is static or setuid, or refused the "

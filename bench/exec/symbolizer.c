@@ -42,10 +42,7 @@ symbolizer_open(const struct profile_report *report)
 	    .matches = new_array(enum file_match, count + 1)};
 }
 
-/*
- * Returns the module that contains the address, or NULL. It makes the address relative to that
- * module.
- */
+/* Returns the module that contains the address, or NULL. Makes the address relative to it. */
 static const struct report_module *
 find_module(const struct symbolizer *symbolizer, uint32_t process, uint64_t *address)
 {
