@@ -80,7 +80,7 @@ plan_timed_series(const struct sweep *sweep, struct series *series)
 	/* These get one window a round. An open loop's queue would start each window empty. */
 	if (is_oversubscribed || scenario_has_rate(series->scenario))
 		needed_ns = MAX(needed_ns, duration_ns);
-	series->blocks = (uint32_t)MAX(duration_ns / MAX(usual_ns, needed_ns), 1);
+	series->blocks = (uint32_t)MAX(duration_ns / MAX(MAX(usual_ns, needed_ns), 1), 1);
 	const uint64_t window_ns = MAX(duration_ns / series->blocks, needed_ns);
 	const uint64_t usual_warm_up_ns =
 	    is_oversubscribed ? WARM_UP_SLICES * TIME_SLICE_NS : WARM_UP_NS;

@@ -101,7 +101,7 @@ thread_pool_start(struct thread_pool *thread_pool, const struct topology *topolo
 		struct pool_member *const member = &thread_pool->members[i];
 		const uint32_t *const number = cpu_count > 0 ? &cpus[i % cpu_count] : NULL;
 		const struct cpu *const cpu =
-		    number != NULL ? topology_find(topology, *number) : NULL;
+		    cpu_count > 0 ? topology_find(topology, *number) : NULL;
 
 		*member = (struct pool_member){.thread_pool = thread_pool,
 		    .index = i,
