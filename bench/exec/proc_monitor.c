@@ -123,7 +123,7 @@ add_times(struct proc_monitor *monitor, struct watched_thread *thread, uint64_t 
 		earlier->unexplained_ns = 0;
 		add_sleep(monitor, earlier, thread, interval_ns, ns_per_tick);
 	} else {
-		const double age_ns = thread->start_ticks != 0 ?
+		const double age_ns = monitor->report != NULL && thread->start_ticks != 0 ?
 		    (double)(monitor->report->last_poll_ticks - thread->start_ticks) * ns_per_tick :
 		    INFINITY;
 

@@ -305,8 +305,8 @@ mutexes_summarise(struct profile *profile, uint64_t end_ticks)
 	    .waited = (double)report->other_waited,
 	    .wait = (double)report->other_wait_ticks};
 
-	each_item (const struct profile_item, item, profile->items, profile->item_count)
-		add_to(&total, item);
+	for (size_t i = 0; i < profile->item_count; i++)
+		add_to(&total, &profile->items[i]);
 	record->figures = figures(ns_per_tick, &total);
 	record->count = profile->lock_count;
 	record->unlisted_acquisitions = report->other_acquisitions;

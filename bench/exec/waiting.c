@@ -306,8 +306,9 @@ add_limits(struct profile_notes *notes, double slowdown, bool is_slight)
 
 	if (!is_slight && has_mostly_short_waits(mutexes))
 		strings_add(caveats,
-		    "Most of the waiting was in waits of under 1us, and timing such short waits "
-		    "changes them. The true total may be between half and twice the one shown.");
+		    "Most of the waiting was for locks whose mean wait is under 1us, and timing "
+		    "such short waits changes them. The true total may be between half and twice "
+		    "the one shown.");
 	if (!is_slight && mutexes->complete && slowdown > NOTABLE_SLOWDOWN)
 		strings_add(findings,
 		    "The run that gave the waits took %.1f times as long as those without a "
