@@ -526,7 +526,7 @@ checked_atomic(struct checked_access *access)
 			interrupt_steady_run();
 		begin_access(access, !is_fence && access->kind != ACCESS_LOAD);
 	}
-	if (run.is_random) {
+	if (self != NULL && run.is_random) {
 		apply_site(access);
 		if (is_fence)
 			memory_fence(checked_thread(), access->order);
