@@ -38,8 +38,8 @@ struct scored_lock {
 };
 
 struct answer {
-	enum condition
-	    conditions[CONDITION_COUNT]; /* those that count; none if the needed one is absent */
+	/* Those that count. There are none if the needed one is absent. */
+	enum condition conditions[CONDITION_COUNT];
 	size_t condition_count;
 	/* The best lock, and then those that can't be told from it. There may be none. */
 	const struct assessment **locks;

@@ -7,9 +7,12 @@
 #include "base/alloc.h"
 #include "report/table.h"
 
-/* What people see in a cell, or the column's heading if there are no values. */
+/*
+ * What people see in a cell, or the column's heading if there are no values. A number is written
+ * into `room`, since a table may have a million of them.
+ */
 static const char *
-cell_text(const struct table *table, const struct value *values, size_t index)
+cell_text(const struct table *table, const struct value *values, size_t index, struct phrase *room)
 {
 	const struct column *const column = &table->columns[index];
 
@@ -17,9 +20,10 @@ cell_text(const struct table *table, const struct value *values, size_t index)
 		return column->heading;
 	if (values[index].text != NULL || column->show == NULL)
 		return string_or(values[index].text, "");
-	return isfinite(values[index].number) ?
-	    string_kept("%s", column->show(values[index].number).chars) :
-	    "-";
+	if (!isfinite(values[index].number))
+		return "-";
+	*room = column->show(values[index].number);
+	return room->chars;
 }
 
 /* Aligned text and Markdown. */
@@ -58,6 +62,7 @@ static void
 lay_out(struct text_layout *layout)
 {
 	const struct table *const table = layout->table;
+	struct phrase room;
 	size_t total = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
@@ -68,7 +73,8 @@ lay_out(struct text_layout *layout)
 		each_item (const struct table_line, line, table->lines, table->line_count) {
 			if (line->values == NULL)
 				continue;
-			char *const text = escaped(layout, cell_text(table, line->values, i));
+			char *const text =
+			    escaped(layout, cell_text(table, line->values, i, &room));
 
 			width = MAX(width, string_width(text));
 			free(text);
@@ -85,11 +91,12 @@ print_text_row(const struct text_layout *layout, const struct value *values)
 {
 	const char *separator = layout->markdown ? "| " : "";
 	struct text line = {0};
+	struct phrase room;
 
 	for (size_t i = 0; i < layout->table->column_count; i++) {
 		if (layout->widths[i] == 0)
 			continue;
-		char *const text = escaped(layout, cell_text(layout->table, values, i));
+		char *const text = escaped(layout, cell_text(layout->table, values, i, &room));
 		const int padding =
 		    (int)(layout->widths[i] - MIN(layout->widths[i], string_width(text)));
 		const bool to_right = layout->table->columns[i].show != NULL;
@@ -233,6 +240,7 @@ static void
 print_html_row(const struct table *table, const bool *shown, const struct value *values, FILE *out)
 {
 	const char *const tag = values != NULL ? "td" : "th";
+	struct phrase room;
 
 	fputs("<tr>", out);
 	for (size_t i = 0; i < table->column_count; i++) {
@@ -240,7 +248,7 @@ print_html_row(const struct table *table, const bool *shown, const struct value 
 			continue;
 		fprintf(
 		    out, "<%s%s>", tag, table->columns[i].show != NULL ? " class=\"number\"" : "");
-		print_html_text(cell_text(table, values, i), out);
+		print_html_text(cell_text(table, values, i, &room), out);
 		fprintf(out, "</%s>", tag);
 	}
 	fputs("</tr>\n", out);

@@ -39,7 +39,7 @@ void report_part_free(struct report_part *);
 /* throughput.c: the table of `run` and `simulate`. */
 
 struct table throughput_table(const struct summary *, bool with_stats);
-/* It gives a table its columns; see table_keep_only_columns(). */
+/* A row without data, from which a table gets its columns; see table_keep_only_columns(). */
 extern const struct row BLANK_ROW;
 /* "! 19%" with the row's lost share, or NULL if the row is not disturbed. */
 const char *disturbance_mark(const struct row *);

@@ -142,8 +142,7 @@ add_tuning(struct strings *sentences, const struct summary *summary, const struc
 				continue;
 			text_add(&sentence, "On %s%s%s, ", slice_place(slice), regime_mark(slice),
 			    source_mark(summary->run->source));
-			/* Stalls may leave the values undecided even where another lock beats all.
-			 */
+			/* Stalls may hide the best value even if another lock surely won. */
 			if (slice->stalls_hide_winner || variants.stalls_hide_winner)
 				text_add(&sentence,
 				    "stalled threads hid which value is best for %s.",

@@ -192,8 +192,7 @@ warn_of_settings(struct strings *warnings, const struct summary *summary)
 			    missed, missed_delay(row, HOLD_SETTING, moments_mean(&row->hold_ns)));
 			missed = string_or(
 			    missed, missed_delay(row, THINK_SETTING, moments_mean(&row->think_ns)));
-			/* On shared CPUs, the time that a holder takes to get one back is the
-			 * lock's. */
+			/* On shared CPUs, a holder's wait to get one back is the lock's fault. */
 			if (missed == NULL && !row->is_oversubscribed &&
 			    scenario_has_stalls(row->scenario))
 				missed = missed_delay(

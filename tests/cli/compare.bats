@@ -198,3 +198,17 @@ scaled() {
 	expect 2 lockbench compare <(echo 2) <(echo 1) --fail-if-slower 5%
 	has "$err" 'nothing to judge'
 }
+
+@test "a results file is not held in memory whole, and a copy of one is noticed" {
+	cp "$SAMPLE" twin
+	expect 0 lockbench compare "$SAMPLE" "$SAMPLE,twin"
+	has "$err" 'twin is a copy'
+	needs_linux
+	limited() { (ulimit -d 16000 && lockbench compare "$@" --format json); }
+	limited "$SAMPLE" twin >small.json 2>/dev/null || skip 'the program needs more memory than that here'
+	# Spaces in each record make the file 24 MB, and add no data.
+	awk -v width=$((24000000 / $(wc -l <twin))) 'BEGIN { for (gap = " "; length(gap) < width;) gap = gap gap }
+	    { sub(/[}]$/, ""); print $0 substr(gap, 1, width) "}" }' twin >large
+	expect 0 limited "$SAMPLE" large
+	[ "$out" = "$(cat small.json)" ]
+}

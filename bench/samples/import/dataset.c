@@ -108,10 +108,8 @@ check_runs(const struct measure *measure, const struct text_log *log, size_t *do
 		if (has_stray && jumps)
 			return fail_input(error,
 			    "%s:%zu: a new group may start here, since the runs at lines %zu and "
-			    "%zu "
-			    "differ; give each group a heading that ends in a colon, or take out "
-			    "the "
-			    "text between them",
+			    "%zu differ; give each group a heading that ends in a colon, or take "
+			    "out the text between them",
 			    log->path, below->stray_line, above->line, below->line);
 		if (has_stray || jumps)
 			*doubtful_line =

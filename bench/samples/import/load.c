@@ -12,6 +12,8 @@
 #include "samples/import/importers.h"
 
 enum { LARGEST_FILE = 1 << 30 };
+/* Of FNV-1a. */
+static const uint64_t HASH_START = 0xcbf29ce484222325U, HASH_FACTOR = 0x100000001b3U;
 
 /* They are tried in this order. The first that finds any runs is the file's format. */
 static const struct text_format {
@@ -95,18 +97,19 @@ check_supported(struct file_bytes input, struct error *error)
 	return true;
 }
 
+/* It closes the file. */
 static bool
-read_own(struct dataset *dataset, struct file_bytes input, struct error *error)
+read_own(struct dataset *dataset, FILE *file, const char *path, struct error *error)
 {
 	struct results *const run = append(dataset->runs, dataset->run_count);
 
-	if (!results_read_stream(run, open_bytes(input), input.path, error))
+	if (!results_read_stream(run, file, path, error))
 		return false;
 	if (run->run.kind != RUN_SWEEP)
 		return fail_input(
-		    error, "%s is a comparison already; see it with 'lockbench show'", input.path);
+		    error, "%s is a comparison already; see it with 'lockbench show'", path);
 	return dataset_set_format(dataset, "lockbench results", error) ||
-	    fail_within(error, "%s", input.path);
+	    fail_within(error, "%s", path);
 }
 
 /* Python writes Infinity and NaN, which JSON lacks. Each becomes [], which is no number either. */
@@ -148,7 +151,7 @@ read_json(struct dataset *dataset, struct file_bytes input, size_t start, struct
 		ok = fail_input(
 		    error, "%s:%d: damaged JSON: %s", input.path, cause.line, cause.text);
 	else if (json_object_get(document, "type") != NULL)
-		ok = read_own(dataset, input, error);
+		ok = read_own(dataset, open_bytes(input), input.path, error);
 	else if (!matches(input.bytes + cause.position, "^[[:space:]`]*$"))
 		ok = fail_input(error,
 		    "%s: more follows the first JSON document; keep each in its own file",
@@ -226,24 +229,52 @@ was_seen(struct dataset *dataset, const char *key)
 	return numbering_add(&dataset->seen, "%s", key) < known;
 }
 
+static void
+count_file(struct dataset *dataset, const char *path, uint64_t hash)
+{
+	if (was_seen(dataset, string_kept("hash %jx", (uintmax_t)hash)))
+		strings_add(&dataset->warnings,
+		    "%s is a copy of another file on its side, which makes the intervals too "
+		    "narrow",
+		    path);
+	dataset->file_count++;
+}
+
 bool
 dataset_read(struct dataset *dataset, struct file_bytes input, struct error *error)
 {
 	/* Past a byte order mark, white space and Markdown's fences. */
 	const char *const content =
 	    past_match(input.bytes, "^(\xef\xbb\xbf|[[:space:]]|`[[:alpha:]]*)+");
-	uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+	uint64_t hash = HASH_START;
 
 	for (size_t i = 0; i < input.size; i++)
-		hash = (hash ^ (unsigned char)input.bytes[i]) * 0x100000001b3U;
-	if (was_seen(dataset, string_kept("hash %jx", (uintmax_t)hash)))
-		strings_add(&dataset->warnings,
-		    "%s is a copy of another file on its side, which makes the intervals too "
-		    "narrow",
-		    input.path);
-	dataset->file_count++;
+		hash = (hash ^ (unsigned char)input.bytes[i]) * HASH_FACTOR;
+	count_file(dataset, input.path, hash);
 	return *content == '{' ? read_json(dataset, input, (size_t)(content - input.bytes), error) :
 				 read_text(dataset, input, error);
+}
+
+static bool
+starts_like_own_file(FILE *file)
+{
+	static const char wanted[] = "{\"type\":\"run\",\"format\":\"lockbench\"";
+	char start[sizeof(wanted)] = "";
+
+	return pread(fileno(file), start, sizeof(start) - 1, 0) > 0 && string_equal(start, wanted);
+}
+
+/* Our own files can be very large, so they are not read into memory whole. It closes the file. */
+static bool
+load_own_file(struct dataset *dataset, FILE *file, const char *path, struct error *error)
+{
+	uint64_t hash = HASH_START;
+
+	for (int byte; (byte = getc_unlocked(file)) != EOF;)
+		hash = (hash ^ (unsigned)byte) * HASH_FACTOR;
+	rewind(file);
+	count_file(dataset, path, hash);
+	return read_own(dataset, file, path, error);
 }
 
 static bool
@@ -258,16 +289,20 @@ load_file(struct dataset *dataset, const char *path, struct error *error)
 	if (file == NULL)
 		return false;
 	fstat(fileno(file), &status);
+	if (was_seen(dataset,
+		string_kept("inode %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino))) {
+		fclose(file);
+		return fail_input(
+		    error, "%s is given twice, which would count one run as two", path);
+	}
+	if (S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE && starts_like_own_file(file))
+		return load_own_file(dataset, file, path, error);
 	while (count > 0 && status.st_size <= LARGEST_FILE && text.length <= LARGEST_FILE)
 		count = read_into_text(fileno(file), &text);
 	if (count < 0)
 		ok = fail_input(error, "cannot read %s: %s", path, strerror(errno));
 	else if (count > 0)
 		ok = fail_input(error, "%s is over the limit of 1 GiB", path);
-	else if (was_seen(dataset,
-		     string_kept(
-			 "inode %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
-		ok = fail_input(error, "%s is given twice, which would count one run as two", path);
 	else
 		ok = dataset_read(
 		    dataset, (struct file_bytes){path, text.chars, text.length}, error);
