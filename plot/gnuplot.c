@@ -51,7 +51,6 @@ render(const char *script, const char *format, struct command_result *result, st
 
 	if (!command_run((char *const[]){name, defaults, file, NULL},
 		string_kept("format = \"%s\"\n%s", format, script), result, error)) {
-		*result = (struct command_result){0};
 		if (command_in_path(name) == NULL)
 			error_set(error, ERROR_ENVIRONMENT,
 			    "cannot run gnuplot: it is not in PATH; %s", INSTALL_HINT);
@@ -74,12 +73,9 @@ char *
 gnuplot_svg(const char *script, struct error *error)
 {
 	struct command_result result;
-	char *const picture = render(script, "svg", &result, error) == DRAWING_DONE ?
-	    string_copy(result.output) :
-	    NULL;
 
-	command_result_free(&result);
-	return picture;
+	return render(script, "svg", &result, error) == DRAWING_DONE ? string_copy(result.output) :
+								       NULL;
 }
 
 enum drawing
@@ -97,6 +93,5 @@ gnuplot_draw(const char *script, const char *path, struct error *error)
 
 	if (drawing == DRAWING_DONE && !save_file(path, result.output, result.output_length, error))
 		drawing = DRAWING_FAILED;
-	command_result_free(&result);
 	return drawing;
 }

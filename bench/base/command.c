@@ -117,12 +117,10 @@ command_finish(struct child *child, struct command_result *result, struct error 
 		}
 	}
 	result->output_length = texts[0].length;
-	result->output = text_take(&texts[0]);
-	result->messages = string_trim(text_take(&texts[1]));
+	result->output = keep(text_take(&texts[0]));
+	result->messages = string_trim(keep(text_take(&texts[1])));
 	result->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 	result->succeeded = result->status == 0;
-	if (cause != 0)
-		command_result_free(result);
 	return cause == 0 || fail_environment(error, "lost %s: %s", child->name, strerror(cause));
 }
 
@@ -133,13 +131,6 @@ command_run(
 	struct child child;
 
 	return command_start(&child, argv, input, error) && command_finish(&child, result, error);
-}
-
-void
-command_result_free(struct command_result *result)
-{
-	free(result->output);
-	free(result->messages);
 }
 
 const char *

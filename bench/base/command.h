@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+/* Its texts are kept until exit. */
 struct command_result {
 	bool succeeded;
 	int status; /* its exit status, or -1 after a signal */
@@ -28,7 +29,6 @@ bool command_start(struct child *, char *const *argv, const char *input, struct 
 bool command_finish(struct child *, struct command_result *, struct error *);
 /* Runs the command with `input` as its standard input. False only if it could not be run. */
 bool command_run(char *const *argv, const char *input, struct command_result *, struct error *);
-void command_result_free(struct command_result *);
 /* Whether its standard error mentions a full disk, a quota or a limit on file size. */
 bool command_ran_out_of_space(const struct command_result *);
 /* The path of the program with this name in PATH, or NULL. The string is kept until exit. */

@@ -59,19 +59,7 @@ read_all(int fd, size_t *length)
 }
 
 char *
-read_small_file(const char *path)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return NULL;
-	char *const contents = read_all(fd, NULL);
-	close(fd);
-	return string_trim(contents);
-}
-
-char *
-read_small_file_at(const char *format, ...)
+read_small_file(const char *format, ...)
 {
 	char path[PATH_MAX];
 	va_list arguments;
@@ -79,7 +67,14 @@ read_small_file_at(const char *format, ...)
 	va_start(arguments, format);
 	const int length = vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
-	return (size_t)length < sizeof(path) ? read_small_file(path) : NULL;
+	const int fd = (size_t)length < sizeof(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return NULL;
+	char *const contents = read_all(fd, NULL);
+
+	close(fd);
+	return string_trim(contents);
 }
 
 bool

@@ -13,10 +13,8 @@ bool write_all(int fd, const char *bytes, size_t count);
 ssize_t read_into_text(int fd, struct text *);
 /* Everything from `fd` up to its end, with a NUL after it; `length` may be NULL. */
 char *read_all(int fd, size_t *length);
-/* The trimmed contents of a small file, as in /proc and /sys, or NULL. */
-char *read_small_file(const char *path);
-/* The same, with the path formatted as by printf. */
-char *read_small_file_at(const char *format, ...) PRINTF_LIKE(1);
+/* The trimmed contents of a small file, as in /proc and /sys, or NULL. The path is a format. */
+char *read_small_file(const char *format, ...) PRINTF_LIKE(1);
 /* Sets a "cannot write" error with errno as its cause, and returns false. */
 bool cannot_write(const char *path, struct error *);
 /*

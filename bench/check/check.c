@@ -231,14 +231,13 @@ build_for_checker(struct compiler *compiler, struct check_request *request, stru
 	if (request->unit == NULL)
 		return string_kept("%s", error.message);
 	const char *const line = string_or(strstr(result.messages, "error"), result.messages);
-	const char *const why_not = string_or(recipe_refusal(&result),
+
+	if (result.succeeded)
+		return NULL;
+	return string_or(recipe_refusal(&result),
 	    string_kept(
 		"it doesn't build for the checker, which needs gcc or clang, and binutils (%.*s)",
 		(int)strcspn(line, "\n"), line));
-	const bool is_built = result.succeeded;
-
-	command_result_free(&result);
-	return is_built ? NULL : why_not;
 }
 
 /* Names a C++ lock's optional members that we can call, or those that we can't. NULL for none. */

@@ -50,10 +50,7 @@ binutils_lines(
 
 	if (!command_run(argv, input, &result, &ignored))
 		return (struct strings){0};
-	const struct strings lines = strings_split(result.output, '\n');
-
-	command_result_free(&result);
-	return lines;
+	return strings_split(result.output, '\n');
 }
 
 /* The lines of the C++ library and of lockbench would tell a user nothing. */

@@ -91,7 +91,6 @@ finish_job(struct compiler *compiler, struct error *error)
 		strings_add(&compiler->modules, "%s", job->path);
 	else if (interrupt_signal() == 0)
 		recipe_explain(job->header, job->tool, &result, error);
-	command_result_free(&result);
 	return ok;
 }
 

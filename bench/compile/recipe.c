@@ -123,10 +123,7 @@ recipe_run(struct strings *argv, struct command_result *result, struct error *er
 	const bool ran = command_run(argv->items, "", result, error);
 
 	strings_free(argv);
-	if (!ran || uninterrupted(error))
-		return ran;
-	command_result_free(result);
-	return false;
+	return ran && uninterrupted(error);
 }
 
 bool
@@ -155,7 +152,6 @@ recipe_prepare(struct folder *folder, struct error *error)
 		    BUILD_COMPILER);
 		snprintf(error->details, sizeof(error->details), "%s", result.messages);
 	}
-	command_result_free(&result);
 	return is_same_compiler;
 }
 

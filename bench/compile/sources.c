@@ -261,7 +261,6 @@ expand(struct sources *sources, struct folder *folder, struct header *header, st
 
 	header->digest = string_kept("%s", expansion.digest);
 	expansion_free(&expansion);
-	command_result_free(&result);
 	return ok;
 }
 

@@ -48,17 +48,13 @@ find_library(
 	}
 	if (type != NULL && is_cxx_header(variant_of(name).base))
 		add_layout_flags(type, &flags);
-	const char *path = compiler_make_file(compiler, key, &flags, &result, error);
+	const char *const path = compiler_make_file(compiler, key, &flags, &result, error);
 
 	strings_free(&flags);
-	if (path == NULL)
-		return NULL;
-	if (!result.succeeded) {
-		recipe_explain(name, NULL, &result, error);
-		path = NULL;
-	}
-	command_result_free(&result);
-	return path;
+	if (path == NULL || result.succeeded)
+		return path;
+	recipe_explain(name, NULL, &result, error);
+	return NULL;
 }
 
 static bool

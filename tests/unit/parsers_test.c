@@ -110,7 +110,7 @@ TEST(any_thread_list_is_refused_or_sorted_and_in_range)
 
 TEST(a_file_cut_anywhere_keeps_its_whole_lines)
 {
-	char *const whole = read_small_file(SAMPLE_FILE);
+	char *const whole = read_small_file("%s", SAMPLE_FILE);
 	const size_t length = strlen(whole), header_length = strcspn(whole, "\n");
 	size_t closed_lines = 0;
 
@@ -152,7 +152,7 @@ assert_prints_cleanly(const struct results *results)
 TEST(a_mangled_file_is_refused_by_line_or_prints_cleanly)
 {
 	static const char bytes[] = "0019-.e\",:{}[]n\n\0\xff";
-	char *const text = read_small_file(SAMPLE_FILE);
+	char *const text = read_small_file("%s", SAMPLE_FILE);
 	const size_t length = strlen(text);
 	struct random random = {3};
 	int refused = 0;

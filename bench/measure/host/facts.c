@@ -87,7 +87,7 @@ governors(const struct topology *topology)
 
 	for (uint32_t i = 0; i < topology->cpu_count; i++) {
 		char *const governor =
-		    read_small_file_at(CPU_FOLDER "/cpu%" PRIu32 "/cpufreq/scaling_governor",
+		    read_small_file(CPU_FOLDER "/cpu%" PRIu32 "/cpufreq/scaling_governor",
 			topology->cpus[i].number);
 
 		if (governor != NULL)

@@ -40,7 +40,7 @@ read_process(struct process_facts *process)
 		THREADS = 20,
 		STACK = 28
 	};
-	char *const text = read_small_file_at("/proc/%d/stat", process->pid);
+	char *const text = read_small_file("/proc/%d/stat", process->pid);
 	char *const name = text != NULL ? strchr(text, '(') : NULL;
 	char *at = name != NULL ? strrchr(name, ')') : NULL;
 	const bool ok = at != NULL && strlen(at) > strlen(") S");
@@ -156,7 +156,7 @@ static bool
 is_supervising(pid_t process, pid_t thread)
 {
 #ifdef ON_LINUX
-	char *const text = read_small_file_at("/proc/%d/task/%d/syscall", process, thread);
+	char *const text = read_small_file("/proc/%d/task/%d/syscall", process, thread);
 	const long call = text != NULL ? strtol(text, NULL, 10) : -1;
 
 	free(text);
@@ -172,8 +172,8 @@ static bool
 read_thread(pid_t process, struct thread_facts *thread)
 {
 	static const char sleeps_key[] = "\nvoluntary_ctxt_switches:";
-	char *const status = read_small_file_at("/proc/%d/task/%d/status", process, thread->id);
-	char *const times = read_small_file_at("/proc/%d/task/%d/schedstat", process, thread->id),
+	char *const status = read_small_file("/proc/%d/task/%d/status", process, thread->id);
+	char *const times = read_small_file("/proc/%d/task/%d/schedstat", process, thread->id),
 		    *at = times;
 	const char *const sleeps = status != NULL ? strstr(status, sleeps_key) : NULL;
 	const bool ok = sleeps != NULL && times != NULL && strstr(status, "\nState:\tZ") == NULL;
@@ -210,7 +210,7 @@ process_read_threads(pid_t process, struct thread_facts **threads, size_t *count
 bool
 process_maps_memory_file(pid_t process)
 {
-	char *const maps = read_small_file_at("/proc/%d/maps", process);
+	char *const maps = read_small_file("/proc/%d/maps", process);
 	const bool does = maps != NULL && strstr(maps, "/memfd:" MEMORY_FILE_NAME " ") != NULL;
 
 	free(maps);

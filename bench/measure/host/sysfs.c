@@ -13,7 +13,7 @@
 static double
 number_in(const char *folder, const char *name, int index)
 {
-	char *at = keep(read_small_file_at("%s/%s", folder, name));
+	char *at = keep(read_small_file("%s/%s", folder, name));
 	double number = 0;
 
 	for (int i = 0; at != NULL && i <= index; i++)
@@ -47,7 +47,7 @@ memory_limit_in(const char *folder)
 static double
 tightest_limit(const char *root, const char *controller, double (*limit_in)(const char *folder))
 {
-	const char *const contents = keep(read_small_file_at("%s/proc/self/cgroup", root));
+	const char *const contents = keep(read_small_file("%s/proc/self/cgroup", root));
 	const struct strings lines = strings_keep(strings_split(string_or(contents, ""), '\n'));
 	double limit = INFINITY;
 
@@ -95,8 +95,8 @@ guest_hypervisor(const char *root)
 	    "Google Compute Engine", "Parallels", "OpenStack", "Alibaba Cloud ECS", "Xen", "BHYVE"};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		const char *const name = string_or(
-		    keep(read_small_file_at("%s/sys/class/dmi/id/%s", root, files[i])), "");
+		const char *const name =
+		    string_or(keep(read_small_file("%s/sys/class/dmi/id/%s", root, files[i])), "");
 
 		/* EC2's bare-metal hosts have its guests' vendor, but a type such as c7g.metal. */
 		if (strstr(name, ".metal") != NULL)
@@ -105,7 +105,7 @@ guest_hypervisor(const char *root)
 			if (strstr(name, signs[j]) != NULL)
 				return name;
 	}
-	return keep(read_small_file_at("%s/sys/hypervisor/type", root));
+	return keep(read_small_file("%s/sys/hypervisor/type", root));
 }
 
 const char *
