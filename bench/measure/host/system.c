@@ -305,14 +305,17 @@ system_load_code(const char *bytes, size_t length, struct error *error)
 	char *const path = string_format("%s/lockbench.XXXXXX", temporary_directory());
 	const int fd = mkstemp(path);
 	const bool written = fd >= 0 && write_all(fd, bytes, length);
+	const int cause = errno;
+
+	/* Close it first, since a system may refuse to run code that is open for writing. */
+	if (fd >= 0)
+		close(fd);
 	const bool ok = (written && dlopen(path, RTLD_NOW | RTLD_LOCAL) != NULL) ||
 	    fail_environment(error, "cannot load code by way of %s: %s", temporary_directory(),
-		written ? dlerror() : strerror(errno));
+		written ? dlerror() : strerror(cause));
 
-	if (fd >= 0) {
-		close(fd);
+	if (fd >= 0)
 		unlink(path);
-	}
 	free(path);
 	return ok;
 }
