@@ -203,3 +203,10 @@ changes_are() {
 	{ echo 'BenchmarkGate-2   24390243   40.69 ns/op'; echo 'real 1.50'; } >timed
 	compare timed timed
 }
+
+@test "a long line that keeps starting like another format is searched once" {
+	for start in Benchmark '"Action":'; do
+		awk -v start="$start" 'BEGIN { while (n++ < 100000) printf "%s", start; print "" }' >long
+		refuses 'holds nothing' compare long long
+	done
+}

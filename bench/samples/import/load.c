@@ -23,11 +23,16 @@ static const struct text_format {
   PYTEST_TABLE = {"pytest-benchmark's table", "s", import_pytest_table},
   NUMBERS = {"one number a line", "", import_numbers};
 
+/*
+ * These patterns search the whole file. A repeated part must not match its pattern's start, or the
+ * search takes time in the square of a line's length.
+ */
 static const struct unsupported_format {
 	const char *name, *advice, *pattern;
 } UNSUPPORTED_FORMATS[] = {
     {"Go's benchmark format", "compare it with benchstat",
-	"Benchmark[^[:space:]]*[ \t][ \t.0-9]+ns/op|\"Action\":[^{}\n]*\"Package\":"},
+	"(^|[[:space:]])Benchmark[^[:space:]]*[ \t][ \t.0-9]+ns/op|"
+	"\"Action\": ?\"[-a-z]+\", ?\"Package\":"},
     {"criterion's output", "compare it with critcmp, or give one number a line",
 	"time: +\\[[^[\n]*s]|\"(point_estimate|sampling_mode|benchmark-complete)\""},
     {"the output of cargo bench", "compare it with cargo-benchcmp", "bench:[^:\n]*s/iter"},
@@ -206,8 +211,7 @@ read_text(struct dataset *dataset, struct file_bytes input, struct error *error)
 	    try_format(dataset, &TIMES, file, path, error) &&
 	    try_format(dataset, &PYTEST_TABLE, file, path, error);
 
-	/* Another tool's output may surround real timings, so look for it only if there are none.
-	 */
+	/* Another tool's output may surround timings, so look for it only if there are none. */
 	if (!has_log_of_last_file(dataset))
 		ok = check_supported(input, error) && ok &&
 		    try_format(dataset, &NUMBERS, file, path, error);
