@@ -41,8 +41,7 @@ struct page {
 	struct strings notes, legend;
 	struct strings panel_titles, y_titles; /* by panel */
 	size_t columns;                        /* 0 leaves the choice to the page */
-	/* What a panel needs, apart from its titles. It gets `usual`, unless --size says otherwise.
-	 */
+	/* What a panel needs, apart from its titles. Without --size, it gets `usual`. */
 	struct extent least, usual;
 };
 
@@ -52,8 +51,9 @@ void page_add_note(struct page *, const char *);
 void page_add_panel(struct page *, const char *title, const char *y_title);
 /* Makes each panel at least this wide. */
 void page_widen(struct page *, double width);
-/* Writes the data for page.gp. Fails if the text would have to be under 7 pt. */
-bool page_write(const struct page *, const struct page_size *, struct script *, struct error *);
+/* Writes the data for page.gp. A size that would need text under 7 pt grows, with a warning. */
+bool page_write(const struct page *, const struct page_size *, struct script *,
+    struct strings *warnings, struct error *);
 void page_free(struct page *);
 
 /* What a panel's y axis shows. */
@@ -72,8 +72,7 @@ struct plot {
 	struct strings locks;       /* of these runs, and of the others in an HTML report */
 	struct strings bases;       /* the same, without their macros */
 	struct strings shown_names; /* all that --rename could have matched */
-	struct strings
-	    style_names; /* for each entry of the legend, the name that picks its style */
+	struct strings style_names; /* by entry of the legend: the name that picks its style */
 	/* Only for scaling.gp. Each quantity gets panels of its own. */
 	struct axis axis;
 	struct quantity quantities[3];

@@ -68,13 +68,13 @@ matrix_script(const float *latency_ns, uint32_t cpus, const struct machine_facts
 {
 	struct page page = {.title = "Core-to-core latency, one way", .usual = {670, 550}};
 	struct script script = {0};
-	struct error unused; /* only a given size can be too small */
+	struct error unused; /* one panel is never too many */
 
 	page_add_note(&page,
 	    string_kept("%s, CPUs %s%s", string_or(machine->cpu, "unknown CPU"),
 		machine->allowed_cpus, machine->emulated.value ? " (emulated)" : ""));
 	page_add_panel(&page, "", "");
-	page_write(&page, &(struct page_size){0}, &script, &unused);
+	page_write(&page, &(struct page_size){0}, &script, NULL, &unused);
 	page_free(&page);
 	script_number(&script, "cpus", cpus);
 	for (uint32_t row = 0; row < cpus; row++) {

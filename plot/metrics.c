@@ -245,7 +245,7 @@ plot_script(const struct plot_request *request, const struct summary *runs, size
 	bool (*const write_data)(struct plot *, struct error *) =
 	    type->script != NULL ? type->write_data : write_scaling_data;
 	const bool ok = write_data(&plot, error) && check_renames(&plot, error) &&
-	    page_write(&plot.page, &request->size, &plot.script, error);
+	    page_write(&plot.page, &request->size, &plot.script, request->warnings, error);
 	const char *const script =
 	    script_finish(&plot.script, string_or(type->script, "plot/scaling.gp"));
 

@@ -239,27 +239,40 @@ in_given_unit(double length, const struct page_size *size)
 	return ceil(length * LEAST_ZOOM / size->unit_pixels * steps - 1e-6) / steps;
 }
 
-static bool
-fail_too_small(const struct page *page, struct layout layout, const struct page_size *size,
-    struct error *error)
+/* A paper's column has a fixed width, so the page gets wider only if a single panel needs that. */
+static struct layout
+enlarged_downwards(const struct page *page, struct layout layout)
 {
-	const struct extent enough = enlarged(page, layout, page->least).page;
+	for (size_t columns = layout.columns;; columns--) {
+		const struct layout larger = enlarged(
+		    page, with_grid(layout, page->panel_titles.count, columns), page->least);
+
+		if (larger.page.width <= layout.page.width || columns == 1)
+			return larger;
+	}
+}
+
+static void
+warn_of_size(const struct page *page, struct layout given, struct extent drawn,
+    const struct page_size *size, struct strings *warnings)
+{
 	const size_t panels = page->panel_titles.count;
 	size_t fitting = panels - 1;
 
-	while (fitting > 0 && !find_grid(page, &layout, fitting))
+	while (fitting > 0 && !find_grid(page, &given, fitting))
 		fitting--;
-	return fail_input(error,
-	    "text is never under 7 pt, so this size has room for %s; give --size %gx%g%s, or draw "
-	    "less with --locks, --workloads, --threads, --regime or a setting such as --hold",
+	strings_add(warnings,
+	    "the plot was enlarged to %gx%g%s, since text is never under 7 pt, and your size has "
+	    "room for %s; draw less with --locks, --workloads, --threads, --regime or a setting "
+	    "such as --hold",
+	    in_given_unit(drawn.width, size), in_given_unit(drawn.height, size), size->unit,
 	    panels > 1 ? string_kept("%zu of the %zu panels", fitting, panels) :
-			 "only a part of the panel",
-	    in_given_unit(enough.width, size), in_given_unit(enough.height, size), size->unit);
+			 "only a part of the panel");
 }
 
 bool
 page_write(const struct page *page, const struct page_size *size, struct script *script,
-    struct error *error)
+    struct strings *warnings, struct error *error)
 {
 	const size_t panels = page->panel_titles.count, columns = panels == 4 ? 2 : MIN(panels, 3);
 	struct layout layout = {.title_size = 13};
@@ -274,8 +287,12 @@ page_write(const struct page *page, const struct page_size *size, struct script 
 	if (size->width > 0) {
 		zoom = best_zoom(page, layout, size);
 		layout = at_zoom(layout, size, zoom);
-		if (!fits(page, layout, page->least) && !find_grid(page, &layout, panels))
-			return fail_too_small(page, layout, size, error);
+		if (!fits(page, layout, page->least) && !find_grid(page, &layout, panels)) {
+			const struct layout given = layout;
+
+			layout = enlarged_downwards(page, given);
+			warn_of_size(page, given, layout.page, size, warnings);
+		}
 		script_number(script, "for_print", size->unit_pixels > 1);
 	} else {
 		layout.title_size = 17;

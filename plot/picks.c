@@ -80,8 +80,12 @@ is_slice_picked(const struct plot *plot, const struct summary *run, const struct
 
 	each_item (
 	    const struct pair, pick, plot->request->picks.items, plot->request->picks.count) {
-		if (string_equal(pick->name, "threads"))
+		if (string_equal(pick->name, "threads")) {
 			threads = ALL_THREADS;
+			/* Each run has its own highest count. */
+			if (is_picked(plot, "threads", "max") && slice_has_most_threads(run, slice))
+				continue;
+		}
 		if (!string_equal(pick->name, "locks") &&
 		    !is_picked(plot, pick->name, value_of(slice, pick->name, &buffer)))
 			return false;

@@ -39,7 +39,8 @@ struct plot_request {
 	} size;
 	/* If some of these have a name, such as "locks" or "hold", only their values are drawn. */
 	struct pairs picks;
-	struct strings *caption; /* unless NULL, long remarks go here, and not in the picture */
+	struct strings *caption;  /* unless NULL, long remarks go here, and not in the picture */
+	struct strings *warnings; /* may be NULL if no size is given */
 	/* All the runs of an HTML report, so that a lock has one style and name in every plot. */
 	const struct summary *all_runs;
 	size_t all_run_count;

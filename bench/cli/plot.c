@@ -1,7 +1,5 @@
 /* `lockbench plot` */
-#include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/axis.h"
 #include "base/alloc.h"
@@ -73,7 +71,7 @@ expand_item(enum option option, const char *item, struct strings *values, struct
 	    is_setting ? &SETTINGS[option - OPTION_SETTINGS] : &threads;
 	struct numbers numbers = {0};
 
-	if (!is_setting && option != OPTION_THREADS) {
+	if (!is_setting && (option != OPTION_THREADS || string_equal(item, "max"))) {
 		strings_add(values, "%s", item);
 		return true;
 	}
@@ -85,17 +83,6 @@ expand_item(enum option option, const char *item, struct strings *values, struct
 	return ok;
 }
 
-static const char *
-most_threads(const struct runs *runs)
-{
-	uint32_t most = 0;
-
-	each_item (const struct summary, run, runs->summaries, runs->count)
-		each_slice (slice, run)
-			most = MAX(most, slice->group->threads);
-	return string_kept("%" PRIu32, most);
-}
-
 /* Picks what the item stands for. The runs must have some of it. */
 static bool
 add_pick(struct pairs *picks, enum option option, struct pair item, const struct runs *runs,
@@ -104,13 +91,11 @@ add_pick(struct pairs *picks, enum option option, struct pair item, const struct
 	struct strings choices = pick_choices(item.name, runs->summaries, runs->count),
 		       values = {0};
 	const size_t count_before = picks->count;
-
-	if (option == OPTION_THREADS && string_equal(item.value, "max"))
-		item.value = most_threads(runs);
+	const bool is_max = option == OPTION_THREADS && string_equal(item.value, "max");
 	bool ok = expand_item(option, item.value, &values, error);
 
 	for (size_t i = 0; i < values.count; i++)
-		if (strings_contain(&choices, values.items[i]))
+		if (strings_contain(&choices, values.items[i]) || (is_max && choices.count > 0))
 			*append(picks->items, picks->count) =
 			    (struct pair){item.name, string_kept("%s", values.items[i])};
 	if (ok && picks->count == count_before)
@@ -175,6 +160,7 @@ draw(const struct arguments *arguments, struct plot_request request, const struc
 	    !option_given(arguments, OPTION_X))
 		say("the x axis is threads; add --x %s to plot the setting that the run varied",
 		    swept.name);
+	say_each("warning: ", request.warnings);
 	if (request.caption != NULL)
 		say_each("for the caption: ", request.caption);
 	say_where("the plot", picture);
@@ -185,8 +171,8 @@ static enum outcome
 plot(const struct arguments *arguments, const struct view *view, struct error *error)
 {
 	struct runs runs = {0};
-	struct strings caption = {0};
-	struct plot_request request = {0};
+	struct strings caption = {0}, warnings = {0};
+	struct plot_request request = {.warnings = &warnings};
 	const char *const picture = parse_request(arguments, &request, error) ?
 	    output_path(arguments, arguments->operands.items[0],
 		request.metric != METRIC_OPS ? METRIC_NAMES[request.metric] : "", "svg", error) :
@@ -201,6 +187,7 @@ plot(const struct arguments *arguments, const struct view *view, struct error *e
 
 	free(request.picks.items);
 	strings_free(&caption);
+	strings_free(&warnings);
 	strings_free(&request.renames);
 	runs_free(&runs);
 	return ok ? OUTCOME_DONE : OUTCOME_ERROR;
@@ -233,7 +220,7 @@ const struct command PLOT_COMMAND = {
 	       "heat map of locks against conditions. tradeoff draws ops, fairness and wait,\n"
 	       "and is the default when the x axis is a --define.\n"
 	       "The other settings of run, such as --lines and --rate, pick what to draw too.\n"
-	       "Text is never under 7 pt, so a --size that is too small is refused.\n"
+	       "Text is never under 7 pt, so a --size that is too small is enlarged.\n"
 	       "Without -o, it writes a new SVG beside the first file. -o - prints one.\n\n"
 	       "Examples:\n"
 	       "  lockbench plot run.jsonl -o scaling.png\n"

@@ -139,14 +139,17 @@ three_panels() {
 	matches "$err" 'for the caption: AMD EPYC, 2 CPUs'
 }
 
-@test "a size that is too small is refused, with one that will do" {
+@test "a size that is too small grows, in height if that will do, and says so" {
 	three_panels
-	expect 2 lockbench plot r.jsonl --size 3.3x2.5in -o p.svg
-	matches "$err" 'room for [12] of the 3 panels.*--locks, --workloads'
-	[ ! -e p.svg ]
+	expect 0 lockbench plot r.jsonl --size 3.3x2.5in -o tall.svg
+	matches "$err" 'warning: .*enlarged to 3.3x[3-9].*room for [12] of the 3 panels.*--locks, --workloads'
+	has "$(cat tall.svg)" 'width="317"'
+	readable tall.svg
 	expect 0 lockbench plot r.jsonl --size "$(grep -oE '[0-9.]+x[0-9.]+in' <<<"$err")" -o p.svg
-	readable p.svg
-	refuses 'never under 7 pt' plot "$ROOT/tests/data/version-1-ab.jsonl" --size 200x100
+	lacks "$err" enlarged
+	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --size 200x100 -o wide.svg
+	has "$err" 'never under 7 pt'
+	readable wide.svg
 }
 
 @test "options pick panels, thread counts and locks, which keep their colours" {
@@ -165,6 +168,12 @@ three_panels() {
 	done
 	expect 0 lockbench plot "$ROOT/tests/data/version-1-ab.jsonl" --threads max -o p.gp --force
 	same "$(values line_label | tail -n +2)" '2 threads'
+}
+
+@test "--threads max is each file's own highest count" {
+	jq -c 'select(.type != "sample" or .threads == 1)' "$SAMPLE" >one.jsonl
+	expect 0 lockbench plot one.jsonl "$SAMPLE" --threads max -o p.gp
+	same "$(values tick_x | xargs)" '1 2'
 }
 
 @test "a profile's long labels stay whole" {
