@@ -263,7 +263,7 @@ build_what_can_be_checked(struct compiler *compiler, const struct lock_type *typ
 	const char *const cause = build_for_checker(compiler, request, (struct strings){0});
 	char *flag = (char[]){"-DWITHOUT_OPTIONAL_MEMBERS"};
 
-	if (cause == NULL || members == NULL)
+	if (cause == NULL || members == NULL || interrupt_signal() != 0)
 		return cause;
 	const char *const why_not =
 	    build_for_checker(compiler, request, (struct strings){&flag, 1});
@@ -300,8 +300,7 @@ run_order_checks(struct sweep *sweep, struct worker_process *worker, const struc
 			continue;
 		if (!ask(worker, &request, patience_ns(1, 1), result, error))
 			return false;
-		/* The checker catches a lock's crashes and hangs, so a dead worker is no finding.
-		 */
+		/* The checker catches crashes and hangs, so a dead worker is no finding. */
 		if (worker->pid == 0) {
 			result->status = CHECK_SKIPPED;
 			result->detail = string_kept("the checker itself %s", result->detail);

@@ -305,8 +305,7 @@ wait_at_barrier(struct stress_thread *self)
 	return await_at_least(&run.barriers_passed, barrier) != UINT64_MAX;
 }
 
-/* Calls each of a writer's or a reader's tries. Unless one fails the test, the lock is unchanged.
- */
+/* Calls each of a writer's or a reader's tries. If they all pass, the lock is unchanged. */
 static void
 check_tries(struct lock_ctx *ctx, bool is_shared, bool is_held)
 {

@@ -226,8 +226,7 @@ queue_up(uint32_t thread)
 	.cases = (const struct test_case[]){__VA_ARGS__}, \
 	.case_count = COUNT_OF(((const struct test_case[]){__VA_ARGS__}))
 
-/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. A check has at most MOST_CASES.
- */
+/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. At most MOST_CASES fit. */
 const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT] = {
     {"memory order", 4,
 	CASES({contend, 2, 1, 1, 0, 1, 0}, {contend, 2, 3, 1, 0, 1, 0}, {contend, 2, 4, 1, 3, 1, 0},

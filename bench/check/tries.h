@@ -16,8 +16,7 @@ struct tries tries_of(const struct lock_type *, bool is_shared);
 /* Returns whether it got the lock. A timed try waits for `wait_us`. */
 bool try_call(const struct lock_type *, const struct optional_member *, struct lock *,
     struct lock_ctx *, unsigned wait_us);
-/* The random number `draw` picks one of a reader's or a writer's tries. False too if it has none.
- */
+/* The random `draw` picks one of a reader's or a writer's tries. False too if it has none. */
 bool try_any(
     const struct lock_type *, bool is_shared, struct lock *, struct lock_ctx *, uint32_t draw);
 

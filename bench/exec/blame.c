@@ -1,3 +1,7 @@
+/*
+ * Works out which holds caused a profile's waiting. If a holder was itself waiting for another
+ * lock, the cause is whoever held that lock, and so on along the chain.
+ */
 #include "exec/profile.h"
 
 #include <math.h>

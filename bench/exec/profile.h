@@ -20,8 +20,7 @@ struct profile_lock {
 	struct profile_item *items; /* sorted by access */
 	size_t count;
 	double wait;
-	double
-	    owed; /* blame that was passed to this lock, and isn't yet shared among its holders */
+	double owed;     /* blame passed to this lock, and not yet shared among its holders */
 	bool is_matched; /* with a lock of the other run */
 };
 

@@ -48,8 +48,8 @@ struct symbolizer {
 	size_t module_count;
 	struct symbols symbols;
 	enum file_match *matches; /* by module number */
-	struct strings
-	    changed_files; /* their code gets no names; symbolizer_close() leaves these */
+	/* Their code gets no names. symbolizer_close() doesn't free these. */
+	struct strings changed_files;
 	struct numbering frame_numbers, site_numbers, function_numbers;
 	struct stack_frame *frames;
 	struct site_record *sites; /* without figures */
