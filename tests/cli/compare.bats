@@ -199,6 +199,10 @@ scaled() {
 	has "$err" 'nothing to judge'
 }
 
+@test "an endless binary input is refused by its start" {
+	refuses 'not a text file' compare /dev/zero "$SAMPLE"
+}
+
 @test "a results file is not held in memory whole, and a copy of one is noticed" {
 	cp "$SAMPLE" twin
 	expect 0 lockbench compare "$SAMPLE" "$SAMPLE,twin"

@@ -281,6 +281,15 @@ load_own_file(struct dataset *dataset, FILE *file, const char *path, struct erro
 	return read_own(dataset, file, path, error);
 }
 
+/* Every reader refuses such a file by its start, so the rest needn't be read. */
+static bool
+starts_like_binary_file(const struct text *text)
+{
+	enum { START_SIZE = 16 };
+
+	return text->length >= START_SIZE && memchr(text->chars, '\0', START_SIZE) != NULL;
+}
+
 static bool
 load_file(struct dataset *dataset, const char *path, struct error *error)
 {
@@ -302,7 +311,7 @@ load_file(struct dataset *dataset, const char *path, struct error *error)
 	if (S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE && starts_like_own_file(file))
 		return load_own_file(dataset, file, path, error);
 	while (count > 0 && status.st_size <= LARGEST_FILE && text.length <= LARGEST_FILE)
-		count = read_into_text(fileno(file), &text);
+		count = starts_like_binary_file(&text) ? 0 : read_into_text(fileno(file), &text);
 	if (count < 0)
 		ok = fail_input(error, "cannot read %s: %s", path, strerror(errno));
 	else if (count > 0)
