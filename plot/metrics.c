@@ -91,7 +91,9 @@ choose_type(const struct plot *plot, const struct plot_type **chosen, struct err
 		    "percentiles");
 	*chosen = &CHANGES;
 	return plot->run_count > 1 || !has_nothing_to_plot(plot->runs) ||
-	    fail_input(error, "there is one lock, and so no change to plot");
+	    fail_input(error,
+		"this run compares nothing, so there is no change to plot; see its tables with "
+		"'lockbench show'");
 }
 
 static void

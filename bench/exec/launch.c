@@ -259,7 +259,7 @@ ending_in_words(const struct ending *ending, uint64_t timeout_ns)
 	struct text words = {0};
 
 	if (ending->timed_out)
-		return string_kept("passed the timeout of %s", format_time(timeout_ns).chars);
+		return string_kept("did not finish in %s", format_time(timeout_ns).chars);
 	if (ending->signal != 0)
 		text_add(&words, "was ended by signal %d (%s)", ending->signal,
 		    strsignal(ending->signal));

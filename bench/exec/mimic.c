@@ -14,13 +14,8 @@ static const double WORST_RATE_RATIO = 1.5;
 static const double NOTABLE_OTHER_WAIT_SHARE = 0.1;
 /* A wake-up costs as much as dozens of acquisitions, so above this share wake-ups dominate. */
 static const double DOMINANT_WAKEUP_SHARE = 0.1;
-/*
- * A profile gives no upper bound on a lock's gain. Its waits leave out uncontended acquisitions,
- * releases with their wake-up calls, and the cache misses that follow a hand-over. All of those
- * count as the program's own work and CPU time, and another lock may save them.
- */
-static const char NO_UPPER_LIMIT[] =
-    "That is not an upper limit: a lock that is cheaper to take and release can gain much more.";
+/* A hold of this many times the mean is unlike any in the benchmark. */
+static const double LONG_HOLD_RATIO = 10;
 
 /* Rows for spinlocks and condition variables are passed over. NULL if no other row is listed. */
 static const struct mutex_record *
@@ -51,6 +46,38 @@ threads_using_mutex(const struct results *results, const struct program_run *run
 	return alive > 1 ? MIN(contending, alive) : contending;
 }
 
+/*
+ * The call site whose long holds caused most of the waiting, or NULL. Either its usual hold is
+ * long, or it has a hold as long as the mean wait, which is far longer than a queue of mean holds.
+ */
+static const char *
+long_hold_site(const struct mutex_record *mutex, uint32_t threads)
+{
+	const struct waiting *const all = &mutex->figures;
+	const double long_ns = LONG_HOLD_RATIO * all->hold_ns / all->acquisitions;
+
+	each_item (const struct site_record, site, mutex->sites, mutex->listed_sites) {
+		const struct waiting *const own = &site->figures;
+		const double mean_wait_ns = own->caused_wait_ns / all->waited;
+
+		if (own->caused_wait_ns > all->wait_ns / 2 &&
+		    (own->hold_ns / own->acquisitions > long_ns ||
+			(mean_wait_ns > threads * long_ns && own->max_hold_ns >= mean_wait_ns)))
+			return site_in_brief(site);
+	}
+	return NULL;
+}
+
+/* How long the mutex's threads slept, apart from waiting for locks. */
+static double
+other_sleep_ns(const struct results *results, const struct program_run *run, uint32_t threads)
+{
+	/* Threads that don't use the mutex, such as one that waits for connections, may sleep. */
+	const double idle_ns = fmax((double)run->program_threads - threads, 0) * run->real_ns;
+
+	return fmax(unexplained_ns(results, run) - idle_ns, 0);
+}
+
 static struct origin_record
 origin_of(
     const struct results *results, const struct program_run *run, uint32_t threads, double span_ns)
@@ -60,10 +87,8 @@ origin_of(
 	const double wait_ns = mutex->figures.wait_ns, acquisitions = mutex->figures.acquisitions;
 	const bool has_sides = run_compares_commands(&results->run);
 	const char *const command = has_sides ? exec->commands.items[BEFORE] : exec->command;
-	/* Threads that don't use the mutex, such as one that waits for connections, may sleep. */
-	const double idle_ns = fmax((double)run->program_threads - threads, 0) * run->real_ns;
-	const double other_wait_ns = run->mutexes->figures.wait_ns - wait_ns +
-	    fmax(unexplained_ns(results, run) - idle_ns, 0);
+	const double other_wait_ns =
+	    run->mutexes->figures.wait_ns - wait_ns + other_sleep_ns(results, run, threads);
 	/* Waiting for a lock that sleeps uses CPU time mostly in the kernel. */
 	const double waiting_cpu_ns =
 	    strings_contain(&exec->spinning, run->lock) ? wait_ns : fmin(wait_ns, run->system_ns);
@@ -73,6 +98,7 @@ origin_of(
 	    .lock = has_sides || string_equal(run->lock, SYSTEM_LOCK) ? "pthread-mutex" :
 									keep(with_home(run->lock)),
 	    .threads = threads,
+	    .long_hold_site = long_hold_site(mutex, threads),
 	    .ops_per_sec = acquisitions / span_ns * NS_PER_S,
 	    .run_share = span_ns / run->real_ns,
 	    .wait_share = fmin(wait_ns / (threads * span_ns), 1),
@@ -94,11 +120,15 @@ mimic_of(const struct results *results, const struct program_run *run, uint32_t 
 	/* Profiling slows the program, and is assumed to lengthen holds and think times equally. */
 	const double slowdown = fmax(profile_slowdown(results, run), 1);
 	struct mimic mimic = {.origin = origin_of(results, run, threads, span_ns)};
+	const double cpu_ns = run->user_ns + run->system_ns;
+	/* A holder may sleep, and is assumed to do so as much as its thread does at other times. */
+	const double hold_cpu_ns =
+	    hold_ns * cpu_ns / fmax(cpu_ns + other_sleep_ns(results, run, threads), 1);
 	double think_ns = threads * span_ns - figures->wait_ns - hold_ns;
 
 	/* Leave out the time spent queueing for a CPU, since the benchmark will queue too. */
 	if (threads > results->run.exec->cpus)
-		think_ns = fmin(think_ns, run->user_ns + run->system_ns - hold_ns);
+		think_ns = fmin(think_ns, cpu_ns - hold_cpu_ns);
 	mimic.origin.ops_per_sec *= slowdown;
 	mimic.hold_ns = round(fmax(hold_ns, 0) / figures->acquisitions / slowdown);
 	mimic.think_ns = round(fmax(think_ns, 0) / figures->acquisitions / slowdown);
@@ -154,7 +184,7 @@ whole_gain(const struct origin_record *origin, double gain)
 
 /* The rows that a forecast rests on. Each is NULL if the run lacks it. */
 struct forecast {
-	const struct row *baseline; /* the program's own lock and threads, unless simulated */
+	const struct row *baseline;                  /* the program's own lock and threads */
 	const struct row *other_lock, *more_threads; /* the fastest of each kind */
 };
 
@@ -175,28 +205,34 @@ static struct forecast
 find_rows(const struct summary *summary)
 {
 	const struct origin_record *const origin = summary->run->from;
-	const bool is_simulated = summary->run->source == SIMULATED;
+	const struct row *best = NULL;
 	struct forecast forecast = {0};
 
 	each_slice (slice, summary) {
-		const uint32_t threads = slice->group->threads;
-
 		if (slice->scenario != summary->slices->scenario ||
-		    !slice_is_commonest(summary, slice))
+		    !slice_is_commonest(summary, slice) || slice->group->threads < origin->threads)
 			continue;
+		const bool has_more_threads = slice->group->threads > origin->threads;
+		const struct row *fastest = NULL;
+
 		each_row (row, slice) {
 			const bool is_own = string_equal(row->lock, origin->lock);
 
-			if (threads == origin->threads && is_own && !is_simulated && row->rate > 0)
+			if (!has_more_threads && is_own && row->rate > 0)
 				forecast.baseline = row;
-			if (threads == origin->threads && !is_own &&
-			    is_faster(row, forecast.other_lock))
+			if (!has_more_threads && !is_own && is_faster(row, forecast.other_lock))
 				forecast.other_lock = row;
-			if (threads > origin->threads && is_faster(row, forecast.more_threads))
-				forecast.more_threads = row;
+			if (is_faster(row, fastest))
+				fastest = row;
+		}
+		/* Slices are in order of threads, and more count only if they beat a tie with
+		 * fewer. */
+		if (fastest != NULL && (best == NULL || TIED_RATIO * fastest->rate > best->rate)) {
+			best = fastest;
+			forecast.more_threads = has_more_threads ? best : NULL;
 		}
 	}
-	return is_simulated || forecast.baseline != NULL ? forecast : (struct forecast){0};
+	return forecast;
 }
 
 /* The speed-up at which the program, with all of its other threads, would use every CPU. */
@@ -225,17 +261,21 @@ gain_from_waits(const struct summary *summary)
 	return fmin(fmax(whole_gain(origin, gain), 1), gain_from_free_cpus(run));
 }
 
-/* Says how fast the program could be with that row's lock. Returns whether `cap` lowered that. */
+/*
+ * Says how fast the program could be with that row's lock. The gain is over the benchmark's own
+ * baseline: one over the program's rate would credit the lock with a faster machine.
+ * Returns whether `cap` lowered it.
+ */
 static bool
 add_speed(struct text *words, const struct origin_record *origin, const struct row *row,
     const struct row *baseline, double cap)
 {
-	const double rate = baseline != NULL ? baseline->rate : origin->ops_per_sec;
-	const double gain = whole_gain(origin, row->rate / rate);
-	/* The model's error band, or else this run's confidence interval. */
-	struct interval band = {row->band.low / rate, row->band.high / rate};
+	const double gain = whole_gain(origin, row->rate / baseline->rate);
+	/* The model's error bands, or else this run's confidence interval. */
+	struct interval band = {
+	    row->band.low / baseline->band.high, row->band.high / baseline->band.low};
 
-	if (baseline != NULL) {
+	if (!row->is_simulated) {
 		const struct interval logs =
 		    estimate_interval(row_log_ratio(row, baseline), ALPHA_95);
 
@@ -244,17 +284,19 @@ add_speed(struct text *words, const struct origin_record *origin, const struct r
 	const double low = fmin(whole_gain(origin, band.low), cap),
 		     high = fmin(whole_gain(origin, band.high), cap);
 
-	if (gain > cap || isnan(band.low))
-		text_add(words, "about %.2f times its present speed", fmin(gain, cap));
-	else if (row->is_simulated)
-		text_add(words, "%.2g to %.2g times its present speed", low, high);
+	if (row->is_simulated && high - low >= 0.1)
+		text_add(words, "%.2g to %.2g", low, high);
 	else
-		text_add(words, "about %.2f times its present speed (%.2f to %.2f by noise alone)",
-		    gain, low, high);
-	if (row->is_simulated || isnan(band.low))
-		text_add(words, " (%s)",
-		    row->is_simulated ? "simulated" : "from too few rounds to test");
-	text_add(words, ".");
+		text_add(words, "about %.2f", fmin(gain, cap));
+	if (row->is_simulated)
+		text_add(words, " times its present lock's speed on that machine (simulated).");
+	else if (isnan(band.low))
+		text_add(words, " times its present speed (from too few rounds to test).");
+	else if (gain > cap)
+		text_add(words, " times its present speed.");
+	else
+		text_add(
+		    words, " times its present speed (%.2f to %.2f by noise alone).", low, high);
 	return gain > cap;
 }
 
@@ -267,14 +309,17 @@ add_gains(struct text *words, const struct summary *summary, struct forecast for
 	if (forecast.other_lock != NULL) {
 		text_add(
 		    words, " With %s, the whole program could run at ", forecast.other_lock->lock);
-		if (add_speed(words, origin, forecast.other_lock, forecast.baseline, cap))
-			text_add(words,
-			    " The benchmark gained more, but the forecast counts only the "
-			    "program's measured waits and free CPUs.");
-		else
+		if (!add_speed(words, origin, forecast.other_lock, forecast.baseline, cap))
 			text_add(words,
 			    " Ending its measured waits alone would give about %.2f times.", cap);
-		text_add(words, " %s", NO_UPPER_LIMIT);
+		/*
+		 * A profile's waits leave out uncontended acquisitions, releases, and the cache
+		 * misses after a hand-over. Another lock may save those too, so the cap is no upper
+		 * bound.
+		 */
+		text_add(words,
+		    " The forecast counts only the waiting that could be saved, so the real gain "
+		    "can be much larger or smaller.");
 	}
 	if (forecast.more_threads != NULL) {
 		text_add(words,
@@ -292,8 +337,8 @@ forecast_caveats(const struct origin_record *origin, double rate_ratio)
 	struct text words = {0};
 
 	text_add(&words,
-	    "This forecast uses mean times and leaves out the program's own cache misses, so it "
-	    "may be far off. Check a lock with 'lockbench exec'.");
+	    "The benchmark uses mean times, and leaves out the program's own cache misses. Check a "
+	    "lock with 'lockbench exec'.");
 	if (!isnan(rate_ratio))
 		text_add(&words,
 		    " With %s, the benchmark took the lock %.2f times as often as the program did.",
@@ -314,13 +359,15 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 	if (origin == NULL)
 		return;
 	const struct forecast forecast = find_rows(summary);
-	const double rate_ratio =
-	    forecast.baseline != NULL ? forecast.baseline->rate / origin->ops_per_sec : NAN;
+	/* A simulated machine isn't the one that was profiled, so its rate may well differ. */
+	const double rate_ratio = forecast.baseline != NULL && !forecast.baseline->is_simulated ?
+	    forecast.baseline->rate / origin->ops_per_sec :
+	    NAN;
 	char *caveats = NULL;
 	struct text words = {0};
 
-	text_add(&words, "This mimics %s in %s, which %s used for %s of its run.", origin->mutex,
-	    origin->command, format_threads(origin->threads).chars,
+	text_add(&words, "This mimics %s in %s, which %s took on and off during %s of the run.",
+	    origin->mutex, origin->command, format_threads(origin->threads).chars,
 	    format_share(origin->run_share).chars);
 	if (origin->wakeup_share > DOMINANT_WAKEUP_SHARE) {
 		text_add(&words,
@@ -329,19 +376,28 @@ add_forecast(struct strings *sentences, const struct summary *summary)
 		    "speed depends on those wake-ups, and this benchmark has none. Try locks in "
 		    "the program itself, with 'lockbench exec --locks'.",
 		    100 * origin->wakeup_share);
-	} else if (forecast.other_lock == NULL && forecast.more_threads == NULL) {
+	} else if (origin->long_hold_site != NULL) {
 		text_add(&words,
-		    " To learn what it could gain, run again with that many threads and another "
-		    "lock.");
+		    " There is no forecast, because a few long holds at %s caused most of the "
+		    "waiting, and this benchmark has none. Another lock can't save that waiting, "
+		    "so shorten those holds.",
+		    origin->long_hold_site);
+	} else if (forecast.baseline == NULL) {
+		text_add(&words,
+		    " There is no forecast, because this run has no figure for the program's own "
+		    "lock, %s, with that many threads.",
+		    origin->lock);
+	} else if (forecast.other_lock == NULL && forecast.more_threads == NULL) {
+		text_add(&words, " To learn what it could gain, run again with another lock.");
 	} else if (is_disturbed(forecast.other_lock) || is_disturbed(forecast.more_threads)) {
 		text_add(&words,
 		    " There is no forecast for other locks, because stalls disturbed the "
 		    "measurement.");
 	} else if (fabs(log(rate_ratio)) > log(WORST_RATE_RATIO)) {
 		text_add(&words,
-		    " With %s, the benchmark took the lock %.2f times as often as the program did, "
-		    "so there is no forecast for other locks. Try them in the program itself, with "
-		    "'lockbench exec --locks'.",
+		    " There is no forecast, because the benchmark doesn't behave like the program: "
+		    "with %s, it took the lock %.2f times as often. Try locks in the program "
+		    "itself, with 'lockbench exec --locks'.",
 		    origin->lock, rate_ratio);
 	} else {
 		add_gains(&words, summary, forecast);

@@ -176,6 +176,8 @@ run_command(struct exec_runner *runner, size_t lock, enum run_purpose purpose, s
 	    .share_done = (double)runner->runs_done / (double)exec_plan_run_count(plan, rounds)};
 	const bool ok = runner->prepare_failed || run_and_record(runner, &run, error);
 
+	if (!ok && error->kind == ERROR_INTERRUPTED && exec_run_may_be_server(&run))
+		error_set(error, ERROR_INTERRUPTED, "interrupted in the first run. " SERVER_ADVICE);
 	exec_run_free(&run);
 	runner->runs_done++;
 	return ok;

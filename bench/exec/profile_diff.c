@@ -13,9 +13,9 @@ enum { MOST_ROWS = 10 };
 
 static const struct column COLUMNS[COLUMN_COUNT] = {
     [CAUSED_BEFORE] = {NULL, "caused before", format_duration},
-    [CAUSED_AFTER] = {NULL, "after", format_duration},
+    [CAUSED_AFTER] = {NULL, "caused after", format_duration},
     [WAIT_BEFORE] = {NULL, "wait before", format_duration},
-    [WAIT_AFTER] = {NULL, "after", format_duration},
+    [WAIT_AFTER] = {NULL, "wait after", format_duration},
     [PLACE] = {NULL, "site", NULL},
 };
 
@@ -135,7 +135,7 @@ changes_in_words(const struct program_run *before, const struct program_run *aft
 			}
 		}
 		if (site != NULL)
-			text_add(&words, " %s caused %s %s.", site_in_brief(site),
+			text_add(&words, " Holds at %s caused %s %s waiting.", site_in_brief(site),
 			    format_duration(most_ns).chars, sign < 0 ? "less" : "more");
 	}
 	return words.chars;
@@ -182,7 +182,7 @@ profile_diff_table(const struct summary *summary)
 		if (run->mutexes != NULL && run != first)
 			add_pair(&table, summary, first, run);
 	if (table.line_count > 0)
-		strings_add(&table.after,
-		    "Each profile is a single run, so these differences are untested.");
+		strings_add(
+		    &table.after, "Each was profiled once, so small differences may be noise.");
 	return table;
 }

@@ -153,8 +153,8 @@ add_program_caveats(
 
 	if (exec->load != NULL)
 		strings_add(caveats,
-		    "Real time is the load's. User and system time are the server's, while the "
-		    "load ran.");
+		    "Real time is how long --load took. User and system time are the CPU time that "
+		    "the server used meanwhile.");
 	if (run_compares_commands(summary->run)) {
 		strings_add(caveats,
 		    "Each side's first run only warms the caches, and is left out. Times include "

@@ -299,6 +299,12 @@ run_as_server(struct run_state *state, char *const *argv, struct error *error)
 	return ok;
 }
 
+bool
+exec_run_may_be_server(const struct exec_run *run)
+{
+	return run->purpose == COLD_RUN && run->plan->program.load == NULL;
+}
+
 static const char *
 find_failure(const struct run_state *state, double *metric)
 {
@@ -319,6 +325,8 @@ find_failure(const struct run_state *state, double *metric)
 		return string_kept("could not be tried: nothing was interposed, as happens with a "
 				   "static or setuid program%s%s",
 		    exit_failure != NULL ? "; it " : "", string_or(exit_failure, ""));
+	if (ending->timed_out && exec_run_may_be_server(state->run))
+		return string_kept("gave no time: %s %s. " SERVER_ADVICE, timed, exit_failure);
 	if (exit_failure != NULL)
 		return string_kept("gave no time: %s %s%s", timed, exit_failure, likely_cause);
 	if (report->usage & HAD_NO_ROOM_FOR_PROFILE)

@@ -27,6 +27,9 @@ struct exec_run {
 };
 
 bool exec_run_start_to_end(struct exec_run *, struct error *);
+/* A first run that doesn't end may be a server that waits for clients. */
+bool exec_run_may_be_server(const struct exec_run *);
+#define SERVER_ADVICE "If this is a server, give --ready and --load"
 void exec_run_free(struct exec_run *);
 
 #endif

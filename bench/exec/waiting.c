@@ -7,6 +7,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/files.h"
 #include "exec/findings.h"
 #include "exec/profile.h"
 
@@ -43,14 +44,14 @@ total_in_words(const struct program_run *run)
 	    format_share(wait_ns / run->real_ns).chars, format_duration(run->real_ns).chars,
 	    mutexes->complete ? "" : " until it was ended");
 	if (mutexes->count > 1)
-		text_add(&words, " They made %s acquisitions, at %" PRIu64 " addresses.",
-		    format_large_count(mutexes->figures.acquisitions).chars, mutexes->count);
+		text_add(&words, " They took %" PRIu64 " locks, %s times in all.", mutexes->count,
+		    format_large_count(mutexes->figures.acquisitions).chars);
 	return text_keep(&words);
 }
 
 /* Says which call site caused the most waiting, and how much of the waiting was hand-over time. */
 static void
-add_main_cause(struct strings *findings, const struct mutexes_record *mutexes)
+add_main_cause(struct strings *findings, const struct mutexes_record *mutexes, bool spins)
 {
 	static const double NOTABLE_HANDOVER_SHARE = 0.1;
 	const struct waiting *const all = &mutexes->figures;
@@ -79,6 +80,16 @@ add_main_cause(struct strings *findings, const struct mutexes_record *mutexes)
 		strings_add(findings,
 		    "%s of the waiting was hand-over time, when nobody held the lock.",
 		    format_share(handover_share).chars);
+	/* Waiters that spin can lengthen a hold, by keeping the holder from a CPU. */
+	else if (all->caused_wait_ns >= (1 - NOTABLE_HANDOVER_SHARE) * all->wait_ns && !spins &&
+	    top->access == NULL)
+		strings_add(findings,
+		    "Nearly all of the waiting was during holds, so another mutex won't help much. "
+		    "Shorten the holds.");
+	if (top->function != NULL && top->file == NULL && top->module != NULL)
+		strings_add_once(findings,
+		    string_kept("To see source lines and inlined functions, build %s with -g.",
+			path_last_part(top->module)));
 }
 
 /* Follows the site that passed on the most blame to the site that got it. */
@@ -199,7 +210,7 @@ add_untimed_waits(struct strings *findings, const struct mutexes_record *mutexes
 	if (first != NULL)
 		strings_add(findings,
 		    "%" PRIu64 " more wait%s never ended; the first, for %s at %s, began %s before "
-			       "the command's end.",
+		    "the command's end.",
 		    mutexes->open_waits, plural(mutexes->open_waits), string_or(first->name, "?"),
 		    site_in_brief(first), format_duration(first->figures.wait_ns).chars);
 	if (polls)
@@ -217,18 +228,30 @@ add_unexplained(struct profile_notes *notes, double asleep_ns)
 	const struct monitor_record *const watched = notes->run->watched;
 	const size_t count =
 	    notes->needs_thread_names ? MIN(watched->listed_groups, MOST_GROUPS) : 0;
+	const struct thread_group *const groups = watched->unexplained_threads;
+	bool names_differ = count == 1;
 	struct text list = {0};
 
-	each_item (const struct thread_group, group, watched->unexplained_threads, count)
-		if (group->unexplained_ns >= NOTABLE_SHARE * watched->unexplained_ns)
-			text_add_item(&list, "; ", "%s in %" PRIu64 " thread%s named \"%s\"%s%s",
-			    format_duration(group->unexplained_ns).chars, group->threads,
-			    plural(group->threads), string_or(group->name, "?"),
-			    group->start_function != NULL ? " that started in " : "",
-			    string_or(group->start_function, ""));
-	strings_add(notes->findings, "Threads were off CPU for %s that is unexplained.%s",
-	    time_and_share(asleep_ns, notes->run),
-	    list.chars != NULL ? string_kept(" That includes %s.", text_keep(&list)) : "");
+	/* Threads that the program didn't name all have the program's name. */
+	for (size_t i = 1; i < count; i++)
+		names_differ |=
+		    !string_equal(string_or(groups[i].name, ""), string_or(groups->name, ""));
+	each_item (const struct thread_group, group, groups, count) {
+		if (!(group->unexplained_ns >= NOTABLE_SHARE * watched->unexplained_ns))
+			continue;
+		const char *const name = string_kept("\"%s\"", string_or(group->name, "?"));
+
+		text_add_item(&list, ", ", "%s", string_or(group->start_function, name));
+		if (names_differ && group->start_function != NULL)
+			text_add(&list, " %s", name);
+		if (group->threads > 1)
+			text_add(&list, " (%" PRIu64 " threads)", group->threads);
+		text_add(&list, " %s", format_duration(group->unexplained_ns).chars);
+	}
+	strings_add(notes->findings,
+	    "Threads also slept for %s, on I/O, timers or locks that lockbench can't see%s.",
+	    format_duration(asleep_ns).chars,
+	    list.chars != NULL ? string_kept(": %s", text_keep(&list)) : "");
 	notes->needs_thread_names = false;
 }
 
@@ -247,9 +270,6 @@ add_blind_spot(struct profile_notes *notes, const struct results *results)
 		strings_add(caveats, "Other kinds of waiting were not looked for.");
 	} else if (asleep_ns >= NEGLIGIBLE_SLEEP_SHARE * run->real_ns) {
 		add_unexplained(notes, asleep_ns);
-		strings_add(caveats,
-		    "Unexplained time is spent where lockbench can't see: on futexes, semaphores, "
-		    "I/O or timers.");
 	} else if (run->watched->without_library.count > 0) {
 		strings_add(caveats, "The locks of %s were not seen.",
 		    strings_in_prose(&run->watched->without_library));
@@ -316,8 +336,8 @@ add_limits(struct profile_notes *notes, double slowdown, bool is_slight)
 		    slowdown);
 	if (mutexes->full_run_ns > 0)
 		strings_add(caveats,
-		    "The waits are from a run that recorded only waits. The counts, holds and "
-		    "shares of blame are from another run.");
+		    "Full profiling slows this program, so the waits were timed in a second, "
+		    "lighter run.");
 	else if (isnan(slowdown) && mutexes->figures.waited > 0 &&
 	    full_profile_is_costly(mutexes->figures.acquisitions, notes->run->real_ns))
 		strings_add(caveats,
@@ -349,7 +369,8 @@ add_notes(struct profile_notes *notes, const struct summary *summary)
 	const struct mutexes_record *const mutexes = run->mutexes;
 	const struct waiting *const all = &mutexes->figures;
 	const bool is_slight = all->wait_ns < NEGLIGIBLE_WAIT_SHARE * run->real_ns;
-	char *const label = keep(string_copy(profile_label(summary->run, run)));
+	char *const label = keep(string_format("%s%s", profile_label(summary->run, run),
+	    string_equal(run->lock, SYSTEM_LOCK) ? " (libc's mutex)" : ""));
 
 	label[0] = (char)toupper((unsigned char)label[0]);
 	if (isnan(all->wait_ns + all->acquisitions) ||
@@ -363,7 +384,8 @@ add_notes(struct profile_notes *notes, const struct summary *summary)
 	}
 	strings_add(notes->findings, "%s, %s", label, total_in_words(run));
 	if (!is_slight) {
-		add_main_cause(notes->findings, mutexes);
+		add_main_cause(notes->findings, mutexes,
+		    strings_contain(&summary->run->exec->spinning, run->lock));
 		add_chain(notes->findings, mutexes);
 	}
 	bool may_have_lost_time = add_condition_waits(notes);

@@ -3,22 +3,17 @@
 
 enum { MOST_RATIOS = 8, MOST_DRAWBACKS = 2 };
 
-/* Says that a lock is ahead only if no other lock's band overlaps its band. */
-static void
-add_simulated_outcome(struct text *sentence, const struct slice *slice)
+/* The leader and the locks whose bands overlap its band. None if the run has no bands. */
+static struct strings
+locks_within_error(const struct run_record *run, const struct slice *slice)
 {
 	struct strings overlapping = {0};
 
 	each_row (row, slice)
-		if (row_competes(row) && !row_is_surely_faster(slice->leader, row, ALPHA_95))
+		if (has_bands(run) && slice->leader != NULL && row_competes(row) &&
+		    !row_is_surely_faster(slice->leader, row, ALPHA_95))
 			strings_add(&overlapping, "%s", row->lock);
-	const char *const names = locks_in_brief(overlapping);
-
-	if (overlapping.count > 1)
-		text_add(sentence, ". The model can't tell %s apart", names);
-	else if (slice->competing_count > 1)
-		text_add(sentence, ". The model puts %s ahead%s", names,
-		    slice->leader->starves_threads ? ", but that lock starves threads" : "");
+	return overlapping;
 }
 
 /* How many rows are faster than this one. The first row is the baseline, and doesn't count. */
@@ -53,6 +48,13 @@ static void
 add_ratios(struct text *sentence, const struct run_record *run, const struct slice *slice)
 {
 	const struct row *const first = slice->rows;
+	const struct strings leaders = locks_within_error(run, slice);
+	const char *const names = locks_in_brief(leaders);
+	const char *const doubt = leaders.count < 2 ?
+	    "" :
+	    string_kept("there is no clear winner: %s differ by less than the model's error. In "
+			"the model, ",
+		names);
 	size_t left_out = 0;
 
 	each_row (row, slice) {
@@ -65,8 +67,8 @@ add_ratios(struct text *sentence, const struct run_record *run, const struct sli
 		const char *const ratio = ratio_in_brief(row->rate / first->rate);
 
 		if (sentence->length == 0)
-			text_add(sentence, "at %s, %s%s is about %s times as fast as %s%s",
-			    format_threads(slice->group->threads).chars, row->lock,
+			text_add(sentence, "at %s, %s%s%s is about %s times as fast as %s%s",
+			    format_threads(slice->group->threads).chars, doubt, row->lock,
 			    starvation_mark(row), ratio, first->lock, starvation_mark(first));
 		else
 			text_add(
@@ -77,8 +79,9 @@ add_ratios(struct text *sentence, const struct run_record *run, const struct sli
 	text_add(sentence, " (simulated)");
 	if (left_out > 0)
 		text_add(sentence, ". The table has %zu slower lock%s", left_out, plural(left_out));
-	if (has_bands(run) && slice->leader != NULL)
-		add_simulated_outcome(sentence, slice);
+	if (leaders.count == 1 && slice->competing_count > 1)
+		text_add(sentence, ". The model puts %s ahead%s", names,
+		    slice->leader->starves_threads ? ", but that lock starves threads" : "");
 }
 
 /* Adds "; spin can't keep up at 8-32 threads". Locks that do so at like counts share a clause. */

@@ -145,8 +145,8 @@ costs_in_words(const struct run_record *run)
 {
 	if (run->model == NULL || run->model->family == NULL)
 		return NULL;
-	return string_kept(
-	    "%s costs and a spin-wait hint of %.3g ns", run->model->family, run->model->hint_ns);
+	return string_kept("%s costs, and %.3g ns for each pause in a spin loop",
+	    run->model->family, run->model->hint_ns);
 }
 
 static void
@@ -157,12 +157,13 @@ describe_model(struct strings *lines, const struct summary *summary)
 	const char *const costs = costs_in_words(&results->run);
 
 	strings_add(lines,
-	    "%sSimulated as %.0f core%s in %.0f package%s, in %zu round%s%s. %s Columns with * "
+	    "%sSimulated %zu round%s on %.0f core%s in %.0f package%s%s. %s Columns with * "
 	    "count cache-line transfers per acquisition.",
-	    results->complete ? "" : "Partial run. ", fmax(machine->cores, 0),
-	    machine->cores == 1 ? "" : "s", fmax(machine->packages, 0),
-	    machine->packages == 1 ? "" : "s", summary->round_count, plural(summary->round_count),
-	    costs != NULL ? string_kept(", with %s", costs) : "", model_accuracy(&results->run));
+	    results->complete ? "" : "Partial run. ", summary->round_count,
+	    plural(summary->round_count), fmax(machine->cores, 0), machine->cores == 1 ? "" : "s",
+	    fmax(machine->packages, 0), machine->packages == 1 ? "" : "s",
+	    costs != NULL ? string_kept(". The model uses %s", costs) : "",
+	    model_accuracy(&results->run));
 	each_item (const struct scenario, scenario, results->scenarios, results->scenario_count)
 		if (string_equal(scenario->workload, "fstat") && machine->fstat_ns < 1e15)
 			strings_add_once(lines,

@@ -54,8 +54,8 @@ note_limits(const char *found[LIMIT_COUNT], const struct run_record *run, const 
 	    {row->threads <= 2,
 		"The model doesn't time instructions, so measure 1 or 2 threads with 'run'."},
 	    {row->cell->may_sleep && row->is_contended && scenario->hold_ns >= LONG_HOLD_NS,
-		"The model has overrated sleeping locks by up to 6 times when the hold is 100 ns "
-		"or more."},
+		"With holds of 100 ns or more, sleeping locks may really be up to 6 times slower "
+		"than shown."},
 	    {is_unfair_without_delays(row),
 		"With no hold or think time, an unfair lock's figures depend on races that the "
 		"model only guesses."},

@@ -43,6 +43,8 @@ run_report_make(
 		*report.comparison = comparison_of_summary(summary);
 		comparison_judge(report.comparison, threshold_pct);
 		report.parts[PART_MAIN] = verdicts_part(report.comparison, format);
+		if (summary->run->kind == RUN_PROGRAM && summary->results->locks.count < 2)
+			report.parts[PART_MAIN].title = "Times";
 	}
 	add_bottlenecks(&report.highlights, summary);
 	add_run_warnings(&report.warnings, summary);

@@ -130,10 +130,21 @@ size_in_words(const struct change *change)
 				    string_kept(" (%+.1f%%)", change->percent);
 }
 
-/* "In real time, against system: mcs (-4.2%) is faster; ticket and spin are the same." */
+/* The names "before" and "after" are quoted, so that they aren't read as words of the sentence. */
+static const char *
+as_a_name(const struct comparison *comparison, const char *name)
+{
+	return comparison->of_commands ? string_kept("\"%s\"", name) : name;
+}
+
+/* "In real time, mcs (-4.2%) is faster than system; ticket and spin are the same as system." */
 static void
 add_standings(struct strings *sentences, const struct comparison *comparison)
 {
+	static const char *const RELATIONS[] = {[FASTER] = "faster than",
+	    [SLOWER] = "slower than",
+	    [SAME] = "the same as",
+	    [INCONCLUSIVE] = "faster or slower than"};
 	struct text clauses = {0};
 	bool is_open = false, has_remedy = false;
 
@@ -145,20 +156,21 @@ add_standings(struct strings *sentences, const struct comparison *comparison)
 
 		each_change (change, comparison)
 			if (!change->is_secondary && change->verdict == verdict)
-				strings_add(&locks, "%s%s", change_subject(change),
+				strings_add(&locks, "%s%s",
+				    as_a_name(comparison, change_subject(change)),
 				    verdict <= SLOWER ? size_in_words(change) : "");
 		if (locks.count > 0)
-			text_add_item(&clauses, "; ", "%s %s %s%s", list_in_full(locks),
-			    locks.count == 1 ? "is" : "are", verdict == SAME ? "the " : "",
-			    VERDICT_NAMES[verdict]);
+			text_add_item(&clauses, "; ", "%s%s %s %s %s",
+			    verdict == INCONCLUSIVE ? "this run can't tell whether " : "",
+			    list_in_full(locks), locks.count == 1 ? "is" : "are",
+			    RELATIONS[verdict],
+			    as_a_name(comparison, comparison->changes->names[BEFORE]));
 		is_open = locks.count > 0 && has_remedy && isnan(comparison->spent_s);
 	}
 	if (clauses.length > 0)
-		strings_add(sentences, "%s, %s%s.%s",
-		    comparison->changes->clock == OWN_METRIC ? "By the metric" : "In real time",
-		    comparison->of_commands ?
-			"" :
-			string_kept("against %s: ", comparison->changes->names[BEFORE]),
+		strings_add(sentences, "%s, %s.%s",
+		    comparison->changes->clock == OWN_METRIC ? "By the program's own figure" :
+							       "In real time",
 		    text_keep(&clauses),
 		    is_open ? " More --rounds would narrow the intervals." : "");
 }

@@ -215,8 +215,8 @@ warn_of_settings(struct strings *warnings, const struct summary *summary)
 		    FEWEST_STALLS_A_ROUND);
 	if (rough_rows > 0)
 		strings_add(warnings,
-		    "in %zu row%s a window held under %d operations, so the figures are very "
-		    "rough; raise --window",
+		    "%zu row%s timed fewer than %d operations in each sample, which gives very "
+		    "rough figures; raise --window",
 		    rough_rows, plural(rough_rows), FEWEST_OPS_A_SAMPLE);
 }
 

@@ -50,10 +50,11 @@ static const struct record_type PROGRAM_RECORD = {
 
 #undef RECORD
 #define RECORD struct origin_record
-static const struct record_type ORIGIN_RECORD = {FIELDS({FIELD(command), .required = true},
-    {FIELD(mutex), .required = true}, {FIELD(lock), .required = true}, {FIELD(threads)},
-    {FIELD(ops_per_sec)}, {FIELD(run_share), .required = true}, {FIELD(other_wait_share)},
-    {FIELD(wait_share)}, {FIELD(wakeup_share)}, {FIELD(busy_cpus)})};
+static const struct record_type ORIGIN_RECORD = {
+    FIELDS({FIELD(command), .required = true}, {FIELD(mutex), .required = true},
+	{FIELD(lock), .required = true}, {FIELD(threads)}, {FIELD(ops_per_sec)},
+	{FIELD(run_share), .required = true}, {FIELD(other_wait_share)}, {FIELD(wait_share)},
+	{FIELD(wakeup_share)}, {FIELD(busy_cpus)}, {FIELD(long_hold_site), .sparse = true})};
 
 #undef RECORD
 #define RECORD struct costs

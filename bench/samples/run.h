@@ -60,6 +60,7 @@ struct origin_record {
 	double wait_share;   /* of the threads' time while it was in use, waiting for it */
 	double wakeup_share; /* wake-ups from condition variables, over its acquisitions */
 	double busy_cpus;    /* how many CPUs the program kept busy, apart from that waiting */
+	const char *long_hold_site; /* whose long holds caused most of the waiting, or NULL */
 };
 
 /* What the model was run with. Release 0.1.0 recorded only the first four, and `fitted`. */

@@ -34,7 +34,7 @@ setup_file() {
 	holds '.[0] | .caused_wait_ns > .wait_ns / 4 and .caused_wait_ns <= 1.001 * .wait_ns'
 	holds ".[0].wait_ns / $(cut -d' ' -f2 stacks) | . > 0.999 and . < 1.001"
 	[ "$(wc -l <runs)" -eq 4 ]
-	has "$(lockbench show r.jsonl | tr -s '\n ' ' ')" 'recorded only waits'
+	has "$(lockbench show r.jsonl | tr -s '\n ' ' ')" 'a second, lighter run'
 }
 
 @test "a light run looks up few stacks, and still divides the waiting time fairly among them" {

@@ -36,7 +36,7 @@ with_times() {
 	expect 1 lockbench ab --commands --rounds 3 --metric '([\d,]+) ops' --fail-if-slower 10% --format json "${sides[@]}"
 	holds '.[0] | .measure == "metric" and .before == 1000 and .after == 500 and .verdict == "slower"'
 	expect 0 lockbench ab --commands --rounds 3 --metric '([0-9,]+) ops' --lower-is-better --fail-if-slower 10% "${sides[@]}"
-	has "$out" 'By the metric, after (-50.0%) is faster.'
+	has "$out" 'own figure, "after" (-50.0%) is faster than "before".'
 }
 
 @test "a metric's interval allows for its rounding, also when the file is shown again" {
@@ -64,7 +64,7 @@ with_times() {
 	needs_exec
 	expect 0 lockbench exec --locks system,ticket --rounds 3 --metric 'rate=([0-9.]+)' --plot -o r.jsonl -- \
 		sh -c 'case $LD_PRELOAD in *ticket*) echo rate=2 ;; *) echo rate=260. ;; esac'
-	has "$out" 'against system: ticket (130-fold) is slower'
+	has "$out" 'ticket (130-fold) is slower than system'
 }
 
 @test "a run that prints no figure fails by name" {

@@ -22,7 +22,7 @@ setup() {
 	blocks=$(grep -v prepare log | tail -n +2 | xargs -n 3)
 	[ "$(sort -u <<<"$blocks" | wc -l)" -gt 1 ]
 	same "$(while read -r block; do xargs -n 1 <<<"$block" | sort | xargs; done <<<"$blocks" | uniq)" 'mcs system ticket'
-	for part in 'real time' 'user time' 'system time' 'The first run, under system' 'against system'; do
+	for part in 'real time' 'user time' 'system time' 'The first run, under system' 'In real time, '; do
 		has "$out" "$part"
 	done
 	alike "$(lockbench show r.jsonl 2>/dev/null)" "$out"
@@ -56,7 +56,8 @@ setup() {
 	expect 1 lockbench exec --locks system,ticket,mcs,futex --rounds 2 --timeout 3s -o r.jsonl -- \
 		sh -c "$WHICH"'; case $lock in ticket) echo "oh no" >&2; exit 4 ;; mcs) sleep 100 & echo $! >pid; wait ;; esac'
 	has "$out" 'ticket gave no time: the command exited with status 4, saying "oh no"'
-	has "$out" 'mcs gave no time: the command passed the timeout of 3 s'
+	has "$out" 'mcs gave no time: the command did not finish in 3 s'
+	lacks "$out" 'is a server'
 	eventually is_gone "$(cat pid)"
 	expect 1 lockbench show r.jsonl --format json
 	holds '.[:4] | map(.after != null) == [true, false, false, true] and .[1].verdict == "missing"'
@@ -124,6 +125,7 @@ setup() {
 	has "$out" 'Warning: no mutex was interposed'
 	lacks "$out" 'little waiting'
 	same "$(echo r.*)" 'r.html r.jsonl'
+	lacks "$(cat r.html)" Verdicts
 	expect 2 lockbench plot r.jsonl
 	has "$err" 'no change to plot'
 	refuses 'is a table' plot "$ROOT/tests/data/version-1-exec.jsonl" --metric profile

@@ -189,7 +189,7 @@ END
 		profiles system 0 "$PROGRAMS/habits" million
 		contains "$err" 'too brief to watch' || break
 	done
-	has "$err" '1000000 acquisitions, at 100000 addresses. Another lock has little waiting'
+	has "$err" '100000 locks, 1000000 times in all. Another lock has little waiting'
 }
 
 @test "a library isn't taken for one that was unloaded before it" {

@@ -11,7 +11,7 @@ limits() {
 limits_in() {
 	local text pair
 	text=$(tr -s '\n ' ' ')
-	for pair in 'few:1 or 2 threads' 'sleeping:overrated sleeping locks' 'unfair:depend on races' 'far:Across packages or clusters' \
+	for pair in 'few:1 or 2 threads' 'sleeping:sleeping locks may really be' 'unfair:depend on races' 'far:Across packages or clusters' \
 		'neoverse:Neoverse costs come from' 'lines:ignores cache size' 'overlap:only for writers' 'own:scattered loads' \
 		'altra:almost four times'; do
 		[[ $text != *"${pair#*:}"* ]] || echo "${pair%%:*}"

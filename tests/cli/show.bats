@@ -101,7 +101,7 @@ edited() {
 	edited 'select((.round // 0) == 0) | if .threads == 2 then .ops = 1 | .thread_ops = [1, 0] else . end'
 	expect 0 lockbench show edited.jsonl --format json
 	holds 'all(.standing == "unclear" and (.fairness == null) == (.threads == 2))'
-	has "$err" 'figures are very rough'
+	has "$err" 'very rough figures'
 }
 
 @test "disturbed blocks that had to be used aren't counted as none" {

@@ -307,7 +307,7 @@ growth() {
 @test "a lock is ahead only beyond the bands, and one that starves threads is marked" {
 	on=(--machine xeon-8275cl --workloads counter --threads '2,24' --format text)
 	simulates "${on[@]}" --locks mcs,clh
-	has "$out" "can't tell mcs and clh apart"
+	has "$out" "no clear winner: mcs and clh differ by less"
 	has "$out" "$(recorded '"typically \(.least_error_pct)-\(.most_error_pct)% off"')"
 	lacks "$out" '95%'
 	lacks "$out" 'starves'

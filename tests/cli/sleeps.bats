@@ -34,7 +34,7 @@ setup_file() {
 @test "unexplained time is given by thread, and joins and lock waits are not in it" {
 	for case in joins joins-in-child; do
 		sites_of "$PROGRAM" $case
-		has "$err" 'in 2 threads named "io-#" that started in doze'
+		has "$err" 'doze "io-#" (2 threads)'
 		samples_of r.jsonl
 		holds '.[0].watched | .unexplained_threads[0].unexplained_ns > 0.75 * .unexplained_ns'
 	done

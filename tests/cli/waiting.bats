@@ -51,7 +51,7 @@ setup_file() {
 @test "waiting that the hooks can't see is no all-clear" {
 	sites_of "$PROGRAM" unseen
 	holds '.[0] | .all_wait_ns == 0 and .unexplained_ns > 5e8'
-	has "$err" 'that is unexplained'
+	has "$err" 'Threads also slept for'
 	lacks "$err" 'little waiting'
 }
 
@@ -68,8 +68,8 @@ setup_file() {
 	jq -c 'if .mutexes then .mutexes += {full_run_ns: 1e9, unlisted_acquisitions: (if .lock == "futex" then 1 else 0 end)} else . end' \
 		"$ROOT/tests/data/version-2-exec.jsonl" >r.jsonl
 	text=$(lockbench show r.jsonl | tr -s '\n ' ' ')
-	same "$(grep -o -e 'Under futex' -e 'recorded only waits' -e 'For [a-z]*: [A-Za-z ]*' <<<"$text" | paste -sd,)" \
-		'Under futex,recorded only waits,For futex: There were too many mutexes to list them all'
+	same "$(grep -o -e 'Under futex' -e 'lighter run' -e 'For [a-z]*: [A-Za-z ]*' <<<"$text" | paste -sd,)" \
+		'Under futex,lighter run,For futex: There were too many mutexes to list them all'
 }
 
 @test "a descendant without the library is named" {
@@ -85,7 +85,7 @@ setup_file() {
 	expect 0 lockbench ab --commands --rounds 1 --profile --plot -o r.jsonl "$PROGRAM blame" "$PROGRAM elsewhere"
 	for text in "$out" "$(cat r.html)"; do
 		has "$text" 'Waiting, from before to after'
-		matches "$(tr -s '\n ' ' ' <<<"$text")" 'compaction \([^)]*\) caused [0-9.]+m?s less. flush \([^)]*\) caused [0-9.]+m?s more'
+		matches "$(tr -s '\n ' ' ' <<<"$text")" 'compaction \([^)]*\) caused [0-9.]+m?s less waiting. Holds at flush \([^)]*\) caused [0-9.]+m?s more'
 	done
 	samples_of r.jsonl
 	holds 'all((.instrument == "mutexes") == (.interposed != null))'
@@ -97,7 +97,7 @@ setup_file() {
 		--ready 'test -e pong || { echo ping >requests; until test -e pong; do sleep 0.01; done; }' \
 		--load 'test -z "$LD_PRELOAD" && echo get >requests && until test -e served; do sleep 0.01; done' -- "$PROGRAM" server
 	holds 'map([.mutex, .acquisitions]) == [["db", 1]]'
-	has "$err" "Real time is the load's"
+	has "$err" "Real time is how long --load took"
 	expect 1 pgrep -f "^$PROGRAM server"
 }
 
@@ -110,15 +110,22 @@ setup_file() {
 	refuses 'give its --load too' exec --ready true -- true
 }
 
+@test "a first run that doesn't end may be a server" {
+	expect 1 lockbench exec --locks system --timeout 100ms -- sleep 100
+	has "$out" 'did not finish in 100 ms. If this is a server, give --ready and --load'
+	expect 143 sh -c 'exec "$0" exec --locks system --timeout 60s -- sh -c "kill -TERM $$; sleep 100"' "$BUILD/lockbench"
+	has "$err" 'interrupted in the first run. If this is a server'
+}
+
 @test "--from mimics the hottest mutex, and speaks of the whole program" {
 	# A million acquisitions by 2 threads in 1 s of a 2 s run: 0.4 s held, 0.6 s waiting, 1 s else.
 	jq -c 'if .real_ns then .real_ns = 2e9 | .wall_ns = 2e9 else . end | if .mutexes then .mutexes.hottest[0] += {acquisitions: 1e6, waited: 1e5, hold_ns: 4e8,
-	    hold_error_ns: 0, wait_ns: 6e8, threads: 2, span_ns: 1e9} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
+	    hold_error_ns: 0, wait_ns: 6e8, threads: 2, span_ns: 1e9, sites: []} else . end' "$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
 	expect 0 lockbench run --from p.jsonl --locks futex "${QUICK[@]}" -o r.jsonl --format json
 	holds 'map(select(.threads == 2) | [.lock, .hold_ns, .think_ns]) | unique == [["futex", 400, 1000], ["pthread-mutex", 400, 1000]]'
-	has "$err" 'for 50% of its run'
+	has "$err" 'during 50% of the run'
 	# Every sample is 1M ops/s, but 1.2M under futex; the program made 1M, or 9M.
-	for case in '1e6:With futex, the whole program could run at about 1.09 times' '9e6:there is no forecast for other locks'; do
+	for case in '1e6:With futex, the whole program could run at about 1.09 times' '9e6:There is no forecast, because the benchmark'; do
 		jq -c --argjson rate "${case%%:*}" 'if .from then .from.ops_per_sec = $rate | .machine.cpus = 2 elif .ops then .wall_ns = 1e9 | .lost_ns = 0 |
 		    .ops = (if .lock == "futex" then 1200000 else 1000000 end) | .thread_ops = [.ops] + [range(1; .threads) | 0] else . end' r.jsonl >edited.jsonl
 		has "$(lockbench show edited.jsonl)" "${case#*:}"
@@ -126,8 +133,8 @@ setup_file() {
 	jq -c 'if .ops then .lost_ns = .thread_ns / 4 else . end' edited.jsonl >stalled.jsonl
 	has "$(lockbench show stalled.jsonl)" 'no forecast for other locks, because stalls'
 	expect 0 lockbench simulate --from p.jsonl --machine graviton2 --locks mcs --threads 8 --rounds 1
-	# Two threads can make 2 in 1.4 us, which is 1.43 times as many, in half of the run.
-	has "$out" 'waits alone would give about 1.18 times'
+	# Two threads can make 2 in 1.4 us, which is 1.43 times as many, in half of the run: 1.18 times in all.
+	has "$out" 'to 1.2 times its present lock'
 	has "$out" 'divided among 8 threads, then with mcs'
 	refuses 'takes no --hold' run --from p.jsonl --hold 1us
 	refuses 'no profile of a real program' run --from "$SAMPLE"
@@ -137,7 +144,7 @@ setup_file() {
 
 # mimicking FILTER: p.jsonl is a run of 1 s, whose hottest mutex jq sets.
 mimicking() {
-	jq -c "if .real_ns then .real_ns = 1e9 | .wall_ns = 1e9 else . end | if .mutexes then .mutexes.hottest[0] += $1 else . end" \
+	jq -c "if .real_ns then .real_ns = 1e9 | .wall_ns = 1e9 else . end | if .mutexes then .mutexes.hottest[0] += {sites: []} + $1 else . end" \
 		"$ROOT/tests/data/version-2-exec.jsonl" >p.jsonl
 }
 
@@ -170,16 +177,52 @@ forecast_with() {
 	has "$out" 'about 1.43 times'
 }
 
+# The server of flusher.jsonl holds log_mutex for 0.4 us 40,000 times, and sleeps 5 ms with it 110 times.
+@test "a few long holds get advice, and no forecast" {
+	profile=$ROOT/tests/data/flusher.jsonl
+	expect 0 lockbench show "$profile"
+	has "$out" "another mutex won't help much. Shorten the holds."
+	has "$out" 'main 1.13s, log_flusher 1.12s, worker (4 threads) 765ms.'
+	lacks "$out" 'with -g'
+	lacks "$(lockbench show "$ROOT/results/epyc-zen3-kvm/programs/sqlite.jsonl")" 'Shorten the holds'
+	has "$(lockbench show <(jq -c 'del(.. | .file?)' "$profile"))" 'build server with -g'
+	# Here the long and the short holds are at one call site.
+	jq -c 'if .mutexes then .mutexes.hottest[0].sites[0].acquisitions = 40110 else . end' "$profile" >one-site.jsonl
+	for file in "$profile" one-site.jsonl; do
+		expect 0 lockbench simulate --from "$file" --machine graviton2 --locks mcs --threads 5 --rounds 1
+		has "$out" 'no forecast, because a few long holds at log_flusher (server.c:27)'
+		lacks "$out" 'could run at'
+		# Of 610 ms of CPU time, the holds took 140. The profile slowed the 40,110 turns 1.22 times.
+		has "$err" '--think 9569ns'
+	done
+}
+
+@test "a simulated forecast credits a lock neither with the machine nor with useless threads" {
+	mimicking '{acquisitions: 1e5, threads: 4, wait_ns: 9e8, hold_ns: 5e8, span_ns: 1e9}'
+	expect 0 lockbench simulate --from p.jsonl --machine graviton2 --locks mcs --threads 8,16 --rounds 1 -o s.jsonl
+	# The program made 100k ops/s. Both locks make 150k at 4 threads, and so many at 8 and 16.
+	for case in '150000, 151000:lacks' '300000, 301000:has'; do
+		jq -c "if .from then .from.ops_per_sec = 1e5 elif .ops then .wall_ns = 1e9 | .cost_spread = 0 |
+		    .ops = [150000, ${case%:*}][.threads / 8 | floor] | .thread_ops = [.ops] + [range(1; .threads) | 0] else . end" s.jsonl >edited.jsonl
+		expect 0 lockbench show edited.jsonl
+		has "$out" 'the whole program could run at about 1.00 times'
+		"${case#*:}" "$out" 'divided among'
+	done
+	matches "$(tr -s '\n ' ' ' <<<"$out")" 'among 8 threads, then with [a-z-]+ it could run at about 2.00 times'
+	jq -c 'if .from then .from.lock = "mine.h" else . end' s.jsonl >edited.jsonl
+	has "$(lockbench show edited.jsonl)" "no figure for the program's own lock, mine.h"
+}
+
 @test "no forecast is above what the waits and the free CPUs allow" {
 	forecast_with '{wait_share: 0.02}'
-	has "$out" 'about 1.02 times its present speed. The benchmark gained more'
+	has "$out" 'about 1.02 times its present speed. The forecast counts only'
 	forecast_with '{busy_cpus: 1.8}'
-	has "$out" 'about 1.11 times its present speed. The benchmark gained more'
+	has "$out" 'about 1.11 times its present speed. The forecast counts only'
 	# 4 threads on 2 CPUs wait for 1% of their time, and use half of the CPUs' time.
 	mimicking '{acquisitions: 1e6, threads: 4, wait_ns: 4e7, hold_ns: 1e8, span_ns: 1e9}'
 	jq -c 'if .exec then .exec.cpus = 2 elif .mutexes then .user_ns = 1e9 | .system_ns = 0 else . end' p.jsonl >idle.jsonl
 	expect 0 lockbench simulate --from idle.jsonl --machine graviton2 --locks mcs --threads 4 --rounds 1 -o s.jsonl
-	has "$out" 'about 1.01 times its present speed (simulated). The benchmark gained more'
+	matches "$(tr -s '\n ' ' ' <<<"$out")" ' 1(.01)? times its present lock.s speed on that machine \(simulated\). The forecast counts only'
 	same "$(jq -cs '.[0].from | [.wait_share, .busy_cpus]' s.jsonl)" '[0.01,1]'
 }
 
@@ -187,7 +230,7 @@ forecast_with() {
 	# With these waits and CPUs, futex made SQLite 1.75 times as fast: its releases are cheaper.
 	forecast_with '{wait_share: 0.26, busy_cpus: 1.59}'
 	has "$out" 'about 1.26 times'
-	has "$out" 'That is not an upper limit'
+	has "$out" 'the real gain can be much larger'
 	lacks "$out" 'at most'
 	lacks "$out" 'the most'
 }
@@ -234,5 +277,5 @@ END
 	mimic=$ROOT/tests/data/sqlite-mimic.jsonl
 	matches "$(lockbench show "$mimic" | tr -s '\n ' ' ')" 'about 1.43 times its present speed \(1\.[0-9]+ to 1\.[0-9]+ by noise alone\).*waits alone would give about 1.50'
 	jq -c 'if .type == "run" then .machine.cpus = 1 else . end' "$mimic" >one.jsonl
-	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed. The benchmark gained more'
+	has "$(lockbench show one.jsonl | tr -s '\n ' ' ')" 'about 1.00 times its present speed. The forecast counts only'
 }
