@@ -283,7 +283,7 @@ gnuplot_that() {
 	jq -c 'if .lock == "futex" and .metric then .metric = 3600.123 + .round elif .metric then .metric += 0.123 + .round
 	    else . end' "$ROOT/tests/data/version-2-exec.jsonl" >r.jsonl
 	expect 0 lockbench report r.jsonl "$ROOT/tests/data/version-1-explained.jsonl" -o r.html
-	for text in 'futex.*faster' 'threads waited for mutexes' 'at most 167%' 'to be the bottleneck'; do
+	for text in 'futex.*faster' 'Under system.*threads waited' 'at most 167%' 'to be the bottleneck'; do
 		same "$text: $(grep -c "^<p.*$text" r.html)" "$text: 1"
 	done
 }
