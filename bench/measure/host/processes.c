@@ -129,7 +129,8 @@ process_tree_scan(struct process_tree *tree)
 	each_item (struct process_facts, process, now.all, now.count)
 		process->relation = relation_of(&now, process);
 	free(tree->all);
-	*tree = now;
+	tree->all = now.all;
+	tree->count = now.count;
 }
 
 size_t
