@@ -1,4 +1,4 @@
-/* Looks up a name that the user typed, and suggests the nearest one if it is misspelt. */
+/* Looks up a name that the user typed, and suggests the nearest ones if it is misspelt. */
 #include "base/choice.h"
 
 #include <ctype.h>
@@ -39,11 +39,12 @@ edit_distance(const char *a, const char *b)
 	return edits[rows][columns];
 }
 
-static const char *
-nearest_name(const char *typed, const char *const *names, size_t count)
+/* The names that are equally close to what was typed, if any is close. */
+static struct strings
+nearest_names(const char *typed, const char *const *names, size_t count)
 {
-	const char *nearest = NULL;
-	size_t fewest_edits = strlen(typed) / 3 + 2;
+	struct strings nearest = {0};
+	size_t fewest_edits = strlen(typed) / 3 + 1;
 
 	for (size_t i = 0; i < count; i++) {
 		const bool abbreviated = strlen(typed) >= 3 && string_starts_with(names[i], typed);
@@ -51,10 +52,12 @@ nearest_name(const char *typed, const char *const *names, size_t count)
 
 		if (edits < fewest_edits) {
 			fewest_edits = edits;
-			nearest = names[i];
+			strings_free(&nearest);
 		}
+		if (edits == fewest_edits)
+			strings_add_once(&nearest, names[i]);
 	}
-	return nearest;
+	return strings_keep(nearest);
 }
 
 bool
@@ -68,12 +71,15 @@ choose(const char *noun, const char *typed, const char *const *names, size_t cou
 			return true;
 		}
 	}
-	const char *const nearest = nearest_name(typed, names, count);
-	if (nearest != NULL)
-		return fail_input(
-		    error, "unknown %s '%s'; did you mean '%s'?", noun, typed, nearest);
-
+	const struct strings nearest = nearest_names(typed, names, count);
 	struct text all = {0};
+
+	for (size_t i = 0; i < nearest.count; i++)
+		text_add_item(
+		    &all, i + 1 < nearest.count ? ", " : " or ", "'%s'", nearest.items[i]);
+	if (nearest.count > 0)
+		return fail_input(
+		    error, "unknown %s '%s'; did you mean %s?", noun, typed, text_keep(&all));
 	for (size_t i = 0; i < count; i++)
 		text_add_item(&all, ", ", "%s", names[i]);
 	return fail_input(error, "unknown %s '%.80s'; choose from %s", noun, typed,

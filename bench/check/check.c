@@ -191,7 +191,7 @@ run_stress_tests(const struct sweep *sweep, struct worker_process *worker,
 			error))
 			return false;
 		if (result->status == CHECK_FAILED)
-			why_not = "an earlier check failed";
+			why_not = EARLIER_CHECK_FAILED;
 		/* The lock has passed the same test without signals. */
 		if (result->status == CHECK_FAILED && check->test == STRESS_SIGNALS)
 			result->detail =
@@ -310,13 +310,25 @@ run_order_checks(struct sweep *sweep, struct worker_process *worker, const struc
 			why_not = result->detail;
 			continue;
 		}
-		why_not = result->status == CHECK_FAILED ? "an earlier check failed" : NULL;
+		why_not = result->status == CHECK_FAILED ? EARLIER_CHECK_FAILED : NULL;
 		gap = result->status == CHECK_FAILED ? GAP_NONE : GAP_UNFINISHED;
 		result->gap = GAP_NONE;
 		if (worker->answer.gap != NULL)
 			result->gap = request.test == SLOW_PATHS ? GAP_NEVER_RAN : GAP_UNFINISHED;
 	}
 	return true;
+}
+
+static const char *
+describe_branches(const struct strings *lines)
+{
+	enum { MOST_NAMED = 6 };
+	const struct strings named = {lines->items, MIN(lines->count, MOST_NAMED)};
+	const size_t left = lines->count - named.count;
+
+	return string_kept("only this machine's branch of each #if was compiled (%s%s). A branch "
+			   "that has only a spin hint, such as pause or yield, is harmless",
+	    strings_join(&named, ", "), left > 0 ? string_kept(" and %zu more", left) : "");
 }
 
 bool
@@ -335,9 +347,9 @@ check_lock(struct sweep *sweep, struct checked_lock *lock, struct error *error)
 		    string_kept(
 			"it has members that no check can call (%s)", members_of(type, false)));
 	each_item (const struct header, header, sources->headers, sources->header_count)
-		if (header->varies_by_cpu && string_equal(header->name, lock->name))
-			add_row(lock, "its code for other architectures", GAP_OTHER_CPUS,
-			    "only the branches of #if that this machine takes were compiled");
+		if (header->architecture_tests.count > 0 && string_equal(header->name, lock->name))
+			add_row(lock, "its code for another CPU architecture",
+			    GAP_OTHER_ARCHITECTURE, describe_branches(&header->architecture_tests));
 	each_item (const struct check_result, result, lock->results, lock->count)
 		lock->has_failed |= result->status == CHECK_FAILED;
 	keep(lock->results);

@@ -17,12 +17,15 @@ enum gap {
 	GAP_UNFINISHED,
 	GAP_NEVER_RAN,
 	GAP_NOT_CALLED,
-	GAP_OTHER_CPUS,
+	GAP_OTHER_ARCHITECTURE,
 	GAP_COUNT
 };
 
 /* The last two are the order checker's, with weak memory and without. */
 enum check_method { ON_REAL_THREADS, ON_THE_MODEL, IN_FIXED_SCHEDULES };
+
+/* The detail of a check that was skipped for that reason. */
+#define EARLIER_CHECK_FAILED "an earlier check failed"
 
 struct check_result {
 	const char *name;

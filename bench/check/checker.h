@@ -214,7 +214,7 @@ struct order_check {
 };
 
 /* The slow paths come last, since they report the accesses that no check has reached. */
-enum { ORDER_CHECK_COUNT = 8, SLOW_PATHS = ORDER_CHECK_COUNT - 1, MOST_CASES = 8 };
+enum { ORDER_CHECK_COUNT = 8, SLOW_PATHS = ORDER_CHECK_COUNT - 1 };
 extern const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT];
 
 struct test_plan {
@@ -222,8 +222,8 @@ struct test_plan {
 	struct order_check check;
 	uint32_t schedules;
 	uint64_t most_steps;
-	uint32_t least_schedules[MOST_CASES]; /* for each case */
-	struct schedule_options options;      /* but for the seed */
+	uint32_t *least_schedules;       /* for each case; NULL except in a search for a fix */
+	struct schedule_options options; /* but for the seed */
 };
 
 /* Its strings last until exit. */

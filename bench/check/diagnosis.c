@@ -11,7 +11,8 @@ static const struct {
 	const char *preposition; /* goes before the position; NULL if a position would mislead */
 } FAULTS[] = {
     [FAULT_TWO_HOLDERS] = {"broke mutual exclusion", NULL},
-    [FAULT_RACE] = {"let a holder miss the last holder's writes", NULL},
+    [FAULT_RACE] = {"let a thread take the lock without seeing what the previous holder wrote",
+	NULL},
     [FAULT_READER_AND_WRITER] = {"let a reader and a writer in together", NULL},
     [FAULT_LATE_READ] = {"let a reader see the next writer's writes", NULL},
     [FAULT_TORN_READ] = {"accepted a torn read", NULL},

@@ -267,6 +267,7 @@ fix_describe(struct text *text, const struct test_plan *plan, const struct test_
 	const struct strength *strength = STRENGTHS;
 
 	search = (struct fix_search){*plan, steps_taken + plan->most_steps, .has_begun = true};
+	search.plan.least_schedules = keep(new_array(uint32_t, plan->check.case_count));
 	memset((void *)slots, 0, sizeof(slots));
 	site_count = 0;
 	remember_fault(failure);
@@ -283,7 +284,8 @@ fix_describe(struct text *text, const struct test_plan *plan, const struct test_
 				"with a seq_cst fence around every access");
 		return;
 	}
-	text_add(text, ". Too weak: %s. With that change, it passed a fresh set of schedules", fix);
+	text_add(
+	    text, ". Too weak: %s. With that change, the lock passed this check in the model", fix);
 	/* The CPU decides whether seq_cst accesses or a full fence cost less, so give both. */
 	const char *const other = strength->order == ORDER_SEQ_CST ? find_fix(FULL_FENCES) : NULL;
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -26,7 +27,7 @@ static const char *const GAP_NAMES[GAP_COUNT] = {
     [GAP_UNFINISHED] = "an order check is incomplete",
     [GAP_NEVER_RAN] = "some accesses never ran",
     [GAP_NOT_CALLED] = "some member functions weren't checked",
-    [GAP_OTHER_CPUS] = "an #if for other CPUs",
+    [GAP_OTHER_ARCHITECTURE] = "code for another CPU architecture wasn't checked",
 };
 
 /* Has a bit for each kind of gap that makes the lock's status `partial`. */
@@ -66,9 +67,7 @@ add_summary_row(struct table *table, const struct checked_lock *lock)
 
 	for (unsigned gap = 0; gap < GAP_COUNT; gap++)
 		if (gaps >> gap & 1)
-			text_add_item(&detail, "; ", "%s%s",
-			    gaps == 1U << GAP_OTHER_CPUS ? "fully checked except for " : "",
-			    GAP_NAMES[gap]);
+			text_add_item(&detail, "; ", "%s", GAP_NAMES[gap]);
 	each_item (const struct check_result, result, lock->results, lock->count) {
 		if (result->status == CHECK_SKIPPED && total.status == CHECK_PASSED &&
 		    result->method == ON_REAL_THREADS && result->gap == GAP_NONE)
@@ -153,6 +152,20 @@ describe_gap(
 	strings_free(&causes);
 }
 
+static const char *
+verdict(size_t count, size_t passed, size_t partial)
+{
+	if (count == 1 && passed == 0)
+		return "The lock failed";
+	if (count == 1)
+		return partial > 0 ?
+		    "The lock passed every check that ran, but it was only partly checked" :
+		    "The lock passed";
+	return string_kept("%zu of %zu locks passed%s", passed, count,
+	    partial > 0 ? string_kept(", but %zu of those could only be partly checked", partial) :
+			  "");
+}
+
 /* Adds the order checker's findings, and says what was and wasn't checked. */
 static void
 describe_checks(struct strings *lines, const struct checked_lock *locks, size_t count,
@@ -161,6 +174,8 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 	struct strings causes = {0}, modelled = {0}, fixed = {0};
 	struct text checked = {0};
 	size_t passed = 0, partial = 0, modelled_count = 0;
+	uint32_t most_threads = 0;
+	bool was_cut_short = false;
 
 	each_item (const struct checked_lock, lock, locks, count) {
 		bool was_modelled = false;
@@ -168,9 +183,13 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 		each_item (const struct check_result, result, lock->results, lock->count) {
 			if (result->gap != GAP_NONE)
 				strings_add_once(&causes, split_cause(result->detail).general);
+			was_cut_short |=
+			    string_equal(string_or(result->detail, ""), EARLIER_CHECK_FAILED);
 			if (result->method == ON_REAL_THREADS || result->status == CHECK_SKIPPED)
 				continue;
 			was_modelled = true;
+			if (result->method == IN_FIXED_SCHEDULES)
+				most_threads = MAX(most_threads, result->threads);
 			strings_add_once(result->method == IN_FIXED_SCHEDULES ? &fixed : &modelled,
 			    result->name);
 			if (result->status == CHECK_FAILED)
@@ -180,21 +199,22 @@ describe_checks(struct strings *lines, const struct checked_lock *locks, size_t 
 		passed += !lock->has_failed;
 		partial += gaps_of(lock) != 0;
 	}
-	strings_add(lines,
-	    "%zu of %zu lock%s passed on %" PRIu32
-	    " CPU%s%s%s. These checks can find faults, but can't prove a lock correct.",
-	    passed, count, plural(count), cpu_count, plural(cpu_count),
-	    is_emulated ? " (emulated)" : "",
-	    partial > 0 ? string_kept(", %zu only in part", partial) : "");
-	text_add(&checked, "Checked: stress on real threads");
+	strings_add(lines, "%s. %s", verdict(count, passed, partial),
+	    was_cut_short ? "Some checks did not run after the failure, so check again when you "
+			    "have fixed it." :
+			    "These checks can find faults, but can't prove a lock correct.");
+	text_add(&checked, "Stress tests ran with real threads on %" PRIu32 " CPU%s%s", cpu_count,
+	    plural(cpu_count), is_emulated ? " (emulated)" : "");
 	if (modelled_count > 0)
-		text_add(&checked, ". On a model of C11's weak memory, such as arm64 has%s: %s",
-		    modelled_count < count ?
-			string_kept(" (for %zu of the locks)", modelled_count) :
-			"",
+		text_add(&checked, ". A model of C11's weak memory ordering ran these checks%s: %s",
+		    modelled_count < count ? string_kept(" on %zu of the locks", modelled_count) :
+					     "",
 		    strings_in_prose(&modelled));
+	/* The check with many threads runs only after the one with a paused thread. */
 	if (fixed.count > 0)
-		text_add(&checked, ". In fixed schedules: %s", strings_in_prose(&fixed));
+		text_add(&checked, ". Also tested: one thread paused for a long time");
+	if (fixed.count > 1)
+		text_add(&checked, ", and up to %s", format_threads(most_threads).chars);
 	strings_add(lines, "%s.", text_keep(&checked));
 	for (size_t i = 0; i < causes.count; i++)
 		describe_gap(lines, locks, count, causes.items[i]);

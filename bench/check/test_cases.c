@@ -226,7 +226,7 @@ queue_up(uint32_t thread)
 	.cases = (const struct test_case[]){__VA_ARGS__}, \
 	.case_count = COUNT_OF(((const struct test_case[]){__VA_ARGS__}))
 
-/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. At most MOST_CASES fit. */
+/* A case is {body, threads, rounds, locks, try_mask, divisor, age}. */
 const struct order_check ORDER_CHECKS[ORDER_CHECK_COUNT] = {
     {"memory order", 4,
 	CASES({contend, 2, 1, 1, 0, 1, 0}, {contend, 2, 3, 1, 0, 1, 0}, {contend, 2, 4, 1, 3, 1, 0},
@@ -349,8 +349,8 @@ run_schedules(
     const struct test_plan *plan, size_t index, uint64_t most_steps, struct test_outcome *outcome)
 {
 	const struct test_case *const test_case = &plan->check.cases[index];
-	const uint32_t count =
-	    MAX(plan->least_schedules[index], (plan->schedules - 1) / test_case->divisor + 1);
+	const uint32_t count = MAX(plan->least_schedules != NULL ? plan->least_schedules[index] : 0,
+	    (plan->schedules - 1) / test_case->divisor + 1);
 	const uint64_t start = steps_taken;
 	struct schedule_options options = plan->options;
 

@@ -1,6 +1,8 @@
 /* Keeps a queue of the units to compile, and runs recipe.sh for each. */
 #include "compile/compiler.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/interrupt.h"
 #include "measure/host/system.h"
@@ -9,6 +11,7 @@
 struct compile_job {
 	const char *tool;   /* that may refuse the lock, or NULL */
 	const char *header; /* the one to name if it fails */
+	const char *macro;  /* the prefix of the lock's macros, or NULL */
 	const char *path;   /* of the unit */
 	struct strings argv;
 	struct child child;
@@ -42,6 +45,7 @@ job_init(
 		return false;
 	*job = (struct compile_job){.tool = string_equal(kind->tool, "-") ? NULL : kind->tool,
 	    .header = header_to_blame((struct unit_key){key.kind, lock.name, workload.name}),
+	    .macro = lock.macro,
 	    .path = string_kept("%s/%s", folder->path,
 		unit_file((struct unit_key){key.kind, lock.word, workload.word})),
 	    .argv = recipe_command(
@@ -76,6 +80,30 @@ compiler_queue(struct compiler *compiler, struct unit_key key, struct error *err
 	return catalogue_has(key) || add_job(compiler, key, error) != NULL;
 }
 
+/* If a function lacks its macro, the compiler quotes a line of bound_lock.h that names the macro.
+ */
+static void
+explain_failure(
+    const struct compile_job *job, const struct command_result *result, struct error *error)
+{
+	static const char mark[] = "announce it with LB_<NAME>";
+	struct strings lines = {0};
+
+	for (const char *at = result->messages;
+	     job->macro != NULL && (at = strstr(at, mark)) != NULL;) {
+		at += strlen(mark);
+		strings_add_once(&lines,
+		    string_kept(
+			"'#define %s%.*s 1'", job->macro, (int)strspn(at, IDENTIFIER_CHARS), at));
+	}
+	if (lines.count > 0)
+		error_set(error, ERROR_INPUT, "%s: each optional function needs its macro; add %s",
+		    job->header, strings_in_prose(&lines));
+	else
+		recipe_explain(job->header, job->tool, result, error);
+	strings_free(&lines);
+}
+
 /* Waits for the oldest job that is running. */
 static bool
 finish_job(struct compiler *compiler, struct error *error)
@@ -90,7 +118,7 @@ finish_job(struct compiler *compiler, struct error *error)
 	if (ok)
 		strings_add(&compiler->modules, "%s", job->path);
 	else if (interrupt_signal() == 0)
-		recipe_explain(job->header, job->tool, &result, error);
+		explain_failure(job, &result, error);
 	return ok;
 }
 

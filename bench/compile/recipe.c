@@ -194,5 +194,14 @@ recipe_explain(
 		error_set(error, ERROR_INPUT, "%s: %sit does not compile%s", header,
 		    tool != NULL ? string_kept("for the %s, ", tool) : "",
 		    advice_for(result->messages));
-	snprintf(error->details, sizeof(error->details), "%s", result->messages);
+	/* If the messages don't fit, end them after a whole line. */
+	static const char more[] = "\n(The compiler's other messages are left out.)";
+	const size_t room = sizeof(error->details) - sizeof(more);
+
+	if ((size_t)snprintf(error->details, room, "%s", result->messages) >= room) {
+		char *const last_break = strrchr(error->details, '\n');
+
+		memcpy(last_break != NULL ? last_break : error->details + room - 1, more,
+		    sizeof(more));
+	}
 }

@@ -143,16 +143,30 @@ add_own_flags(const struct sources *sources, const struct header *header, struct
 	}
 }
 
-static bool
-tests_for_architecture(const char *source)
+/* Notes each line of the file that tests for a CPU architecture. */
+static void
+find_architecture_tests(struct header *header, const char *file, const char *text)
 {
 	static const char *const macros[] = {
 	    "__aarch64__", "__arm64__", "__ARM_", "__x86_64__", "__amd64__"};
+	size_t line = 1;
 
-	for (size_t i = 0; source != NULL && i < COUNT_OF(macros); i++)
-		if (strstr(source, macros[i]) != NULL)
-			return true;
-	return false;
+	for (const char *at = string_or(text, ""); *at != '\0'; at++) {
+		line += *at == '\n';
+		for (size_t i = 0; *at == '_' && i < COUNT_OF(macros); i++)
+			if (string_starts_with(at, macros[i]))
+				strings_add_once(
+				    &header->architecture_tests, string_kept("%s:%zu", file, line));
+	}
+}
+
+/* What the preprocessor puts before the name of a file that it finds beside this one. */
+static const char *
+folder_of(const char *path)
+{
+	return strchr(path, '/') != NULL ?
+	    string_kept("%.*s", (int)(path_last_part(path) - path), path) :
+	    "./";
 }
 
 /*
@@ -164,12 +178,10 @@ record_included(struct sources *sources, const struct folder *folder, struct hea
     const struct expansion *expansion, struct error *error)
 {
 	const char *const path = header->variant.base;
-	const char *const beside = strchr(path, '/') != NULL ?
-	    string_kept("%.*s", (int)(path_last_part(path) - path), path) :
-	    "./";
+	const char *const beside = folder_of(path);
 	bool ok = true;
 
-	header->varies_by_cpu = tests_for_architecture(header->text);
+	find_architecture_tests(header, path, header->text);
 	for (size_t i = 0; ok && i < expansion->files.count; i++) {
 		const char *file = expansion->files.items[i];
 
@@ -185,9 +197,10 @@ record_included(struct sources *sources, const struct folder *folder, struct hea
 		    compile_inputs_read(&sources->compile_inputs, file, LARGEST_INPUT_MIB, error);
 
 		ok = text != NULL;
-		header->varies_by_cpu |= tests_for_architecture(text);
+		find_architecture_tests(header, file, text);
 		free(text);
 	}
+	strings_keep(header->architecture_tests);
 	for (size_t i = 0; ok && i < expansion->system_files.count; i++)
 		ok = compile_inputs_record_system_file(
 		    &sources->compile_inputs, expansion->system_files.items[i], error);
@@ -199,7 +212,8 @@ record_included(struct sources *sources, const struct folder *folder, struct hea
  * any name, and a header can include the lock that it offers.
  */
 static bool
-choose_lock(struct header *header, const struct expansion *expansion, struct error *error)
+choose_lock(
+    struct header *header, const struct expansion *expansion, const char *code, struct error *error)
 {
 	const struct strings *const locks = &expansion->locks;
 
@@ -213,11 +227,36 @@ choose_lock(struct header *header, const struct expansion *expansion, struct err
 	    locks->count == 1 && expansion->is_lockable && is_cxx_header(header->variant.base);
 	if (locks->count == 1 && !expansion->is_lockable)
 		header->symbol = string_kept("%s", locks->items[0]);
-	return locks->count > 0 || !is_cxx_header(header->variant.base) ||
+	if (locks->count > 0)
+		return true;
+	if (is_cxx_header(header->variant.base))
+		return fail_input(error,
+		    "%s has no lock; add 'using " LOCKABLE_TYPE
+		    " = TYPE;' for a type with lock() and unlock()",
+		    header->variant.base);
+	/* A lock with the file's name may declare its context in a way that we don't recognise. */
+	const char *const context = string_kept("%s_ctx", header->symbol);
+
+	return strstr(code, context) != NULL || strstr(header->text, context) != NULL ||
 	    fail_input(error,
-		"%s has no lock; add 'using " LOCKABLE_TYPE
-		" = TYPE;' for a type with lock() and unlock()",
+		"%s does not define both 'struct lb_NAME' and 'struct lb_NAME_ctx', so it needs a "
+		"small wrapper; see \"Wrapping an existing lock\" in docs/extending.md",
 		header->variant.base);
+}
+
+/* A wrapper that is named after the header that it wraps finds itself first. */
+static bool
+check_not_self_including(
+    const struct header *header, const struct expansion *expansion, struct error *error)
+{
+	const char *const path = header->variant.base, *const name = path_last_part(path);
+
+	return header->text == NULL ||
+	    strstr(header->text, string_kept("include \"%s\"", name)) == NULL ||
+	    !strings_contain(&expansion->files, string_kept("%s%s", folder_of(path), name)) ||
+	    fail_input(error,
+		"%s includes itself; rename it, so that #include \"%s\" finds the other header",
+		path, name);
 }
 
 /* If an included header redefines a macro that the user has set, the user's value has no effect. */
@@ -255,9 +294,10 @@ expand(struct sources *sources, struct folder *folder, struct header *header, st
 	if (!result.succeeded)
 		recipe_explain(header->name, NULL, &result, error);
 	struct expansion expansion = expansion_read(result.output);
-	const bool ok = result.succeeded && check_not_redefined(header, result.messages, error) &&
+	const bool ok = check_not_self_including(header, &expansion, error) && result.succeeded &&
+	    check_not_redefined(header, result.messages, error) &&
 	    record_included(sources, folder, header, &expansion, error) &&
-	    choose_lock(header, &expansion, error);
+	    choose_lock(header, &expansion, result.output, error);
 
 	header->digest = string_kept("%s", expansion.digest);
 	expansion_free(&expansion);
@@ -268,17 +308,14 @@ static struct strings
 flags_of(const struct sources *sources, const struct header *header)
 {
 	const char *const role = header->role == ROLE_LOCK ? "LOCK" : "WORKLOAD";
-	char *const macro = keep(string_copy(header->symbol));
 	struct strings flags = {0};
 
-	for (char *at = macro; *at != '\0'; at++)
-		*at = (char)toupper((unsigned char)*at);
 	strings_add(&flags, "-D%s_NAME=%s", role, c_literal(keep(string_as_utf8(header->name))));
 	strings_add(&flags, "-D%s_HEADER=<./%s>", role, header->file);
 	if (header->role == ROLE_LOCK) {
 		strings_add(&flags, "-DLOCK_SYMBOL=%s",
 		    header->is_lockable ? "lb_lockable" : header->symbol);
-		strings_add(&flags, "-DLOCK_MACRO=%s", macro);
+		strings_add(&flags, "-DLOCK_MACRO=%s", header->macro);
 	}
 	if (header->is_lockable)
 		strings_add(&flags, "-DLOCK_IS_LOCKABLE");
@@ -310,6 +347,9 @@ sources_header(struct sources *sources, struct folder *folder, enum role role, c
 
 	if (!found || (is_custom && !expand(sources, folder, header, error)))
 		return false;
+	header->macro = keep(string_copy(header->symbol));
+	for (char *at = header->macro; *at != '\0'; at++)
+		*at = (char)toupper((unsigned char)*at);
 	header->flags = flags_of(sources, header);
 	*append(sources->headers, sources->header_count) = *header;
 	return true;

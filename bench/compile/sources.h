@@ -58,10 +58,12 @@ struct header {
 	const char *file;   /* within the folder */
 	const char *text;   /* as it was first read; NULL for a shipped header */
 	const char *symbol; /* the prefix of a lock's names */
+	char *macro;        /* the prefix of its macros */
 	const char *digest; /* of its preprocessed code; NULL for a shipped one with no macro set */
 	struct strings flags; /* for the compiler, to make the templates include it */
-	bool varies_by_cpu;   /* a file of the user's that goes into it tests for an architecture */
-	bool is_lockable;     /* it is a C++ type, and not a set of functions */
+	/* Each FILE:LINE where the user's code tests for a CPU architecture. */
+	struct strings architecture_tests;
+	bool is_lockable; /* it is a C++ type, and not a set of functions */
 };
 
 /* Zero it to start. */

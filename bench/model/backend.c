@@ -138,7 +138,7 @@ describe(const struct sweep *sweep, struct run_record *run)
 		return;
 	each_item (const struct header, header, sweep->compiler.sources.headers,
 	    sweep->compiler.sources.header_count)
-		if (header->varies_by_cpu)
+		if (header->architecture_tests.count > 0)
 			strings_add_once(&run->other_branches, header->variant.base);
 	strings_keep(run->other_branches);
 }

@@ -52,7 +52,7 @@ sweeps() {
 	PATH=$PWD/bin:$PATH expect 1 on max clang lockbench check mcs "$ROOT/tests/sound/local_nodes.h" weak.h --duration 5ms --format json
 	holds 'map(select(.status == "failed").lock) | unique == ["weak.h"]'
 	holds 'map(select(.check == "memory order")) | length == 3 and
-		(.[:2] | all(.status == "ok")) and (.[2].detail | test("miss the last holder"))'
+		(.[:2] | all(.status == "ok")) and (.[2].detail | test("without seeing what the previous holder wrote"))'
 	holds 'map(select(.check == "slow paths"))[:2] | all(.status == "ok" and .detail == null)'
 }
 

@@ -24,6 +24,9 @@ load ../support/common
 	needs_order_checker
 	checks_orders 1 "$FAULTY/relaxed_unlock.h"
 	holds 'any(.check == "memory order" and .status == "failed" and (.detail | contains("is relaxed and needs release")))'
+	expect 1 lockbench check "$FAULTY/relaxed_unlock.h" --duration 1ms
+	has "$out" 'The lock failed. Some checks did not run'
+	lacks "$out" 'Also tested'
 }
 
 @test "what the checker can't see makes no plain ok, and is named" {
@@ -49,10 +52,12 @@ load ../support/common
 }
 
 @test "code for another CPU in an included file makes no plain ok, for that lock alone" {
-	printf '#ifdef __aarch64__\n#define RELAX 1\n#endif\n' >arch.h
+	printf '\n#ifdef __aarch64__\n#define RELAX 1\n#endif\n' >arch.h
 	printf '#include "arch.h"\n#include "futex.h"\n' >varied.h
 	echo '#include "futex.h"' >plain.h
 	expect 0 lockbench check varied.h plain.h --duration 2ms
-	has "$out" 'Not checked in varied.h: its code for other architectures'
+	has "$out" 'Not checked in varied.h: its code for another CPU architecture'
+	has "$out" '(arch.h:2). A branch that has only a spin hint'
+	has "$out" '2 of 2 locks passed, but'
 	lacks "$out" 'plain.h: its code'
 }

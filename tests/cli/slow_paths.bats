@@ -96,7 +96,8 @@ shared_class() {
 	needs_two_cpus
 	printf '#ifdef __aarch64__\n#endif\n#include "futex.h"\n' >varied.h
 	expect 0 lockbench check varied.h pthread-mutex pthread-rwlock --duration 1ms
-	matches "$out" 'varied.h +partial +[0-9.kM]+ +fully checked except for an #if'
+	matches "$out" 'varied.h +partial +[0-9.kM]+ +code for another CPU architecture'
 	matches "$out" 'pthread-mutex +partial +[0-9.kM]+ +no order check'
+	has "$out" 'Also tested: one thread paused for a long time, and up to 1025 threads.'
 	same "$(grep -c 'sources with\|with --libs' <<<"$out")" 1
 }

@@ -4,7 +4,8 @@ load ../support/common
 
 @test "an unknown name gets the nearest" {
 	refuses "unknown lock 'tikcet'; did you mean 'ticket'?" run --locks mcs,tikcet
-	refuses "did you mean 'pthread-mutex'" run --locks pthread_mutex
+	refuses "did you mean 'pthread-adaptive', 'pthread-mutex', " ab pthread mcs
+	refuses "did you mean 'pthread-mutex'?" run --locks pthread_mutex
 	refuses "did you mean 'counter'" run --workloads count
 	refuses "did you mean '--threads'" run --thread 2
 	refuses "did you mean 'compact'" run --placement compat
