@@ -110,8 +110,11 @@ check_renames(const struct plot *plot, struct error *error)
  */
 static const char *const COLOURS[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
     "#000000", "#56b4e9", "#882255", "#8a9a1b", "#5e3cb5", "#808080", "#7a4a12"};
-/* gnuplot's point types. They tell 12 locks apart without colour; open ones hide no others. */
-static const int MARKERS[] = {7, 4, 9, 12, 11, 2, 5, 6, 8, 13, 10, 3};
+/*
+ * gnuplot's point types. They tell 12 locks apart without colour; open ones hide no others. None is
+ * an open circle (6), which marks a lock that starves threads or can't keep up.
+ */
+static const int MARKERS[] = {7, 4, 9, 12, 11, 2, 5, 1, 8, 13, 10, 3};
 /* Styles come in sets. Each set uses every marker once, with other colours and dash patterns. */
 enum {
 	STYLE_COUNT = 60,
@@ -119,9 +122,14 @@ enum {
 	DASH_COUNT = STYLE_COUNT / STYLES_IN_A_SET
 };
 
-/* These locks always get the style of their index here. Others get a free one, by a hash. */
-static const char *const RESERVED[STYLES_IN_A_SET] = {"ticket", "mcs", "anderson", "spin",
-    "pthread-mutex", "none", "futex", "clh", "qspin", "parking", "ttas", "tas"};
+/*
+ * The locks at each index get that style, and the first has priority. A reader-writer lock shares
+ * with a mutex that seldom runs beside it. Other locks get a free style, by a hash.
+ */
+static const char *const RESERVED[STYLES_IN_A_SET][2] = {{"ticket"}, {"mcs"},
+    {"anderson", "rw-big-reader"}, {"spin", "rw-spin"}, {"pthread-mutex"}, {"none"}, {"futex"},
+    {"clh", "pthread-rwlock"}, {"qspin"}, {"parking", "rw-futex"}, {"ttas", "rw-phase-fair"},
+    {"tas", "seqlock"}};
 
 struct style_table {
 	const char *locks[STYLE_COUNT]; /* that have each style; NULL where it is free */
@@ -157,9 +165,10 @@ assign_style(struct style_table *styles, const char *lock, size_t preferred)
 static void
 assign_styles(struct style_table *styles, const struct strings *locks)
 {
-	for (size_t i = 0; i < STYLES_IN_A_SET; i++)
-		if (strings_contain(locks, RESERVED[i]))
-			assign_style(styles, RESERVED[i], i);
+	for (size_t rank = 0; rank < COUNT_OF(RESERVED[0]); rank++)
+		for (size_t i = 0; i < STYLES_IN_A_SET; i++)
+			if (RESERVED[i][rank] != NULL && strings_contain(locks, RESERVED[i][rank]))
+				assign_style(styles, RESERVED[i][rank], i);
 	for (size_t i = 0; i < locks->count; i++) {
 		uint16_t hash = 0;
 

@@ -43,8 +43,8 @@ static const struct plot_type PLOT_TYPES[METRIC_COUNT] = {
 };
 
 /* For the results of `ab` and `exec`, this replaces METRIC_OPS. */
-static const struct plot_type CHANGES = {"Changes, with simultaneous 95% intervals",
-    .script = "plot/changes.gp", .write_data = write_changes_data};
+static const struct plot_type CHANGES = {
+    "Changes, with 95% intervals", .script = "plot/changes.gp", .write_data = write_changes_data};
 
 bool
 has_nothing_to_plot(const struct summary *run)
@@ -180,6 +180,24 @@ describe_machine(struct plot *plot, const struct summary *summary)
 		page_add_note(&plot->page, starvation_note(summary, role));
 }
 
+/* Says what the model does with the locks that are drawn. Only a caption has room for it all. */
+static void
+remark_on_locks(struct plot *plot, const struct summary *run, const struct slice *slice)
+{
+	const char *const page_lock =
+	    string_or(scenario_param(slice->scenario, PAGE_LOCK_PARAM), "");
+
+	each_row (row, slice) {
+		if (!is_lock_picked(plot, row->lock))
+			continue;
+		if (string_equal(row->lock, "pthread-mutex") ||
+		    string_equal(page_lock, "pthread-mutex"))
+			add_remark(plot, modelled_mutex_note(run->run));
+		if (plot->request->caption != NULL)
+			add_remark(plot, sleeping_lock_note(row));
+	}
+}
+
 static void
 add_notes(struct plot *plot)
 {
@@ -188,7 +206,9 @@ add_notes(struct plot *plot)
 	each_item (const struct summary, run, plot->runs, plot->run_count) {
 		if (run->run->source == SIMULATED)
 			add_remark(plot, model_accuracy(run->run));
-		add_remark(plot, modelled_mutex_note(run->run));
+		each_slice (slice, run)
+			if (is_slice_picked(plot, run, slice, ALL_THREADS))
+				remark_on_locks(plot, run, slice);
 		if (summary_is_open_loop(run) && plot->request->metric == METRIC_LATENCY)
 			add_remark(plot,
 			    "Waits count from when an operation was due: a typical round, with 95% "

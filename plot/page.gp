@@ -51,7 +51,7 @@ set dashtype 12 (2, 3)
 set dashtype 13 (9, 3, 2, 3)
 set dashtype 14 (14, 5)
 dash(l) = lock_dash[l] == 1 ? 1 : 9 + lock_dash[l]
-marker(l) = marker_size * (lock_marker[l] == 12 && format ne "svg" ? 1.6 : lock_marker[l] % 2 == 0 || lock_marker[l] == 3 ? 1.3 : lock_marker[l] > 8 ? 1.15 : 0.9)
+marker(l) = marker_size * (lock_marker[l] == 12 && format ne "svg" ? 1.6 : lock_marker[l] % 2 == 0 || lock_marker[l] <= 3 ? 1.3 : lock_marker[l] > 8 ? 1.15 : 0.9)
 
 set multiplot
 set margins screen 0, screen 1, screen 0, screen 1

@@ -13,7 +13,8 @@ cell_y(r) = top + (r - 1) * (panel_height - 60.0) / rows
 # From 0 for a score of 1, to 1 for a score of 0.02 or less, on a logarithmic scale.
 # Only the lightness carries it, so the map reads the same in grey.
 darkness(score) = min(1.0, log(score) / log(0.02))
-channel(light, dark, d) = int(light + (dark - light) * d)
+# The middle shades are skipped, since neither black nor white text is clear on them.
+channel(light, dark, d) = int(light + (dark - light) * (d > 0.5 ? 0.3 + 0.7 * d : 0.9 * d))
 shade(d) = sprintf("#%02x%02x%02x", channel(255, 110, d), channel(247, 16, d), channel(236, 8, d))
 
 unset border
@@ -30,7 +31,7 @@ do for [c = 1:conditions] {
 			set object rectangle from cell_x(c) + 1, cell_y(r) + 1 to cell_x(c + 1) - 1, cell_y(r + 1) - 1 \
 			    back fillcolor rgb shade(d) fillstyle solid noborder
 		}
-		set label cell_text[i] at cell_x(c + 0.5), cell_y(r + 0.5) center front textcolor rgb (d > 0.6 ? "white" : "black")
+		set label cell_text[i] at cell_x(c + 0.5), cell_y(r + 0.5) center front textcolor rgb (d > 0.5 ? "white" : "black")
 	}
 }
 plot NaN notitle

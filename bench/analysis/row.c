@@ -10,6 +10,8 @@
 /* A role is starved if each of its threads has less than this share of the others' rate. */
 static const double STARVED_RATIO = 0.02;
 static const double OFTEN_STARVED_SHARE = 0.1;
+/* If threads average this many turns, chance leaves under 1 in 200,000 with at most 1. */
+static const double MANY_TURNS = 15;
 /* An idle machine loses 0.1-0.3%. A loss this small is within the margins of ties and verdicts. */
 static const double NEGLIGIBLE_LOST_SHARE = 0.01;
 /* Without this cap, one round that was wholly lost would make the allowance infinite. */
@@ -137,6 +139,40 @@ mark_unmeasured(struct row *row)
 }
 
 /*
+ * The most ops/s that the hold and think times allow. Other workloads than these may skip the hold,
+ * or share it among several locks.
+ */
+static double
+highest_possible_rate(const struct row *row)
+{
+	const char *const workload = row->scenario->workload;
+	const bool holds_once = string_equal(workload, "counter") ||
+	    string_equal(workload, "empty") || string_equal(workload, "fstat");
+	const double hold_ns = holds_once ? (double)row->scenario->hold_ns : 0;
+	const double exclusive_share = row->cell->shares_reads ? 1 - row_reads(row) / row->ops : 1;
+
+	return NS_PER_S /
+	    fmax((hold_ns + (double)row->scenario->think_ns) / row->threads,
+		row_competes(row) ? hold_ns * exclusive_share : 0);
+}
+
+/*
+ * The model's windows are short, so chance alone makes the threads' counts differ. A lock that
+ * picks its next holder at random, n times for each thread, has a fairness of n / (n + 1). Where
+ * readers overlap, a thread that mixes reads and writes waits its turn about once for each write.
+ */
+static bool
+starves_beyond_chance(const struct row *row)
+{
+	const bool mixes = row->cell->shares_reads && row->scenario->read_pct < 100;
+	const double turns =
+	    (row->ops - (mixes ? row_reads(row) : 0)) / (double)row->sample_count / row->threads;
+
+	return moments_mean(&row->fairness) < STARVING_FAIRNESS * turns / (turns + 1) ||
+	    (turns >= MANY_TURNS && 2 * row->starved_samples > row->sample_count);
+}
+
+/*
  * The model's seeds agree with each other far better than the model does with a machine. So a
  * simulated row is shown and ranked by its band. A file that records no model has no bands.
  */
@@ -148,11 +184,11 @@ mark_simulated(struct row *row, const struct costs *model)
 
 	row->is_simulated = true;
 	row->band = (struct interval){row->rate / factor, row->rate * factor};
-	if (!isnan(row->band.high))
+	if (!isnan(row->band.high)) {
+		row->band.high = fmin(row->band.high, fmax(highest_possible_rate(row), row->rate));
 		row->shown_interval = row->band;
-	row->starves_threads = row_starved_role(row) == ROLE_COUNT &&
-	    (2 * row->starved_samples > row->sample_count ||
-		moments_mean(&row->fairness) < STARVING_FAIRNESS);
+	}
+	row->starves_threads = row_starved_role(row) == ROLE_COUNT && starves_beyond_chance(row);
 }
 
 void

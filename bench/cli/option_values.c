@@ -102,6 +102,9 @@ parse_values(
 
 	if (setting->unit == UNIT_PERCENT && string_ends_with(text, "%"))
 		text = string_kept("%.*s", (int)strlen(text) - 1, text);
+	if (setting->unit == UNIT_PERCENT && strchr(text, '.') != NULL)
+		return fail_input(
+		    error, "'%.80s' is not a whole number; give a percentage, such as 90", text);
 	if (setting->unit == UNIT_COUNT || setting->unit == UNIT_PERCENT)
 		return parse_range(text, (struct value_range){0, setting->most}, 0, range, error);
 	if (setting->unit == UNIT_NAME) {

@@ -36,8 +36,11 @@ parse_size(const char *text, struct page_size *size, struct error *error)
 			   size->width <= MOST_PIXELS && size->height <= MOST_PIXELS) ||
 		    fail_input(error,
 			"--size: %.80s is out of range; each side must be %d to %d pixels, at 96 "
-			"per inch",
-			text, FEWEST_PIXELS, MOST_PIXELS);
+			"per inch%s",
+			text, FEWEST_PIXELS, MOST_PIXELS,
+			unit[0] == '\0' && size->width < FEWEST_PIXELS ?
+			    string_kept("; for inches, write %.80sin", text) :
+			    "");
 	}
 	return fail_input(
 	    error, "--size: '%.80s' is not a size, such as 800x500, 3.3x2.5in or 84x60mm", text);

@@ -16,22 +16,13 @@ locks_within_error(const struct run_record *run, const struct slice *slice)
 	return overlapping;
 }
 
-/* How many rows are faster than this one. The first row is the baseline, and doesn't count. */
-static size_t
-faster_row_count(const struct slice *slice, const struct row *row)
+static int
+compare_rates(const void *left, const void *right)
 {
-	size_t count = 0;
+	const struct row *const a = *(const struct row *const *)left;
+	const struct row *const b = *(const struct row *const *)right;
 
-	each_row (other, slice)
-		count += other != slice->rows &&
-		    (other->rate > row->rate || (other->rate == row->rate && other < row));
-	return count;
-}
-
-static const char *
-starvation_mark(const struct row *row)
-{
-	return row->starves_threads ? " (which starves threads)" : "";
+	return a->rate != b->rate ? ORDER(b->rate, a->rate) : ORDER(a, b);
 }
 
 /* The model's error is too large for more than 2 digits. */
@@ -43,45 +34,56 @@ ratio_in_brief(double ratio)
 	return string_kept(ratio >= 1 ? "%.1f" : "%.2g", ratio);
 }
 
-/* "at 64 threads, mcs is about 3.1 times as fast as ticket". Of many locks, only the fastest. */
+/* "mcs 3.1, clh 2.9", fastest first. Of many locks, only the fastest. */
+static void
+add_ratio_list(struct text *sentence, const struct row **rows, size_t count, double base_rate)
+{
+	sort_array(rows, count, compare_rates);
+	for (size_t i = 0; i < count && i < MOST_RATIOS; i++)
+		text_add(sentence, "%s %s %s", i > 0 ? "," : "", rows[i]->lock,
+		    ratio_in_brief(rows[i]->rate / base_rate));
+	if (count > MOST_RATIOS)
+		text_add(sentence, ". The table has %zu slower lock%s", count - MOST_RATIOS,
+		    plural(count - MOST_RATIOS));
+}
+
+/* Compares the simulated locks with the first, and says whether one wins, and which starve. */
 static void
 add_ratios(struct text *sentence, const struct run_record *run, const struct slice *slice)
 {
 	const struct row *const first = slice->rows;
+	const struct row **const others = keep(new_array(const struct row *, slice->row_count));
 	const struct strings leaders = locks_within_error(run, slice);
 	const char *const names = locks_in_brief(leaders);
-	const char *const doubt = leaders.count < 2 ?
-	    "" :
-	    string_kept("there is no clear winner: %s differ by less than the model's error. In "
-			"the model, ",
-		names);
-	size_t left_out = 0;
+	const struct phrase threads = format_threads(slice->group->threads);
+	struct strings starving = {0};
+	size_t count = 0;
 
-	each_row (row, slice) {
-		if (row == first || !(row->rate > 0 && first->rate > 0))
-			continue;
-		if (faster_row_count(slice, row) >= MOST_RATIOS) {
-			left_out++;
-			continue;
-		}
-		const char *const ratio = ratio_in_brief(row->rate / first->rate);
-
-		if (sentence->length == 0)
-			text_add(sentence, "at %s, %s%s%s is about %s times as fast as %s%s",
-			    format_threads(slice->group->threads).chars, doubt, row->lock,
-			    starvation_mark(row), ratio, first->lock, starvation_mark(first));
-		else
-			text_add(
-			    sentence, ", %s%s %s times", row->lock, starvation_mark(row), ratio);
-	}
-	if (sentence->length == 0)
+	each_row (row, slice)
+		if (row != first && row->rate > 0 && first->rate > 0)
+			others[count++] = row;
+	if (count == 0)
 		return;
-	text_add(sentence, " (simulated)");
-	if (left_out > 0)
-		text_add(sentence, ". The table has %zu slower lock%s", left_out, plural(left_out));
+	if (leaders.count > 1)
+		text_add(sentence,
+		    "at %s, there is no clear winner: %s differ by less than the model's error. %s",
+		    threads.chars, names, count > 1 ? "Speed" : "In the model");
+	else
+		text_add(sentence, "%sat %s", count > 1 ? "speed " : "", threads.chars);
+	if (count > 1) {
+		text_add(sentence, " (simulated), where %s is 1:", first->lock);
+		add_ratio_list(sentence, others, count, first->rate);
+	} else {
+		text_add(sentence, ", %s is about %s times as fast as %s (simulated)",
+		    others[0]->lock, ratio_in_brief(others[0]->rate / first->rate), first->lock);
+	}
 	if (leaders.count == 1 && slice->competing_count > 1)
-		text_add(sentence, ". The model puts %s ahead%s", names,
-		    slice->leader->starves_threads ? ", but that lock starves threads" : "");
+		text_add(sentence, ". The model puts %s ahead", names);
+	each_row (row, slice)
+		if (row->starves_threads)
+			strings_add(&starving, "%s", row->lock);
+	if (starving.count > 0)
+		text_add(sentence, ". Beware: threads starve under %s", locks_in_brief(starving));
 }
 
 /* Adds "; spin can't keep up at 8-32 threads". Locks that do so at like counts share a clause. */

@@ -122,7 +122,7 @@ model_accuracy(const struct run_record *run)
 		       "Their intervals leave out the model's own error.";
 	return string_kept(
 	    "A real machine should fall within the band 80%% of the time. On machines that the "
-	    "model was not fitted to, ratios were typically %.0f-%.0f%% off.",
+	    "model wasn't tuned on, the speed ratio of 2 locks was typically %.0f-%.0f%% off.",
 	    run->model->least_error_pct, run->model->most_error_pct);
 }
 

@@ -37,6 +37,16 @@ spans_packages_or_clusters(const struct run_record *run, const struct row *row)
 	return false;
 }
 
+const char *
+sleeping_lock_note(const struct row *row)
+{
+	return row->is_simulated && row->cell->may_sleep && row->is_contended &&
+		row->scenario->hold_ns >= LONG_HOLD_NS ?
+	    "With holds of 100 ns or more, sleeping locks may really be up to 6 times slower "
+	    "than shown." :
+	    NULL;
+}
+
 /* Sets the sentence of each limit that applies to this row. */
 static void
 note_limits(const char *found[LIMIT_COUNT], const struct run_record *run, const struct row *row)
@@ -53,9 +63,7 @@ note_limits(const char *found[LIMIT_COUNT], const struct run_record *run, const 
 	} limits[LIMIT_COUNT] = {
 	    {row->threads <= 2,
 		"The model doesn't time instructions, so measure 1 or 2 threads with 'run'."},
-	    {row->cell->may_sleep && row->is_contended && scenario->hold_ns >= LONG_HOLD_NS,
-		"With holds of 100 ns or more, sleeping locks may really be up to 6 times slower "
-		"than shown."},
+	    {sleeping_lock_note(row) != NULL, sleeping_lock_note(row)},
 	    {is_unfair_without_delays(row),
 		"With no hold or think time, an unfair lock's figures depend on races that the "
 		"model only guesses."},
@@ -63,7 +71,7 @@ note_limits(const char *found[LIMIT_COUNT], const struct run_record *run, const 
 		"Across packages or clusters, the model has given some locks about half their real "
 		"speed."},
 	    {run->model->far_atomics && row->is_contended,
-		"The Neoverse costs come from only 2 locks, measured on 16 cores of one "
+		"For Arm servers, the model was tuned on only 2 locks, on 16 cores of one "
 		"Graviton2."},
 	    {lines > MOST_LINES_CHECKED,
 		"The model ignores cache size and bandwidth, and is unchecked beyond 512 cache "

@@ -75,6 +75,7 @@ struct read_sweep {
 	size_t count;
 	/* Where a lock starts to win depends on every share of reads, so all must be decided. */
 	bool stalls_hide_winner;
+	struct text unsure; /* the locks that are neither surely faster nor surely slower */
 };
 
 /* "90% reads (1.52x mcs, 1.40-1.65)" */
@@ -90,12 +91,15 @@ ratio_in_words(struct mutex_ratio versus)
 	return string_kept("%s)", text_keep(&words));
 }
 
-/* "rw-futex is clearly faster from 90% reads (...)". NULL if it never ran beside a mutex. */
+/*
+ * "rw-futex is clearly faster from 90% reads (...)". NULL if it never ran beside a mutex, or if it
+ * was added to the sweep's unsure locks instead.
+ */
 static const char *
 challenger_in_words(struct read_sweep *sweep, const struct row *lock, double alpha)
 {
 	const char *const ahead = lock->is_simulated ? "ahead" : "clearly faster";
-	const char *const behind = lock->is_simulated ? "behind" : "clearly slower";
+	const char *const behind = lock->is_simulated ? "is behind" : "is clearly slower";
 	struct mutex_ratio last = {0}, from = {0}; /* `from` starts the wins that last to the end */
 	struct strings wins = {0};
 	const char *earlier = "";
@@ -104,7 +108,9 @@ challenger_in_words(struct read_sweep *sweep, const struct row *lock, double alp
 		each_row (row, sweep->slices[i]) {
 			if (row->cell->lock != lock->cell->lock || !row_competes(row))
 				continue;
-			const struct mutex_ratio versus = ratio_to_mutex(row, alpha);
+			/* It must not be surer than the table. */
+			const struct mutex_ratio versus = ratio_to_mutex(
+			    row, fmin(alpha, ranking_alpha(row->slice->competing_count)));
 
 			if (versus.mutex == NULL)
 				continue;
@@ -124,9 +130,26 @@ challenger_in_words(struct read_sweep *sweep, const struct row *lock, double alp
 		return string_kept("%s is %s %s %s%s%s", lock->lock, ahead,
 		    from.mutex == last.mutex ? "at" : "from", ratio_in_words(from),
 		    earlier[0] != '\0' ? " and at " : "", earlier);
-	return string_kept("%s is %s at %s%s", lock->lock, last.loses ? behind : "unclear",
-	    ratio_in_words(last),
-	    earlier[0] != '\0' ? string_kept(", but %s at %s", ahead, earlier) : "");
+	const uint64_t read_pct = last.mutex->scenario->read_pct;
+	const bool is_at_last_share = last.mutex->slice == lock->slice;
+	const char *const but =
+	    earlier[0] != '\0' ? string_kept(", but is %s at %s", ahead, earlier) : "";
+
+	if (last.loses)
+		return string_kept("%s %s at %s%s", lock->lock, behind, ratio_in_words(last), but);
+	if (is_at_last_share && row_has_collapsed(lock, last.mutex))
+		return string_kept(
+		    "%s collapsed at %" PRIu64 "%% reads%s", lock->lock, read_pct, but);
+	if (!is_at_last_share || earlier[0] != '\0')
+		return string_kept(
+		    "%s has no certain result at %s%s", lock->lock, ratio_in_words(last), but);
+	if (sweep->unsure.length == 0)
+		text_add(&sweep->unsure,
+		    "at %" PRIu64 "%% reads, %s may be %.2f times as fast as %s", read_pct,
+		    lock->lock, last.ratio, last.mutex->lock);
+	else
+		text_add(&sweep->unsure, ", %s %.2f times", lock->lock, last.ratio);
+	return NULL;
 }
 
 static int
@@ -160,11 +183,30 @@ add_crossover(struct strings *sentences, struct read_sweep *sweep, enum source s
 	}
 	if (count > MOST_CHALLENGERS)
 		text_add(&clauses, "; the table has %zu more", count - MOST_CHALLENGERS);
-	if (count > 0)
+	if (sweep->unsure.length > 0)
+		text_add_item(
+		    &clauses, "; ", "%s, but that is not certain", text_keep(&sweep->unsure));
+	if (clauses.length > 0)
 		strings_add(sentences, "Against the best mutex on %s%s: %s.", sweep->title,
 		    source_mark(source),
 		    sweep->stalls_hide_winner ? "stalled threads hid the winner" : clauses.chars);
 	free(clauses.chars);
+}
+
+static void
+suggest_reader_writer_locks(struct strings *sentences, const struct summary *summary)
+{
+	bool has_readers = false, shares_reads = false;
+
+	each_slice (slice, summary) {
+		has_readers |= scenario_has_readers(slice->scenario);
+		each_row (row, slice)
+			shares_reads |= row->cell->shares_reads;
+	}
+	/* A lock that failed may have been one. */
+	if (has_readers && !shares_reads && summary->results->failure_count == 0)
+		strings_add(sentences,
+		    "No reader-writer lock ran. Try --locks futex,rw-futex,rw-phase-fair.");
 }
 
 void
@@ -189,4 +231,5 @@ add_crossovers(struct strings *sentences, const struct summary *summary)
 		free((void *)sweep->slices);
 	}
 	numbering_free(&titles);
+	suggest_reader_writer_locks(sentences, summary);
 }

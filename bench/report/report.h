@@ -141,6 +141,8 @@ bool has_bands(const struct run_record *);
 const char *model_accuracy(const struct run_record *);
 /* model_limits.c: a sentence for each known weakness of the model that applies to the run. */
 void add_model_limits(struct strings *, const struct summary *);
+/* One of those sentences, for a caption. NULL unless the model may overrate this row. */
+const char *sleeping_lock_note(const struct row *);
 /* Says what pthread-mutex is in a simulated run. NULL if the run is measured, or lacks it. */
 const char *modelled_mutex_note(const struct run_record *);
 /* The model's costs; NULL if the run records no family of costs. */

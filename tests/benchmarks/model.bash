@@ -64,7 +64,7 @@ points() {
 		jq -c --arg host "$host" --arg scenario "$scenario" --slurpfile published "$work/published.json" \
 			--argjson scale "$(head -n 1 "$work/points.jsonl" | jq .model.band_scale)" \
 			'.[] | (.lock | sub(".*/"; "") | sub("[.]h$"; "") | gsub("_"; "-")) as $lock
-			| {$host, $scenario, threads, $lock, model: .ops_per_sec, $scale, spread: (.band_high / .ops_per_sec | log / $scale),
+			| {$host, $scenario, threads, $lock, model: .ops_per_sec, $scale, spread: (.ops_per_sec / .band_low | log / $scale),
 			    ns: $published[0]["\($host) \($lock) \($scenario) \(.threads)"]}
 			| select(.ns) | .measured = 1e9 / .ns' "$work/rows"
 	done

@@ -60,7 +60,7 @@ points_beside() {
 				{ cat "$work/log" >&2 && exit 1; }
 			jq -c --arg host "$1" --arg lock "$lock" --arg scenario "$hold/$think/$lines" --argjson rates "$rates" \
 				'.[] | {$host, $scenario, threads, $lock, model: .ops_per_sec, measured: $rates["\(.threads)"], scale: 1,
-				    spread: (.band_high / .ops_per_sec | log)}' "$work/rows"
+				    spread: (.ops_per_sec / .band_low | log)}' "$work/rows"
 		done
 }
 
@@ -109,7 +109,7 @@ this_machine() {
 		jq -e "all(.regime == null) and ($before / $(matrix) | log | fabs < 0.15)" "$work/run" >/dev/null || continue
 		lockbench simulate --machine "$work/here.machine" "${options[@]}" -o "$work/s.jsonl" --force --format json 2>/dev/null |
 			jq -c --slurpfile run "$work/run" --argjson n $try 'to_entries[] | $run[0][.key].ops_per_sec as $measured | .value
-			    | {host: [$n, .workload], lock, scenario: .hold_ns, model: .ops_per_sec, $measured, scale: 1, spread: (.band_high / .ops_per_sec | log)}' >>"$work/here"
+			    | {host: [$n, .workload], lock, scenario: .hold_ns, model: .ops_per_sec, $measured, scale: 1, spread: (.ops_per_sec / .band_low | log)}' >>"$work/here"
 	done
 	judge_points "here, $(($(wc -l <"$work/here") / 10)) steady tries" "$work/here" true
 	judge_points 'here, no delays' "$work/here" '.scenario == 0'

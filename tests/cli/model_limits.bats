@@ -12,7 +12,7 @@ limits_in() {
 	local text pair
 	text=$(tr -s '\n ' ' ')
 	for pair in 'few:1 or 2 threads' 'sleeping:sleeping locks may really be' 'unfair:depend on races' 'far:Across packages or clusters' \
-		'neoverse:Neoverse costs come from' 'lines:ignores cache size' 'overlap:only for writers' 'own:scattered loads' \
+		'neoverse:For Arm servers, the model' 'lines:ignores cache size' 'overlap:only for writers' 'own:scattered loads' \
 		'altra:almost four times'; do
 		[[ $text != *"${pair#*:}"* ]] || echo "${pair%%:*}"
 	done | xargs
@@ -68,7 +68,7 @@ XEON=(--machine xeon-8275cl)
 @test "a band is wider if threads slept, and if a family's costs are borrowed" {
 	width() {
 		lockbench simulate "${XEON[@]}" --rounds 1 --workloads counter --threads 4 -o s.jsonl --force --format json "$@" 2>/dev/null |
-			jq '.[0] | .band_high / .band_low'
+			jq '.[0] | pow(.ops_per_sec / .band_low; 2)'
 	}
 	same "$(jq -n "$(width --locks pthread-mutex --hold 20us) > 3")" true
 	same "$(jq -n "$(width --locks mcs --hold 20us) < 1.5")" true

@@ -109,7 +109,7 @@ values() {
 	for size in 800 x500 800x 8.0.0x500 800x500pt -800x500; do
 		refuses 'is not a size' plot "$SAMPLE" --size="$size"
 	done
-	refuses 'out of range' plot "$SAMPLE" --size 3x2
+	refuses 'for inches, write 3x2in' plot "$SAMPLE" --size 3x2
 }
 
 # readable FILE: no text in this SVG is under 7 pt, which is 9.33 pixels.
@@ -187,9 +187,21 @@ three_panels() {
 	with_locks ticket mcs clh hmcs nsync ck-mcs ck-clh ./{a,b,c,d,e}.h >r.jsonl
 	expect 0 lockbench plot r.jsonl -o p.gp
 	same "$(values lock_colour | sort -u | grep -c .) $(values lock_marker | sort -u | grep -c .)" '12 12'
+	# An open circle marks starvation.
+	same "$(values lock_marker | grep -cx 6)" 0
 	with_locks l{1..56} >r.jsonl
 	expect 0 lockbench plot r.jsonl -o p.gp --force
 	same "$(paste <(values lock_marker) <(values lock_dash) | sort -u | grep -c .)" 56
+}
+
+@test "a reader-writer lock looks the same beside other locks" {
+	for rivals in 'futex seqlock' 'futex pthread-mutex pthread-rwlock'; do
+		# shellcheck disable=SC2086
+		with_locks rw-futex $rivals >r.jsonl
+		expect 0 lockbench plot r.jsonl -o p.gp --force
+		paste <(values lock_name) <(values lock_colour) <(values lock_marker) | grep rw-futex >>looks
+	done
+	same "$(uniq looks | grep -c .)" 1
 }
 
 @test "a lock keeps its look through a report" {

@@ -33,6 +33,7 @@ no_tsan() {
 
 @test "a mix that makes no sense is refused" {
 	refuses '101 is out of range' run --reads 101
+	refuses 'give a percentage, such as 90' run --reads 0.9
 	refuses 'give only one' run --reads 50 --writers 1
 	refuses 'it is for counter and table' run --reads 50 --workloads empty
 }
@@ -82,7 +83,23 @@ no_tsan() {
 @test "one round shows no lock clearly faster, nor slower" {
 	expect 0 lockbench run --locks futex,seqlock --reads 100 --threads 2 --oversubscribe --rounds 1 -o r.jsonl
 	expect 0 lockbench show <(jq -c 'del(.lost_ns, .worst_lost_ns)' r.jsonl)
-	has "$(tr -s '\n ' ' ' <<<"$out")" 'seqlock is unclear at 100% reads'
+	matches "$(tr -s '\n ' ' ' <<<"$out")" 'at 100% reads, seqlock may be .* but that is not certain|seqlock collapsed at'
+	lacks "$out" clearly
+}
+
+@test "the text is no surer than the table that a lock is slower than a mutex" {
+	expect 0 lockbench run --locks futex,rw-spin --reads 90 --threads 2 --oversubscribe --rounds 1 -o r.jsonl
+	# rw-spin's loss passes a test of 1 lock at 95%, but not the table's tests of 6 pairs.
+	jq -cs '(.[0] | .rounds = 4 | .locks = ["futex", "rw-spin", "mcs", "clh"]),
+	    (first(.[] | select(.type == "sample")) as $sample | range(4) as $round
+	    | ({futex: 1000, "rw-spin": [860, 940, 860, 940][$round], mcs: 500, clh: 500} | to_entries[]) as $lock
+	    | $sample | {type, workload, hold_ns, think_ns, lines, read_pct, threads, cpus, pinned, code_offset, status: "ok", block: 0, $round,
+	        lock: $lock.key, shares_reads: ($lock.key == "rw-spin"), wall_ns: 1e6, ops: (2 * $lock.value),
+	        reads: $lock.value, thread_ops: [$lock.value, $lock.value]}),
+	    (last | .samples = 16)' r.jsonl >close.jsonl
+	expect 0 lockbench show close.jsonl
+	matches "$out" 'rw-spin .* unclear'
+	has "$(tr -s '\n ' ' ' <<<"$out")" 'rw-spin may be 0.90 times as fast as futex, but that is not certain'
 }
 
 @test "a reader that gets in beside a writer is a failure, and no figure" {

@@ -168,7 +168,7 @@ growth() {
 	refuses "can't run oversubscription" "${on[@]}" --threads 65 --oversubscribe
 	refuses "can't run --placement none" "${on[@]}" --placement none
 	refuses "can't run --linkage call" "${on[@]}" --linkage call
-	refuses "did you mean 'graviton2'" simulate --machine graviton
+	refuses "did you mean 'graviton2' or 'graviton3'" simulate --machine graviton
 	refuses 'needs one of --machine and --matrix' simulate
 	same "$(ls)" ''
 	simulates --machine graviton2 --locks mcs --threads 2
@@ -304,6 +304,32 @@ growth() {
 	holds "$(width mcs) < 1.4"
 }
 
+@test "a few turns that fall unevenly by chance are not starvation" {
+	simulates --machine graviton3 --hold 300ns --reads 90 --think 1us --locks rw-spin,seqlock,spin --threads 64
+	holds 'map(.drawback == "starves threads") == [false, false, true]'
+	expect 0 lockbench show s.jsonl
+	matches "$(tr -s '\n ' ' ' <<<"$out")" 'where rw-spin is 1: seqlock [0-9.]+, spin [0-9.]+[.]'
+	lacks "$out" 'No reader-writer lock'
+}
+
+@test "a band ends at the most that the hold and think times allow" {
+	simulates --machine graviton3 --hold 300ns --reads 90 --think 10us --locks rw-phase-fair --threads 64
+	holds '.[0].band_high / (64 / 10.3e-6) - 1 | fabs < 0.001'
+	simulates --machine graviton3 --hold 10us --reads 90 --locks mcs,rw-spin --threads 4
+	holds '(.[0].band_high | round) == 100000 and all(.band_high >= .ops_per_sec) and .[1].band_high > 1.05 * .[1].ops_per_sec'
+}
+
+@test "readers with only mutexes get a hint, and a caption speaks of the locks that are drawn" {
+	simulates --machine graviton3 --hold 1us --reads 90 --locks mcs,pthread-mutex --threads 4 --format text
+	has "$out" 'No reader-writer lock ran'
+	expect 0 lockbench plot s.jsonl --size 3.3x2.5in -o both.svg
+	has "$err" 'pthread-mutex is a model'
+	has "$err" 'sleeping locks may'
+	expect 0 lockbench plot s.jsonl --locks mcs --size 3.3x2.5in -o mcs.svg
+	lacks "$err" pthread-mutex
+	lacks "$err" 'sleeping locks'
+}
+
 @test "a lock is ahead only beyond the bands, and one that starves threads is marked" {
 	on=(--machine xeon-8275cl --workloads counter --threads '2,24' --format text)
 	simulates "${on[@]}" --locks mcs,clh
@@ -314,7 +340,7 @@ growth() {
 	simulates "${on[@]}" --locks tas,mcs
 	has "$out" 'The model puts mcs ahead.'
 	simulates "${on[@]}" --locks tas,spin
-	has "$out" 'ahead, but that lock starves threads'
+	has "$out" 'ahead. Beware: threads starve under spin'
 	expect 0 lockbench show s.jsonl --format json
 	holds '.[-1].drawback == "starves threads"'
 	expect 0 lockbench plot s.jsonl -o s.svg
