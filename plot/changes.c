@@ -26,7 +26,7 @@ marks_of(struct page *page, const struct change *change)
 	if (falls_behind)
 		page_add_note(page, "~ A side can't keep up with the rate, so it has no p99.");
 	if (is_disturbed)
-		page_add_note(page, "! The row rests on disturbed samples.");
+		page_add_note(page, "! Other work disturbed the samples of this row.");
 	return string_kept(
 	    "%s%s%s", has_drawback ? "*" : "", falls_behind ? "~" : "", is_disturbed ? " !" : "");
 }

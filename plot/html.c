@@ -58,6 +58,11 @@ print_conclusion(const struct run_report *report, const char *heading, FILE *out
 	print_element("h3", heading, out);
 	if (legend != NULL)
 		print_element(NOTE, legend, out);
+	if (report->parts[PART_SCORECARD].notes.count > 0)
+		print_element(NOTE,
+		    string_kept("The scorecard tests each lock in several conditions. %s",
+			CONDITIONS_LEGEND),
+		    out);
 	print_paragraphs("p class=\"answer\"", &report->parts[PART_SCORECARD].notes, out);
 	/* For a program's times, the paragraphs that follow already name each sure change. */
 	if (report->comparison != NULL && report->comparison->kind != OF_TIMES)

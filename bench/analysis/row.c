@@ -34,7 +34,10 @@ row_add(struct row *row, const struct sample *sample)
 	moments_add_known(&row->lock_transfers, sample->lock_transfers);
 	moments_add_known(&row->data_transfers, sample->data_transfers);
 	moments_add_known(&row->cost_spread, sample->cost_spread);
-	row->starved_samples += sample->starved;
+	if (!(sample->lost_share > MOST_LOST_SHARE)) {
+		row->unstalled_samples++;
+		row->starved_samples += sample->starved;
+	}
 	if (!isnan(sample->lost_share)) {
 		row->rounds[row->round_count - 1].lost_ns += sample->lost_share * sample->wall_ns;
 		row->lost_ns += sample->lost_share * sample->wall_ns;
@@ -272,7 +275,7 @@ row_often_left_a_thread_out(const struct row *row)
 {
 	/* Threads that share a CPU are expected to sit out. The model has one window a round. */
 	return row->starved_samples > 1 && !row->is_oversubscribed && !row->is_simulated &&
-	    (double)row->starved_samples >= OFTEN_STARVED_SHARE * (double)row->sample_count;
+	    (double)row->starved_samples >= OFTEN_STARVED_SHARE * (double)row->unstalled_samples;
 }
 
 void

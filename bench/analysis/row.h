@@ -64,7 +64,9 @@ struct row {
 	struct round_total *rounds; /* rising */
 	size_t round_count;
 	double *sample_rates;
-	size_t sample_count, starved_samples;
+	size_t sample_count;
+	/* Samples that lost little time, and those of them in which a thread had no turn. */
+	size_t unstalled_samples, starved_samples;
 	struct moments fairness, hold_ns, think_ns, probe_ns, lock_transfers, data_transfers,
 	    cost_spread;
 	double ops, second_role_ops, wall_ns, sums[SUM_COUNT]; /* totals over its samples */

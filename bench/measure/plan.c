@@ -255,7 +255,8 @@ plan_fit_budget(
 	sweep->rounds = (uint32_t)MIN(total_ns / each_ns, MOST_ROUNDS);
 	return sweep->rounds >= FEWEST_ROUNDS ||
 	    fail_input(error,
-		"--budget is too small for this sweep; give it at least %s, or shorten its lists",
+		"--budget is too small to measure every case; raise it to at least %s, or ask for "
+		"fewer workloads or thread counts",
 		format_wait(FEWEST_ROUNDS * each_ns / NS_PER_S + 0.1).chars);
 }
 

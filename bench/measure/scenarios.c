@@ -28,6 +28,26 @@ struct scenario_product {
 	struct strings known_params;
 };
 
+bool
+scenario_is_default(const struct scenario *scenario)
+{
+	struct scenario plain = {.lines = NOT_SET,
+	    .read_pct = NOT_SET,
+	    .writers = NOT_SET,
+	    .rate = NOT_SET,
+	    .stall_ns = NOT_SET,
+	    .stall_every = NOT_SET};
+
+	for (size_t i = 0; i < COUNT_OF(DEFAULTS); i++) {
+		plain.workload = DEFAULTS[i].workload;
+		plain.hold_ns = DEFAULTS[i].hold_ns;
+		plain.think_ns = DEFAULTS[i].think_ns;
+		if (string_equal(scenario_title(scenario), scenario_title(&plain)))
+			return true;
+	}
+	return false;
+}
+
 static struct scenario
 with_param(struct scenario scenario, const char *name, const char *value)
 {
@@ -89,7 +109,8 @@ add_scenario(struct scenario_product *product, struct scenario scenario)
 	*append(product->scenarios, product->count) = scenario;
 	return product->count * sweep->candidate_count * sweep->thread_count <= MAX_CELLS ||
 	    fail_input(product->error,
-		"the sweep has more than %d cells, which is the limit; shorten its lists",
+		"the run has more than %d cases, which is the limit; ask for fewer locks, settings "
+		"or thread counts",
 		MAX_CELLS);
 }
 

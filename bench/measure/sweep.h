@@ -94,6 +94,8 @@ struct scenario_lists {
 /* Call once the candidates and thread counts are set. The array is kept until exit. */
 bool make_scenarios(struct sweep *, const struct scenario_lists *, struct scenario **,
     size_t *count, struct error *);
+/* Whether a run without any of those lists has it. */
+bool scenario_is_default(const struct scenario *);
 
 /* preflight.c: finds out what the workloads take to set up and to warm up. */
 

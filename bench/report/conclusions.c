@@ -188,8 +188,7 @@ add_winners(struct strings *sentences, const struct summary *summary)
 {
 	const char *const *const bases = summary->tuned_bases;
 	const bool is_open_loop = summary_is_open_loop(summary);
-	bool has[UNCLEAR + 1] = {false}, has_rivals = false;
-	struct strings spinning = {0};
+	bool has[UNCLEAR + 1] = {false}, has_rivals = false, spinner_won = false;
 
 	/* If all the locks are variants of one, add_tuning() says all that is needed. */
 	for (size_t i = 0; i < summary->results->locks.count; i++)
@@ -198,8 +197,7 @@ add_winners(struct strings *sentences, const struct summary *summary)
 		each_row (row, slice) {
 			const bool won = row == slice->leader || row->standing == TIED;
 
-			if (won && slice->competing_count > 1 && !row->cell->may_sleep)
-				strings_add_once(&spinning, row->lock);
+			spinner_won |= won && slice->competing_count > 1 && !row->cell->may_sleep;
 			if (!slice->stalls_hide_winner && (has_rivals || row->standing == TIED))
 				has[row->standing] = true;
 		}
@@ -220,5 +218,6 @@ add_winners(struct strings *sentences, const struct summary *summary)
 		    has[UNCLEAR] ? ". To decide the unclear rows, use more --rounds" : "");
 	if (!is_open_loop)
 		add_all_rounder(sentences, summary);
-	add_preemption_caveat(sentences, summary, spinning);
+	if (spinner_won)
+		add_preemption_caveat(sentences, summary);
 }

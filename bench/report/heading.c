@@ -1,4 +1,5 @@
 /* Says what ran, and on what: the lines above a table, and the headings within it. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "report/report.h"
@@ -199,17 +200,24 @@ describe_commands(struct table *table, const struct run_record *run)
 static const char *
 extent_in_words(const struct summary *summary)
 {
-	const size_t used = summary->disturbed_samples_used;
+	const struct run_record *const run = summary->run;
+	const size_t used = summary->disturbed_samples_used, disturbed = summary->disturbed_samples;
 	struct text words = {0};
 
 	text_add(&words, "%s%zu round%s",
 	    summary->results->complete ? "" : "Partial run: ", summary->round_count,
 	    plural(summary->round_count));
-	if (summary->run->kind != RUN_PROGRAM)
-		text_add(&words, ", %zu sample%s, %zu %s", summary->sample_count,
-		    plural(summary->sample_count), summary->disturbed_samples,
-		    used > 0 ? string_kept("disturbed, of which %zu had to be used", used) :
-			       "set aside as disturbed");
+	if (run->kind == RUN_PROGRAM)
+		return text_keep(&words);
+	if (run->kind == RUN_PAIRS && summary->round_count < run->rounds &&
+	    summary->results->complete && !results_have_fault(summary->results))
+		text_add(&words, " of the planned %" PRIu32 " (--budget ran out)", run->rounds);
+	text_add(&words, ", %zu sample%s", summary->sample_count, plural(summary->sample_count));
+	if (used > 0)
+		text_add(&words, ". %zu %s disturbed, and the figures include %zu of those.",
+		    disturbed, disturbed == 1 ? "was" : "were", used);
+	else
+		text_add(&words, ", %zu set aside as disturbed", disturbed);
 	return text_keep(&words);
 }
 

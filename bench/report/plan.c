@@ -15,7 +15,7 @@ cells_and_rounds(const struct plan *plan)
 
 	each_item (const struct series, series, plan->series, plan->series_count)
 		cells += series->cell_count;
-	return string_kept("%zu cell%s, %" PRIu32 " round%s", cells, plural(cells), plan->rounds,
+	return string_kept("%zu case%s, %" PRIu32 " round%s", cells, plural(cells), plan->rounds,
 	    plural(plan->rounds));
 }
 
@@ -162,7 +162,10 @@ table_for_people(const struct plan *plan)
 		add_time(&table, titles[row], seconds[row]);
 	if (sweep->scorecard != NULL)
 		describe_scorecard(&table, sweep->scorecard);
-	strings_add(&table.after, "%s. --format csv lists each cell.", plan_length(plan));
+	strings_add(&table.after, "%s%s. --format csv lists each case.", plan_length(plan),
+	    plan->parallel_samples > 1 ?
+		string_kept(", with %" PRIu32 " samples running at once", plan->parallel_samples) :
+		"");
 	return table;
 }
 

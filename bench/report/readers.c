@@ -189,7 +189,8 @@ add_crossover(struct strings *sentences, struct read_sweep *sweep, enum source s
 	if (clauses.length > 0)
 		strings_add(sentences, "Against the best mutex on %s%s: %s.", sweep->title,
 		    source_mark(source),
-		    sweep->stalls_hide_winner ? "stalled threads hid the winner" : clauses.chars);
+		    sweep->stalls_hide_winner ? "the machine was too busy to show a winner" :
+						clauses.chars);
 	free(clauses.chars);
 }
 

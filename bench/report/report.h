@@ -74,7 +74,7 @@ struct scored_lock;
 struct report_part scorecard_part(const struct summary *, enum format);
 /* "0.45", with any marks, as in "0.02 CS". */
 const char *score_in_brief(const struct scored_lock *, enum condition);
-extern const char SCORE_MARKS_LEGEND[];
+extern const char CONDITIONS_LEGEND[], SCORE_MARKS_LEGEND[];
 
 /* risks.c: what a run's winners could hide. */
 
@@ -84,8 +84,8 @@ const char *drawback_label(struct drawback);
 const char *drawback_in_words(const struct row *winner, struct drawback, const char *rival);
 /* Names every lock that collapsed, whether it won elsewhere or not. */
 void add_collapses(struct strings *, const struct summary *);
-/* Takes over a list of winners that may only spin. Names them, unless threads shared CPUs. */
-void add_preemption_caveat(struct strings *, const struct summary *, struct strings spinning);
+/* For a run in which a winner may only spin. Adds nothing if threads shared CPUs. */
+void add_preemption_caveat(struct strings *, const struct summary *);
 
 /* instruments.c: what --profile and --latency found. */
 
@@ -110,7 +110,7 @@ const char *isolation_in_words(const struct machine_facts *);
 
 struct plan;
 
-/* "30 cells, 30 rounds, about 42 s". */
+/* "30 cases, 30 rounds, about 42 s". */
 const char *plan_length(const struct plan *);
 /* The table of --dry-run. */
 struct table plan_table(const struct plan *, enum format);

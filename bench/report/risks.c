@@ -1,4 +1,6 @@
 /* Sentences on what a run's winners could hide: drawbacks, collapses, and preemption. */
+#include <inttypes.h>
+
 #include "report/report.h"
 
 enum { MOST_COLLAPSES_DESCRIBED = 3 };
@@ -64,21 +66,33 @@ struct collapse {
 	size_t scenario_count;
 };
 
+/* " on 2 CPUs" if the row's threads outnumber the CPUs, or else "". */
 static const char *
-collapse_in_words(const struct collapse *collapse)
+shared_cpus(const struct row *row, const struct run_record *run)
+{
+	each_item (const struct edge, edge, run->edges, run->edge_count)
+		if (row->is_oversubscribed && string_equal(edge->name, "oversubscribed"))
+			return string_kept(
+			    " on %" PRIu32 " CPU%s", edge->threads, plural(edge->threads));
+	return "";
+}
+
+static const char *
+collapse_in_words(const struct collapse *collapse, const struct run_record *run)
 {
 	const struct row *const row = collapse->row, *const healthy = collapse->healthy;
 	struct text words = {0};
 
-	text_add(&words, "Beware: %s collapsed on %s. It made %s ops/s at %s, against %s ",
+	text_add(&words, "Beware: %s collapsed on %s. It made %s ops/s at %s%s, against %s ",
 	    row_label(row), scenario_title(row->scenario), format_si(row->rate).chars,
-	    format_threads(row->threads).chars, format_si(healthy->rate).chars);
+	    format_threads(row->threads).chars, shared_cpus(row, run),
+	    format_si(healthy->rate).chars);
 	if (healthy->threads == row->threads)
 		text_add(&words, "for %s.", row_label(healthy));
 	else
 		text_add(&words, "at %s.", format_threads(healthy->threads).chars);
 	if (row_was_stalled(row))
-		text_add(&words, " Its threads were stalled there.");
+		text_add(&words, " Other work took the CPUs there.");
 	if (collapse->scenario_count > 2)
 		text_add(&words, " It also collapsed in %zu other scenarios.",
 		    collapse->scenario_count - 1);
@@ -117,7 +131,7 @@ add_collapses(struct strings *sentences, const struct summary *summary)
 	}
 	each_item (const struct collapse, collapse, deepest, count) {
 		if (collapse->row != NULL && described++ < MOST_COLLAPSES_DESCRIBED)
-			strings_add(sentences, "%s", collapse_in_words(collapse));
+			strings_add(sentences, "%s", collapse_in_words(collapse, summary->run));
 		else if (collapse->row != NULL)
 			strings_add(&others, "%s", row_label(collapse->row));
 	}
@@ -126,22 +140,16 @@ add_collapses(struct strings *sentences, const struct summary *summary)
 		    sentences, "Also beware of %s, which collapsed too.", locks_in_full(others));
 }
 
-/*
- * The sentence doesn't claim that the lock only spins. An older file doesn't say, and a user's
- * header may sleep without declaring LB_SLEEPS.
- */
+/* It names no lock, since the others would then look safe. */
 void
-add_preemption_caveat(
-    struct strings *sentences, const struct summary *summary, struct strings spinning)
+add_preemption_caveat(struct strings *sentences, const struct summary *summary)
 {
-	const char *const names = locks_in_brief(spinning);
 	bool was_tried = summary->run->condition_count > 0;
 
 	each_slice (slice, summary)
 		was_tried |= slice->group->oversubscribed;
-	if (!was_tried && spinning.count > 0)
+	if (!was_tried)
 		strings_add(sentences,
-		    "%s %s tested under preemption, which can make a spinning lock collapse. To "
-		    "test that, use 'lockbench run --scorecard'.",
-		    names, spinning.count == 1 ? "wasn't" : "weren't");
+		    "No lock was tested under preemption, which can make any spinning lock "
+		    "collapse. To test that, use 'lockbench run --scorecard'.");
 }

@@ -2,14 +2,17 @@
 #include <math.h>
 
 #include "analysis/scorecard.h"
+#include "measure/sweep.h"
 #include "report/report.h"
 
 enum { MOST_LOCKS_IN_AN_ANSWER = 6 };
+/* Latencies within this ratio of each other are named as one. */
+static const double LIKE_LATENCY_RATIO = 1.1;
 
 const char SCORE_MARKS_LEGEND[] =
     "C: collapses. S: starves a thread. H: heavy CPU use. !: disturbed.";
 
-static const char CONDITIONS_LEGEND[] =
+const char CONDITIONS_LEGEND[] =
     "Contended: a thread on each CPU wants the lock. Oversubscribed: threads outnumber CPUs. "
     "Stalled: the holder sometimes sleeps. Hog: how long others wait while one thread keeps "
     "retaking the lock. Wakeups: a queue with condition variables. Tail: the p99 wait at half "
@@ -24,6 +27,18 @@ value_in_brief(double value)
 	return value < 0.01 ? "<.01" : string_kept("%.2f", value);
 }
 
+/* If no lock kept up with the requests on a busy machine, the score says nothing of the lock. */
+static bool
+is_void(const struct score *score)
+{
+	if (score->row == NULL)
+		return false;
+	each_row (row, score->row->slice)
+		if (row_competes(row) && !(row->tail.falls_behind && row->is_disturbed))
+			return false;
+	return true;
+}
+
 const char *
 score_in_brief(const struct scored_lock *lock, enum condition condition)
 {
@@ -34,6 +49,8 @@ score_in_brief(const struct scored_lock *lock, enum condition condition)
 
 	if (score->row == NULL)
 		return lock->failed ? "failed" : "-";
+	if (is_void(score))
+		return "- !";
 	return string_kept(
 	    "%s%s%s", value_in_brief(score->value), marks[0] != '\0' ? " " : "", marks);
 }
@@ -181,16 +198,23 @@ add_flaws(struct strings *sentences, const struct scorecard *card, enum flaw fla
 
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
 		struct strings names = {0};
-		bool are_all_disturbed = true;
+		bool are_all_disturbed = true, has_void = false;
 
 		each_scored_lock (lock, card) {
 			const struct score *const score = &lock->scores[condition];
 
-			if (flaw == COLLAPSES ? score->collapses : score->starves) {
+			if (is_void(score)) {
+				has_void = true;
+			} else if (flaw == COLLAPSES ? score->collapses : score->starves) {
 				strings_add(&names, "%s", lock->name);
 				are_all_disturbed &= score->is_disturbed;
 			}
 		}
+		if (has_void && flaw == COLLAPSES)
+			strings_add(sentences,
+			    "The machine was too busy to score %s: no lock kept up with the "
+			    "requests.",
+			    CONDITION_NAMES[condition]);
 		if (names.count > 0)
 			text_add_item(&words, "; ", "%s (%s%s)", locks_in_full(names),
 			    CONDITION_NAMES[condition],
@@ -230,32 +254,44 @@ add_omissions(
 static void
 add_regimes(struct strings *sentences, const struct scorecard *card)
 {
-	const char *regimes[CONDITION_COUNT] = {0};
-	struct strings distinct = {0};
+	double regimes_ns[CONDITION_COUNT] = {0};
 	struct text words = {0};
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
+	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
 		each_scored_lock (lock, card)
 			if (lock->scores[condition].row != NULL)
-				regimes[condition] =
-				    regime_name(lock->scores[condition].row->slice->regime_ns);
-		if (regimes[condition] != NULL)
-			strings_add_once(&distinct, regimes[condition]);
-	}
-	for (size_t i = 0; i < distinct.count; i++) {
+				regimes_ns[condition] =
+				    lock->scores[condition].row->slice->regime_ns;
+	for (enum condition first = 0; first < CONDITION_COUNT; first++) {
+		const double ns = regimes_ns[first];
 		struct strings names = {0};
 
-		for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-			if (string_equal(string_or(regimes[condition], ""), distinct.items[i]))
+		for (enum condition condition = first; ns > 0 && condition < CONDITION_COUNT;
+		     condition++)
+			if (regimes_ns[condition] > ns / LIKE_LATENCY_RATIO &&
+			    regimes_ns[condition] < ns * LIKE_LATENCY_RATIO) {
 				strings_add(&names, "%s", CONDITION_NAMES[condition]);
-		text_add_item(&words, "; ", "%s for %s", distinct.items[i], list_in_full(names));
+				regimes_ns[condition] = NAN; /* so that it is named only once */
+			}
+		if (names.count > 0)
+			text_add_item(
+			    &words, "; ", "about %s for %s", regime_name(ns), list_in_full(names));
 	}
-	if (distinct.count > 0)
+	if (words.length > 0)
 		strings_add(sentences,
-		    "The latency between CPUs changed during the run, and scores depend on it. It "
-		    "was %s. --regime picks another.",
+		    "The latency between CPUs changed during the run, and scores depend on it. The "
+		    "scores use only the samples taken at %s. To see another latency, use "
+		    "--regime.",
 		    text_keep(&words));
-	strings_free(&distinct);
+}
+
+static bool
+has_own_scenario(const struct run_record *run)
+{
+	each_item (const struct scenario, scenario, run->scenarios, run->scenario_count)
+		if (!scenario_is_default(scenario))
+			return true;
+	return false;
 }
 
 /* The tables. People get a column for each condition, and programs a row for each score. */
@@ -360,6 +396,9 @@ scorecard_part(const struct summary *summary, enum format format)
 	add_regimes(&part.notes, &card);
 	add_flaws(&part.notes, &card, COLLAPSES);
 	add_flaws(&part.notes, &card, STARVES);
+	if (has_own_scenario(summary->run))
+		strings_add(&part.notes,
+		    "The scorecard uses fixed conditions with no readers, not your workload.");
 	for (enum question question = 0; question < QUESTION_COUNT; question++)
 		strings_add(
 		    &part.notes, "%s: %s", QUESTIONS[question], answer_in_words(&card, question));

@@ -35,8 +35,8 @@ explain_disturbance_marks(struct table *table)
 	for (size_t i = 0; i < table->column_count; i++)
 		if (table_shows_column(table, i) && string_equal(table->columns[i].heading, "lost"))
 			table_add_remark(table,
-			    "! marks a row whose threads were disturbed, with the share of time "
-			    "lost.");
+			    "! marks a disturbed row. The time lost is added over all its "
+			    "threads.");
 }
 
 static const char *
@@ -168,7 +168,7 @@ add_row(struct table *table, const struct row *row, const struct columns *column
 	put_text(table, "status", NULL, status_of(row));
 	put_data(table, "rounds", (double)row->round_count);
 	put_ranking(table, row, columns);
-	put_text(table, NULL, "but", drawback);
+	put_text(table, NULL, "drawback", drawback);
 	/* In an open loop the schedules set these two, so people don't see them. */
 	put_number(table, "fairness", columns->with_tail ? NULL : "fairness", format_two_decimals,
 	    moments_mean(&row->fairness));

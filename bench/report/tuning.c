@@ -145,7 +145,7 @@ add_tuning(struct strings *sentences, const struct summary *summary, const struc
 			/* Stalls may hide the best value even if another lock surely won. */
 			if (slice->stalls_hide_winner || variants.stalls_hide_winner)
 				text_add(&sentence,
-				    "stalled threads hid which value is best for %s.",
+				    "the machine was too busy to show which value is best for %s.",
 				    tuned.items[i]);
 			else
 				has_tie |= add_standings(&sentence, &variants);

@@ -107,17 +107,24 @@ static void
 add_verdict_counts(struct strings *sentences, const struct comparison *comparison)
 {
 	size_t counts[VERDICT_COUNT] = {0};
-	struct text tally = {0};
+	struct strings decided = {0};
+	struct text words = {0};
 
 	for (size_t i = 0; i < comparison->count; i++)
 		counts[comparison->changes[i].verdict]++;
-	for (size_t verdict = 0; verdict < BASELINE; verdict++)
+	for (enum verdict verdict = FASTER; verdict <= SAME; verdict++)
 		if (counts[verdict] > 0)
-			text_add_item(
-			    &tally, ", ", "%zu %s", counts[verdict], VERDICT_NAMES[verdict]);
-	strings_add(sentences, "After, compared with before: %s.",
-	    tally.length > 0 ? tally.chars : "nothing to compare");
-	free(tally.chars);
+			strings_add(&decided, "%s%s in %zu row%s", verdict == SAME ? "the " : "",
+			    VERDICT_NAMES[verdict], counts[verdict], plural(counts[verdict]));
+	if (decided.count > 0)
+		text_add(&words, "The \"after\" side is %s.", list_in_full(decided));
+	for (enum verdict verdict = INCONCLUSIVE; verdict <= MISSING; verdict++)
+		if (counts[verdict] > 0)
+			text_add_item(&words, " ", "%zu %s %s.", counts[verdict],
+			    counts[verdict] == 1 ? "row is" : "rows are",
+			    verdict == MISSING ? "missing a side" : "inconclusive");
+	strings_add(
+	    sentences, "%s", words.length > 0 ? text_keep(&words) : "There is nothing to compare.");
 }
 
 /* A percentage hides the size of a collapse. */
@@ -211,17 +218,17 @@ add_collapsed_sides(struct strings *sentences, const struct comparison *comparis
 static void
 add_untried_winners(struct strings *sentences, const struct comparison *comparison)
 {
-	struct strings winners = {0};
+	bool spinner_won = false;
 
 	each_change (change, comparison) {
 		const struct row *const winner =
 		    change->rows[change->verdict == FASTER ? AFTER : BEFORE];
 
-		if (change->verdict <= SLOWER && row_competes(winner) && !winner->cell->may_sleep &&
-		    !comparison->summary->run->ab->of_builds)
-			strings_add_once(&winners, winner->lock);
+		spinner_won |=
+		    change->verdict <= SLOWER && row_competes(winner) && !winner->cell->may_sleep;
 	}
-	add_preemption_caveat(sentences, comparison->summary, winners);
+	if (spinner_won && !comparison->summary->run->ab->of_builds)
+		add_preemption_caveat(sentences, comparison->summary);
 }
 
 static void
@@ -237,20 +244,39 @@ add_variation(struct strings *sentences, const struct comparison *comparison)
 		strings_add(sentences, "The answer differs by %s.", list_in_full(varying));
 }
 
+/* More time doesn't help a disturbed row. If most samples were disturbed, it helps no row. */
+static bool
+needs_quieter_run(const struct comparison *comparison, const struct change *change)
+{
+	const struct row *const row = change_most_disturbed_row(change);
+	const struct summary *const summary = comparison->summary;
+
+	return row != NULL && summary != NULL &&
+	    (row->is_disturbed ||
+		(summary->disturbed_samples_used > 0 &&
+		    2 * summary->disturbed_samples > summary->sample_count));
+}
+
 static void
 add_remedies(struct strings *sentences, const struct comparison *comparison)
 {
 	bool told[REASON_COUNT] = {[NO_REASON] = true};
 	double budget_s = NAN;
-	size_t hopeless = 0;
+	size_t hopeless = 0, beyond_help = 0;
 
 	each_change (change, comparison) {
-		if (change->verdict == INCONCLUSIVE && !change->is_secondary &&
-		    !told[change->reason]) {
-			strings_add(sentences, "Inconclusive: %s.", change_reason(change));
-			told[change->reason] = true;
-		}
-		if (change->budget_s > HOPELESS_BUDGET_S)
+		if (change->verdict != INCONCLUSIVE || change->is_secondary)
+			continue;
+		if (!told[change->reason])
+			strings_add(sentences, "Inconclusive: %s.",
+			    change->reason == STALLED ?
+				"other work took the CPUs, which could explain the change; stop "
+				"other programs and run again" :
+				change_reason(change));
+		told[change->reason] = true;
+		if (isnan(change->budget_s) || needs_quieter_run(comparison, change))
+			beyond_help++;
+		else if (change->budget_s > HOPELESS_BUDGET_S)
 			hopeless++;
 		else
 			budget_s = fmax(budget_s, change->budget_s);
@@ -258,7 +284,7 @@ add_remedies(struct strings *sentences, const struct comparison *comparison)
 	if (!isnan(budget_s))
 		strings_add(sentences, "About --budget %.0f%s would decide %s inconclusive rows.",
 		    ceil(budget_s < 120 ? budget_s : budget_s / 60), budget_s < 120 ? "s" : "min",
-		    hopeless > 0 ? "some of the" : "the");
+		    hopeless + beyond_help > 0 ? "some of the" : "the");
 	if (hopeless > 0)
 		strings_add(sentences,
 		    "%zu row%s would take hours to decide; a larger --threshold would do it "

@@ -67,7 +67,7 @@ warn_of_disturbance(struct strings *warnings, const struct summary *summary)
 	if (has_disturbed_details)
 		strings_add(warnings,
 		    "some profiles or latencies come from disturbed samples, because no sample was "
-		    "undisturbed; use more --rounds");
+		    "undisturbed; stop other programs, and run again");
 }
 
 static void
@@ -149,9 +149,8 @@ warn_of_long_waits(struct strings *warnings, const struct summary *summary)
 		    snapshots, plural(snapshots));
 	if (starving.count > 0)
 		strings_add(warnings,
-		    "%s often left a thread without a turn from the start of a sample to its end, "
-		    "so longer samples may give other figures; try --window 200ms, and --latency "
-		    "to see the waits",
+		    "with %s, a thread often got no turn in a whole sample. Longer samples may "
+		    "change the result; try --window 200ms, and --latency to see the waits",
 		    locks_in_brief(starving));
 	if (outwaiting.count > 0)
 		strings_add(warnings,

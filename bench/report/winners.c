@@ -9,10 +9,11 @@
 enum { MOST_CLAUSES = 5, MOST_CHARACTERS = 250, MOST_WINNERS_NAMED = 3 };
 
 /* Outcomes that name no lock. They are recognised by their address. */
-static const char UNDECIDED[] = "stalled threads hid the winner";
+static const char UNDECIDED[] = "the machine was too busy to show a winner";
 static const char NO_SINGLE_WINNER[] = "no single lock won";
 static const char DEPENDS_ON_REGIME[] = "the winner depends on the regime";
 static const char OTHER_WINNERS[] = "other locks won";
+static const char ALL[] = "all";
 
 /* One outcome, such as "mcs won", and the thread counts and regimes that had it. */
 struct clause {
@@ -50,7 +51,7 @@ locks_with_standing(const struct slice *slice, enum standing standing)
 	const char *const names = locks_in_brief(locks);
 
 	if (locks.count > 2 && locks.count == slice->row_count)
-		return "all";
+		return ALL;
 	return locks.count > 0 ? names : NULL;
 }
 
@@ -66,7 +67,7 @@ has_single_winner(const struct slice *slice)
 	return slice->leader != NULL && slice->leader->standing == BEST;
 }
 
-/* "mcs won", "ticket and spin tied" or "no clear winner among all"; NULL if none is ranked. */
+/* "mcs won", "ticket and spin tied" or "no clear winner"; NULL if none is ranked. */
 static const char *
 slice_outcome(const struct slice *slice)
 {
@@ -80,7 +81,10 @@ slice_outcome(const struct slice *slice)
 	if (tied != NULL)
 		return string_kept("%s tied%s", tied,
 		    unclear != NULL ? string_kept(" (%s unclear)", unclear) : "");
-	return unclear != NULL ? string_kept("no clear winner among %s", unclear) : NULL;
+	if (unclear == NULL)
+		return NULL;
+	return unclear == ALL ? "no clear winner" :
+				string_kept("no clear winner among %s", unclear);
 }
 
 /* `lock` is a row of any slice, or NULL. */
@@ -304,7 +308,7 @@ add_best_choice(struct strings *sentences, const struct summary *summary, bool h
 	if (summary->anomalies.groups_using_disturbed > 0)
 		text_add(&words, "The machine was busy, so this advice may be wrong. ");
 	text_add(&words, "%s, %s is the best choice.",
-	    has_undecided ? "Apart from where threads stalled" : "Overall",
+	    has_undecided ? "Except where the machine was too busy" : "Overall",
 	    found.safest.slowest->lock);
 	add_worst_speed(&words, &found.safest);
 	add_costs(&words, &found);
@@ -337,7 +341,8 @@ add_all_rounder(struct strings *sentences, const struct summary *summary)
 		return;
 	/* Locks collapse at the most threads, so a choice made without those could be the worst. */
 	if (top_is_undecided)
-		strings_add(sentences, "Stalled threads hid which lock is best overall.");
+		strings_add(
+		    sentences, "The machine was too busy to show which lock is best overall.");
 	else
 		add_best_choice(sentences, summary, has_undecided);
 }

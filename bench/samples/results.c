@@ -215,7 +215,7 @@ results_add_sample(struct results *results, const struct sample_record *record, 
 
 	if (results->cell_count > MAX_CELLS)
 		return fail_input(
-		    error, "the file has more than %d cells, which is the limit", MAX_CELLS);
+		    error, "the file has more than %d cases, which is the limit", MAX_CELLS);
 	const char *const failure = note_failure(results, record->status,
 	    (struct failure){record->lock, record->failure, cell->side, false}, arena);
 
@@ -257,7 +257,7 @@ results_add_program_run(struct results *results, const struct program_run *recor
 	results->sample_records++;
 	if (number_of_lock(results, run.lock) >= MAX_CELLS)
 		return fail_input(
-		    error, "the file has more than %d cells, which is the limit", MAX_CELLS);
+		    error, "the file has more than %d cases, which is the limit", MAX_CELLS);
 	run.failure = note_failure(results, run.status,
 	    (struct failure){run.lock, run.failure, NO_SIDE, run.instrument == PROFILED_RUN},
 	    arena);

@@ -73,7 +73,7 @@ with_rates() {
 	expect 0 lockbench show ab.jsonl --format csv
 	has "$out" 'name,unit,before,after,change_pct,ci_low_pct,ci_high_pct,verdict,lock,workload,threads,'
 	expect 1 lockbench show ab.jsonl --fail-if-slower 5%
-	has "$out" '1 faster, 1 slower.'
+	has "$out" 'side is faster in 1 row and slower in 1 row.'
 	has "$out" 'The answer differs by thread count.'
 	same "$(awk 'length > 72' <<<"$out")" ''
 	expect 0 lockbench show ab.jsonl --fail-if-slower 11%
@@ -91,8 +91,31 @@ with_rates() {
 @test "an inconclusive row says what budget would decide" {
 	with_rates 'if .side == "before" then 1e7 else 1e7 + (.round - 1) * 5e5 end'
 	expect 0 lockbench show ab.jsonl
-	has "$out" '2 inconclusive'
-	has "$out" 'About --budget'
+	has "$out" '2 rows are inconclusive'
+	has "$out" 'would decide the inconclusive rows'
+}
+
+@test "no budget is advised for disturbed rows, nor for any row of a mostly disturbed run" {
+	with_rates 'if .side == "before" then 1e7 else 1e7 + (.round - 1) * 5e5 end'
+	jq -c 'if .ops and .threads == 2 then .lost_ns = .wall_ns / 2 else . end' ab.jsonl >half.jsonl
+	expect 0 lockbench show half.jsonl
+	has "$out" 'would decide some of the inconclusive rows'
+	jq -c 'if .ops and .round == 0 then .lost_ns = .wall_ns / 2 else . end' half.jsonl >most.jsonl
+	jq -c 'if .ops then .suspended = true else . end' ab.jsonl >all.jsonl
+	for file in most.jsonl all.jsonl; do
+		expect 0 lockbench show "$file"
+		has "$out" 'are inconclusive'
+		lacks "$out" 'to decide'
+		lacks "$out" 'would decide'
+	done
+}
+
+@test "a run says if its budget ended it early" {
+	lacks "$(lockbench show "$AB_SAMPLE")" 'ran out'
+	jq -c 'if .type == "run" then .rounds = 20 else . end' "$AB_SAMPLE" >r.jsonl
+	has "$(lockbench show r.jsonl)" '3 rounds of the planned 20 (--budget ran out)'
+	sed '$d' r.jsonl >cut.jsonl
+	lacks "$(lockbench show cut.jsonl)" 'ran out'
 }
 
 @test "rows that a failure left with neither side are missing" {

@@ -102,7 +102,7 @@ FUTEX_SLEEPS='if .lock == "futex" then 1 else .threads end'
 }
 
 @test "a winner that only spins is said to be untried under preemption" {
-	untried="spin wasn't tested under preemption"
+	untried='No lock was tested under preemption'
 	made "$SPIN_LEADS"
 	for filter in . 'select(.hold_ns != 100)' 'del(.may_sleep)' 'if .source then .source = "simulated" else . end'; do
 		jq -c "$filter" r.jsonl >edited.jsonl
@@ -117,11 +117,16 @@ FUTEX_SLEEPS='if .lock == "futex" then 1 else .threads end'
 	made_ab "$SPIN_LEADS"
 	expect 0 lockbench show r.jsonl
 	has "$out" "$untried"
-	expect 0 lockbench show "$ROOT/tests/data/0.2.0/ab.jsonl"
-	lacks "$out" "none wasn't"
 	made 'if .lock == "spin" then 1e6 else 2e6 end'
 	expect 0 lockbench show r.jsonl
 	lacks "$out" preemption
+}
+
+@test "a collapse of oversubscribed threads says how many CPUs they had" {
+	made 'if .lock == "spin" and .threads == 16 then 1e3 else 1e6 end' '' '.oversubscribed = (.threads > 2)' \
+		'.edges = [{threads: 2, name: "oversubscribed"}]'
+	expect 0 lockbench show r.jsonl
+	has "$out" 'at 16 threads on 2 CPUs, against'
 }
 
 @test "a collapse is named, even if every lock has it" {
@@ -181,6 +186,6 @@ FUTEX_SLEEPS='if .lock == "futex" then 1 else .threads end'
 	made 'if .threads == 16 then 75 else 1.27e6 end' '' \
 		'select(.threads > 1) | .thread_ns = .threads * .wall_ns | .lost_ns = if .threads == 2 then .wall_ns / 2 else 0 end'
 	expect 0 lockbench show r.jsonl
-	has "$out" 'Apart from where threads stalled'
+	has "$out" 'Except where the machine was too busy'
 	has "$out" 'every lock collapsed or starved a thread'
 }

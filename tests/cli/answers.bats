@@ -66,9 +66,30 @@ FAST='uncontended: {ops: 16000}, contended: {ops: 16000}, stalled: {ops: 16000},
 	lacks "$(lockbench show r.jsonl)" 'latency between CPUs changed'
 	jq -c 'if .ops then (if .round < 7 then 200 else 40 end) as $ns | .probe_before_ns = $ns | .probe_after_ns = $ns else . end' r.jsonl >regimes.jsonl
 	expect 0 lockbench show regimes.jsonl
-	has "$out" 'It was 200ns for contended'
+	has "$out" 'taken at about 200ns for contended'
 	expect 0 lockbench show regimes.jsonl --regime 40ns
-	has "$out" 'It was 40ns for'
+	has "$out" 'taken at about 40ns for'
+}
+
+@test "no lock is blamed if none kept up on a busy machine" {
+	card '{a: {tail: {behind: true, lost: 0.5}}, b: {tail: {behind: true, lost: 0.5}}}'
+	expect 0 lockbench show r.jsonl
+	has "$out" 'too busy to score tail'
+	lacks "$out" 'Collapsed'
+	lacks "$out" ' C!'
+	for locks in '{a: {tail: {behind: true, lost: 0.5}}, b: {}}' '{a: {tail: {behind: true}}, b: {tail: {behind: true}}}'; do
+		card "$locks"
+		has "$(lockbench show r.jsonl)" 'Collapsed: a'
+	done
+}
+
+@test "the answers are said not to be for the user's own workload" {
+	card '{a: {}, b: {}}'
+	has "$(lockbench show r.jsonl)" 'not your workload'
+	jq -c 'if .type == "run" then .scenarios[0].think_ns = 2000 else . end' r.jsonl >default.jsonl
+	lacks "$(lockbench show default.jsonl)" 'not your workload'
+	jq -c 'if .type == "run" then .scenarios[0].read_pct = 90 else . end' default.jsonl >reads.jsonl
+	has "$(lockbench show reads.jsonl)" 'not your workload'
 }
 
 @test "a lock that only spins is not for an ordinary process, unless no sleeper is sound" {

@@ -88,7 +88,7 @@ write_capped_lock() {
 	expect 0 lockbench ab my.h:CAP=1 ./my.h:CAP=4/2 "${BRIEF[@]}"
 	holds 'all(.lock == "my.h:CAP=1 vs ./my.h:CAP=4/2")'
 	expect 0 lockbench run --locks futex,hmcs --define LB_FUTEX_FIRST_PAUSE_NS=1,2 --define LB_FUTEX_LAST_PAUSE_NS=8,9 --dry-run --threads 1 --hold 0
-	has "$out$err" '5 cells'
+	has "$out$err" '5 cases'
 	cp "$ROOT/locks/tas.h" my.h:CAP=16
 	expect 0 lockbench run --locks my.h:CAP=16 "${BRIEF[@]}"
 }

@@ -27,6 +27,7 @@ witness() {
 	expect 0 lockbench show r.jsonl --profile --format json
 	holds 'length > 0 and all(.hold_share | . >= 0 and . <= 1)'
 	has "$err" 'come from disturbed samples'
+	lacks "$err" 'undisturbed; use more --rounds'
 }
 
 @test "a leaky lock breaks each workload's invariants" {
@@ -146,7 +147,7 @@ witness() {
 	jq -c 'if .type == "run" then .label = "<script>&" else . end' "$EXPLAINED" >r.jsonl
 	expect 0 lockbench report r.jsonl "$ROOT/tests/data/version-1-ab.jsonl" -o r.html
 	page=$(cat r.html)
-	has "${page%%<h2>*}" 'After, compared with before'
+	has "${page%%<h2>*}" ' inconclusive.'
 	for part in '&#60;script&#62;&#38;' '<h3>Profile' '<h3>Latency' 'AMD EPYC' '--latency --rounds'; do
 		has "$page" "$part"
 	done

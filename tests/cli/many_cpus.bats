@@ -42,7 +42,7 @@ first_conclusion() {
 	expect 0 lockbench report r.jsonl
 	for text in "$(lockbench show r.jsonl)" "$(lockbench show r.jsonl --format markdown)" "$(cat r.html)"; do
 		same "$(grep -c '! 25%' <<<"$text")" 16
-		has "$text" '! marks a row'
+		has "$text" '! marks a disturbed row'
 	done
 	expect 0 lockbench plot r.jsonl -o p.gp
 	same "$(awk '/^[0-9]/ && NF == 5 && $5 == 2 { print $1 }' p.gp | sort -nu | xargs)" '128 144 160 192'
@@ -72,23 +72,23 @@ first_conclusion() {
 @test "no conclusion names a winner that stalls could explain" {
 	made '["mcs", "spin"]' "$FIFO_LEADS" "$STALLS"
 	expect 0 lockbench show r.jsonl
-	has "$out" 'On counter: mcs won at 1-112 threads; stalled threads hid the winner at 128-192 threads.'
+	has "$out" 'On counter: mcs won at 1-112 threads; the machine was too busy to show a winner at 128-192 threads.'
 	lacks "$out" 'best choice'
 	lacks "$out" 'more --rounds'
 	made '["my.h:CAP=1", "my.h:CAP=4"]' "$FIFO_LEADS" "$STALLS"
 	expect 0 lockbench show r.jsonl
-	has "$out" 'at 192 threads, stalled threads hid which value is best for my.h'
+	has "$out" 'at 192 threads, the machine was too busy to show which value is best for my.h'
 	lacks "$out" 'fastest with'
 	made '["mcs", "spin"]' "$FIFO_LEADS" 'if .threads == 64 and .hold_ns > 0 then 0.25 else 0 end'
 	expect 0 lockbench show r.jsonl
-	has "$out" 'Apart from where threads stalled, mcs is the best choice'
+	has "$out" 'Except where the machine was too busy, mcs is the best choice'
 	has "$out" '(64 threads on counter, hold 100 ns)'
 }
 
 @test "nor does the share of reads from which a lock wins" {
 	jq -c 'if .ops and .threads > 1 then .lost_ns = .thread_ns * 0.45 else . end' "$ROOT/tests/data/version-2.jsonl" >r.jsonl
 	expect 0 lockbench show r.jsonl --format markdown
-	matches "$(grep '^Against the best mutex' <<<"$out")" '^[^:]*: stalled threads hid the winner.$'
+	matches "$(grep '^Against the best mutex' <<<"$out")" '^[^:]*: the machine was too busy to show a winner.$'
 }
 
 @test "a conclusion is short and true when every thread count has another winner" {

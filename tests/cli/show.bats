@@ -107,6 +107,6 @@ edited() {
 @test "disturbed blocks that had to be used aren't counted as none" {
 	edited 'if .ops then .suspended = true else . end'
 	expect 0 lockbench show edited.jsonl
-	has "$out" '12 samples, 12 disturbed, of which 12 had to be used'
+	has "$out" '12 samples. 12 were disturbed, and the figures include 12 of those.'
 	has "$out" 'figures come from disturbed samples'
 }

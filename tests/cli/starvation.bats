@@ -55,10 +55,13 @@ rigged() {
 @test "a lock that leaves a thread out for whole windows gets a warning" {
 	rigged "$SAMPLE" '.lock == "mcs"' 0
 	expect 0 lockbench show rigged.jsonl
-	has "$out" 'mcs often left a thread without a turn'
+	has "$out" 'with mcs, a thread often got no turn'
+	jq -c 'if .ops then .lost_ns = .wall_ns else . end' rigged.jsonl >busy.jsonl
+	expect 0 lockbench show busy.jsonl
+	lacks "$out" 'got no turn'
 	rigged "$SAMPLE" '.lock == "mcs"'
 	expect 0 lockbench show rigged.jsonl
-	lacks "$out" 'without a turn'
+	lacks "$out" 'got no turn'
 }
 
 @test "a winner's cost is in the table, the summary and the report" {

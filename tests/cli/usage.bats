@@ -26,7 +26,7 @@ load ../support/common
 	refuses 'at least' run --duration 0
 	refuses 'needs a value' run --locks --dry-run
 	refuses 'no effect' run --workloads fstat --lines 4
-	refuses 'more than 100000 cells' run --threads 1-4096 --oversubscribe --lines 0-4096
+	refuses 'more than 100000 cases' run --threads 1-4096 --oversubscribe --lines 0-4096
 	refuses 'add --oversubscribe' run --threads 4096
 	refuses 'CPU 9999 is offline' run --cpus 9999
 	refuses 'neither a file nor a synthetic' run --dry-run --topology nonsense
