@@ -118,7 +118,7 @@ mark_of(struct page *page, const struct row *row)
 	else if (row->tail.falls_behind)
 		page_add_note(page, "At a circled point, that lock can't keep up with the rate.");
 	else if (row->is_disturbed)
-		page_add_note(page, "A point on a yellow disc comes from disturbed samples.");
+		page_add_note(page, "A point Yellow disc comes from disturbed samples.");
 	if (row->starves_threads || row->tail.falls_behind)
 		return MARK_RING;
 	return row->is_disturbed ? MARK_DISTURBED : MARK_NONE;

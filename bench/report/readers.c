@@ -187,7 +187,7 @@ add_crossover(struct strings *sentences, struct read_sweep *sweep, enum source s
 		text_add_item(
 		    &clauses, "; ", "%s, but that is not certain", text_keep(&sweep->unsure));
 	if (clauses.length > 0)
-		strings_add(sentences, "Against the best mutex on %s%s: %s.", sweep->title,
+		strings_add(sentences, "Compared with the fastest mutex on %s%s: %s.", sweep->title,
 		    source_mark(source),
 		    sweep->stalls_hide_winner ? "the machine was too busy to show a winner" :
 						clauses.chars);

@@ -46,7 +46,7 @@ first_conclusion() {
 	done
 	expect 0 lockbench plot r.jsonl -o p.gp
 	same "$(awk '/^[0-9]/ && NF == 5 && $5 == 2 { print $1 }' p.gp | sort -nu | xargs)" '128 144 160 192'
-	has "$(cat p.gp)" 'on a yellow disc'
+	has "$(cat p.gp)" 'Yellow disc'
 }
 
 @test "compare puts no bound on a slowdown that stalls could hide" {
@@ -66,7 +66,7 @@ first_conclusion() {
 	has "$out" 'On counter: mcs won at 1-192 threads.'
 	has "$out" 'Overall, mcs is the best choice'
 	expect 0 lockbench plot r.jsonl -o p.gp
-	lacks "$(cat p.gp)" 'on a yellow disc'
+	lacks "$(cat p.gp)" 'Yellow disc'
 }
 
 @test "no conclusion names a winner that stalls could explain" {
@@ -88,7 +88,7 @@ first_conclusion() {
 @test "nor does the share of reads from which a lock wins" {
 	jq -c 'if .ops and .threads > 1 then .lost_ns = .thread_ns * 0.45 else . end' "$ROOT/tests/data/version-2.jsonl" >r.jsonl
 	expect 0 lockbench show r.jsonl --format markdown
-	matches "$(grep '^Against the best mutex' <<<"$out")" '^[^:]*: the machine was too busy to show a winner.$'
+	matches "$(grep '^Compared with the fastest mutex' <<<"$out")" '^[^:]*: the machine was too busy to show a winner.$'
 }
 
 @test "a conclusion is short and true when every thread count has another winner" {
