@@ -88,7 +88,7 @@ TEST(what_is_absent_is_unknown_and_never_zero)
 TEST(a_wrong_value_is_refused_by_its_key)
 {
 	static const char *const lines[][2] = {{"{\"ops\":\"5\"}", "\"ops\" must be a number"},
-	    {"{\"turns\":1.5}", "\"turns\" must be a whole number"},
+	    {"{\"acquisitions\":1.5}", "\"acquisitions\" must be a whole number"},
 	    {"{\"protocol\":4294967296}", "\"protocol\" must be a whole number"},
 	    {"{\"thread_ops\":[1,-1]}", "\"thread_ops\" must be a list of counts"},
 	    {"{\"last\":1}", "\"last\" must be true or false"}};
