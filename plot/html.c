@@ -159,8 +159,7 @@ print_plots(const struct summary *run, const struct summary *runs, size_t run_co
 	return true;
 }
 
-/* The main table's paragraphs and the scorecard's answers are already on the page, above the plots.
- */
+/* The main table's paragraphs and the scorecard's answers are already above the plots. */
 static void
 print_tables(const struct run_report *report, FILE *out)
 {

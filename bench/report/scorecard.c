@@ -306,6 +306,7 @@ table_for_people(const struct scorecard *card, const struct summary *summary)
 	    source_mark(summary->run->source), summary->results->complete ? "" : " (partial run)");
 	strings_add(&table.before, "%s", CONDITIONS_LEGEND);
 	strings_add(&table.before, "%s", SCORE_MARKS_LEGEND);
+	add_regimes(&table.before, card);
 	each_scored_lock (lock, card) {
 		table_begin_row(&table);
 		put_text(&table, NULL, "lock", lock->name);
@@ -393,7 +394,6 @@ scorecard_part(const struct summary *summary, enum format format)
 	part.table = format_is_for_people(format) ? table_for_people(&card, summary) :
 						    table_for_programs(&card, summary->run->source);
 	add_omissions(&part.notes, &card, summary->results);
-	add_regimes(&part.notes, &card);
 	add_flaws(&part.notes, &card, COLLAPSES);
 	add_flaws(&part.notes, &card, STARVES);
 	if (has_own_scenario(summary->run))
