@@ -1,6 +1,6 @@
 /*
  * The scorecard: each lock's score in each standard condition, and from those, which lock to use.
- * docs/scorecard.md gives the rules and the reasons for them.
+ * docs/scorecard.md gives the rules.
  */
 #ifndef ANALYSIS_SCORECARD_H
 #define ANALYSIS_SCORECARD_H
