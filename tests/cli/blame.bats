@@ -37,6 +37,7 @@ setup_file() {
 	has "$(lockbench show r.jsonl | tr -s '\n ' ' ')" 'a second, lighter run'
 }
 
+# bats test_tags=no-program
 @test "a light run looks up few stacks, and still divides the waiting time fairly among them" {
 	${CC:-cc} -D_GNU_SOURCE -O1 -I"$ROOT/bench" -ffunction-sections -Wl,--gc-sections -o sampling "$ROOT/tests/programs/stack_sampling.c"
 	expect 0 ./sampling
