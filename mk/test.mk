@@ -28,7 +28,7 @@ $(BUILD)/tests/benchmarks/bare_loop: tests/benchmarks/bare_loop.c $(BUILD)/flags
 DEFAULT_WORKLOADS_ALONE = WORKLOAD_HEADERS='bench/workloads/counter.h bench/workloads/fstat.h'
 SELDOM_RUN = call/% inline/%.build.so inline/%.table.so
 
-# These plant faults for the order checker. orders.bats is enough to show that it works on another system.
+# These plant faults for the order checker. compilers.bats is enough to show that it works on another system.
 CHECKER_TESTS = $(patsubst %,tests/cli/%.bats,fixes scale slow_paths stray_writes wait_events)
 # These compile much, or search at length. A sanitizer has little to add to them.
 SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) \
