@@ -32,7 +32,7 @@ SELDOM_RUN = call/% inline/%.build.so inline/%.table.so
 CHECKER_TESTS = $(patsubst %,tests/cli/%.bats,fixes scale slow_paths stray_writes wait_events)
 # These compile much, or search at length. A sanitizer has little to add to them.
 SLOW_TESTS = $(addprefix tests/make/,variants.bats units.bats) \
-    $(patsubst %,tests/cli/%.bats,orders interposing as_it_is plain_atomics release) $(CHECKER_TESTS) \
+    $(patsubst %,tests/cli/%.bats,orders interposing as_it_is plain_atomics release compilers units) $(CHECKER_TESTS) \
     $(addprefix $(BUILD)/tests/unit/,imports_test litmus_test) \
     $(filter-out %/variants.bats %/units.bats,$(wildcard tests/make/*.bats))
 # The longest start first, so that no CPU is idle at the end.
@@ -73,7 +73,7 @@ coverage: ## run the tests under gcov, and print the share of lines run
 	@sh mk/coverage.sh $(BUILD)/coverage
 
 # These mostly wait, or run a compiler or the model's fibers, or repeat what others show.
-NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,failures hangs readers set_up simulate starvation units)
+NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,failures hangs readers set_up simulate starvation)
 
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined \
