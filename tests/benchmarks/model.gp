@@ -1,7 +1,7 @@
 # The model beside published measurements. `points` names a file of
 # "host lock scenario threads model measured factor", where the band is the model times and over the factor.
 set terminal pngcairo size 1800, 900 noenhanced font "sans-serif,12"
-set multiplot layout 2, 4 title "ns an operation. Lines and bands are simulated, with costs fitted without that host; " . \
+set multiplot layout 2, 4 title "Time per operation, in ns. Lines and bands are simulated, with costs fitted without that host; " . \
     "points are measured (lockhammer; concurrency-hierarchy-bench)"
 set border 3
 set tics nomirror out scale 0.5
