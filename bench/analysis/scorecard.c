@@ -101,6 +101,13 @@ score_of_row(const struct row *row, enum condition condition)
 	return score;
 }
 
+static struct score
+no_score(enum condition condition)
+{
+	return (struct score){
+	    .condition = condition, .figure = NAN, .value = NAN, .interval = {NAN, NAN}};
+}
+
 /* Takes the lock's figures from the commonest regime that has any. */
 static struct score
 find_score(const struct summary *summary, const struct group *group, const struct scored_lock *lock,
@@ -117,8 +124,7 @@ find_score(const struct summary *summary, const struct group *group, const struc
 				return score;
 		}
 	}
-	return (struct score){
-	    .condition = condition, .figure = NAN, .value = NAN, .interval = {NAN, NAN}};
+	return no_score(condition);
 }
 
 /* Scores and marks. */
@@ -177,6 +183,15 @@ mark_score(struct score *score, const struct score *contended, const struct scor
 	score->uses_much_cpu &= !score->collapses;
 }
 
+static bool
+no_lock_kept_up_on_busy_machine(const struct slice *slice)
+{
+	each_row (row, slice)
+		if (row_competes(row) && !(row->tail.falls_behind && row->is_disturbed))
+			return false;
+	return true;
+}
+
 static void
 score_condition(struct scorecard *card, const struct summary *summary, enum condition condition)
 {
@@ -190,11 +205,21 @@ score_condition(struct scorecard *card, const struct summary *summary, enum cond
 		if (score->row != NULL && (best == NULL || log_advantage(score, best).value > 0))
 			best = score;
 	}
+	if (best == NULL)
+		return;
+	card->was_too_busy[condition] = no_lock_kept_up_on_busy_machine(best->row->slice);
+	card->regimes_ns[condition] =
+	    card->was_too_busy[condition] ? NAN : best->row->slice->regime_ns;
 	each_item (struct scored_lock, lock, card->locks, card->lock_count) {
 		struct score *const score = &lock->scores[condition];
 
-		if (score->row == NULL || best == NULL)
+		if (score->row == NULL)
 			continue;
+		if (card->was_too_busy[condition]) {
+			*score = no_score(condition);
+			score->is_disturbed = true;
+			continue;
+		}
 		const struct estimate ratio = log_advantage(score, best);
 
 		score->value = fmin(exp(ratio.value), 1);
@@ -307,7 +332,9 @@ answer_question(struct scorecard *card, enum question question)
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
 		const struct group *const group = card->groups[condition];
 
-		if (group == NULL || (question == WITH_OWN_CPUS && group->oversubscribed))
+		answer->is_disturbed |= card->was_too_busy[condition];
+		if (group == NULL || card->was_too_busy[condition] ||
+		    (question == WITH_OWN_CPUS && group->oversubscribed))
 			continue;
 		answer->conditions[answer->condition_count++] = condition;
 		has_needed |= condition == NEEDED_CONDITIONS[question];

@@ -10,7 +10,7 @@
 /* One lock in one condition. */
 struct score {
 	enum condition condition;
-	const struct row *row; /* NULL if it wasn't measured; the figures below are then NAN */
+	const struct row *row;       /* NULL if it has no score; the figures below are then NAN */
 	struct observations figures; /* one for each round: ops/s, or a wait in ns */
 	double figure;               /* their geometric mean */
 	double value;                /* 1 for the best lock, and lower is worse */
@@ -51,7 +51,10 @@ struct answer {
 
 struct scorecard {
 	const struct group *groups[CONDITION_COUNT]; /* NULL for a condition without samples */
-	struct scored_lock *locks;                   /* in the run's order, without `none` */
+	/* No lock kept up with the requests on a busy machine, so none has a score. */
+	bool was_too_busy[CONDITION_COUNT];
+	double regimes_ns[CONDITION_COUNT]; /* the best lock's, if the run had several */
+	struct scored_lock *locks;          /* in the run's order, without `none` */
 	size_t lock_count;
 	struct answer answers[QUESTION_COUNT];
 };

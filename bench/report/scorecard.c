@@ -1,5 +1,6 @@
 /* The scorecard's table, and the sentences that say which lock to use. */
 #include <math.h>
+#include <string.h>
 
 #include "analysis/scorecard.h"
 #include "measure/sweep.h"
@@ -27,18 +28,6 @@ value_in_brief(double value)
 	return value < 0.01 ? "<.01" : string_kept("%.2f", value);
 }
 
-/* If no lock kept up with the requests on a busy machine, the score says nothing of the lock. */
-static bool
-is_void(const struct score *score)
-{
-	if (score->row == NULL)
-		return false;
-	each_row (row, score->row->slice)
-		if (row_competes(row) && !(row->tail.falls_behind && row->is_disturbed))
-			return false;
-	return true;
-}
-
 const char *
 score_in_brief(const struct scored_lock *lock, enum condition condition)
 {
@@ -47,12 +36,10 @@ score_in_brief(const struct scored_lock *lock, enum condition condition)
 	    string_kept("%s%s%s%s", score->collapses ? "C" : "", score->starves ? "S" : "",
 		score->uses_much_cpu ? "H" : "", score->is_disturbed ? "!" : "");
 
-	if (score->row == NULL)
-		return lock->failed ? "failed" : "-";
-	if (is_void(score))
-		return "- !";
-	return string_kept(
-	    "%s%s%s", value_in_brief(score->value), marks[0] != '\0' ? " " : "", marks);
+	if (lock->failed)
+		return "failed";
+	return string_kept("%s%s%s", score->row != NULL ? value_in_brief(score->value) : "-",
+	    marks[0] != '\0' ? " " : "", marks);
 }
 
 /* The answers. */
@@ -198,23 +185,16 @@ add_flaws(struct strings *sentences, const struct scorecard *card, enum flaw fla
 
 	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
 		struct strings names = {0};
-		bool are_all_disturbed = true, has_void = false;
+		bool are_all_disturbed = true;
 
 		each_scored_lock (lock, card) {
 			const struct score *const score = &lock->scores[condition];
 
-			if (is_void(score)) {
-				has_void = true;
-			} else if (flaw == COLLAPSES ? score->collapses : score->starves) {
+			if (flaw == COLLAPSES ? score->collapses : score->starves) {
 				strings_add(&names, "%s", lock->name);
 				are_all_disturbed &= score->is_disturbed;
 			}
 		}
-		if (has_void && flaw == COLLAPSES)
-			strings_add(sentences,
-			    "The machine was too busy to score %s: no lock kept up with the "
-			    "requests.",
-			    CONDITION_NAMES[condition]);
 		if (names.count > 0)
 			text_add_item(&words, "; ", "%s (%s%s)", locks_in_full(names),
 			    CONDITION_NAMES[condition],
@@ -225,16 +205,22 @@ add_flaws(struct strings *sentences, const struct scorecard *card, enum flaw fla
 		    flaw == COLLAPSES ? "Collapsed" : "Starved a thread", text_keep(&words));
 }
 
-/* Names the conditions that have no samples, and the locks that a condition had to leave out. */
+/* Names the conditions that have no scores, and the locks that a condition had to leave out. */
 static void
 add_omissions(
     struct strings *sentences, const struct scorecard *card, const struct results *results)
 {
 	struct strings absent = {0};
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
+	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
 		if (card->groups[condition] == NULL)
 			strings_add(&absent, "%s", CONDITION_NAMES[condition]);
+		if (card->was_too_busy[condition])
+			strings_add(sentences,
+			    "The machine was too busy to score %s: no lock kept up with the "
+			    "requests.",
+			    CONDITION_NAMES[condition]);
+	}
 	if (absent.count > 0)
 		strings_add(sentences, "Not run%s: %s.",
 		    results->complete && results->findings.count == 0 ?
@@ -254,14 +240,10 @@ add_omissions(
 static void
 add_regimes(struct strings *sentences, const struct scorecard *card)
 {
-	double regimes_ns[CONDITION_COUNT] = {0};
+	double regimes_ns[CONDITION_COUNT];
 	struct text words = {0};
 
-	for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
-		each_scored_lock (lock, card)
-			if (lock->scores[condition].row != NULL)
-				regimes_ns[condition] =
-				    lock->scores[condition].row->slice->regime_ns;
+	memcpy(regimes_ns, card->regimes_ns, sizeof(regimes_ns));
 	for (enum condition first = 0; first < CONDITION_COUNT; first++) {
 		const double ns = regimes_ns[first];
 		struct strings names = {0};
@@ -362,7 +344,8 @@ add_score(struct table *table, const struct scored_lock *lock, const struct scor
 	put_data(table, "threads", threads);
 	put_data(table, "rounds", row != NULL ? (double)score->figures.count : NAN);
 	put_text(table, "regime", NULL, row != NULL ? regime_name(row->slice->regime_ns) : NULL);
-	put_data(table, "disturbed", row != NULL ? (double)score->is_disturbed : NAN);
+	put_data(table, "disturbed",
+	    row != NULL || score->is_disturbed ? (double)score->is_disturbed : NAN);
 	put_text(table, "answer", NULL, text_keep(&questions));
 	put_text(table, "source", NULL, SOURCE_NAMES[source]);
 }

@@ -59,6 +59,8 @@ FAST='uncontended: {ops: 16000}, contended: {ops: 16000}, stalled: {ops: 16000},
 	expect 0 lockbench show regimes.jsonl --scorecard --format json
 	scored a oversubscribed '.regime == "40ns"'
 	scored fifo oversubscribed '.regime == "200ns" and .mark == "collapses"'
+	expect 0 lockbench show regimes.jsonl --format markdown
+	lacks "$out" 'about 200ns for'
 }
 
 @test "a scorecard from several regimes names the one that it shows" {
@@ -73,7 +75,10 @@ FAST='uncontended: {ops: 16000}, contended: {ops: 16000}, stalled: {ops: 16000},
 
 @test "no lock is blamed if none kept up on a busy machine" {
 	card '{a: {tail: {behind: true, lost: 0.5}}, b: {tail: {behind: true, lost: 0.5}}}'
+	scored a tail '.score == null and .figure == null and .mark == "unmeasured" and .disturbed == 1'
 	expect 0 lockbench show r.jsonl
+	has "$out" ' - !'
+	has "$out" 'no sure answer'
 	has "$out" 'too busy to score tail'
 	lacks "$out" 'Collapsed'
 	lacks "$out" ' C!'
