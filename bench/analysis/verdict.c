@@ -125,6 +125,19 @@ find_drawback(struct change *change)
 	}
 }
 
+/* More time doesn't help a disturbed row. If most samples were disturbed, it helps no row. */
+static bool
+needs_quieter_run(const struct comparison *comparison, const struct change *change)
+{
+	const struct row *const row = change_most_disturbed_row(change);
+	const struct summary *const summary = comparison->summary;
+
+	return row != NULL && summary != NULL &&
+	    (row->is_disturbed ||
+		(summary->disturbed_samples_used > 0 &&
+		    2 * summary->disturbed_samples > summary->sample_count));
+}
+
 /* Says what would settle an inconclusive change, or why more time would not. */
 static void
 explain_inconclusive(const struct comparison *comparison, struct change *change)
@@ -135,7 +148,7 @@ explain_inconclusive(const struct comparison *comparison, struct change *change)
 			change->interval_pct = (struct interval){NAN, NAN};
 	} else if (change->clock == OWN_METRIC && change->log_ratio.is_limited_by_rounding) {
 		change->reason = TOO_FEW_DIGITS;
-	} else if (!change->is_secondary) {
+	} else if (!change->is_secondary && !needs_quieter_run(comparison, change)) {
 		change->budget_s = budget_to_decide(comparison, change);
 	}
 }

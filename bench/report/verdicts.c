@@ -244,19 +244,6 @@ add_variation(struct strings *sentences, const struct comparison *comparison)
 		strings_add(sentences, "The answer differs by %s.", list_in_full(varying));
 }
 
-/* More time doesn't help a disturbed row. If most samples were disturbed, it helps no row. */
-static bool
-needs_quieter_run(const struct comparison *comparison, const struct change *change)
-{
-	const struct row *const row = change_most_disturbed_row(change);
-	const struct summary *const summary = comparison->summary;
-
-	return row != NULL && summary != NULL &&
-	    (row->is_disturbed ||
-		(summary->disturbed_samples_used > 0 &&
-		    2 * summary->disturbed_samples > summary->sample_count));
-}
-
 static void
 add_remedies(struct strings *sentences, const struct comparison *comparison)
 {
@@ -274,7 +261,7 @@ add_remedies(struct strings *sentences, const struct comparison *comparison)
 				"other programs and run again" :
 				change_reason(change));
 		told[change->reason] = true;
-		if (isnan(change->budget_s) || needs_quieter_run(comparison, change))
+		if (isnan(change->budget_s))
 			beyond_help++;
 		else if (change->budget_s > HOPELESS_BUDGET_S)
 			hopeless++;

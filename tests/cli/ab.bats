@@ -107,6 +107,8 @@ with_rates() {
 		has "$out" 'are inconclusive'
 		lacks "$out" 'to decide'
 		lacks "$out" 'would decide'
+		expect 0 lockbench show "$file" --format json
+		holds 'all(.budget_s == null)'
 	done
 }
 
