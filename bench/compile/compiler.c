@@ -80,8 +80,7 @@ compiler_queue(struct compiler *compiler, struct unit_key key, struct error *err
 	return catalogue_has(key) || add_job(compiler, key, error) != NULL;
 }
 
-/* If a function lacks its macro, the compiler quotes a line of bound_lock.h that names the macro.
- */
+/* If a function lacks its macro, the compiler quotes the line of bound_lock.h that names it. */
 static void
 explain_failure(
     const struct compile_job *job, const struct command_result *result, struct error *error)

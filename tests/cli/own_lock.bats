@@ -86,9 +86,9 @@ END
 @test "a part without its macro is refused, and a neighbour that goes in is named" {
 	edit ticket.h '/HAS_TRY_ACQUIRE/d'
 	refuses "add '#define LB_TICKET_HAS_TRY_ACQUIRE 1'" check ticket.h
-	printf '#include "tas.h"\nvoid lb_tas_ctx_init(void), lb_tas_read_acquire(void), lb_tas_read_begin(void);\n' >parts.h
+	printf '#include "tas.h"\nvoid lb_tas_ctx_init(void), lb_tas_read_acquire(void), lb_tas_read_begin(void), lb_tas_pthread_wait(void);\n' >parts.h
 	refuses 'each optional function needs its macro' check parts.h
-	for part in CTX_INIT READ OPTIMISTIC_READ; do
+	for part in CTX_INIT READ OPTIMISTIC_READ PTHREAD_WAIT; do
 		has "$err" "#define LB_TAS_HAS_$part 1"
 	done
 	cp "$ROOT"/locks/{mcs,mcs_park}.h .

@@ -70,6 +70,10 @@ enum {
 enum { LOCK_PART(_try_acquire) /* announce it with LB_<NAME>_HAS_TRY_ACQUIRE */ };
 #endif
 
+#if !LOCK_CONSTANT(_HAS_PTHREAD_WAIT)
+enum { LOCK_PART(_pthread_wait) /* announce it with LB_<NAME>_HAS_PTHREAD_WAIT */ };
+#endif
+
 #if LOCK_CONSTANT(_HAS_OPTIMISTIC_READ)
 #define LOCK_READING READS_OPTIMISTICALLY
 #define LOCK_READ_BEGIN LOCK_PART(_read_begin)
