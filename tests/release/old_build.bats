@@ -80,10 +80,11 @@ opens_alike() {
 }
 
 @test "0.2.0 finds the same figures in the files of run, ab and simulate" {
-	for command in 'run --locks ticket,mcs --linkage inline,call --oversubscribe' 'ab ticket mcs --oversubscribe' \
-		'simulate --machine graviton2 --locks ticket,mcs'; do
+	# A band now ends at the most that the hold allows, so the simulated hold is too short to limit it.
+	for command in 'run --locks ticket,mcs --linkage inline,call --oversubscribe --hold 100ns' \
+		'ab ticket mcs --oversubscribe --hold 100ns' 'simulate --machine graviton2 --locks ticket,mcs --hold 2ns'; do
 		# shellcheck disable=SC2086
-		expect 0 lockbench $command --workloads counter,build --lines 2 --hold 100ns --page-lock ticket \
+		expect 0 lockbench $command --workloads counter,build --lines 2 --page-lock ticket \
 			--param faults=2,compute=1us --threads 1,2 --rounds 3 --duration 1ms --seed 1 --label 'a b' --profile --latency \
 			-o r.jsonl --force
 		# The rule for stalls has been corrected since 0.2.0, so the samples must have none.
