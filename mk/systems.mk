@@ -2,7 +2,7 @@
 .PHONY: test-debian13 test-guest
 
 # These take long, and depend little on the compiler, libc, gnuplot or the user's rights. units.bats needs every unit.
-NOT_ON_DEBIAN13 = $(patsubst %,tests/cli/%.bats,check explain failures hangs orders readers release set_up simulate starvation timings tuning units waiting)
+NOT_ON_DEBIAN13 = $(patsubst %,tests/cli/%.bats,check explain failures hangs method orders readers release set_up simulate starvation timings tuning units waiting)
 DEBIAN13_TESTS = $(or $(TESTS),$(filter-out $(NOT_ON_DEBIAN13) $(CHECKER_TESTS),$(wildcard tests/cli/*.bats)))
 
 test-debian13: ## run command-line tests as an ordinary user on Debian 13, with Ubuntu's flags; needs root

@@ -73,7 +73,7 @@ coverage: ## run the tests under gcov, and print the share of lines run
 	@sh mk/coverage.sh $(BUILD)/coverage
 
 # These mostly wait, or run a compiler or the model's fibers, or repeat what others show.
-NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,failures hangs readers set_up simulate starvation)
+NOT_SANITIZED = $(patsubst %,tests/cli/%.bats,check failures hangs method readers set_up simulate starvation)
 
 test-sanitizers: ## run them under ThreadSanitizer, and under ASan with UBSan
 	@$(MAKE) --no-print-directory test CFLAGS='-O1 -g1' BUILD=$(BUILD)/asan SANITIZE=address,undefined \
