@@ -163,7 +163,7 @@ END
 	expect 1 lockbench run --locks here.hpp --linkage call "${BRIEF[@]}"
 	expect 0 lockbench run --locks here.hpp "${BRIEF[@]}"
 	samples_of r.jsonl
-	holds 'all(.code_offset_count == null)'
+	[ -n "${SANITIZE:-}${COVERAGE:-}" ] || holds 'all(.code_offset_count == null)'
 }
 
 @test "the usual interface and locks/support/ work in C++" {
