@@ -163,7 +163,7 @@ END
 	expect 1 lockbench run --locks here.hpp --linkage call "${BRIEF[@]}"
 	expect 0 lockbench run --locks here.hpp "${BRIEF[@]}"
 	samples_of r.jsonl
-	[ -n "${SANITIZE:-}${COVERAGE:-}" ] || holds 'all(.code_offset_count == null)'
+	build_has_one_code_offset || holds 'all(.code_offset_count == null)'
 }
 
 @test "the usual interface and locks/support/ work in C++" {

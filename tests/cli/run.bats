@@ -33,7 +33,7 @@ load ../support/common
 	done
 	samples_of a.jsonl
 	holds 'group_by([.round, .block]) | map(map(.lock)) | all(sort == ["mcs", "spin", "ticket"]) and (unique | length > 2)'
-	[ -n "${SANITIZE:-}${COVERAGE:-}" ] || holds 'map(.code_offset) | unique | length > 4'
+	build_has_one_code_offset || holds 'map(.code_offset) | unique | length > 4'
 	alike "$(jq -c '[.lock, .code_offset]' a.jsonl)" "$(jq -c '[.lock, .code_offset]' b.jsonl)"
 }
 

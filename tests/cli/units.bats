@@ -5,7 +5,9 @@ load ../support/common
 BRIEF=(--threads 1 --rounds 1 --duration 1ms)
 
 needs_code_offsets() {
-	[ -z "${SANITIZE:-}${COVERAGE:-}" ] || skip 'this build has one code offset'
+	if build_has_one_code_offset; then
+		skip 'this build has one code offset'
+	fi
 }
 
 # own_lock DECLARATIONS INIT ACQUIRE: writes own.h, a ticket lock with these additions.

@@ -119,6 +119,10 @@ needs_plain_build() {
 	[ -z "${SANITIZE:-}" ] || skip 'not under a sanitizer'
 }
 
+build_has_one_code_offset() {
+	[ -n "${SANITIZE:-}${COVERAGE:-}" ]
+}
+
 needs_order_checker() {
 	needs_plain_build
 	case $(uname -sm) in 'Linux x86_64' | 'Linux aarch64') ;; *) skip 'needs Linux on amd64 or arm64' ;; esac
