@@ -53,8 +53,9 @@ struct scorecard {
 	const struct group *groups[CONDITION_COUNT]; /* NULL for a condition without samples */
 	/* No lock kept up with the requests on a busy machine, so none has a score. */
 	bool was_too_busy[CONDITION_COUNT];
-	double regimes_ns[CONDITION_COUNT]; /* the best lock's, if the run had several */
-	struct scored_lock *locks;          /* in the run's order, without `none` */
+	/* The regime in which the best lock was scored, if the run had several regimes. */
+	double regimes_ns[CONDITION_COUNT];
+	struct scored_lock *locks; /* in the run's order, without `none` */
 	size_t lock_count;
 	struct answer answers[QUESTION_COUNT];
 };

@@ -80,7 +80,7 @@ opens_alike() {
 }
 
 @test "0.2.0 finds the same figures in the files of run, ab and simulate" {
-	# A band now ends at the most that the hold allows, so the simulated hold is too short to limit it.
+	# Unlike 0.2.0's, a simulated band ends at the highest rate that the hold allows. A 2 ns hold keeps that limit out of reach.
 	for command in 'run --locks ticket,mcs --linkage inline,call --oversubscribe --hold 100ns' \
 		'ab ticket mcs --oversubscribe --hold 100ns' 'simulate --machine graviton2 --locks ticket,mcs --hold 2ns'; do
 		# shellcheck disable=SC2086
