@@ -260,6 +260,38 @@ read_together(uint32_t thread)
 	await_at_least(&run.step, 5);
 }
 
+/*
+ * Thread 0 stays inside its write until thread 1 has come to read. Random turns seldom do this on
+ * one CPU, where a thread runs until it has to wait, and so is mostly found waiting to write.
+ * The steps are: 0 is inside, 1 has come, and 1 has left.
+ */
+static void
+read_during_write(uint32_t thread)
+{
+	const struct lock_type *const type = run.stress.lock;
+	struct guarded_data *const guarded = &run.guarded[0];
+	struct lock_ctx *const ctx = run.threads[thread].contexts[0];
+
+	if (thread == 0) {
+		type->acquire(guarded->lock, ctx);
+		(void)enter(guarded);
+		atomic_store(&run.step, 1);
+		await_at_least(&run.step, 2);
+		sleep_1_ms();
+		atomic_fetch_sub_explicit(&guarded->inside, 1, memory_order_relaxed);
+		type->release(guarded->lock, ctx);
+	} else if (thread == 1) {
+		await_at_least(&run.step, 1);
+		atomic_store(&run.step, 2);
+		type->read_begin(guarded->lock, ctx);
+		if (atomic_load_explicit(&guarded->inside, memory_order_relaxed) != 0)
+			fail("let a reader in beside a writer");
+		(void)type->read_retry(guarded->lock, ctx);
+		atomic_store(&run.step, 3);
+	}
+	await_at_least(&run.step, 3);
+}
+
 /* A turn is one acquisition, or in the test of nesting one of each lock. */
 static void
 take_turn(struct stress_thread *self, uint64_t turn)
@@ -404,6 +436,9 @@ thread_main(void *unused, uint32_t thread)
 
 	if (goes_on && run.stress.test == STRESS_SHARING)
 		read_together(thread);
+	if (goes_on && run.stress.test == STRESS_READING &&
+	    run.stress.lock->reading == READS_SHARED)
+		read_during_write(thread);
 	if (atomic_fetch_add(&run.begun, 1) + 1 == threads)
 		atomic_store(&run.all_begun_ns, clock_ns());
 	for (uint64_t turn = 0; goes_on; goes_on = should_continue(self, turn)) {

@@ -23,7 +23,7 @@ enum stress_test {
 struct stress {
 	const struct lock_type *lock;
 	enum stress_test test;
-	uint32_t threads; /* at least 2 for STRESS_TRY and STRESS_SHARING */
+	uint32_t threads; /* at least 2 for STRESS_TRY, STRESS_READING and STRESS_SHARING */
 	uint64_t duration_ns;
 	void (*on_progress)(void);   /* called now and then while the threads make progress */
 	uint64_t least_acquisitions; /* it goes on until it has these, however busy the CPUs */

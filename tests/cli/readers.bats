@@ -126,11 +126,11 @@ no_tsan() {
 	holds 'all(.reads > 0 and (.shares_reads == true) == (.lock == "shared.hpp"))'
 }
 
-# fails LOCK TEXT: on a busy machine, threads may need longer to meet, and the order checker to search.
+# fails LOCK TEXT [OPTION...]: on a busy machine, threads may need longer to meet, and the order checker to search.
 fails() {
 	local duration failures
 	for duration in 20ms 200ms; do
-		expect 1 lockbench check "$1" --duration $duration --format json || continue
+		expect 1 lockbench check "$1" "${@:3}" --duration $duration --format json || continue
 		failures=$(jq -r '.[] | select(.status == "failed") | "\(.check): \(.detail)"' <<<"$out")
 		! contains "$failures" "$2" || break
 	done
@@ -141,6 +141,9 @@ fails() {
 	no_tsan
 	edit careless.h 's/LB_RW_SPIN_READER, LB_ACQUIRE) & LB_RW_SPIN_WRITER/LB_RW_SPIN_READER, LB_ACQUIRE) \& 0/' rw_spin
 	fails careless.h 'in beside a '
+	fails careless.h 'in beside a ' --cpus "$(first_cpu)"
+	edit impatient.h 's/LB_ACQUIRE)) != LB_RW_SPIN_WRITER/LB_ACQUIRE)) == 0/' rw_spin
+	fails impatient.h 'in beside a ' --cpus "$(first_cpu)"
 	edit credulous.h 's/LB_RELAXED) != began;/LB_RELAXED) == 1;/' seqlock
 	fails credulous.h 'accepted a torn read'
 	printf '%s\n' '#include "futex.h"' '#define LB_FUTEX_HAS_READ 1' '#define lb_futex_read_acquire lb_futex_acquire' \
