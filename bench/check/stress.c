@@ -261,9 +261,9 @@ read_together(uint32_t thread)
 }
 
 /*
- * Thread 0 stays inside its write until thread 1 has come to read. Random turns seldom do this on
- * one CPU, where a thread runs until it has to wait, and so is mostly found waiting to write.
- * The steps are: 0 is inside, 1 has come, and 1 has left.
+ * Thread 0 holds the lock for writing while thread 1 asks to read. Random turns seldom test this on
+ * one CPU: when a writer yields, the other threads are usually waiting to write, so none can read.
+ * run.step is 1 once the writer is inside, 2 once the reader asks, and 3 once the reader has left.
  */
 static void
 read_during_write(uint32_t thread)

@@ -80,8 +80,8 @@ END
 	holds 'map(select(.instrument == "latency" and .rate == null).workload) | unique == ["hog"]'
 	expect 0 lockbench show r.jsonl --format json
 	holds 'map([.workload, .threads, .hold_ns]) | unique == [["counter", 1, 0]]'
-	# On a busy machine, tail may rightly have no scores. answers.bats tests that.
-	sed -E 's/(lost_ns":)[0-9.e+]+/\10/g' r.jsonl >undisturbed.jsonl
+	# On a busy machine, the tail condition may have no scores. answers.bats tests that.
+	without_lost_time r.jsonl >undisturbed.jsonl
 	expect 0 lockbench show undisturbed.jsonl --scorecard --format json
 	holds 'length == 14 and all(.score > 0)'
 }

@@ -88,7 +88,7 @@ opens_alike() {
 			--param faults=2,compute=1us --threads 1,2 --rounds 3 --duration 1ms --seed 1 --label 'a b' --profile --latency \
 			-o r.jsonl --force
 		# The rule for stalls has been corrected since 0.2.0, so the samples must have none.
-		sed -E 's/(lost_ns":)[0-9.e+]+/\10/g' r.jsonl >calm.jsonl
+		without_lost_time r.jsonl >calm.jsonl
 		mv calm.jsonl r.jsonl
 		opens_alike
 		opens_alike --profile

@@ -82,6 +82,11 @@ samples_of() {
 	out=$(jq -cs 'map(select(.type == "sample"))' "$1")
 }
 
+# Prints a results file as if no thread had lost time to other programs.
+without_lost_time() {
+	sed -E 's/(lost_ns":)[0-9.e+]+/\10/g' "$1"
+}
+
 # eventually COMMAND...: it succeeds within $TEST_PATIENCE_S seconds.
 eventually() {
 	for _ in $(seq $((${TEST_PATIENCE_S:-60} * 10))); do
